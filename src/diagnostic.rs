@@ -69,6 +69,17 @@ impl Diagnostic {
     }
 }
 
+/// With no character that could move the cursor, recolour the terminal or reverse the line.
+pub fn harmless(text: &str) -> String {
+    let replace = |c: char| match c {
+        '\n' | '\t' => ' ',
+        '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => '\u{fffd}',
+        _ if c.is_control() => '\u{fffd}',
+        _ => c,
+    };
+    text.chars().map(replace).collect()
+}
+
 /// The known word that `word` is most likely a slip for.
 pub fn closest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     const LONGEST_COMPARED: usize = 200;

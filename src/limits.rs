@@ -57,6 +57,10 @@ pub const SHEET_CELLS: usize = 1_000_000;
 pub const WORKBOOK_BYTES: u64 = 100_000_000;
 /// The sheets of a workbook, where none is named.
 pub const SEARCHED_TABS: usize = 100;
+/// Kinds of unit, times the moves and statuses of each that can deal damage. Past it, `damage.csv` has a row
+/// for each team of targets, and not for each unit.
+pub const DAMAGE_ROWS: usize = 200_000;
+pub const ENCOUNTERS: usize = 5_000;
 pub const ENTRANTS: usize = 200;
 /// What `solve` may hold unless it is told otherwise, and the most that it can be told.
 pub const SOLVING_MEGABYTES: usize = 512;

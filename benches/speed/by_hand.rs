@@ -38,6 +38,22 @@ pub fn compare() {
     }
 }
 
+/// What a change costs, or gains, on the yardsticks.
+pub fn against_earlier() {
+    let Some(earlier) = std::env::var_os("SKIRMISH_EARLIER") else { return println!("  none is named") };
+    for (name, battles) in YARDSTICKS {
+        let cpu = |program: &std::ffi::OsStr| {
+            let mut command = Command::new(program);
+            command.arg("run").arg(yardstick(name, "toml")).args(["-n", &battles.to_string()]);
+            time(command.args(["--threads", "1", "--engine", "native", "--out"]).arg(scratch("reports"))).cpu
+        };
+        println!(
+            "  {name}: {}",
+            Spread::repeat(15, || cpu(env!("CARGO_BIN_EXE_skirmish").as_ref()) / cpu(&earlier))
+        );
+    }
+}
+
 /// Both sides must have played the same fight. `line` is a figure's name and its value by hand.
 fn assert_agrees(line: &str, battles: u64) {
     let (figure, by_hand) = line.split_once(' ').unwrap();

@@ -74,3 +74,42 @@ pub fn files() {
         println!("  {files} files of {BATTLES} duels: {each:.1} ms of CPU a file, {wall:.2} s by the clock");
     }
 }
+
+/// A table of 1,000 enemies with the skills of `fenlands`, and so many encounters of three of them each.
+pub fn game_with(encounters: usize) -> PathBuf {
+    const ROWS: usize = 1_000;
+    const SKILLS: [&str; 5] = ["Pinch", "Bite, Drain", "Marsh Fire, Hex", "Slam, Venom Fang", "Pitchfork"];
+    let shipped = std::path::Path::new(ROOT).join("scenarios");
+    let read = |name: &str| std::fs::read_to_string(shipped.join(name)).unwrap();
+    let row = |id: usize| {
+        let (hp, atk, def, agi, skills) = (20 + id % 40, 8 + id % 7, id % 5, 3 + id % 13, SKILLS[id % 5]);
+        format!("{},Enemy {id},{hp},{atk},{def},{agi},Undead,\"{skills}\",5,enemy.png\n", id + 1)
+    };
+    let header: String = read("fenlands/Enemies.csv").split_inclusive('\n').take(3).collect();
+    write("game/fenlands/Enemies.csv", &(header + &(0..ROWS).map(row).collect::<String>()));
+    write("game/fenlands/Skills.csv", &read("fenlands/Skills.csv"));
+    let encounter = |at: usize| {
+        let units = [1, 3, 7].map(|step| format!("enemy_{}", (10 * at + step) % ROWS));
+        format!("[[encounters]]\nname = 'e{at}'\nlevel = {}\nteams.troop.units = {units:?}\n", 1 + at % 9)
+    };
+    let rules = read("fenlands.toml").split("[[encounters]]").next().unwrap().to_owned();
+    write(
+        &format!("game/of{encounters}.toml"),
+        &(rules + &(0..encounters).map(encounter).collect::<String>()),
+    )
+}
+
+/// One battle of each, so that all else is what it costs to start.
+pub fn encounters() {
+    let (one, hundred) = (game_with(1), game_with(100));
+    for engine in ["auto", "native"] {
+        let start = |file| skirmish("run", file, 1, &["--engine", engine]);
+        let pairs: Vec<_> = (0..5).map(|_| [start(&one), start(&hundred)]).collect();
+        let wall = Spread::of(pairs.iter().map(|[one, hundred]| hundred.wall / one.wall));
+        let cpu = Spread::of(pairs.iter().map(|[one, hundred]| hundred.cpu / one.cpu));
+        let alone = Spread::of(pairs.iter().map(|[one, _]| one.wall)).median();
+        println!(
+            "  100 encounters against one ({alone:.3} s), --engine {engine}: {wall} by the clock, {cpu} in CPU time"
+        );
+    }
+}

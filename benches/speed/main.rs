@@ -20,6 +20,8 @@ fn memory() {
     let flags = ["--vary", "hero_hp=15..25/10000", "--threads", "2"];
     skirmish("sweep", &yardstick("holograms", "toml"), 10, &flags);
     println!("  holograms, a sweep of 10000 points: {:.1} MB", children().1 as f64 / 1024.0);
+    skirmish("run", &growth::game_with(100), 10_000, &["--threads", "2", "--engine", "native"]);
+    println!("  100 encounters over a table of 1000 rows: {:.1} MB", children().1 as f64 / 1024.0);
 }
 
 fn threads() {
@@ -130,9 +132,10 @@ fn solving() {
 
 fn main() {
     let wanted = std::env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();
-    let parts: [(&str, fn()); 12] = [
+    let parts: [(&str, fn()); 14] = [
         ("Peak memory", memory),
         ("CPU time over the hand-written yardstick's, on one thread", by_hand::compare),
+        ("CPU time over that of the build that SKIRMISH_EARLIER names", by_hand::against_earlier),
         ("Two threads against one, by the clock", threads),
         ("A sweep over one run of as many battles, in CPU time", sweep),
         ("All the matchups of a roster, in CPU time", matchups),
@@ -143,6 +146,7 @@ fn main() {
         ("Growth with the units", growth::units),
         ("Growth with the moves", growth::moves),
         ("Growth with the files", growth::files),
+        ("Growth with the encounters", growth::encounters),
     ];
     std::fs::create_dir_all(scratch("reports")).unwrap();
     for (heading, part) in parts.into_iter().filter(|(heading, _)| heading.contains(&wanted)) {

@@ -34,7 +34,7 @@ impl Figures {
         let mut figures = BTreeMap::new();
         for (name, _, cell) in rows
             .iter()
-            .filter(|row| !row.report.is_detail())
+            .filter(|row| row.report.is_in_baseline())
             .flat_map(|row| row.named_cells())
             .filter(|(_, column, _)| column.has_interval())
         {

@@ -6,12 +6,14 @@ use super::happened::Happened;
 use crate::diagnostic::Site;
 use crate::ir::Val;
 use crate::lower::{DamageStep, Ending, Note, Reason};
-use crate::rules::{Entry, MoveId, Purse, Rules, StatusId, Step, TriggerId, Type};
+use crate::rules::*;
 use crate::scenario::Sources;
 
 pub struct Board<'a> {
     pub rules: &'a Rules,
     sources: &'a Sources,
+    /// Those that stand for names: the scenario's for people, and none for a program.
+    labels: &'a Labels,
     pub round: u64,
     /// The moves and triggers under way, innermost last.
     pub open: Vec<Note>,
@@ -26,14 +28,15 @@ pub struct Board<'a> {
 }
 
 /// A drawn place is named for each battle, as it starts.
-fn place_names(rules: &Rules) -> Vec<String> {
-    let name = |(at, place): (usize, &crate::rules::Place)| {
-        let copies = |among: &[crate::rules::Place]| {
-            among.iter().filter(|other| other.kind == place.kind && other.drawn.is_empty()).count()
+fn place_names(rules: &Rules, labels: &Labels) -> Vec<String> {
+    let kind_of = |place: &Place| labels.or_name(Section::Units, &rules.kinds[place.kind].name);
+    let name = |(at, place): (usize, &Place)| {
+        let kind = kind_of(place);
+        let copies = |among: &[Place]| {
+            among.iter().filter(|other| kind_of(other) == kind && other.drawn.is_empty()).count()
         };
-        let kind = &rules.kinds[place.kind].name;
         if copies(&rules.places) == 1 {
-            kind.clone()
+            kind.to_owned()
         } else {
             format!("{kind}#{}", copies(&rules.places[..=at]))
         }
@@ -42,14 +45,16 @@ fn place_names(rules: &Rules) -> Vec<String> {
 }
 
 impl<'a> Board<'a> {
-    pub fn new(rules: &'a Rules, sources: &'a Sources) -> Self {
+    pub fn new(rules: &'a Rules, sources: &'a Sources, uses_labels: bool) -> Self {
+        let labels = if uses_labels { &rules.labels } else { Labels::NONE };
         let (hp, benched) = rules.places.iter().map(|place| (0.0, place.benched)).unzip();
         Board {
             rules,
             sources,
+            labels,
             round: 0,
             open: Vec::new(),
-            names: place_names(rules),
+            names: place_names(rules, labels),
             hp,
             benched,
             statuses: BTreeMap::new(),
@@ -58,13 +63,40 @@ impl<'a> Board<'a> {
         }
     }
 
+    pub fn shown(&self, section: Section, name: &str) -> String {
+        self.labels.or_name(section, name).to_owned()
+    }
+
+    pub fn move_name(&self, id: MoveId) -> String {
+        self.shown(Section::Moves, &self.rules.moves[id].name)
+    }
+
+    pub fn status_name(&self, id: StatusId) -> String {
+        self.shown(Section::Statuses, &self.rules.statuses[id].name)
+    }
+
+    pub fn team_name(&self, id: TeamId) -> String {
+        self.shown(Section::Teams, &self.rules.teams[id].name)
+    }
+
+    /// The checks have seen to it that only one definition has this name.
+    fn cooldown_name(&self, name: &str) -> String {
+        let labels =
+            [Section::Limiters, Section::Moves, Section::Triggers].map(|own| self.labels.of(own, name));
+        labels.into_iter().find(|label| !label.is_empty()).unwrap_or(name).to_owned()
+    }
+
+    fn kind_name(&self, id: KindId) -> String {
+        self.shown(Section::Units, &self.rules.kinds[id].name)
+    }
+
     pub fn follow(&mut self, note: &Note, values: &[Val]) {
         let (rules, first) = (self.rules, values.first().and_then(|value| value.index()).unwrap_or(0));
         let number = |at: usize| f64::from_bits(values[at].bits().unwrap_or(0));
         match *note {
             Note::Starts => {
                 if !rules.places[first].drawn.is_empty() {
-                    let name = rules.role_names(values[3].index().unwrap_or(0))[1];
+                    let name = self.kind_name(rules.roles[values[3].index().unwrap_or(0)].kind);
                     self.names[first] = format!("{name}@{}", first + 1);
                 }
                 self.hp[first] = number(1);
@@ -77,10 +109,10 @@ impl<'a> Board<'a> {
             Note::Lost(id, _) => _ = self.statuses.remove(&(first, id)),
             Note::Becomes(kind) if !rules.places[first].drawn.is_empty() => {
                 (self.names[first], self.hp[first]) =
-                    (format!("{}@{}", rules.kinds[kind].name, first + 1), number(1));
+                    (format!("{}@{}", self.kind_name(kind), first + 1), number(1));
             }
             Note::Becomes(kind) => {
-                let (original, now) = (&place_names(rules)[first], &rules.kinds[kind].name);
+                let (original, now) = (&place_names(rules, self.labels)[first], self.kind_name(kind));
                 self.names[first] = if rules.places[first].kind == kind {
                     original.clone()
                 } else {
@@ -107,16 +139,13 @@ impl<'a> Board<'a> {
     }
 
     fn status_at_work(&self) -> Option<String> {
-        if let Note::Fires(_, Some(id)) = self.open.last()? {
-            Some(self.rules.statuses[*id].name.clone())
-        } else {
-            None
-        }
+        if let Note::Fires(_, Some(id)) = self.open.last()? { Some(self.status_name(*id)) } else { None }
     }
 
     pub fn holder(&self, index: usize) -> String {
         let team = |index: usize| {
-            self.rules.teams.get(index - self.names.len() - 1).map(|team| format!("team {}", team.name))
+            let team = Some(index - self.names.len() - 1).filter(|team| *team < self.rules.teams.len());
+            team.map(|team| format!("team {}", self.team_name(team)))
         };
         match self.names.get(index) {
             Some(name) => name.clone(),
@@ -127,7 +156,10 @@ impl<'a> Board<'a> {
 
     fn trigger_name(&self, id: TriggerId) -> String {
         let trigger = &self.rules.triggers[id];
-        trigger.name.clone().unwrap_or_else(|| trigger.site.key.to_string())
+        trigger
+            .name
+            .as_ref()
+            .map_or_else(|| trigger.site.key.to_string(), |name| self.shown(Section::Triggers, name))
     }
 
     fn formula(&self, site: &Site) -> (String, String) {
@@ -148,11 +180,13 @@ impl<'a> Board<'a> {
         let number = |at: usize| f64::from_bits(int(at)) + 0.0;
         let who = |at: usize| self.names.get(int(at) as usize).cloned();
         let name = |at: usize| self.holder(int(at) as usize);
-        let move_name = |id: usize| rules.moves[id].name.clone();
+        let move_name = |id: usize| self.move_name(id);
+        let choice_name = |id: usize| self.shown(Section::Choices, &rules.choices[id].name);
         Some(match note {
             Note::Starts => {
-                let team = rules.teams[rules.places[int(0) as usize].team].name.clone();
-                Happened::Unit { unit: name(0), team, hp: number(1), benched: int(2) != 0 }
+                let team = self.team_name(rules.places[int(0) as usize].team);
+                let label = rules.labels.of(Section::Units, rules.role_names(int(3) as usize)[1]).to_owned();
+                Happened::Unit { unit: name(0), label, team, hp: number(1), benched: int(2) != 0 }
             }
             Note::Round => Happened::Round,
             Note::RoundSkipped => Happened::RoundSkipped,
@@ -205,8 +239,7 @@ impl<'a> Board<'a> {
             Note::Revived => Happened::Revive { unit: name(0), hp: number(1) },
             Note::Applied(id) => {
                 let in_turns = who(0).is_some() && rules.statuses[*id].ticks != crate::rules::Event::RoundEnd;
-                let (status, duration) =
-                    (rules.statuses[*id].name.clone(), Some(int(1)).filter(|left| *left > 0));
+                let (status, duration) = (self.status_name(*id), Some(int(1)).filter(|left| *left > 0));
                 Happened::Apply {
                     holder: name(0),
                     status,
@@ -221,11 +254,11 @@ impl<'a> Board<'a> {
                     Ending::Removed => "removed",
                     Ending::Shed => "shed",
                 };
-                Happened::Lose { holder: name(0), status: rules.statuses[*id].name.clone(), how }
+                Happened::Lose { holder: name(0), status: self.status_name(*id), how }
             }
             Note::Fires(id, status) => {
                 let (status, named) =
-                    (status.map(|id| rules.statuses[id].name.clone()), rules.triggers[*id].name.is_some());
+                    (status.map(|id| self.status_name(id)), rules.triggers[*id].name.is_some());
                 Happened::Trigger { unit: who(0), trigger: self.trigger_name(*id), status, named }
             }
             Note::Assigned { name: assigned, holds } => {
@@ -248,14 +281,14 @@ impl<'a> Board<'a> {
             }
             Note::CooldownSet(id) => Happened::SetCooldown {
                 unit: name(0),
-                name: rules.limiters[*id].name.clone(),
+                name: self.cooldown_name(&rules.limiters[*id].name),
                 length: int(1),
             },
             Note::Says(text) => Happened::Say { unit: who(0), text: text.clone() },
             Note::Enters => Happened::Enter { unit: name(0) },
             Note::Leaves => Happened::Leave { unit: name(0) },
             Note::Becomes(kind) => {
-                Happened::Become { unit: name(0), now: rules.kinds[*kind].name.clone(), hp: number(1) }
+                Happened::Become { unit: name(0), now: self.kind_name(*kind), hp: number(1) }
             }
             Note::Initiative => {
                 Happened::Initiative { unit: name(0), values: (1..values.len()).map(number).collect() }
@@ -267,7 +300,6 @@ impl<'a> Board<'a> {
                 Happened::Held { unit: who(0), trigger: self.trigger_name(*id), reason: reason.name() }
             }
             Note::Drew(choice, entry) => {
-                let choice_name = |id: usize| rules.choices[id].name.clone();
                 let entry = match *entry {
                     Entry::Move(id) => move_name(id),
                     Entry::Choice(id) => choice_name(id),
@@ -280,9 +312,7 @@ impl<'a> Board<'a> {
                     total: number(2),
                 }
             }
-            Note::FallsBack(id) => {
-                Happened::Fallback { unit: name(0), choice: rules.choices[*id].name.clone() }
-            }
+            Note::FallsBack(id) => Happened::Fallback { unit: name(0), choice: choice_name(*id) },
             Note::Rolled(site) | Note::Chance(site) | Note::Chose(site) => match (note, self.formula(site)) {
                 (Note::Rolled(_), (formula, key)) => Happened::Roll { formula, key, value: number(0) },
                 (Note::Chance(_), (formula, key)) => Happened::Chance {

@@ -4,7 +4,7 @@ use super::compare::{Contrast, Side, scale};
 use super::{Effort, Prepared, Progress, Scenario, lineups};
 use crate::lower::{Ban, Options};
 use crate::number::{exact_text, short_text, tidy};
-use crate::rules::{self, Rules};
+use crate::rules::{self, Rules, Section};
 use crate::scenario::{Draft, Node, Override, Trouble, Value};
 use crate::sim::in_order;
 use crate::stats::{ALPHA, Estimate};
@@ -36,10 +36,24 @@ pub enum Kind {
 pub struct Lever {
     pub kind: Kind,
     pub name: String,
+    /// Of the definition that it changes. Empty if that has none.
+    pub label: String,
     pub change: String,
     /// What it is measured from, where that is not the fight as it is.
     from: Option<Box<Draft>>,
     how: How,
+}
+
+impl Lever {
+    /// Its name, with the label in place of the definition's own.
+    pub fn shown(&self) -> String {
+        match (self.kind, &self.name.splitn(3, '.').collect::<Vec<_>>()[..]) {
+            _ if self.label.is_empty() => self.name.clone(),
+            (Kind::Move, [team, _]) => format!("{team}.{}", self.label),
+            (_, [_, _, key]) => format!("{} {key}", self.label),
+            _ => self.label.clone(),
+        }
+    }
 }
 
 enum How {
@@ -98,9 +112,17 @@ impl Explainer<'_> {
             keys[usize::from(kind == Kind::Param)..].join("."),
             keys[keys.len() - 1].ends_with("chance") || keys.ends_with(&["accuracy"]),
         );
+        let section = match keys[0] {
+            "units" => Some(Section::Units),
+            "moves" => Some(Section::Moves),
+            "choices" => Some(Section::Choices),
+            _ => None,
+        };
+        let label = section.map_or("", |section| self.scenario.rules().labels.of(section, keys[1]));
         let lever = |change: String, text: String| Lever {
             kind,
             name: name.clone(),
+            label: label.to_owned(),
             change,
             from: None,
             how: How::Set(keys.join(".") + &text),
@@ -218,8 +240,19 @@ impl Explainer<'_> {
             let name = name_in(self.scenario.rules(), ban).filter(|_| !bans[..at].contains(&(kind, ban)))?;
             let is_one_thing =
                 self.scenario.stages.iter().all(|rules| name_in(rules, ban).as_ref() == Some(&name));
+            let section = match ban {
+                Ban::Move(..) => Section::Moves,
+                Ban::Trigger(_) => Section::Triggers,
+                Ban::Status(_) => Section::Statuses,
+            };
             is_one_thing.then(|| Lever {
                 kind,
+                label: self
+                    .scenario
+                    .rules()
+                    .labels
+                    .of(section, name.rsplit('.').next().unwrap_or(&name))
+                    .to_owned(),
                 name,
                 change: "banned".into(),
                 from: None,
@@ -251,6 +284,7 @@ impl Explainer<'_> {
         Lever {
             kind: Kind::Order,
             name: names[team].clone(),
+            label: self.scenario.rules().labels.of(Section::Teams, names[team]).to_owned(),
             change: "last → first".into(),
             from: Some(last),
             how: How::Draft(first),

@@ -19,6 +19,8 @@ pub enum Happened {
     },
     Unit {
         unit: String,
+        #[serde(skip_serializing_if = "String::is_empty")]
+        label: String,
         team: String,
         hp: f64,
         benched: bool,

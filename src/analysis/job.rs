@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Effort, Scenario};
+use crate::scenario::Override;
 use crate::sim::Shard;
 
 /// With so many points for each shard, a shard takes whole points.
@@ -27,6 +28,9 @@ pub struct Job {
 pub struct Subject {
     pub name: String,
     pub file: String,
+    /// The one of its file that it is.
+    #[serde(default)]
+    pub encounter: Option<String>,
     /// With a precision, the most.
     pub battles: u64,
     pub warnings: Vec<String>,
@@ -36,7 +40,7 @@ pub struct Subject {
     pub resolved: serde_json::Value,
 }
 
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Grid {
     pub knobs: Vec<String>,
     /// How many of them move together in each dimension.
@@ -46,6 +50,18 @@ pub struct Grid {
     /// Those of `summary.csv`.
     pub figures: Vec<String>,
     pub variants: serde_json::Value,
+    /// If the first knob is the encounter: what people are shown for each, in order.
+    #[serde(default)]
+    pub encounter_labels: Vec<String>,
+    /// The overrides of those, so that shards of other encounters are told apart.
+    #[serde(default)]
+    pub encounters: serde_json::Value,
+}
+
+impl Subject {
+    pub fn file_name(&self) -> &str {
+        super::load::file_name(&self.name, self.encounter.as_deref())
+    }
 }
 
 impl Job {
@@ -53,6 +69,7 @@ impl Job {
         let subject = |scenario: &Scenario| Subject {
             name: scenario.rules().name.clone(),
             file: scenario.path.display().to_string(),
+            encounter: scenario.encounter.clone(),
             battles: effort.battles(scenario.rules()),
             warnings: scenario.warning_lines(),
             replay: scenario.replay_command(effort.seed),
@@ -66,6 +83,7 @@ impl Job {
                 .iter()
                 .take(1)
                 .flat_map(|first| &first.overrides)
+                .filter(|own| !matches!(own, Override::Encounter(_)))
                 .map(ToString::to_string)
                 .collect(),
             question: None,
@@ -78,6 +96,28 @@ impl Job {
 
     pub fn points(&self) -> usize {
         self.sweep.as_ref().map_or(self.scenarios.len(), |grid| grid.points.len())
+    }
+
+    /// Of its one scenario, or of the one file whose encounters it has.
+    pub fn name(&self) -> Option<&str> {
+        match &self.scenarios[..] {
+            [only] => Some(&only.name),
+            all => (1..all.len())
+                .all(|at| self.are_listed_together(0, at))
+                .then(|| all.first().map(Subject::file_name))?,
+        }
+    }
+
+    /// Whether both are encounters of one file.
+    pub fn are_listed_together(&self, a: usize, b: usize) -> bool {
+        let file =
+            |at: usize| self.scenarios.get(at).filter(|own| own.encounter.is_some()).map(|own| &own.file);
+        file(a).is_some() && file(a) == file(b)
+    }
+
+    /// Whether it is one of several encounters of a file, which are summed up in a line each.
+    pub fn is_in_list(&self, at: usize) -> bool {
+        self.are_listed_together(at, at + 1) || self.are_listed_together(at, at.wrapping_sub(1))
     }
 
     /// The first thing in which two jobs differ so that their results cannot be mixed.

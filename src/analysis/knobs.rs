@@ -277,7 +277,18 @@ pub fn latin_hypercube(dimensions: usize, count: usize, dice: &mut Xoshiro256Plu
     points
 }
 
-/// What sets a point's knobs. A variant goes first, since the others change it.
+/// Each of the points for each encounter, whose name becomes its first value.
+pub fn for_each_encounter(names: &[String], points: &[Vec<String>]) -> Result<Vec<Vec<String>>, Trouble> {
+    if names.len() * points.len() > SWEEP_POINTS {
+        return Err(too_many());
+    }
+    Ok(names
+        .iter()
+        .flat_map(|name| points.iter().map(move |own| [std::slice::from_ref(name), own].concat()))
+        .collect())
+}
+
+/// What sets a point's knobs. A variant goes before them, since the others change it.
 pub fn overrides(root: &Node, common: &[Override], knobs: &[String], values: &[String]) -> Vec<Override> {
     let own = knobs.iter().zip(values).filter(|(_, value)| !value.is_empty()).map(|(knob, value)| match knob
         .as_str()
@@ -286,7 +297,7 @@ pub fn overrides(root: &Node, common: &[Override], knobs: &[String], values: &[S
         _ => Override::Knob(format!("{knob}={value}")),
     });
     let mut all: Vec<_> = common.iter().cloned().chain(own).collect();
-    all.sort_by_key(|own| !matches!(own, Override::Variant(_)));
+    all.sort_by_key(|own| (!matches!(own, Override::Encounter(_)), !matches!(own, Override::Variant(_))));
     all
 }
 

@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, harmless};
 use crate::rules::{self, Rules};
-use crate::scenario::{Draft, Node, Override, Sources, Trouble, Value};
+use crate::scenario::{Draft, Node, Override, Sources, Trouble, Value, group_repeats};
 use crate::sim::Failure;
 
 /// One with no errors.
@@ -13,6 +13,8 @@ use crate::sim::Failure;
 pub struct Scenario {
     pub path: PathBuf,
     pub overrides: Vec<Override>,
+    /// The one of its file that it is.
+    pub encounter: Option<String>,
     pub sources: Sources,
     pub tree: Arc<Node>,
     /// One set of rules, or one for each stage of a campaign.
@@ -35,24 +37,82 @@ pub fn command_line<'a>(arguments: impl IntoIterator<Item = &'a str>) -> String 
     ["skirmish"].into_iter().chain(arguments).map(shell_word).collect::<Vec<_>>().join(" ")
 }
 
+/// A label, with the name that the reports and the commands know.
+pub fn titled(label: &str, name: &str) -> String {
+    if label.is_empty() { name.to_owned() } else { format!("{label} ({name})") }
+}
+
+/// `FILE`, of a scenario named `FILE/ENCOUNTER`.
+pub fn file_name<'a>(name: &'a str, encounter: Option<&str>) -> &'a str {
+    encounter.and_then(|own| name.strip_suffix(own)?.strip_suffix('/')).unwrap_or(name)
+}
+
 impl Scenario {
-    /// `question` is the formula of `--where`.
+    /// `question` is the formula of `--where`. An encounter keeps only the definitions that it may need,
+    /// so its warnings say nothing of what is unused.
     pub fn new(draft: &Draft, overrides: &[Override], question: Option<&str>) -> Result<Scenario, Trouble> {
-        let mut problems = Vec::new();
-        let (trees, mut sources) = draft.overridden(overrides, &mut problems).resolve(&mut problems)?;
+        // The errors are those of the whole, which knows every name that a slip may be for.
+        match draft.pruned(overrides).map(|pruned| Scenario::check(&pruned, overrides, question, false)) {
+            Some(Ok(scenario)) => Ok(scenario),
+            _ => Scenario::whole(draft, overrides, question),
+        }
+    }
+
+    /// With every definition of its file, each of them checked.
+    pub fn whole(draft: &Draft, overrides: &[Override], question: Option<&str>) -> Result<Scenario, Trouble> {
+        Scenario::check(draft, overrides, question, true)
+    }
+
+    fn check(
+        draft: &Draft,
+        overrides: &[Override],
+        question: Option<&str>,
+        is_whole: bool,
+    ) -> Result<Scenario, Trouble> {
+        let (mut problems, mut unused) = (Vec::new(), Vec::new());
+        let overridden = draft.overridden(overrides, &mut problems);
+        let encounter = overridden.encounter.clone();
+        let (trees, mut sources) = overridden.resolve(&mut problems)?;
         let question =
             question.map(|text| Node::new(Value::Text(text.into()), &sources.add("--where", text.into())));
         let stem = draft.path.file_stem().unwrap_or_default().to_string_lossy();
-        let stages = rules::check(&trees, &stem, question.as_ref(), &mut problems);
+        let stages = rules::check(&trees, &stem, question.as_ref(), &mut problems, &mut unused);
+        if is_whole && !unused.is_empty() {
+            let used_elsewhere = draft.words_of_other_fights();
+            let name = |warning: &Diagnostic| Some(warning.site.as_ref()?.key.rsplit('.').next()?.to_owned());
+            problems.extend(
+                unused
+                    .into_iter()
+                    .filter(|own| name(own).is_none_or(|name| !used_elsewhere.contains(&*name))),
+            );
+        }
         // What is inherited, or called from several places, is checked each time.
         problems.sort();
         problems.dedup_by(|a, b| {
             (a.site.as_ref().map(|site| site.span), &a.message)
                 == (b.site.as_ref().map(|site| site.span), &b.message)
         });
+        group_repeats(&mut problems, &sources, true);
+        problems.extend(draft.warnings.iter().filter(|_| is_whole).cloned());
         let Some(stages) = stages else { return Err(Trouble::new(problems, &sources)) };
         let (path, overrides, tree) = (draft.path.clone(), overrides.to_vec(), Arc::new(trees.whole));
-        Ok(Scenario { path, overrides, sources, tree, stages, warnings: problems })
+        Ok(Scenario { path, overrides, encounter, sources, tree, stages, warnings: problems })
+    }
+
+    /// What people are shown.
+    pub fn title(&self) -> String {
+        titled(&self.rules().label, &self.rules().name)
+    }
+
+    /// What people are shown for it among the encounters of its file.
+    pub fn short_title(&self) -> String {
+        let Rules { label, name, .. } = self.rules();
+        if label.is_empty() { harmless(self.encounter.as_ref().unwrap_or(name)) } else { label.clone() }
+    }
+
+    /// The name of its file's scenario, which an encounter's own name begins with.
+    pub fn file_name(&self) -> &str {
+        file_name(&self.rules().name, self.encounter.as_deref())
     }
 
     /// For what all stages share, such as the name.

@@ -4,6 +4,7 @@ use super::lineups::{self, entry, lined_up};
 use super::{Effort, Progress, Scenario};
 use crate::limits;
 use crate::lower::Options;
+use crate::rules::Section;
 use crate::scenario::{Draft, Node, Trouble, Value, parse_value};
 use crate::sim::{Game, Measures, Request, in_order, other_seed};
 use crate::stats::{Estimate, Sampled};
@@ -56,6 +57,8 @@ impl Record {
 
 pub struct League {
     pub entrants: Vec<String>,
+    /// Of each entrant. Empty where it has none.
+    pub labels: Vec<String>,
     /// The entrants again, or the one team that they all meet.
     pub opponents: Vec<String>,
     /// A row for each entrant. One has no battles against itself.
@@ -65,10 +68,18 @@ pub struct League {
     pub battles: u64,
 }
 
+impl League {
+    /// What people are shown for an entrant.
+    pub fn shown(&self, entrant: usize) -> &str {
+        if self.labels[entrant].is_empty() { &self.entrants[entrant] } else { &self.labels[entrant] }
+    }
+}
+
 pub struct Organizer {
     draft: Draft,
     teams: Vec<Node>,
     pub entrants: Vec<String>,
+    labels: Vec<String>,
     /// Each entrant's units. Nothing if the entrants are the teams themselves, whose numbers are in `seats`.
     lines: Option<Vec<Vec<Node>>>,
     seats: Vec<usize>,
@@ -101,6 +112,8 @@ impl Organizer {
         let against = against.map(|name| lineups::team_named(scenario, name)).transpose()?;
         let (mut seats, mut open_place) =
             (Vec::from_iter((0..teams.len()).filter(|team| Some(*team) != against)), None);
+        let section = if matches!(field, Field::Teams) { Section::Teams } else { Section::Units };
+        let label = |name: &String| scenario.rules().labels.of(section, name).to_owned();
         let (entrants, lines): (Vec<String>, _) = match field {
             Field::Teams => {
                 (seats.iter().map(|team| scenario.rules().teams[*team].name.clone()).collect(), None)
@@ -162,7 +175,16 @@ impl Organizer {
                 format!("two entrants are named `{name}`"),
                 "give each a name of its own, as in --entrant mages=mage,mage",
             )),
-            None => Ok(Organizer { draft, teams, entrants, lines, seats, against, open_place }),
+            None => Ok(Organizer {
+                labels: entrants.iter().map(label).collect(),
+                draft,
+                teams,
+                entrants,
+                lines,
+                seats,
+                against,
+                open_place,
+            }),
         }
     }
 
@@ -278,6 +300,7 @@ impl Organizer {
         })?;
         Ok(League {
             entrants: self.entrants.clone(),
+            labels: self.labels.clone(),
             opponents,
             records,
             is_all_pairs: self.against.is_none(),

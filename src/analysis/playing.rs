@@ -78,7 +78,7 @@ impl Scenario {
     pub fn game(&self, options: &Options, engine: EngineChoice, battles: u64) -> Result<Game, Trouble> {
         let game = Game::new(&self.stages, options, engine, battles)?;
         if std::env::var_os("SKIRMISH_SHOW_PROGRAM").is_some() {
-            game.stages.iter().for_each(|stage| eprintln!("{}", stage.program_text()));
+            game.stages.iter().for_each(|stage| eprintln!("{}", stage.program()));
         }
         Ok(game)
     }

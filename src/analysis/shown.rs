@@ -2,11 +2,18 @@
 
 use super::Scenario;
 use crate::diagnostic::{Site, Span};
-use crate::scenario::{self, Draft, Node, Trouble, Value};
+use crate::scenario::{self, Draft, Node, Override, Trees, Trouble, Value};
 
 /// After `include`, sheets and overrides, with `like` and `[variants]` as they were written.
 pub fn standalone(draft: &Draft, scenario: &Scenario) -> Node {
-    headed(draft.overridden(&scenario.overrides, &mut Vec::new()).root, scenario)
+    let overridden = draft.overridden(&scenario.overrides, &mut Vec::new());
+    headed(overridden.root.clone(), &overridden, scenario, &scenario.rules().name)
+}
+
+/// A list of fights as one file, of which `scenario` is the first. It keeps `like`, which an encounter's
+/// overrides come before.
+pub fn list_of_fights(draft: &Draft, scenario: &Scenario) -> Node {
+    headed(draft.root.clone(), draft, scenario, scenario.file_name())
 }
 
 /// After `like` too.
@@ -16,13 +23,17 @@ pub fn resolved(draft: &Draft, scenario: &Scenario) -> Node {
     for stage in &trees.stages {
         leave_to_like(&mut trees.whole, Some(&written.root), stage);
     }
-    headed(trees.whole, scenario)
+    headed(trees.whole, &written, scenario, &scenario.rules().name)
 }
 
-pub fn part(draft: &Draft, scenario: &Scenario, path: &str) -> Result<Node, Trouble> {
-    let (mut root, mut sources) = (Node::clone(&scenario.tree), scenario.sources.clone());
-    if let Some((table, variants)) = root.table_mut().zip(draft.root.get("variants")) {
-        table.insert("variants".into(), variants.clone());
+/// Of the file with these overrides, which have been accepted.
+pub fn part(draft: &Draft, overrides: &[Override], path: &str) -> Result<Node, Trouble> {
+    let overridden = draft.overridden(overrides, &mut Vec::new());
+    let encounters = overridden.encounters.written().map(|list| ("encounters".to_owned(), list));
+    let (Trees { whole: mut root, .. }, mut sources) = overridden.resolve(&mut Vec::new())?;
+    if let Some(table) = root.table_mut() {
+        table.extend(draft.root.get("variants").map(|variants| ("variants".to_owned(), variants.clone())));
+        table.extend(encounters);
     }
     let site = sources.add("PATH", path.to_owned());
     scenario::part(&root, path, &site).map_err(|problem| Trouble::new(vec![problem], &sources))
@@ -40,19 +51,21 @@ fn leave_to_like(whole: &mut Node, written: Option<&Node>, stage: &Node) {
 }
 
 /// Adds what the file's own name, and the borders between its files, said. Both go at the top.
-fn headed(mut root: Node, scenario: &Scenario) -> Node {
+fn headed(mut root: Node, draft: &Draft, scenario: &Scenario, name: &str) -> Node {
     let heading =
         |end, value| Node::new(value, &Site { span: Span { end, ..Span::default() }, key: "".into() });
-    let is_joined = scenario.sources.files.len() > 1 || !is_valid_as_one_file(&root, scenario);
+    let is_joined = scenario.sources.files.len() > 1 || !is_valid_as_one_file(&root, draft, scenario);
     if let Some(table) = root.table_mut() {
-        table.insert("name".into(), heading(0, Value::Text(scenario.rules().name.clone())));
+        table.insert("name".into(), heading(0, Value::Text(name.to_owned())));
+        let encounters = draft.encounters.written().filter(|_| draft.encounter.is_none());
+        table.extend(encounters.map(|list| ("encounters".into(), list)));
         table.extend(is_joined.then(|| ("joined".into(), heading(1, Value::Bool(true)))));
     }
     root
 }
 
 /// A local in a `--set` may hide a name too, as one in a library may.
-fn is_valid_as_one_file(root: &Node, scenario: &Scenario) -> bool {
+fn is_valid_as_one_file(root: &Node, draft: &Draft, scenario: &Scenario) -> bool {
     fn move_to(node: &mut Node, home: &Site) {
         if node.site.span.source != home.span.source {
             (node.site, node.key_site) = (home.clone(), home.clone());
@@ -63,8 +76,8 @@ fn is_valid_as_one_file(root: &Node, scenario: &Scenario) -> bool {
             _ => {}
         }
     }
-    let mut draft =
-        Draft { path: scenario.path.clone(), sources: scenario.sources.clone(), root: root.clone() };
+    let mut draft = draft.with_root(root.clone());
     move_to(&mut draft.root, &root.site);
-    Scenario::new(&draft, &[], None).is_ok()
+    let encounter = scenario.encounter.clone().filter(|_| draft.encounter.is_none()).map(Override::Encounter);
+    Scenario::whole(&draft, encounter.as_slice(), None).is_ok()
 }

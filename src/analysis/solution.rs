@@ -38,10 +38,14 @@ pub fn solve(scenario: &Scenario, megabytes: usize, progress: &dyn Fn(usize)) ->
                 stage: String::new(),
                 part: 0,
                 keys: keys.into(),
+                labels: Arc::default(),
                 cells: cells.map(exact).into(),
             });
         }
     }
+    rows.extend(
+        solution.damage.iter().filter_map(|(row, hp)| plan.damage_row(0, *row, exact(Some(tidy(*hp))))),
+    );
     let solved = Some(Solved { states: solution.states, cut_off: solution.cut_off });
     Ok(Findings { plan: Arc::new(plan), rows, results: None, solved })
 }
@@ -68,6 +72,7 @@ pub fn figure(plan: &Plan, measure: Measure, solution: &Solution) -> Option<f64>
     match measure {
         Measure::Count(_) | Measure::OutcomeCount(_) | Measure::Detailed => None,
         Measure::Tries { .. } | Measure::Between { .. } | Measure::Course { .. } => None,
+        Measure::Damage(row) => Some(solution.damage.get(&row).copied().map_or(0.0, tidy)),
         Measure::OutcomeRate(id) => Some(tidy(solution.outcomes[id])),
         Measure::Share(ratio) | Measure::Amount(ratio) => {
             solution.quotient(&plan.measures[0], ratio).map(tidy)

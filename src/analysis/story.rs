@@ -2,9 +2,10 @@
 
 use super::board::Board;
 use super::happened::{Happened, Line, Named};
+use super::load::titled;
 use crate::ir::{Exit, Val};
 use crate::lower::{Note, Pick, SUSPENDED};
-use crate::rules::Formula;
+use crate::rules::{Formula, Section};
 use crate::scenario::Sources;
 use crate::sim::{Ending, Failure, Game, Moment, Onlooker, Seat, Table};
 
@@ -20,6 +21,11 @@ pub enum Ruling {
 
 pub trait Audience {
     fn hear(&mut self, line: Line);
+
+    /// Whether it is told labels in place of names.
+    fn is_person(&self) -> bool {
+        false
+    }
 
     /// Asked at each decision of a unit that a player controls. An error is a fault in a future.
     fn rule(&mut self, _moment: &mut Moment, _board: &Board) -> Result<Ruling, Exit> {
@@ -54,9 +60,11 @@ pub fn tell(
     audience: &mut dyn Audience,
 ) -> Result<(), Failure> {
     let (rules, mut table) = (&*game.stages[0].rules, Table::new(game));
-    let (board, odds_to_give) = (Board::new(rules, sources), if odds { MOST_ODDS } else { 0 });
+    let (board, odds_to_give) =
+        (Board::new(rules, sources, audience.is_person()), if odds { MOST_ODDS } else { 0 });
     let mut teller = Teller { game, sources, audience, board, battles: 0, odds_to_give };
-    teller.say(Happened::Battle { format: 1, scenario: rules.name.clone(), seed, battle });
+    let scenario = titled(if teller.audience.is_person() { &rules.label } else { "" }, &rules.name);
+    teller.say(Happened::Battle { format: 1, scenario, seed, battle });
     match (table.play(seed, battle, &mut teller), &rules.stage) {
         (Ok(ending), Some(stage)) => {
             let outcome = stage.campaign.outcome_names()[ending.outcome].to_owned();
@@ -80,7 +88,7 @@ impl Teller<'_> {
     fn think_aloud(&mut self, moment: &mut Moment) -> Result<Option<Pick>, Exit> {
         let thought = moment.think()?;
         for (Pick { id, target }, score) in moment.options.iter().zip(thought.scores) {
-            let (board, r#move) = (&self.board, self.board.rules.moves[*id].name.clone());
+            let (board, r#move) = (&self.board, self.board.move_name(*id));
             self.say(Happened::Weigh {
                 unit: board.holder(moment.question.place),
                 r#move,
@@ -94,10 +102,15 @@ impl Teller<'_> {
 
 impl Onlooker for Teller<'_> {
     fn begin_battle(&mut self, stage: usize) {
-        (self.board, self.battles) =
-            (Board::new(&self.game.stages[stage].rules, self.sources), self.battles + 1);
+        (self.board, self.battles) = (
+            Board::new(&self.game.stages[stage].rules, self.sources, self.audience.is_person()),
+            self.battles + 1,
+        );
         if let Some(stage) = &self.board.rules.stage {
-            self.say(Happened::Stage { stage: stage.name.clone(), battle: self.battles });
+            self.say(Happened::Stage {
+                stage: self.board.shown(Section::Stages, &stage.name),
+                battle: self.battles,
+            });
         }
     }
 
@@ -123,7 +136,9 @@ impl Onlooker for Teller<'_> {
         if self.odds_to_give > 0 {
             self.odds_to_give -= 1;
             let shares = self.board.rules.outcomes().into_iter().zip(moment.odds(pick, FUTURES)?);
-            let odds = shares.map(|(outcome, share)| (outcome.to_owned(), share.into())).collect();
+            let odds = shares
+                .map(|(outcome, share)| (self.board.shown(Section::Teams, outcome), share.into()))
+                .collect();
             self.say(Happened::Odds { unit: self.board.holder(moment.question.place), odds });
         }
         Ok(pick)
@@ -132,7 +147,8 @@ impl Onlooker for Teller<'_> {
     fn end_battle(&mut self, ending: &Ending, seat: &Seat) {
         let Board { rules, names, hp, .. } = &self.board;
         let hp = names.iter().zip(hp).map(|(name, hp)| (name.clone(), (*hp).into())).collect();
-        let (outcome, metrics) = (rules.outcomes()[ending.outcome].to_owned(), named(&rules.metrics, seat));
+        let (outcome, metrics) =
+            (self.board.shown(Section::Teams, rules.outcomes()[ending.outcome]), named(&rules.metrics, seat));
         self.board.open.clear();
         self.say(Happened::End { outcome, rounds: ending.rounds, turns: ending.turns, hp, metrics });
     }

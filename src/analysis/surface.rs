@@ -65,6 +65,9 @@ impl<'a> Surface<'a> {
         let ranges =
             grid.axes.iter().scan(0, |start, knobs| Some(std::mem::replace(start, *start + knobs)..*start));
         let mut dimensions: Vec<_> = ranges.map(|knobs| Dimension::new(grid, knobs)).collect();
+        if dimensions[0].levels.len() == grid.encounter_labels.len() {
+            (dimensions[0].levels, dimensions[0].positions) = (grid.encounter_labels.clone(), None);
+        }
         let varies = dimensions.iter().any(|own| own.levels.len() > 1);
         dimensions.retain(|own| own.levels.len() > 1 || !varies);
         dimensions.truncate(if varies { usize::MAX } else { 1 });

@@ -49,14 +49,17 @@ fn params(stages: &[Arc<Rules>]) -> impl Iterator<Item = (usize, usize, f64)> {
 }
 
 impl<'a> Sweep<'a> {
+    /// The encounter comes before it, if several are swept.
+    fn first_own_knob(&self) -> usize {
+        usize::from(!self.grid.encounter_labels.is_empty())
+    }
+
     pub fn scenario(&self, at: usize) -> Result<Scenario, Trouble> {
         let Grid { knobs, points, .. } = self.grid;
-        Scenario::new(
-            self.draft,
-            &knobs::overrides(&self.draft.root, self.overrides, knobs, &points[at]),
-            self.question,
-        )
-        .map_err(|mut trouble| {
+        let (encounter, values) = points[at].split_at(self.first_own_knob());
+        let own = knobs::overrides(&self.draft.root, self.overrides, &knobs[encounter.len()..], values);
+        let overrides = Vec::from_iter(encounter.iter().cloned().map(Override::Encounter).chain(own));
+        Scenario::new(self.draft, &overrides, self.question).map_err(|mut trouble| {
             trouble.problems.retain(crate::diagnostic::Diagnostic::is_error);
             let values: Vec<_> =
                 knobs.iter().zip(&points[at]).map(|(knob, value)| format!("{knob}={value}")).collect();
@@ -81,7 +84,9 @@ impl<'a> Sweep<'a> {
                 "give all its values in one --vary",
             ));
         }
-        let is_open: Vec<_> = knobs.iter().map(|knob| is_param(root, without_operator(knob).0)).collect();
+        let is_open: Vec<_> = (knobs.iter().enumerate())
+            .map(|(at, knob)| at >= self.first_own_knob() && is_param(root, without_operator(knob).0))
+            .collect();
         let (mut points, mut leaders, mut unknown) = (Vec::new(), HashMap::new(), Vec::from_iter(figures));
         let take = |at: usize, scenario: Scenario| {
             let fixed =

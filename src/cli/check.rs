@@ -34,7 +34,7 @@ pub struct Check {
     #[arg(long, value_name = "DIR")]
     baseline: Option<PathBuf>,
     /// Write the baseline anew, and check nothing
-    #[arg(long, requires = "baseline", conflicts_with_all = ["junit", "markdown", "strict"])]
+    #[arg(long, requires = "baseline", conflicts_with_all = ["junit", "markdown", "strict", "encounters"])]
     update: bool,
     /// Ignore a change up to this size, in points of a rate or as a share of a mean
     #[arg(long, value_name = "MARGIN", default_value = "0%", value_parser = parse_margin)]
@@ -86,7 +86,7 @@ impl Check {
             let question = Manifest::read(folder, "").ok().and_then(|earlier| earlier.question);
             return update(
                 folder,
-                &inputs::scenarios(&self.paths, &overrides, question.as_deref())?,
+                &inputs::scenarios(&self.paths, &[], &overrides, question.as_deref())?,
                 question,
                 &effort,
             );
@@ -94,6 +94,7 @@ impl Check {
         let earlier = self.baseline.as_deref().map(baseline::read).transpose()?;
         let scenarios = inputs::scenarios(
             &self.paths,
+            &self.play.overrides.encounters,
             &overrides,
             earlier.as_ref().and_then(|earlier| earlier.question.as_deref()),
         )?;
@@ -126,7 +127,7 @@ impl Check {
         // A baseline's `--where` is no part of what [expect] says.
         let of_all_battles = |scenario: &Scenario| {
             Suite::new(
-                Scenario::new(&Draft::read(&scenario.path)?, &overrides, None)?,
+                Scenario::new(&Draft::read(&scenario.path)?, &scenario.overrides, None)?,
                 None,
                 &effort,
                 &standard,
@@ -138,7 +139,10 @@ impl Check {
         self.junit.iter().chain(&self.markdown).try_for_each(|path| open(path, &scenarios).map(drop))?;
 
         let names = earlier.iter().flat_map(|earlier| earlier.scenarios.keys());
-        let gone = names.filter(|name| scenarios.iter().all(|scenario| scenario.rules().name != **name));
+        // Those that --encounter leaves out have not gone.
+        let gone = names
+            .filter(|_| self.play.overrides.encounters.is_empty())
+            .filter(|name| scenarios.iter().all(|scenario| scenario.rules().name != **name));
         let mut outcome = Outcome {
             checked: Vec::new(),
             gone: gone.map(|name| Change { noun: "scenario", name: name.clone(), is_new: false }).collect(),

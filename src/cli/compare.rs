@@ -1,4 +1,4 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
@@ -10,7 +10,7 @@ use super::{Answer, inputs, terminal};
 use crate::analysis::baseline::{Baseline, Change, Figures};
 use crate::analysis::compare::{self, Comparison, Side};
 use crate::analysis::job::Job;
-use crate::analysis::{Effort, Prepared, Progress, Scenario};
+use crate::analysis::{Effort, Prepared, Progress, Scenario, encounters};
 use crate::lower::Options;
 use crate::report::output::Output;
 use crate::report::text::{sentence, wrapped};
@@ -40,6 +40,12 @@ enum Version {
     Stored((u64, Figures)),
 }
 
+impl Version {
+    fn scenario(&self) -> Option<&Scenario> {
+        if let Version::Scenario(own) = self { Some(own) } else { None }
+    }
+}
+
 fn stored(path: &Path) -> Result<Option<Baseline>, Trouble> {
     [manifest::FILE, baseline::FILE, "win_rates.csv"]
         .iter()
@@ -48,25 +54,73 @@ fn stored(path: &Path) -> Result<Option<Baseline>, Trouble> {
         .transpose()
 }
 
+/// By name, with the encounters of a file in their own order.
 fn versions(
     path: &Path,
     stored: Option<Baseline>,
-    overrides: &[Override],
+    (wanted, overrides): (&[String], &[Override]),
     question: Option<&str>,
-) -> Result<BTreeMap<String, Version>, Trouble> {
-    match stored {
-        Some(_) if !overrides.is_empty() => Err(Trouble::general(
-            format!("--set and --variant cannot change the reports in {}", path.display()),
-            "give a scenario as B",
-        )),
-        Some(stored) => {
-            Ok(stored.scenarios.into_iter().map(|(name, figures)| (name, Version::Stored(figures))).collect())
-        }
-        None => Ok(inputs::scenarios(&[path.to_owned()], overrides, question)?
+) -> Result<Vec<(String, Version)>, Trouble> {
+    let Some(stored) = stored else {
+        let mut scenarios = inputs::scenarios(&[path.to_owned()], wanted, overrides, question)?;
+        scenarios.sort_by(|a, b| a.file_name().cmp(b.file_name()));
+        return Ok(scenarios
             .into_iter()
             .map(|own| (own.rules().name.clone(), Version::Scenario(Box::new(own))))
-            .collect()),
+            .collect());
+    };
+    if !overrides.is_empty() {
+        let message = format!("--set and --variant cannot change the reports in {}", path.display());
+        return Err(Trouble::general(message, "give a scenario as B"));
     }
+    Ok(stored.scenarios.into_iter().map(|(name, figures)| (name, Version::Stored(figures))).collect())
+}
+
+/// The file and the encounter, if this is the name of one.
+fn split(name: &str) -> Option<(&str, &str)> {
+    name.split_once('/')
+}
+
+/// Leaves out the stored encounters that `--encounter` does not pick. Reports keep no labels, so one that
+/// the other side picked by its label stays too.
+fn pick_stored(side: &mut Vec<(String, Version)>, other: &[(String, Version)], wanted: &[String]) {
+    let encounter = |name: &str| split(name).map_or("", |(_, encounter)| encounter).to_owned();
+    let names: Vec<_> = side.iter().map(|(name, _)| encounter(name)).collect();
+    let (mut picked, _) =
+        encounters::pick(wanted, &Vec::from_iter(names.iter().map(|name| [name.as_str(), ""])));
+    picked.extend(other.iter().filter_map(|(_, version)| version.scenario()?.encounter.as_deref()));
+    side.retain(|(name, version)| {
+        wanted.is_empty() || version.scenario().is_some() || picked.contains(&*encounter(name))
+    });
+}
+
+type Pair = (String, [Version; 2]);
+
+/// Two single scenarios are paired whatever their names, and so are the encounters of two single files.
+fn paired(a: Vec<(String, Version)>, b: Vec<(String, Version)>) -> (Vec<Pair>, Vec<Change>) {
+    let is_one_file = |side: &[(String, Version)]| {
+        let mut files = side.iter().map(|(name, _)| split(name).map(|(file, _)| file));
+        files.next().flatten().is_some_and(|first| files.all(|file| file == Some(first)))
+    };
+    let (is_one_pair, are_single_files) = (a.len() == 1 && b.len() == 1, is_one_file(&a) && is_one_file(&b));
+    let key = |name: &str| match split(name) {
+        _ if is_one_pair => String::new(),
+        Some((_, encounter)) if are_single_files => encounter.to_owned(),
+        _ => name.to_owned(),
+    };
+    let order: HashMap<_, _> = a.iter().enumerate().map(|(at, (name, _))| (key(name), at)).collect();
+    let is_b_stored = b.iter().all(|(_, version)| version.scenario().is_none());
+    let mut earlier: BTreeMap<_, _> = a.into_iter().map(|own| (key(&own.0), own)).collect();
+    let (mut pairs, mut new) = (Vec::new(), Vec::new());
+    for (name, after) in b {
+        match earlier.remove(&key(&name)) {
+            Some((_, before)) => pairs.push((name, [before, after])),
+            None => new.push(Change { noun: "scenario", name, is_new: true }),
+        }
+    }
+    pairs.sort_by_key(|(name, _)| is_b_stored.then(|| order[&key(name)]));
+    let gone = earlier.into_values().map(|(name, _)| Change { noun: "scenario", name, is_new: false });
+    (pairs, gone.chain(new).collect())
 }
 
 fn compare(
@@ -75,13 +129,8 @@ fn compare(
     effort: &Effort,
     progress: Progress,
 ) -> Result<Comparison, Trouble> {
-    let battles = pair
-        .iter()
-        .filter_map(|version| {
-            if let Version::Scenario(own) = version { Some(effort.battles(own.rules())) } else { None }
-        })
-        .max()
-        .unwrap_or(0);
+    let battles =
+        pair.iter().filter_map(Version::scenario).map(|own| effort.battles(own.rules())).max().unwrap_or(0);
     let play = |scenario: Box<Scenario>| {
         Side::play(
             &Prepared::new(*scenario, Options::default(), effort.engine, battles)?,
@@ -120,23 +169,24 @@ impl Compare {
             }
             false => format!("Both sides count only the battles where {question}."),
         });
-        let (a, mut b) = (
-            versions(paths[0], a, &[], question.as_deref())?,
-            versions(paths[1], b, &overrides, question.as_deref())?,
-        );
-        let played = |version: &Version| {
-            if let Version::Scenario(own) = version { Some(Scenario::clone(own)) } else { None }
-        };
-        let scenarios: Vec<_> = b.values().chain(a.values()).filter_map(played).collect();
-        // Two single scenarios are compared whatever their names.
-        let (is_one_pair, mut pairs, mut changes) = (a.len() == 1 && b.len() == 1, Vec::new(), Vec::new());
-        for (name, before) in a {
-            match if is_one_pair { b.pop_first() } else { b.remove_entry(&name) } {
-                Some((name, after)) => pairs.push((name, [before, after])),
-                None => changes.push(Change { noun: "scenario", name, is_new: false }),
+        let wanted = &self.play.overrides.encounters[..];
+        let mut a = versions(paths[0], a, (wanted, &[]), question.as_deref())?;
+        let mut b = versions(paths[1], b, (wanted, &overrides), question.as_deref())?;
+        pick_stored(&mut a, &b, wanted);
+        pick_stored(&mut b, &a, wanted);
+        let scenarios: Vec<_> = b.iter().chain(&a).filter_map(|(_, own)| own.scenario().cloned()).collect();
+        let (pairs, changes) = paired(a, b);
+        let entry = |(name, pair): &Pair| {
+            let played = pair.iter().rev().find_map(Version::scenario);
+            comparison::Entry {
+                title: played.map_or_else(
+                    || split(name).map_or(name.clone(), |(_, own)| own.to_owned()),
+                    Scenario::short_title,
+                ),
+                team: played.map(|own| own.rules().teams[0].name.clone()),
             }
-        }
-        changes.extend(b.into_keys().map(|name| Change { noun: "scenario", name, is_new: true }));
+        };
+        let entries: Vec<_> = pairs.iter().map(entry).collect();
         if pairs.is_empty() {
             return Err(Trouble::general(
                 "the two sides have no scenario of the same name",
@@ -173,8 +223,17 @@ impl Compare {
                 changes.iter().map(|change| sentence(&comparison::come_or_gone(change))).chain(caveat),
             ),
         );
+        let listed: Vec<_> = comparisons.iter().zip(&entries).collect();
+        let file = |own: &Comparison| split(&own.scenario).map(|(file, _)| file.to_owned());
+        let lists: Vec<_> =
+            listed.chunk_by(|(a, _), (b, _)| file(a).is_some() && file(a) == file(b)).collect();
+        for list in &lists {
+            terminal::summarize(&match list {
+                [(only, _)] => comparison::render(only, width),
+                _ => comparison::render_list(&file(list[0].0).unwrap_or_default(), list, width),
+            })?;
+        }
         for own in &comparisons {
-            terminal::summarize(&comparison::render(own, width))?;
             own.contrasts.iter().try_for_each(|contrast| {
                 output.add("differences", &[&comparison::fields(&own.scenario, contrast)])
             })?;
@@ -187,8 +246,7 @@ impl Compare {
                 .enumerate()
                 .map(|(at, own)| format!("{}{own}", if at == 0 { " with " } else { ", " })),
         );
-        let body =
-            html! { (page::notes(&changes)) @for own in &comparisons { (comparison::section(own, &names)) } };
+        let body = html! { (page::notes(&changes)) @for list in lists.iter().filter(|list| list.len() > 1) { (comparison::list_card(list)) } @for own in &comparisons { (comparison::section(own, &names)) } };
         let job = Job::new(flags::command(effort.seed), &scenarios, &effort);
         output.finish(&page::document("What the change did", &job, body), Manifest::new(&job))?;
         terminal::mention_reports(total, start, &to.folder);

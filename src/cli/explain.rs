@@ -53,9 +53,8 @@ fn parse_step(text: &str) -> Result<f64, String> {
 
 impl Explain {
     pub fn execute(self) -> Result<Answer, Trouble> {
-        let (start, overrides, effort, width) =
-            (Instant::now(), self.play.overrides.all(), self.play.effort(), terminal::width());
-        let (draft, scenario) = &inputs::one(&self.file, &overrides, None)?;
+        let (start, effort, width) = (Instant::now(), self.play.effort(), terminal::width());
+        let (draft, scenario) = &inputs::one(&self.file, &self.play.overrides, None)?;
         let (name, scenarios, usual) =
             (&scenario.rules().name, std::slice::from_ref(scenario), effort.battles(scenario.rules()));
         let battles = effort.battles.unwrap_or((usual / SHARE_OF_A_RUN).max(FEWEST_BATTLES.min(usual)));
@@ -67,7 +66,7 @@ impl Explain {
         );
         let mut output = Output::begin(&to, vec![explanation::heading()], &[])?;
         let explainer = Explainer {
-            draft: &draft.overridden(&overrides, &mut Vec::new()),
+            draft: &draft.overridden(&scenario.overrides, &mut Vec::new()),
             scenario,
             figure: &figure,
             step: self.step,
@@ -81,7 +80,7 @@ impl Explain {
         let extent =
             format!("{changes}, each on the same {}, seed {}", plural(battles, scenario.noun()), effort.seed);
         terminal::summarize(
-            &(title(name, &extent, &job.overrides, width) + &explanation::render(&found, width)),
+            &(title(&scenario.title(), &extent, &job.overrides, width) + &explanation::render(&found, width)),
         )?;
         found
             .effects

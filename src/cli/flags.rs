@@ -23,6 +23,9 @@ pub struct Overrides {
     /// Apply the file's [variants.NAME], before any --set
     #[arg(long = "variant", value_name = "NAME")]
     names: Vec<String>,
+    /// Take only these of the file's [[encounters]], by name or label; * stands for any text
+    #[arg(long = "encounter", value_name = "NAME")]
+    pub encounters: Vec<String>,
 }
 
 impl Overrides {
@@ -141,6 +144,9 @@ pub struct Sampling {
     /// Take percentiles, histograms and figures by round from the first N battles, or `all` [default: 100k]
     #[arg(long, value_name = "N", value_parser = parse_detail)]
     detail: Option<u64>,
+    /// Also write battles.csv, with a row for each battle: its number, outcome, length and metrics
+    #[arg(long, conflicts_with = "shard")]
+    pub each_battle: bool,
     /// Play only the Ith of N parts, to be joined by `skirmish merge`
     #[arg(long, value_name = "I/N", value_parser = parse_shard, conflicts_with_all = ["excel", "xlsx"])]
     pub shard: Option<Shard>,

@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
+use super::flags::Overrides;
 use super::terminal;
-use crate::analysis::Scenario;
+use crate::analysis::{Scenario, encounters};
 use crate::diagnostic::Diagnostic;
 use crate::scenario::{Draft, Override, Trouble};
 
@@ -62,16 +63,22 @@ pub fn warn(scenario: &Scenario) {
     terminal::report(&scenario.warnings, &scenario.sources);
 }
 
+/// Each file, or each of its encounters that is `wanted`.
 pub fn scenarios(
     paths: &[PathBuf],
+    wanted: &[String],
     overrides: &[Override],
     question: Option<&str>,
 ) -> Result<Vec<Scenario>, Trouble> {
-    let loaded: Vec<_> = files(paths)?
-        .par_iter()
-        .map(|path| Scenario::new(&Draft::read(path)?, overrides, question))
-        .collect();
-    let scenarios = all(loaded.into_iter().map(|scenario| scenario.inspect(warn)))?;
+    let load = |path: &PathBuf| {
+        let draft = Draft::read(path)?;
+        let fights = encounters::fights(&draft, wanted, overrides, question)?;
+        Ok((draft.encounters, fights))
+    };
+    let loaded: Vec<Result<_, Trouble>> = files(paths)?.par_iter().map(load).collect();
+    let loaded = all(loaded.into_iter().map(|own| own.inspect(|(_, fights)| fights.iter().for_each(warn))))?;
+    encounters::check_wanted(loaded.iter().map(|(listed, _)| &**listed), wanted)?;
+    let scenarios: Vec<_> = loaded.into_iter().flat_map(|(_, fights)| fights).collect();
     let mut named = std::collections::HashMap::new();
     for (path, rules) in scenarios.iter().map(|scenario| (&scenario.path, scenario.rules())) {
         if let Some(first) = named.insert(&rules.name, path) {
@@ -83,15 +90,40 @@ pub fn scenarios(
     Ok(scenarios)
 }
 
-/// For a command that takes a single file.
-pub fn one(
-    file: &Path,
-    overrides: &[Override],
-    question: Option<&str>,
-) -> Result<(Draft, Scenario), Trouble> {
+fn draft(file: &Path, flags: &Overrides) -> Result<Draft, Trouble> {
     if file.is_dir() {
         return Err(Trouble::general(format!("{} is a folder", file.display()), "name one scenario file"));
     }
     let draft = Draft::read(file)?;
-    Scenario::new(&draft, overrides, question).inspect(warn).map(|scenario| (draft, scenario))
+    encounters::check_wanted([&*draft.encounters], &flags.encounters).map(|()| draft)
+}
+
+/// For a command that takes a single file: that, or its encounters.
+pub fn fights(
+    file: &Path,
+    flags: &Overrides,
+    question: Option<&str>,
+) -> Result<(Draft, Vec<Scenario>), Trouble> {
+    let draft = draft(file, flags)?;
+    let fights = encounters::fights(&draft, &flags.encounters, &flags.all(), question)?;
+    fights.iter().for_each(warn);
+    Ok((draft, fights))
+}
+
+/// For a command that takes a single fight.
+pub fn one(file: &Path, flags: &Overrides, question: Option<&str>) -> Result<(Draft, Scenario), Trouble> {
+    let draft = draft(file, flags)?;
+    let scenario = encounters::one_fight(&draft, &flags.encounters, &flags.all(), question);
+    scenario.inspect(warn).map(|scenario| (draft, scenario))
+}
+
+/// For a command that brings its own line-ups. It needs no encounter, if the file is a fight without one.
+pub fn file_or_one(file: &Path, flags: &Overrides) -> Result<(Draft, Scenario), Trouble> {
+    let draft = draft(file, flags)?;
+    let as_it_stands = (draft.is_list_of_fights() && flags.encounters.is_empty())
+        .then(|| Scenario::whole(&draft, &flags.all(), None));
+    let scenario = as_it_stands
+        .and_then(Result::ok)
+        .map_or_else(|| encounters::one_fight(&draft, &flags.encounters, &flags.all(), None), Ok);
+    scenario.inspect(warn).map(|scenario| (draft, scenario))
 }

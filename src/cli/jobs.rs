@@ -10,6 +10,7 @@ use crate::analysis::figures::Plan;
 use crate::analysis::job::Job;
 use crate::analysis::slate::Slate;
 use crate::analysis::{Effort, Findings};
+use crate::report::each_battle::BattleList;
 use crate::report::output::Destination;
 use crate::report::publish::{Digest, Publisher};
 use crate::report::text::plural;
@@ -30,6 +31,8 @@ pub struct Task<'a> {
     pub to: &'a Destination,
     pub start: Instant,
     pub resumes: bool,
+    /// Whether it also writes `battles.csv`.
+    pub lists_battles: bool,
 }
 
 /// The journal that a sweep keeps until its reports are in place.
@@ -54,9 +57,9 @@ impl Task<'_> {
         );
         match earlier {
             Some((heading, journal)) if self.resumes => {
-                if let Some(what) =
-                    heading.job.difference(self.job).or((heading.shard != shard).then_some("shard"))
-                {
+                let is_of_other_release = heading.job.release != self.job.release;
+                let job = Job { release: self.job.release.clone(), ..heading.job };
+                if let Some(what) = job.difference(self.job).or((heading.shard != shard).then_some("shard")) {
                     return Err(refusal(format!("of another {what}")));
                 }
                 if !wanted.starts_with(&Vec::from_iter(journal.places.iter().map(|place| place.point))) {
@@ -66,6 +69,11 @@ impl Task<'_> {
                     "Going on after {}.",
                     plural(journal.places.len() as u64, "finished point")
                 ));
+                if is_of_other_release {
+                    terminal::mention(
+                        "Another release played those, so they may lack the reports that this one adds.",
+                    );
+                }
                 return Ok(Unfinished {
                     writer: journal.go_on().map_err(|error| folder.unwritable(error))?,
                     earlier: Some(journal),
@@ -121,7 +129,7 @@ impl Task<'_> {
         let total = wanted
             .iter()
             .fold(0u64, |sum, at| sum.saturating_add(self.slate.points[*at].battles / batches.of));
-        let name = if let [only] = &self.job.scenarios[..] { &only.name } else { "scenarios" };
+        let name = self.job.name().unwrap_or("scenarios");
         terminal::with_progress(name, self.effort.precision.is_none().then_some(total), |progress| {
             self.slate.play((&wanted, batches), self.effort, progress, with_entry, keep)
         })
@@ -134,12 +142,12 @@ impl Task<'_> {
         }
     }
 
-    /// `see` is shown each point's findings, after their summary.
-    pub fn publish(
-        &self,
-        mut see: impl FnMut(&Findings) -> Result<(), Trouble> + Send,
-    ) -> Result<(), Trouble> {
-        let (mut publisher, width) = (Publisher::begin(self.job, self.to, Vec::new())?, terminal::width());
+    /// `see` is shown each point, after its summary.
+    pub fn publish(&self, mut see: impl FnMut(&Digest) -> Result<(), Trouble> + Send) -> Result<(), Trouble> {
+        let list = self.lists_battles.then(|| BattleList::new(self.job, self.slate)).transpose()?;
+        let headings = list.iter().map(BattleList::heading).collect();
+        let (mut publisher, width) = (Publisher::begin(self.job, self.to, headings)?, terminal::width());
+        let mut played = Vec::new();
         let unfinished = self
             .job
             .sweep
@@ -148,10 +156,17 @@ impl Task<'_> {
             .transpose()?;
         let digest = |point, plan, results| Digest::new(self.job, point, Findings::new(plan, results), width);
         self.play(Shard::WHOLE, unfinished, digest, |digest: Digest| {
+            played.extend(digest.findings().results.as_ref().map(|results| results.played));
             terminal::summarize(digest.summary())?;
-            see(digest.findings())?;
-            publisher.add(digest)
+            see(&digest)?;
+            terminal::summarize(&publisher.add(digest, width)?)
         })?;
+        if let Some(list) = list {
+            let total = played.iter().copied().fold(0, u64::saturating_add);
+            terminal::with_progress("battles.csv", Some(total), |progress| {
+                list.write(&mut publisher.output, &played, self.effort, progress)
+            })?;
+        }
         let (battles, summary) = (publisher.battles, publisher.finish(width)?);
         self.drop_unfinished();
         terminal::summarize(&summary)?;

@@ -47,9 +47,11 @@ pub struct Matchups {
 
 impl Matchups {
     pub fn execute(self) -> Result<Answer, Trouble> {
-        let (start, overrides, effort, width) =
-            (Instant::now(), self.play.overrides.all(), self.play.effort(), terminal::width());
-        let (draft, scenario) = &inputs::one(&self.file, &overrides, None)?;
+        let (start, effort, width) = (Instant::now(), self.play.effort(), terminal::width());
+        let (draft, scenario) = &match self.tag.is_some() || !self.entrants.is_empty() {
+            true => inputs::file_or_one(&self.file, &self.play.overrides)?,
+            false => inputs::one(&self.file, &self.play.overrides, None)?,
+        };
         let (name, scenarios, battles) = (
             &scenario.rules().name,
             std::slice::from_ref(scenario),
@@ -61,7 +63,7 @@ impl Matchups {
             None => Field::LineUps(&self.entrants),
         };
         let organizer = Organizer::new(
-            &draft.overridden(&overrides, &mut Vec::new()),
+            &draft.overridden(&scenario.overrides, &mut Vec::new()),
             scenario,
             field,
             self.against.as_deref(),
@@ -81,7 +83,7 @@ impl Matchups {
         })?;
         let standings = Standings::new(&found, self.false_alarms.rate);
         terminal::summarize(
-            &(title(name, &league::extent(&found), &job.overrides, width)
+            &(title(&scenario.title(), &league::extent(&found), &job.overrides, width)
                 + &league::render(&found, &standings, width)),
         )?;
         league::write(&mut output, name, &found, &standings)?;

@@ -26,7 +26,7 @@ impl Merge {
         let (start, mut shards) = (Instant::now(), Shards::open(&self.folders)?);
         let (job, width) = (shards.job.clone(), terminal::width());
         let first = Path::new(&job.scenarios[0].file);
-        let given = first.parent().filter(|_| job.scenarios.len() > 1).unwrap_or(first);
+        let given = first.parent().filter(|_| job.name().is_none()).unwrap_or(first);
         let to = self.out.destination(given, "merge", &[]);
         if to.folder.join(shards::FILE).exists() {
             return Err(Trouble::general(
@@ -39,7 +39,7 @@ impl Merge {
             let (plan, results) = shards.point(point)?;
             let digest = Digest::new(&job, point, Findings::new(plan, results), width);
             terminal::summarize(digest.summary())?;
-            publisher.add(digest)?;
+            terminal::summarize(&publisher.add(digest, width)?)?;
         }
         terminal::summarize(&publisher.finish(width)?)?;
         terminal::mention_reports(0, start, &to.folder);

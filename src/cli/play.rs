@@ -73,21 +73,28 @@ fn meant(typed: &str, options: &[Pick], board: &Board) -> Vec<Pick> {
     if let Ok(number) = typed.parse::<usize>() {
         return Vec::from_iter(number.checked_sub(1).and_then(|at| options.get(at)).copied());
     }
-    let (name, target) = match typed.split_whitespace().collect::<Vec<_>>()[..] {
-        [name] => (name, None),
-        [name, target] | [name, "on", target] => (name, Some(target)),
-        _ => return Vec::new(),
+    let spellings = |pick: &Pick| {
+        let names = [board.rules.moves[pick.id].name.clone(), board.move_name(pick.id)];
+        let target = pick.target.map(|place| &board.names[place]);
+        let aimed =
+            |name: &String| target.map(|target| [format!("{name} {target}"), format!("{name} on {target}")]);
+        Vec::from_iter(names.iter().filter_map(aimed).flatten().chain(names.clone()))
     };
-    let is_aimed_so =
-        |pick: &Pick| target.is_none() || pick.target.map(|place| board.names[place].as_str()) == target;
-    options
-        .iter()
-        .copied()
-        .filter(|pick| board.rules.moves[pick.id].name == name && is_aimed_so(pick))
-        .collect()
+    let matching = |test: &dyn Fn(&String) -> bool| {
+        Vec::from_iter(options.iter().copied().filter(|own| spellings(own).iter().any(test)))
+    };
+    let typed = typed.split_whitespace().collect::<Vec<_>>().join(" ");
+    // A label may be typed in any case.
+    Some(matching(&|own| *own == typed))
+        .filter(|found| !found.is_empty())
+        .unwrap_or_else(|| matching(&|own| own.to_lowercase() == typed.to_lowercase()))
 }
 
 impl Audience for Person {
+    fn is_person(&self) -> bool {
+        true
+    }
+
     fn hear(&mut self, line: Line) {
         // A pick is secret until it is performed.
         if !line.happened.is_detail() && !matches!(line.happened, Happened::Pick { .. }) {
@@ -128,7 +135,7 @@ impl Audience for Person {
 
 impl PlayCommand {
     pub fn execute(self) -> Result<Answer, Trouble> {
-        let (_, scenario) = inputs::one(&self.file, &self.play.overrides.all(), None)?;
+        let (_, scenario) = inputs::one(&self.file, &self.play.overrides, None)?;
         let (team, effort) = (self.team(&scenario)?, self.play.effort());
         let game = scenario.game(
             &Options { notes: true, person: Some(team.clone()), ..Options::default() },

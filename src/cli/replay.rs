@@ -51,6 +51,10 @@ struct Page {
 }
 
 impl Audience for Page {
+    fn is_person(&self) -> bool {
+        self.narrator.is_some()
+    }
+
     fn hear(&mut self, line: Line) {
         let is_wanted = self.why || !line.happened.is_detail();
         self.lines += u64::from(is_wanted);
@@ -68,7 +72,7 @@ impl Audience for Page {
 
 impl Replay {
     pub fn execute(self) -> Result<Answer, Trouble> {
-        let (_, scenario) = &inputs::one(&self.file, &self.play.overrides.all(), self.question.as_deref())?;
+        let (_, scenario) = &inputs::one(&self.file, &self.play.overrides, self.question.as_deref())?;
         let effort = &self.play.effort();
         let Some(question) = &self.question else {
             return self.tell(scenario, effort, self.battle.unwrap_or(1));

@@ -12,8 +12,9 @@ use crate::analysis::baseline::Figures;
 use crate::analysis::compare::{self, Comparison};
 use crate::analysis::job::Job;
 use crate::analysis::slate::Slate;
-use crate::analysis::{Effort, Findings, Scenario};
+use crate::analysis::{Effort, Scenario};
 use crate::report::comparison;
+use crate::report::publish::Digest;
 use crate::report::text::{BOLD, harmless};
 use crate::scenario::Trouble;
 
@@ -47,7 +48,8 @@ impl Run {
     }
 
     fn load(&self) -> Result<Vec<Scenario>, Trouble> {
-        inputs::scenarios(&self.paths, &self.play.overrides.all(), self.sampling.question.as_deref())
+        let flags = &self.play.overrides;
+        inputs::scenarios(&self.paths, &flags.encounters, &flags.all(), self.sampling.question.as_deref())
     }
 
     fn run(
@@ -55,14 +57,22 @@ impl Run {
         scenarios: &[Scenario],
         effort: &Effort,
         start: Instant,
-        see: impl FnMut(&Findings) -> Result<(), Trouble> + Send,
+        see: impl FnMut(&Digest) -> Result<(), Trouble> + Send,
     ) -> Result<(), Trouble> {
         let job = &Job {
             question: self.sampling.question.clone(),
             ..Job::new(flags::command(effort.seed), scenarios, effort)
         };
         let to = &self.out.destination(&self.paths[0], self.sampling.folder(""), scenarios);
-        let task = Task { job, slate: &Slate::of(scenarios, effort), effort, to, start, resumes: false };
+        let task = Task {
+            job,
+            slate: &Slate::of(scenarios, effort),
+            effort,
+            to,
+            start,
+            resumes: false,
+            lists_battles: self.sampling.each_battle,
+        };
         match self.sampling.shard {
             Some(shard) => task.write_shard(shard, &self.play),
             None => task.publish(see),
@@ -72,7 +82,8 @@ impl Run {
     /// Ends only at Ctrl-C, or if the files cannot be watched.
     fn watch(&self, effort: &Effort) -> Result<Answer, Trouble> {
         let (mut watcher, mut earlier) = (Watcher::new(&self.paths)?, BTreeMap::new());
-        let mut show_what_moved = |findings: &Findings| {
+        let mut show_what_moved = |digest: &Digest| {
+            let findings = digest.findings();
             let name = &findings.plan.outline.name;
             let Some(before) = earlier.insert(name.clone(), (findings.battles(), Figures::of(findings)))
             else {
@@ -80,9 +91,12 @@ impl Run {
             };
             let mut moved = [Comparison::independent(name, [&before, &earlier[name]])];
             compare::judge(&mut moved, FALSE_ALARMS_WHILE_WATCHING);
+            if digest.is_in_list && moved[0].moved().is_empty() {
+                return Ok(());
+            }
             terminal::summarize(&format!(
                 "{BOLD}What moved in {}{BOLD:#}\n{}\n",
-                harmless(name),
+                harmless(&findings.plan.outline.title()),
                 comparison::what_moved(&moved[0], terminal::width())
             ))
         };

@@ -27,11 +27,20 @@ pub struct Show {
 
 impl Show {
     pub fn execute(self) -> Result<Answer, Trouble> {
-        let (draft, scenario) = inputs::one(&self.file, &self.overrides.all(), None)?;
+        let (draft, fights) = inputs::fights(&self.file, &self.overrides, None)?;
+        let (scenario, overrides) = (&fights[0], self.overrides.all());
+        let is_list = draft.is_list_of_fights() && self.overrides.encounters.is_empty();
+        if fights.len() > 1 && !is_list || is_list && self.path.is_none() && !overrides.is_empty() {
+            return Err(Trouble::general(
+                "this shows a list of fights as it is written, or one encounter with any overrides",
+                "pick one with --encounter NAME",
+            ));
+        }
         let text = toml::document(&match &self.path {
-            Some(path) => shown::part(&draft, &scenario, path)?,
-            None if self.standalone => shown::standalone(&draft, &scenario),
-            None => shown::resolved(&draft, &scenario),
+            Some(path) => shown::part(&draft, if is_list { &overrides } else { &scenario.overrides }, path)?,
+            None if is_list => shown::list_of_fights(&draft, scenario),
+            None if self.standalone => shown::standalone(&draft, scenario),
+            None => shown::resolved(&draft, scenario),
         });
         if self.standalone && text.len() as u64 > limits::FILE_BYTES {
             let limit = grouped(limits::FILE_BYTES);

@@ -44,37 +44,56 @@ fn parse_megabytes(text: &str) -> Result<usize, String> {
 
 impl Solve {
     pub fn execute(self) -> Result<Answer, Trouble> {
-        let (start, told) = (Instant::now(), Cell::new(0));
-        let scenarios = [inputs::one(&self.file, &self.overrides.all(), None)?.1];
-        let progress = |states: usize| {
-            if told.replace(states / STATES_BETWEEN_NEWS) < told.get() {
-                terminal::mention(&format!("{} states so far", grouped(states as u64)));
+        let (start, (_, fights)) = (Instant::now(), inputs::fights(&self.file, &self.overrides, None)?);
+        let (count, mut scenarios, mut solutions) = (fights.len(), Vec::new(), Vec::new());
+        for scenario in fights {
+            let told = Cell::new(0);
+            let progress = |states: usize| {
+                if told.replace(states / STATES_BETWEEN_NEWS) < told.get() {
+                    terminal::mention(&format!("{} states so far", grouped(states as u64)));
+                }
+            };
+            match solution::solve(&scenario, self.memory, &progress) {
+                Ok(findings) => {
+                    solutions.push(findings);
+                    scenarios.push(scenario);
+                }
+                Err(Obstacle::Fault(fault)) => return Err(solution::trouble(&scenario, &fault)),
+                Err(obstacle) => terminal::tell(&odds::refusal(&scenario, &obstacle, self.memory)),
             }
-        };
-        let findings = match solution::solve(&scenarios[0], self.memory, &progress) {
-            Ok(findings) => findings,
-            Err(Obstacle::Fault(fault)) => return Err(solution::trouble(&scenarios[0], &fault)),
-            Err(obstacle) => {
-                terminal::tell(&odds::refusal(&scenarios[0], &obstacle, self.memory));
-                return Ok(Answer::No);
-            }
-        };
+        }
+        if scenarios.is_empty() {
+            return Ok(Answer::No);
+        }
 
         let effort =
             Effort { battles: Some(0), seed: 1, engine: EngineChoice::Auto, detail: 0, precision: None };
         let job = Job::new(flags::command(effort.seed), &scenarios, &effort);
         let (to, width) = (self.out.destination(&self.file, "solve", &scenarios), terminal::width());
-        let (mut publisher, answer) = (Publisher::begin(&job, &to, Vec::new())?, odds::answer(&findings));
-        let digest = Digest::new(&job, 0, findings, width);
-        terminal::summarize(&format!("{}\n{}", wrapped(&answer, width), digest.summary()))?;
-        publisher.sections.push(page::notes([&answer]));
-        publisher.add(digest)?;
+        let mut publisher = Publisher::begin(&job, &to, Vec::new())?;
+        if let [only] = &solutions[..] {
+            let answer = odds::answer(only);
+            terminal::summarize(&(wrapped(&answer, width) + "\n"))?;
+            publisher.sections.push(page::notes([&answer]));
+        }
+        for (at, findings) in solutions.into_iter().enumerate() {
+            let digest = Digest::new(&job, at, findings, width);
+            terminal::summarize(digest.summary())?;
+            terminal::summarize(&publisher.add(digest, width)?)?;
+        }
         publisher.finish(width)?;
         terminal::mention(&format!(
             "Solved in {:.2} s. The reports are in {}",
             start.elapsed().as_secs_f64(),
             to.folder.display()
         ));
-        Ok(Answer::Done)
+        if scenarios.len() == count {
+            return Ok(Answer::Done);
+        }
+        terminal::tell(&format!(
+            "The reports lack the {} of {count} encounters that could not be solved.",
+            count - scenarios.len()
+        ));
+        Ok(Answer::No)
     }
 }

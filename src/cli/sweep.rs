@@ -9,7 +9,7 @@ use super::jobs::Task;
 use super::{Answer, inputs};
 use crate::analysis::job::{Grid, Job};
 use crate::analysis::knobs::{self, Axis};
-use crate::analysis::sweep;
+use crate::analysis::{Scenario, sweep};
 use crate::scenario::{Draft, Trouble, read_points, trace_to_points};
 
 /// Play a scenario at many settings of its knobs, and draw how the figures move
@@ -81,9 +81,10 @@ impl Sweep {
     }
 
     pub fn execute(self) -> Result<Answer, Trouble> {
-        let (start, overrides, question) =
-            (Instant::now(), &self.play.overrides.all(), self.sampling.question.as_deref());
-        let (draft, base) = &inputs::one(&self.file, overrides, question)?;
+        let (start, question) = (Instant::now(), self.sampling.question.as_deref());
+        let (draft, fights) = &inputs::fights(&self.file, &self.play.overrides, question)?;
+        let (base, is_list) = (&fights[0], fights.len() > 1);
+        let overrides = &if is_list { self.play.overrides.all() } else { base.overrides.clone() };
         let (axes, mut named) = (self.axes(draft)?, BTreeSet::new());
         let traced = |trouble| match &self.rows {
             Some(file) => trace_to_points(file, &draft.root, trouble),
@@ -97,7 +98,16 @@ impl Sweep {
                 .map_or_else(|| knobs::grid(&axes), |count| knobs::sample(&axes, count as usize))?,
             figures: self.figures.iter().filter(|figure| named.insert(*figure)).cloned().collect(),
             variants: serde_json::to_value(draft.root.get("variants")).unwrap_or_default(),
+            ..Grid::default()
         };
+        if is_list {
+            let names: Vec<_> = fights.iter().filter_map(|own| own.encounter.clone()).collect();
+            grid.points = knobs::for_each_encounter(&names, &grid.points)?;
+            grid.knobs.insert(0, "encounter".into());
+            grid.axes.insert(0, 1);
+            grid.encounter_labels = fights.iter().map(Scenario::short_title).collect();
+            grid.encounters = serde_json::to_value(draft.encounters.written()).unwrap_or_default();
+        }
         if grid.figures.is_empty() {
             grid.figures = sweep::usual_figures(
                 &sweep::Sweep { draft, overrides, question, grid: &grid }.scenario(0).map_err(traced)?,
@@ -105,20 +115,26 @@ impl Sweep {
         }
         let (effort, scenarios) = (&self.sampling.effort(&self.play), std::slice::from_ref(base));
         let sweep = sweep::Sweep { draft, overrides, question, grid: &grid };
-        let job = &Job {
+        let mut job = Job {
             question: self.sampling.question.clone(),
             sweep: Some(grid.clone()),
             ..Job::new(flags::command(effort.seed), scenarios, effort)
         };
+        if is_list {
+            (job.scenarios[0].name, job.scenarios[0].encounter) = (base.file_name().to_owned(), None);
+            job.scenarios[0].resolved["description"] =
+                serde_json::to_value(draft.root.get("description")).unwrap_or_default();
+        }
         let mut to = self.out.destination(&self.file, self.sampling.folder("sweep"), scenarios);
         to.inputs.extend(self.rows.clone());
         let task = Task {
-            job,
+            job: &job,
             slate: &sweep.slate(effort).map_err(traced)?,
             effort,
             to: &to,
             start,
             resumes: self.resume,
+            lists_battles: self.sampling.each_battle,
         };
         match self.sampling.shard {
             Some(shard) => task.write_shard(shard, &self.play),

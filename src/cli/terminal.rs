@@ -1,5 +1,6 @@
 //! Standard output for results, and standard error for progress and diagnostics.
 
+use std::collections::BTreeSet;
 use std::io::{ErrorKind, Write};
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -24,6 +25,27 @@ static BAR: Mutex<Option<ProgressBar>> = Mutex::new(None);
 static IS_QUIET: AtomicBool = AtomicBool::new(false);
 static PARTING_WORDS: Mutex<String> = Mutex::new(String::new());
 
+static WARNINGS: Warnings = Warnings(Mutex::new(BTreeSet::new()));
+
+/// Shows what the layers below warn of while they work. It keeps what it has shown, since a search would
+/// repeat a warning at every setting.
+struct Warnings(Mutex<BTreeSet<String>>);
+
+impl log::Log for Warnings {
+    fn enabled(&self, metadata: &log::Metadata) -> bool {
+        metadata.target().starts_with(env!("CARGO_CRATE_NAME"))
+    }
+
+    fn log(&self, record: &log::Record) {
+        let text = record.args().to_string();
+        if self.enabled(record.metadata()) && locked(&self.0).insert(text.clone()) {
+            mention(&format!("warning: {text}"));
+        }
+    }
+
+    fn flush(&self) {}
+}
+
 fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
@@ -32,6 +54,10 @@ fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 /// every folder is as it was.
 pub fn begin(is_quiet: bool, interrupted: i32) {
     IS_QUIET.store(is_quiet, Relaxed);
+    // A program that embeds the command may have a logger of its own.
+    if log::set_logger(&WARNINGS).is_ok() {
+        log::set_max_level(log::LevelFilter::Warn);
+    }
     // Without a handler Ctrl-C still ends the process.
     let _ = ctrlc::set_handler(move || {
         let _at_rest = folder::abandon_all();

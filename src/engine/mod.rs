@@ -9,6 +9,9 @@ mod rehearsal;
 
 use std::sync::Arc;
 
+#[cfg(all(test, feature = "native"))]
+pub use native::compile_for;
+
 use crate::ir::{ArrayId, Exit, Layout, Program, Purpose, Ty, Val, WordTransfer};
 
 /// The state of xoshiro256++.

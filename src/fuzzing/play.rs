@@ -53,7 +53,7 @@ pub fn publish(job: &Job, points: Played, folder: &Path) -> Result<(), Trouble> 
         Destination { folder: folder.join("reports"), excel: None, has_workbook: false, inputs: Vec::new() };
     let mut publisher = Publisher::begin(job, &to, Vec::new())?;
     for (point, (plan, results)) in points.into_iter().enumerate() {
-        publisher.add(Digest::new(job, point, Findings::new(plan, results), WIDTH))?;
+        publisher.add(Digest::new(job, point, Findings::new(plan, results), WIDTH), WIDTH)?;
     }
     publisher.finish(WIDTH).map(drop)
 }

@@ -7,8 +7,9 @@ use super::play::{self, EFFORT};
 use super::{NEXT_FILE, files};
 use crate::analysis::job::{Grid, Job};
 use crate::analysis::knobs::{self, Axis};
-use crate::analysis::{Scenario, sweep};
-use crate::scenario::{Draft, Override, Trouble, read_points};
+use crate::analysis::{Scenario, encounters, sweep};
+use crate::report::starter;
+use crate::scenario::{Draft, Hints, Override, Trouble, guess, read_points};
 
 /// Has something of every kind for a script, a sheet or an override to name.
 pub const ARENA: &str = include_str!("../../fuzz/arena.toml");
@@ -76,10 +77,18 @@ fn zipped(parts: &str) -> Vec<u8> {
     archive.finish().unwrap().into_inner()
 }
 
-/// CSV, a workbook, or the parts of one, which a mutation reaches more easily.
+/// As `init --from` would map it.
+fn as_guessed(name: &str, folder: &Path) -> Result<(), Trouble> {
+    let guess = guess(&folder.join(name), &Hints { hp: None, tab: None, encoding: None })?;
+    let text = starter::scenario(&guess, &starter::Source { file: name, encoding: None }, "fight.toml");
+    encounters::fights(&draft(&text, folder)?, &[], &[], None).map(drop)
+}
+
+/// CSV, JSON, a workbook, or the parts of one, which a mutation reaches more easily.
 pub fn sheet(input: &[u8], folder: &Path) -> Result<(), Trouble> {
     let (name, bytes) = match input {
         [b'P', b'K', ..] => ("sheet.xlsx", input.to_vec()),
+        [b'[' | b'{', ..] => ("sheet.json", input.to_vec()),
         _ if input.starts_with(NEXT_FILE.as_bytes()) => {
             ("sheet.xlsx", zipped(&String::from_utf8_lossy(input)))
         }
@@ -94,7 +103,9 @@ pub fn sheet(input: &[u8], folder: &Path) -> Result<(), Trouble> {
     let as_points = as_points.map_err(|trouble| play::rendered(&trouble.problems, &trouble.sources));
     let with_sheet = in_arena(&format!("sheets = [{{ file = '{name}', into = 'units' }}]"), folder);
     let as_units = with_sheet.and_then(|draft| Scenario::new(&draft, &[], None)).map(drop);
-    as_units.or_else(|trouble| as_points.map_err(|_| trouble))
+    let as_mapped =
+        as_guessed(name, folder).map_err(|trouble| play::rendered(&trouble.problems, &trouble.sources));
+    as_units.or_else(|trouble| as_points.or(as_mapped).map_err(|_| trouble))
 }
 
 /// The first few points of a sweep, whose flags stand one to a line.
@@ -115,6 +126,7 @@ pub fn grid(flags: &str, base: &Scenario) -> Result<Grid, Trouble> {
         points,
         figures: values(flags, "--figure ").map(str::to_owned).chain(sweep::usual_figures(base)).collect(),
         variants: serde_json::Value::Null,
+        ..Grid::default()
     })
 }
 

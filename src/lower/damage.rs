@@ -12,11 +12,11 @@ use crate::rules::{Event, MAX_HP};
 use crate::{limits, number};
 
 impl Lower<'_> {
-    /// Gives the hp lost. `credit` is the cells for that and for the overkill.
-    pub fn damage(&self, blow: Happening, raw: bool, credit: [Val; 2]) -> Val {
+    /// Gives the hp lost. `credit` is the cells for that and for the overkill, and then its `damage_strip`.
+    pub fn damage(&self, blow: Happening, raw: bool, credit: [Val; 3]) -> Val {
         let signature =
             Signature { routine: Routine::Damage { raw }, first: self.all_places(), results: &[Ty::Num] };
-        let values = [blow.amount, blow.cause, blow.performing, credit[0], credit[1]];
+        let values = [blow.amount, blow.cause, blow.performing, credit[0], credit[1], credit[2]];
         self.routine(signature, &[blow.target, blow.source], &values, |units, values| {
             let blow = Happening {
                 target: units[0],
@@ -32,7 +32,7 @@ impl Lower<'_> {
                 let lands = self.and(self.lt(0.0, amount), self.lt(0.0, self.read(Slot::Hp, target)));
                 self.unless(lands, || self.note(|| Note::Unharmed, &[target.index]));
                 self.value_when(lands, 0.0, || {
-                    self.wound(Happening { amount, ..blow }, [values[3], values[4]])
+                    self.wound(Happening { amount, ..blow }, [values[3], values[4], values[5]])
                 })
             })]
         })[0]
@@ -55,7 +55,7 @@ impl Lower<'_> {
         blow.amount
     }
 
-    fn wound(&self, blow: Happening, [credit, overkill]: [Val; 2]) -> Val {
+    fn wound(&self, blow: Happening, [credit, overkill, strip]: [Val; 3]) -> Val {
         let Happening { target, source, .. } = blow;
         // Each `max` changes nothing, but shows the passes that hp stays in its range.
         let (hp, amount) = (self.read(Slot::Hp, target), self.max(blow.amount, 0.0));
@@ -69,6 +69,7 @@ impl Lower<'_> {
                 self.tally_by(Tally::Dealt, self.role_of(dealer), lost);
             }
             self.credit(credit, lost);
+            self.credit_damage(strip, target, lost);
         };
         let (is_heard, landed) =
             (self.is_heard(Event::Dealt), || Happening { amount: self.get(lost), ..blow });

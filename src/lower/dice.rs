@@ -26,15 +26,41 @@ impl Lower<'_> {
         value
     }
 
-    pub fn dice(&self, Dice { count, sides, keep }: Dice, site: &Site) -> Val {
+    /// What a die adds to its roll: its face, or in a pool 1 if that is `lowest_success` or more.
+    fn worth(&self, face: Val, lowest_success: Option<Val>) -> Val {
+        lowest_success.map_or(face, |lowest| self.as_number(self.le(lowest, face), 1.0))
+    }
+
+    fn die_with_rerolls(&self, sides: f64, rerolled: u64) -> Val {
+        let first = self.die(sides.into());
+        if rerolled == 0 {
+            return first;
+        }
+        let faces = (1..64).filter(|face| rerolled >> face & 1 == 1);
+        let again = faces.fold(false.into(), |any: Val, face| self.or(any, self.eq(first, f64::from(face))));
+        self.value_when(again, first, || self.die(sides.into()))
+    }
+
+    pub fn dice(&self, dice: Dice, lowest_success: Option<Val>, site: &Site) -> Val {
+        let Dice { count, sides, keep, rerolled, explodes } = dice;
         let (sides, total) = (sides as f64, self.var(0.0));
         // The best dice so far, best first. Each new one passes down the row.
         let worst = |highest| if highest { 0.0 } else { sides };
         let kept: Vec<_> =
             keep.iter().flat_map(|keep| (0..keep.count).map(|_| self.var(worst(keep.highest)))).collect();
+        let add_die = || {
+            let face = self.die_with_rerolls(sides, rerolled);
+            self.set(total, self.add(self.get(total), self.worth(face, lowest_success)));
+            face
+        };
         let roll = || {
-            let mut die = self.die(sides.into());
-            self.set(total, self.add(self.get(total), die));
+            if explodes {
+                return self.forever(|done| {
+                    self.jump_unless(self.eq(add_die(), sides), done);
+                    self.spend(1, site);
+                });
+            }
+            let mut die = add_die();
             for var in &kept {
                 let (low, high) = (self.min(die, self.get(*var)), self.max(die, self.get(*var)));
                 let (better, worse) =
@@ -49,8 +75,42 @@ impl Lower<'_> {
             self.spend(count, site);
             self.times(count, |_, _| roll());
         }
-        let sum_of_kept = kept.iter().map(|var| self.get(*var)).reduce(|sum, die| self.add(sum, die));
-        self.rolled(sum_of_kept.unwrap_or_else(|| self.get(total)), site)
+        let worths = kept.iter().map(|var| self.worth(self.get(*var), lowest_success));
+        self.rolled(worths.reduce(|sum, die| self.add(sum, die)).unwrap_or_else(|| self.get(total)), site)
+    }
+
+    /// `roll(count, sides)`.
+    fn computed_dice(&self, count: Val, sides: Val, lowest_success: Option<Val>, site: &Site) -> Val {
+        let (count, sides, total) = (self.count_of(count), self.unary(Unary::Floor, sides), self.var(0.0));
+        self.demand(
+            self.le(1.0, sides),
+            site,
+            "the dice of this `roll` have no sides",
+            "write max(1, …) for the sides",
+        );
+        self.demand(
+            self.le(sides, limits::DIE_SIDES),
+            site,
+            "this passes the limit of 1e9 sides",
+            "use rand(…)",
+        );
+        self.spend(count, site);
+        self.times(count, |_, _| {
+            self.set(total, self.add(self.get(total), self.worth(self.die(sides), lowest_success)))
+        });
+        self.get(total)
+    }
+
+    pub fn successes(&self, [pool, lowest]: &[Expr; 2], site: &Site, scope: &Scope) -> Val {
+        let lowest = Some(self.number(lowest, scope));
+        match pool {
+            Expr::Dice(dice, _) => self.dice(*dice, lowest, site),
+            Expr::Random(Random::Roll, both, _) => {
+                let (count, sides) = (self.number(&both[0], scope), self.number(&both[1], scope));
+                self.rolled(self.computed_dice(count, sides, lowest, site), site)
+            }
+            _ => unreachable!("the rules have checked that these are dice"),
+        }
     }
 
     pub fn chance(&self, probability: &Expr, site: &Site, scope: &Scope) -> Val {
@@ -80,24 +140,7 @@ impl Lower<'_> {
                 self.demand(self.le(a, b), site, "`uniform` has no number between its ends", in_order);
                 self.finite(self.add(a, self.mul(self.draw(Draw::Uniform), self.sub(b, a))), site)
             }
-            Random::Roll => {
-                let (count, sides, total) = (self.count_of(a), self.unary(Unary::Floor, b), self.var(0.0));
-                self.demand(
-                    self.le(1.0, sides),
-                    site,
-                    "the dice of this `roll` have no sides",
-                    "write max(1, …) for the sides",
-                );
-                self.demand(
-                    self.le(sides, limits::DIE_SIDES),
-                    site,
-                    "this passes the limit of 1e9 sides",
-                    "use rand(…)",
-                );
-                self.spend(count, site);
-                self.times(count, |_, _| self.set(total, self.add(self.get(total), self.die(sides))));
-                self.get(total)
-            }
+            Random::Roll => self.computed_dice(a, b, None, site),
         };
         self.rolled(value, site)
     }

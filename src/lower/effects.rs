@@ -30,15 +30,14 @@ impl Lower<'_> {
         match verb {
             Verb::Damage { amount, from, raw, cause } => {
                 let (amount, from, raw) = (number(amount), unit(from), self.test(raw, scope));
+                let cause = cause.unwrap_or(scope.own_cause);
+                let strip = self.damage_strip(scope, cause);
                 each(&|target| {
                     let is_bearer = self.and(scope.status.is_some(), self.is_same(target, scope.me));
                     let source = from.unwrap_or_else(|| self.select_unit(is_bearer, scope.applier, scope.me));
-                    let blow = Happening {
-                        source,
-                        cause: cause.unwrap_or(scope.own_cause).into(),
-                        ..caused(target, amount)
-                    };
-                    let credit = self.credit_cells(scope, target);
+                    let blow = Happening { source, cause: cause.into(), ..caused(target, amount) };
+                    let [dealt, overkill] = self.credit_cells(scope, target);
+                    let credit = [dealt, overkill, strip];
                     self.either(
                         raw,
                         || add_up(self.damage(blow, true, credit)),

@@ -1,6 +1,6 @@
 //! What is counted, and in which cells. The program only ever adds to them.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use super::context::Lower;
 use super::group::Unit;
@@ -77,6 +77,8 @@ impl Tally {
 pub enum Credit {
     Nothing,
     Move(MoveId),
+    /// A named one, which a unit has itself.
+    Trigger(TriggerId),
     Status(StatusId),
 }
 
@@ -90,6 +92,8 @@ pub struct Ledger {
     strips: HashMap<Tally, usize>,
     /// Where the role is known while lowering.
     singles: HashMap<(Tally, RoleId), usize>,
+    /// The first of a run of cells of `hp`, one for each of `Rules::damage_targets`.
+    pub damage: BTreeMap<(OriginId, CauseId), usize>,
     used: [usize; 2],
 }
 
@@ -99,7 +103,14 @@ impl Ledger {
             builder.array("counts", Purpose::Tally, Ty::Int, 1),
             builder.array("hp", Purpose::Tally, Ty::Num, 1),
         );
-        Ledger { counts, hp, strips: HashMap::new(), singles: HashMap::new(), used: [0, 1] }
+        Ledger {
+            counts,
+            hp,
+            strips: HashMap::new(),
+            singles: HashMap::new(),
+            damage: BTreeMap::new(),
+            used: [0, 1],
+        }
     }
 
     /// The cells whose sum is this tally: none if it can never happen.
@@ -115,7 +126,7 @@ impl Ledger {
 impl Lower<'_> {
     /// A sum of doubles depends on how it is split, so hp always goes to the one cell of its strip.
     fn cell_for(&self, tally: Tally, role: Val) -> Val {
-        let Ledger { counts, hp, strips, singles, used } = &mut *self.ledger.borrow_mut();
+        let Ledger { counts, hp, strips, singles, used, .. } = &mut *self.ledger.borrow_mut();
         let (array, used) = if tally.is_hp() { (*hp, &mut used[1]) } else { (*counts, &mut used[0]) };
         let mut take = |cells: usize| {
             *used += cells;
@@ -126,6 +137,17 @@ impl Lower<'_> {
             Some(role) => (*singles.entry((tally, role)).or_insert_with(|| take(1))).into(),
             None => self.add(*strips.entry(tally).or_insert_with(|| take(self.rules.roles.len() + 1)), role),
         }
+    }
+
+    pub fn strip_for(&self, origin: OriginId, cause: CauseId) -> Val {
+        let Ledger { hp, damage, used: [_, used], .. } = &mut *self.ledger.borrow_mut();
+        let first = damage.entry((origin, cause)).or_insert_with(|| {
+            let first = *used;
+            *used += self.rules.damage_targets();
+            self.grow(*hp, *used);
+            first
+        });
+        (*first).into()
     }
 
     pub fn tally_by(&self, tally: Tally, role: Val, amount: Val) {
@@ -144,7 +166,7 @@ impl Lower<'_> {
     pub fn credit_cells(&self, scope: &Scope, target: Unit) -> [Val; 2] {
         match scope.credit {
             _ if !self.tallies() => [DISCARD; 2],
-            Credit::Nothing => [DISCARD; 2],
+            Credit::Nothing | Credit::Trigger(_) => [DISCARD; 2],
             Credit::Status(id) => [self.cell_for(Tally::StatusDamage(id), scope.role), DISCARD],
             Credit::Move(id) => [Tally::MoveDamage(id), Tally::Overkill(id)].map(|tally| {
                 self.select(self.is_same(scope.me, target), DISCARD, self.cell_for(tally, scope.role))

@@ -11,6 +11,7 @@ mod check;
 mod choice;
 mod context;
 mod course;
+mod credit;
 mod damage;
 mod dice;
 mod effects;

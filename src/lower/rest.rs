@@ -40,6 +40,7 @@ impl Lower<'_> {
             self.forget(Slot::Duration(id), holders, Val::Int(0), is_borne);
             self.forget(Slot::FieldDuration(id), holders, Val::Int(0), is_borne);
             self.forget(Slot::Applier(id), holders, self.nobody.into(), is_borne);
+            self.forget(Slot::Origin(id), holders, Val::Int(0), is_borne);
             self.forget(Slot::Stacks(id), holders, Val::Num(0.0), is_borne);
         }
     }

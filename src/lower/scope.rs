@@ -58,6 +58,8 @@ pub struct Scope {
     /// Of the damage that this script deals.
     pub own_cause: CauseId,
     pub credit: Credit,
+    /// In a status's script, what applied the status: an index into `Credits::origins`.
+    pub origin: Val,
     /// The status whose script this is.
     pub status: Option<StatusId>,
     /// A unit that counts as living, though it may just have fallen.
@@ -96,6 +98,7 @@ impl Lower<'_> {
             incoming: NOTHING,
             own_cause: 0,
             credit: Credit::Nothing,
+            origin: Val::Int(0),
             status: None,
             presumed: None,
             locals: Vec::new(),

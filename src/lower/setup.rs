@@ -118,7 +118,10 @@ impl Lower<'_> {
                 .as_ref()
                 .map(|duration| self.count_of(self.number(duration, &scope)));
             let lasts = duration.map_or(true.into(), |duration| self.lt(0, duration));
-            self.when(lasts, || self.give_status(unit, id, self.no_one(), duration, 1.0.into()));
+            self.when(lasts, || {
+                self.remember_origin(unit, id, &scope);
+                self.give_status(unit, id, self.no_one(), duration, 1.0.into());
+            });
         }
         if statuses.iter().any(|id| Self::modifies(&self.rules.statuses[*id], MAX_HP)) {
             self.write(Slot::Hp, unit, self.stat(unit, MAX_HP));

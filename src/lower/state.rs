@@ -39,6 +39,8 @@ pub enum Slot {
     /// Of a status that counts turns on a unit, but rounds as a field.
     FieldDuration(StatusId),
     Applier(StatusId),
+    /// What its damage is put down to: an index into `Credits::origins`.
+    Origin(StatusId),
     Stacks(StatusId),
     Queue,
     Initiative(usize),
@@ -121,7 +123,9 @@ impl Lower<'_> {
             PerUnit(_) => (Purpose::State, number, (self.nobody + 1).pow(2)),
             Role => column(rules.roles.len().into()),
             Applier(_) => column(self.nobody.into()),
-            LastMove | Streak | Picked | Plan | PlanAimed | Uses(_) | Used(_) | Queue => column(integer),
+            LastMove | Streak | Picked | Plan | PlanAimed | Uses(_) | Used(_) | Queue | Origin(_) => {
+                column(integer)
+            }
             Cooldown(id) => timer(clock(rules.limiters[id].cooldown_in)),
             Period(id) => timer(clock(rules.limiters[id].per.unwrap_or_default())),
             Duration(id) if rules.statuses[id].ticks != Event::RoundEnd => timer(TURNS),
@@ -163,7 +167,7 @@ impl Lower<'_> {
 
     fn can_hold_fields(&self, slot: Slot) -> bool {
         use Slot::*;
-        matches!(slot, Borne(id) | Timed(id) | Duration(id) | FieldDuration(id) | Applier(id) | Stacks(id) if self.rules.statuses[id].can_be_field)
+        matches!(slot, Borne(id) | Timed(id) | Duration(id) | FieldDuration(id) | Applier(id) | Origin(id) | Stacks(id) if self.rules.statuses[id].can_be_field)
     }
 
     pub fn may_write(&self, slot: Slot) -> Places {

@@ -91,7 +91,7 @@ impl<'a> Lower<'a> {
     }
 
     /// Where a status that a unit bears comes from: the unit itself, else its team, else the battle.
-    fn holder(&self, unit: Unit, id: StatusId) -> Unit {
+    pub fn holder(&self, unit: Unit, id: StatusId) -> Unit {
         if !self.rules.statuses[id].can_be_field || self.is_field(unit) {
             return unit;
         }
@@ -177,6 +177,7 @@ impl<'a> Lower<'a> {
                     dropped,
                 );
             }
+            self.remember_origin(holder, id, scope);
             self.give_status(holder, id, scope.me, duration.map(|duration| self.count_of(duration)), stacks);
         });
     }
@@ -289,7 +290,10 @@ impl<'a> Lower<'a> {
         }
         for (id, is_lost, applier) in missed {
             self.when(is_lost, || {
-                self.for_each_bearer(holder, |unit| self.after_loss(unit, id, applier, ending, performing))
+                self.for_each_bearer(holder, |unit| {
+                    self.hand_down_origin(holder, unit, id);
+                    self.after_loss(unit, id, applier, ending, performing);
+                })
             });
         }
     }
@@ -373,6 +377,7 @@ impl<'a> Lower<'a> {
                         unit
                     };
                     let applier = self.any_unit(self.read(Slot::Applier(*id), holder));
+                    self.hand_down_origin(holder, unit, *id);
                     self.after_loss(unit, *id, applier, Ending::Expired, super::scope::NOTHING);
                 });
             }

@@ -390,7 +390,12 @@ impl Lower<'_> {
                     subject: units[1],
                     applier: units[2],
                     own_cause: cause,
-                    credit: status.map_or(Credit::Nothing, Credit::Status),
+                    credit: match status {
+                        Some(status) => Credit::Status(status),
+                        None if own.name.is_some() => Credit::Trigger(id),
+                        None => Credit::Nothing,
+                    },
+                    origin: status.map_or(Val::Int(0), |status| self.origin_of(units[0], status)),
                     status,
                     ending: Some(self.var(WENT_ON)),
                     cancellable: own.events.iter().all(|event| event.can_be_cancelled()),

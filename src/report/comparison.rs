@@ -158,3 +158,44 @@ pub fn section(comparison: &Comparison, [a, b]: &[String; 2]) -> Markup {
         }
     }
 }
+
+/// What a list of encounters shows of one, besides its figures.
+pub struct Entry {
+    pub title: String,
+    /// The first, if the scenario is at hand. Reports alone do not say which that is.
+    pub team: Option<String>,
+}
+
+const LIST_HEADER: [&str; 6] = ["Encounter", "Team", "Wins in A", "Wins in B", "Change", "Figures moved"];
+
+fn list_line((comparison, entry): &(&Comparison, &Entry)) -> Vec<String> {
+    let team = |contrast: &Contrast| {
+        Some(contrast.figure.strip_prefix("win_rates.")?.strip_suffix(".rate")?.to_owned())
+    };
+    let is_wanted =
+        |name: &String| entry.team.as_ref().map_or(name != "draw" && name != "timeout", |team| team == name);
+    let found = comparison.contrasts.iter().find_map(|own| Some((team(own).filter(is_wanted)?, own)));
+    let change = |own: &Contrast| if own.is_significant { change_of(own) } else { "within noise".to_owned() };
+    let (team, [a, b], change) = found.map(|(team, own)| (team, sides(own), change(own))).unwrap_or_default();
+    let come_or_gone = Some(comparison.changes.len()).filter(|count| *count > 0);
+    let moved = comparison.moved().len().to_string()
+        + &come_or_gone.map_or(String::new(), |count| format!(", and {count} new or gone"));
+    vec![harmless(&entry.title), team, a, b, change, moved]
+}
+
+/// A line for each encounter of a file.
+pub fn render_list(file: &str, list: &[(&Comparison, &Entry)], width: usize) -> String {
+    let header = LIST_HEADER.map(|name| format!("{DIM}{name}{DIM:#}")).into();
+    let lines: Vec<_> = [header].into_iter().chain(list.iter().map(list_line)).collect();
+    let extent = format!("{}, each with {}", plural(list.len() as u64, "encounter"), extent(list[0].0));
+    format!("{}\n{}\n", title(file, &extent, &[], width), aligned(&lines, &[2, 3], width))
+}
+
+pub fn list_card(list: &[(&Comparison, &Entry)]) -> Markup {
+    page::card(
+        "The encounters",
+        "Each has its own section below",
+        page::table(&LIST_HEADER, list.iter().map(list_line)),
+        true,
+    )
+}

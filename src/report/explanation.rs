@@ -24,7 +24,7 @@ fn kind_name(kind: Kind) -> String {
 pub fn heading() -> Heading {
     Heading::new(
         "effects",
-        "scenario figure kind name change effect significant before after difference difference_low difference_high",
+        "scenario figure kind name change effect significant before after difference difference_low difference_high label",
     )
 }
 
@@ -49,6 +49,7 @@ pub fn fields(scenario: &str, effect: &Effect) -> Vec<Field> {
         &[Field::of(Some(effect.worth()), contrast.is_rate), Field::Flag(contrast.is_significant)],
         &sides,
         &difference,
+        &[Field::text(&lever.label)],
     ]
     .concat()
 }
@@ -74,9 +75,9 @@ fn tornado<'a>(explanation: &'a Explanation, kinds: &[Kind]) -> Vec<Vec<&'a Effe
 
 fn label(effect: &Effect) -> String {
     if effect.lever.change == "banned" {
-        format!("{} {}", kind_name(effect.lever.kind), effect.lever.name)
+        format!("{} {}", kind_name(effect.lever.kind), effect.lever.shown())
     } else {
-        format!("{} {}", effect.lever.name, effect.lever.change)
+        format!("{} {}", effect.lever.shown(), effect.lever.change)
     }
 }
 
@@ -119,13 +120,14 @@ fn sentences(explanation: &Explanation) -> Vec<String> {
     );
     tell(
         order,
-        &|effect| format!("For {}, going first rather than last {}.", effect.lever.name, way(effect)),
+        &|effect| format!("For {}, going first rather than last {}.", effect.lever.shown(), way(effect)),
         "Going first is worth nothing beyond noise.",
     );
     for (effect, (outcome, [with, without])) in
         effects.iter().filter_map(|effect| Some((effect, effect.needed_for.as_ref()?))).take(MOST_NAMED)
     {
-        let (team, own) = effect.lever.name.split_once('.').unwrap_or_default();
+        let shown = effect.lever.shown();
+        let (team, own) = shown.split_once('.').unwrap_or_default();
         let how = if without.value() == 0.0 { "cannot" } else { "can hardly" };
         sentences.push(format!(
             "The team {team} {how} win without {own}: the {} falls from {} to {}.",
@@ -138,7 +140,7 @@ fn sentences(explanation: &Explanation) -> Vec<String> {
         effects
             .iter()
             .filter(|effect| effect.lever.kind == Kind::Move && effect.is_negligible())
-            .map(|effect| effect.lever.name.clone()),
+            .map(|effect| effect.lever.shown()),
     );
     let bound = if *is_rate { points(NEGLIGIBLE) } else { percent(NEGLIGIBLE, 0) };
     sentences.extend((!idle.is_empty()).then(|| {
@@ -154,18 +156,19 @@ fn remarks(explanation: &Explanation) -> Vec<String> {
             .effects
             .iter()
             .filter(|effect| effect.lever.kind != Kind::Order)
-            .map(|effect| &effect.lever.name),
+            .map(|effect| &effect.lever),
     );
-    quiet.retain(|name| {
+    quiet.retain(|lever| {
         explanation
             .effects
             .iter()
-            .all(|effect| effect.lever.name != **name || !effect.contrast.is_significant)
+            .all(|effect| effect.lever.name != lever.name || !effect.contrast.is_significant)
     });
     let mut seen = std::collections::HashSet::new();
-    quiet.retain(|name| seen.insert(*name));
-    let none = (!quiet.is_empty())
-        .then(|| format!("No effect beyond noise: {}.", some_of(quiet.into_iter().cloned().collect())));
+    quiet.retain(|lever| seen.insert(&lever.name));
+    let none = (!quiet.is_empty()).then(|| {
+        format!("No effect beyond noise: {}.", some_of(quiet.iter().map(|lever| lever.shown()).collect()))
+    });
     let skipped = (!explanation.skipped.is_empty()).then(|| {
         format!(
             "Not measured, since the scenario does not allow it or the figure is then empty: {}.",

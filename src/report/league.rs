@@ -20,11 +20,11 @@ pub fn headings(opponents: &[String]) -> Vec<Heading> {
     vec![
         Heading::new(
             "ratings",
-            "scenario entrant score score_low score_high rating mix dominated_by outlier",
+            "scenario entrant score score_low score_high rating mix dominated_by outlier label",
         ),
         Heading::new(
             "matchups",
-            "scenario entrant opponent battles wins draws losses score score_low score_high score_first score_second",
+            "scenario entrant opponent battles wins draws losses score score_low score_high score_first score_second label",
         ),
         Heading { name: "matrix", columns: [&["entrant".to_owned()], opponents].concat() },
     ]
@@ -54,10 +54,11 @@ pub fn write(
                 &Field::estimate(standing.score, true),
                 &[Field::Number(standing.rating.round()), Field::of(standing.mix, true)],
                 &words,
+                &[Field::text(&league.labels[standing.entrant])],
             ],
         )?;
     }
-    for (entrant, records) in league.entrants.iter().zip(&league.records) {
+    for ((entrant, label), records) in league.entrants.iter().zip(&league.labels).zip(&league.records) {
         for (opponent, record) in
             league.opponents.iter().zip(records).filter(|(_, record)| record.battles() > 0)
         {
@@ -71,6 +72,7 @@ pub fn write(
                     &counts,
                     &Field::estimate(record.score(), true),
                     &[0, 1].map(|side| score(record.of_side(side))),
+                    &[Field::text(label)],
                 ],
             )?;
         }
@@ -82,7 +84,7 @@ pub fn write(
 
 fn sentences(league: &League, Standings { table, cycles }: &Standings) -> Vec<String> {
     let (name, score) = (
-        |standing: &Standing| league.entrants[standing.entrant].clone(),
+        |standing: &Standing| league.shown(standing.entrant).to_owned(),
         |standing: &Standing| percent(standing.score.map_or(0.0, Estimate::value), 1),
     );
     let some_of = |names: Vec<String>| {
@@ -144,7 +146,7 @@ fn sentences(league: &League, Standings { table, cycles }: &Standings) -> Vec<St
         table
             .iter()
             .rev()
-            .filter_map(|own| Some(format!("{} (by {})", name(own), league.entrants[own.dominated_by?]))),
+            .filter_map(|own| Some(format!("{} (by {})", name(own), league.shown(own.dominated_by?)))),
     );
     sentences.extend(league.is_all_pairs.then(|| {
         if dominated.is_empty() {
@@ -154,7 +156,7 @@ fn sentences(league: &League, Standings { table, cycles }: &Standings) -> Vec<St
         }
     }));
     for cycle in cycles.iter().take(MOST_CYCLES) {
-        let names = Vec::from_iter(cycle.iter().chain(&cycle[..1]).map(|at| league.entrants[*at].as_str()));
+        let names = Vec::from_iter(cycle.iter().chain(&cycle[..1]).map(|at| league.shown(*at)));
         sentences.push(format!("A counter cycle: {}.", names.join(" beats ")));
     }
     sentences.extend(
@@ -183,7 +185,7 @@ pub fn extent(league: &League) -> String {
 fn matrix(league: &League, standings: &Standings) -> (Vec<String>, Vec<Vec<Option<Estimate>>>) {
     let order = || standings.table.iter().map(|standing| standing.entrant);
     (
-        order().map(|at| league.entrants[at].clone()).collect(),
+        order().map(|at| league.shown(at).to_owned()).collect(),
         order().map(|a| order().map(|b| league.records[a][b].score()).collect()).collect(),
     )
 }
@@ -192,7 +194,7 @@ fn line(league: &League, standing: &Standing) -> Vec<String> {
     let (score, ends) =
         standing.score.map(|score| (percent(score.value(), 1), interval(score, true))).unwrap_or_default();
     let mix = standing.mix.filter(|share| *share > 0.0).map_or(String::new(), |share| percent(share, 1));
-    vec![harmless(&league.entrants[standing.entrant]), score, ends, standing.rating.round().to_string(), mix]
+    vec![harmless(league.shown(standing.entrant)), score, ends, standing.rating.round().to_string(), mix]
 }
 
 fn header(league: &League) -> [&'static str; 5] {
@@ -223,7 +225,7 @@ pub fn render(league: &League, standings: &Standings, width: usize) -> String {
 
 pub fn section(league: &League, standings: &Standings) -> Markup {
     let bar = |standing: &Standing| {
-        Some(charts::Bar::with_interval(league.entrants[standing.entrant].clone(), standing.score?, true))
+        Some(charts::Bar::with_interval(league.shown(standing.entrant).to_owned(), standing.score?, true))
     };
     html! {
         p.quiet { (sentence(&extent(league))) " A score is the share of battles won, where one that neither side wins is half." }

@@ -14,8 +14,8 @@ pub const HELP: &str = "Type a number, or a move's name and then its target's.\n
 
 fn statuses(board: &Board, holder: usize) -> String {
     let borne = board.statuses.range((holder, 0)..(holder + 1, 0)).map(|((_, id), stacks)| {
-        let name = &board.rules.statuses[*id].name;
-        if *stacks > 1.0 { format!("{name} x{stacks}") } else { name.clone() }
+        let name = board.status_name(*id);
+        if *stacks > 1.0 { format!("{name} x{stacks}") } else { name }
     });
     let borne = borne.collect::<Vec<_>>().join(", ");
     if borne.is_empty() { borne } else { format!(" [{borne}]") }
@@ -34,12 +34,12 @@ pub fn standing(board: &Board) -> String {
         if board.benched[place] { format!("{DIM}{text} (bench){DIM:#}") } else { text }
     };
     let mut text = String::from("\n");
-    for (id, team) in rules.teams.iter().enumerate() {
+    for id in 0..rules.teams.len() {
         let units: Vec<_> =
             (0..rules.places.len()).filter(|place| rules.places[*place].team == id).map(unit).collect();
         text += &format!(
             "{BOLD}{}{BOLD:#}{}: {}\n",
-            team.name,
+            board.team_name(id),
             statuses(board, first_field + id),
             units.join(", ")
         );
@@ -51,7 +51,7 @@ pub fn standing(board: &Board) -> String {
 fn label(board: &Board, chooser: PlaceId, pick: &Pick) -> String {
     let target =
         pick.target.filter(|target| *target != chooser).map(|target| format!(" on {}", board.names[target]));
-    format!("{}{}", board.rules.moves[pick.id].name, target.unwrap_or_default())
+    format!("{}{}", board.move_name(pick.id), target.unwrap_or_default())
 }
 
 /// Numbered, each with its move's description, or with `notes` in place of those.
@@ -86,7 +86,7 @@ pub fn decision(board: &Board, chooser: PlaceId, picks: &[Pick]) -> String {
             Reason::Chance => "it did not come up this time",
             Reason::NoTarget | Reason::Unwanted => "it has no target",
         };
-        format!("{DIM}   -  {}: {why}{DIM:#}\n", board.rules.moves[*id].name)
+        format!("{DIM}   -  {}: {why}{DIM:#}\n", board.move_name(*id))
     };
     let refusals: String = board.refused.iter().map(refusal).collect();
     format!(

@@ -2,6 +2,8 @@
 
 pub mod comparison;
 pub mod diagnostics;
+pub mod each_battle;
+pub mod encounters;
 pub mod explanation;
 pub mod junit;
 pub mod league;
@@ -14,6 +16,7 @@ pub mod plot;
 pub mod publish;
 pub mod remarks;
 pub mod schema;
+pub mod starter;
 pub mod story;
 pub mod summary;
 pub mod table;

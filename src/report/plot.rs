@@ -147,6 +147,9 @@ pub fn heat_map(
             columns.iter().map(|column| cell(map[*row][*column])).collect::<String>()
         )
     }));
+    if rows.len() < map.len() {
+        text += &format!("{DIM}{} of {} rows; the CSV has them all{DIM:#}\n", rows.len(), map.len());
+    }
     text + &format!(
         "{:margin$} {} {} {}\n",
         "",

@@ -3,7 +3,7 @@
 use super::odds;
 use super::text::*;
 use crate::analysis::digest::{self, Remark, of};
-use crate::analysis::figures::{Cell, Row, UNITS};
+use crate::analysis::figures::{Cell, DamageKeys, Row, UNITS};
 use crate::analysis::job::Job;
 use crate::analysis::surface::Surface;
 use crate::analysis::{Findings, is_precise};
@@ -13,7 +13,7 @@ use crate::number::grouped;
 pub fn unit_name(rows: &[Row<Cell>], row: &Row<Cell>) -> String {
     let is_shared =
         of(rows, &UNITS).any(|other| other.keys[1] == row.keys[1] && other.keys[0] != row.keys[0]);
-    row.keys[usize::from(!is_shared)..2].join(".")
+    Vec::from_iter((usize::from(!is_shared)..2).map(|key| row.shown(key))).join(".")
 }
 
 /// How many were played, and with what seed.
@@ -50,7 +50,10 @@ pub fn caveats(job: &Job, findings: &Findings) -> Vec<String> {
             plural(detailed, noun)
         )
     });
-    precise.into_iter().chain(partial).collect()
+    let pooled = findings.plan.damage.iter().any(DamageKeys::pools_targets).then(|| {
+        "There are so many kinds of unit that damage.csv has a row for each team of targets, and not for each unit.".to_owned()
+    });
+    precise.into_iter().chain(partial).chain(pooled).collect()
 }
 
 pub fn sweep_extent(job: &Job, surface: &Surface) -> String {
@@ -98,9 +101,9 @@ pub fn notes(findings: &Findings, stage: usize, rows: &[Row<Cell>]) -> Vec<Strin
         Remark::NeverUsed { row, reason } => {
             let cause =
                 reason.map_or(String::new(), |reason| format!(" (most often refused for `{reason}`)"));
-            format!("{} never uses {}{cause}", unit(row), row.keys[2])
+            format!("{} never uses {}{cause}", unit(row), row.shown(2))
         }
-        Remark::OnlyByFallback(row) => format!("{} uses {} only as a fallback", unit(row), row.keys[2]),
+        Remark::OnlyByFallback(row) => format!("{} uses {} only as a fallback", unit(row), row.shown(2)),
         Remark::OftenPasses { row, share } => {
             format!("{} finds no move on {} of its turns", unit(row), percent(share, 0))
         }

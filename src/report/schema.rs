@@ -43,6 +43,8 @@ fn of_kind(kind: Kind) -> Value {
         Kind::Text | Kind::Script => json!({ "type": "string" }),
         Kind::Formula => json!({ "type": ["number", "boolean", "string"] }),
         Kind::Flag => json!({ "type": "boolean" }),
+        Kind::Count => json!({ "type": "integer", "minimum": 0 }),
+        Kind::Anything => json!({ "type": "object" }),
         Kind::Word(words) => json!({ "enum": words }),
         Kind::Event => json!({ "anyOf": [{ "enum": built_in_events() }, of_kind(Kind::Text)] }),
         Kind::Scripts => {

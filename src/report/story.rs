@@ -38,7 +38,7 @@ impl Narrator {
             }
             Happened::Stage { stage, battle } => {
                 self.phase = None;
-                return format!("\n{BOLD}== Battle {battle}: {stage} =={BOLD:#}\n");
+                return format!("\n{BOLD}== Battle {battle}: {} =={BOLD:#}\n", harmless(stage));
             }
             Happened::CampaignEnd { outcome, battles, metrics } => {
                 let metrics = if metrics.is_empty() {
@@ -102,7 +102,7 @@ fn sentence(happened: &Happened) -> String {
     let suffixed =
         |joint: &str, who: &Option<String>| who.as_ref().map_or(String::new(), |who| format!("{joint}{who}"));
     match happened {
-        Unit { unit, team, hp, benched } => {
+        Unit { unit, team, hp, benched, .. } => {
             format!("{team}: {unit}, {} hp{}", number(*hp), if *benched { ", on the bench" } else { "" })
         }
         RoundSkipped => "the round is skipped".into(),

@@ -74,7 +74,7 @@ pub fn render(job: &Job, subject: &Subject, findings: &Findings, width: usize) -
     let margin = if width < NARROW { 2 } else { MARGIN };
     let units = of(&rows, &UNITS).cloned().collect();
     let summary = Summary { findings, outline, stage, rows: &rows, units, totals, width: width - margin };
-    let mut text = title(&outline.name, &remarks::extent(job, findings), &job.overrides, width);
+    let mut text = title(&outline.title(), &remarks::extent(job, findings), &job.overrides, width);
     if !outline.description.is_empty() {
         text += &format!("{DIM}{}{DIM:#}\n", shortened(harmless(&outline.description).trim(), width));
     }
@@ -135,7 +135,7 @@ impl Summary<'_> {
             let example =
                 self.totals.and_then(|totals| totals.first_with.get(id)).filter(|_| rate.value() > 0.0);
             let mut columns = vec![
-                shortened(&row.keys[0], LONGEST_NAME),
+                shortened(row.shown(0), LONGEST_NAME),
                 format!("{BOLD}{}{BOLD:#}", percent(rate.value(), decimals)),
                 format!("{BAR}{}{BAR:#}", padded(&bar(rate.value(), 20), 20)),
                 ends.map_or(String::new(), |ends| {
@@ -197,7 +197,7 @@ impl Summary<'_> {
         let widest = rows
             .iter()
             .take(MOST_OUTCOMES)
-            .map(|row| row.keys[0].width().min(LONGEST_NAME))
+            .map(|row| row.shown(0).width().min(LONGEST_NAME))
             .max()
             .unwrap_or(0);
         let line = |row: &&Row<Cell>| {
@@ -215,7 +215,7 @@ impl Summary<'_> {
                 format!("{reach} reach it, {wins} won, {tries}, {give_up} give up")
             };
             shortened(
-                &format!("{}  {story}", padded(&shortened(&row.keys[0], LONGEST_NAME), widest)),
+                &format!("{}  {story}", padded(&shortened(row.shown(0), LONGEST_NAME), widest)),
                 self.width,
             )
         };
@@ -234,7 +234,7 @@ impl Summary<'_> {
         let widest = names.iter().map(|name| name.width()).max().unwrap_or(0) + 2;
         let piece = |row: &&Row<Cell>| {
             let (name, bar, share) = (
-                shortened(&row.keys[2], LONGEST_NAME),
+                shortened(row.shown(2), LONGEST_NAME),
                 bar(row.value("share"), 10),
                 percent(row.value("share"), 0),
             );
@@ -265,7 +265,7 @@ impl Summary<'_> {
             plain(format!(
                 "{} {} {}",
                 self.unit(row),
-                shortened(&row.keys[2], LONGEST_NAME),
+                shortened(row.shown(2), LONGEST_NAME),
                 rounded(row.value("acts_per_battle"))
             ))
         };
@@ -279,7 +279,7 @@ impl Summary<'_> {
             plain(format!(
                 "{} {} {}",
                 self.unit(row),
-                shortened(&row.keys[2], LONGEST_NAME),
+                shortened(row.shown(2), LONGEST_NAME),
                 percent(row.value(column), 0)
             ))
         };

@@ -1,11 +1,11 @@
 //! A table's fields, and CSV.
 
+use std::borrow::Cow;
 use std::fmt::Write as _;
 use std::io::{self, Write};
 
 use crate::number::{exact_text, parse_share};
 use crate::stats::{ALPHA, Estimate, Interval};
-use crate::store::baseline::as_text;
 
 #[derive(Clone)]
 pub enum Field {
@@ -68,6 +68,19 @@ pub enum Excel {
     Comma,
 }
 
+/// Also for a spreadsheet that takes full-width signs for a formula's, or that parts the cells at `;`.
+fn kept_as_text(text: &str) -> Cow<'_, str> {
+    let begins_formula = |part: &str| {
+        let first = part.trim_start_matches(|c: char| c.is_whitespace() || c == '"');
+        first.starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠'])
+    };
+    if !text.split(';').any(begins_formula) {
+        return text.into();
+    }
+    let part = |part: &str| format!("{}{part}", if begins_formula(part) { "'" } else { "" });
+    Vec::from_iter(text.split(';').map(part)).join(";").into()
+}
+
 pub struct Csv<W: Write> {
     writer: csv::Writer<W>,
     has_decimal_commas: bool,
@@ -91,7 +104,7 @@ impl<W: Write> Csv<W> {
             // Writing to a string cannot fail.
             let _ = match field {
                 Field::Empty => Ok(()),
-                Field::Text(text) => self.field.write_str(&as_text(text)),
+                Field::Text(text) => self.field.write_str(&kept_as_text(text)),
                 Field::Flag(flag) => write!(self.field, "{flag}"),
                 Field::Count(count) => write!(self.field, "{count}"),
                 Field::Number(value) | Field::Rate(value) => match zmij::Buffer::new().format(value + 0.0) {

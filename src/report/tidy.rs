@@ -19,10 +19,11 @@ fn own_columns(report: &Report) -> impl Iterator<Item = String> {
         .map(|key| key.to_string())
         .chain(report.columns.iter().flat_map(names))
         .chain(report.is_by_stage().then(|| "stage".to_owned()))
+        .chain(report.label_columns().iter().map(|(name, _)| name.to_string()))
 }
 
 /// A param that has a column's name is given its whole path, so that no header has a name twice.
-fn leading_columns(knobs: &[String]) -> Vec<String> {
+pub fn leading_columns(knobs: &[String]) -> Vec<String> {
     let is_taken = |knob: &str| {
         knob == "scenario"
             || REPORTS.iter().flat_map(|report| own_columns(report)).any(|column| column == knob)
@@ -50,7 +51,7 @@ pub fn fields(row: &Row<Cell>) -> Vec<Field> {
     let key = |(at, key): (usize, &String)| {
         if at > 0 && row.report.is_detail() { Field::number_or_text(key) } else { Field::text(key) }
     };
-    let mut fields = Vec::with_capacity(4 + 3 * row.cells.len());
+    let mut fields = Vec::with_capacity(9 + 3 * row.cells.len());
     fields.extend(row.keys.iter().enumerate().map(key));
     for (column, cell) in
         row.report.columns.iter().zip(row.cells.iter().chain(std::iter::repeat(&Cell::Figure(None))))
@@ -64,6 +65,7 @@ pub fn fields(row: &Row<Cell>) -> Vec<Field> {
         }
     }
     fields.extend(row.report.is_by_stage().then(|| Field::text(&row.stage)));
+    fields.extend(row.report.label_columns().iter().map(|(_, key)| Field::text(row.label(*key))));
     fields
 }
 

@@ -5,7 +5,7 @@ use crate::scenario::{Kind, Node, Value};
 
 const WIDTH: usize = 100;
 /// Sections in which the order of the lines has a meaning, across the tables that their dots imply.
-const IN_ORDER: [&str; 3] = ["stages", "variants", "expect"];
+const IN_ORDER: [&str; 4] = ["encounters", "stages", "variants", "expect"];
 
 /// A key with its dots, and its value.
 type Line<'a> = (String, &'a Node);
@@ -81,7 +81,7 @@ fn inline(node: &Node) -> String {
         Value::Number(x) => format!("{x:?}"),
         Value::Bool(flag) => flag.to_string(),
         Value::Text(text) if text.contains('\n') => format!("\"\"\"\n{}\"\"\"", escaped(text, true)),
-        Value::Text(text) => format!("\"{}\"", escaped(text, false)),
+        Value::Text(text) => string(text),
         Value::List(items) => format!("[{}]", items.iter().map(inline).collect::<Vec<_>>().join(", ")),
         Value::Table(table) if table.is_empty() => "{}".into(),
         Value::Table(_) => {
@@ -91,9 +91,13 @@ fn inline(node: &Node) -> String {
     }
 }
 
-fn key(name: &str) -> String {
+pub fn string(text: &str) -> String {
+    format!("\"{}\"", escaped(text, false))
+}
+
+pub fn key(name: &str) -> String {
     let is_bare = !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c));
-    if is_bare { name.to_owned() } else { format!("\"{}\"", escaped(name, false)) }
+    if is_bare { name.to_owned() } else { string(name) }
 }
 
 /// TOML's own writers let through control codes that a terminal obeys.

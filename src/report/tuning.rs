@@ -8,10 +8,11 @@ use super::text::*;
 use super::tidy::with_interval;
 use crate::analysis::tune::{Knob, Reach, Target, Tuning};
 use crate::number::{exact_text, grouped, short_text};
+use crate::scenario::{Sources, TableHeaders};
 use crate::stats::Estimate;
 
 pub fn heading() -> Heading {
-    Heading::new("tuned", "knob value was result")
+    Heading::new("tuned", "knob value was result scenario")
 }
 
 fn result(tuning: &Tuning) -> Field {
@@ -22,36 +23,70 @@ fn result(tuning: &Tuning) -> Field {
     })
 }
 
-pub fn rows(tuning: &Tuning) -> impl Iterator<Item = [Field; 4]> {
+pub fn rows(tuning: &Tuning) -> impl Iterator<Item = [Field; 5]> {
     let row = |(knob, value): (&Knob, &f64)| {
-        [Field::text(&knob.path), Field::Number(*value), Field::of(knob.present, false), result(tuning)]
+        [
+            Field::text(&knob.path),
+            Field::Number(*value),
+            Field::of(knob.present, false),
+            result(tuning),
+            Field::text(&tuning.scenario.rules().name),
+        ]
     };
     tuning.knobs.iter().zip(&tuning.values).map(row)
 }
 
-/// A roster's values under the headers of its sheet.
-pub fn column_heading(keys: &[&str], targets: &[Target]) -> Heading {
-    let columns = ["name"].iter().chain(keys).chain(&["#result"]).map(|name| name.to_string());
-    Heading {
-        name: "column",
-        columns: columns
-            .chain(targets.iter().flat_map(|target| with_interval(&format!("#{}", target.figure))))
-            .collect(),
-    }
+/// `column.csv`: values for some definitions, under the headers and the keys that their sheet has.
+pub struct Column<'a> {
+    sources: &'a Sources,
+    section: &'a str,
+    /// Those of the mapped table, if all the definitions are its rows.
+    headers: Option<&'a TableHeaders>,
 }
 
-pub fn column_fields(unit: &str, tuning: &Tuning, targets: &[Target]) -> Vec<Field> {
-    let found = tuning
-        .confirmed
-        .iter()
-        .zip(targets)
-        .flat_map(|(found, target)| Field::estimate(Some(*found), target.is_rate));
-    [Field::text(unit)]
-        .into_iter()
-        .chain(tuning.values.iter().map(|value| Field::Number(*value)))
-        .chain([result(tuning)])
-        .chain(found)
-        .collect()
+impl<'a> Column<'a> {
+    pub fn new(sources: &'a Sources, section: &'a str, names: &[String]) -> Self {
+        let mut all = names.iter().map(|name| sources.table_row(section, name).map(|row| &*row.headers));
+        let first = all.next().flatten();
+        Column { sources, section, headers: first.filter(|_| all.all(|other| other == first)) }
+    }
+
+    pub fn is_of_mapped_table(&self) -> bool {
+        self.headers.is_some()
+    }
+
+    /// A key that the table gives through a formula keeps its own path, as its value is not the cell's.
+    pub fn heading(&self, keys: &[&str], targets: &[Target]) -> Heading {
+        let naming = self.headers.map_or(vec!["name".to_owned()], |headers| headers.of_key.clone());
+        let header = |key: &&str| {
+            self.headers.and_then(|own| own.of_values.get(*key).cloned()).unwrap_or(key.to_string())
+        };
+        let figures = targets.iter().flat_map(|target| with_interval(&format!("#{}", target.figure)));
+        let columns =
+            naming.into_iter().chain(keys.iter().map(header)).chain(["#result".to_owned()]).chain(figures);
+        Heading { name: "column", columns: columns.collect() }
+    }
+
+    /// `values` has one for each key.
+    pub fn fields(
+        &self,
+        name: &str,
+        values: impl Iterator<Item = Option<f64>>,
+        tuning: &Tuning,
+        targets: &[Target],
+    ) -> Vec<Field> {
+        let row = self.sources.table_row(self.section, name).filter(|_| self.headers.is_some());
+        // An id such as 007 must keep its zeros.
+        let key = |cell: &String| match cell.parse() {
+            Ok(number) if exact_text(number) == *cell => Field::of(Some(number), false),
+            _ => Field::text(cell),
+        };
+        let naming = row.map_or(vec![Field::text(name)], |row| row.key_cells.iter().map(key).collect());
+        let found = tuning.confirmed.iter().zip(targets);
+        let found = found.flat_map(|(found, target)| Field::estimate(Some(*found), target.is_rate));
+        let values = values.map(|value| Field::of(value, false));
+        naming.into_iter().chain(values).chain([result(tuning)]).chain(found).collect()
+    }
 }
 
 fn found(estimate: Estimate, target: &Target) -> String {
@@ -59,7 +94,12 @@ fn found(estimate: Estimate, target: &Target) -> String {
 }
 
 fn aim(target: &Target) -> String {
-    if target.is_rate { format!("{}%", short_text(target.value * 100.0)) } else { short_text(target.value) }
+    let value = if target.is_rate {
+        format!("{}%", short_text(target.value * 100.0))
+    } else {
+        short_text(target.value)
+    };
+    value + target.bound.map_or("", |side| if side.is_gt() { " or more" } else { " or less" })
 }
 
 fn sentences(tuning: &Tuning, targets: &[Target]) -> Vec<String> {
@@ -156,8 +196,10 @@ pub fn section(tuning: &Tuning, targets: &[Target]) -> Markup {
     }
 }
 
-/// A sentence, the header of a table, and its rows.
+/// A sentence, the header of a table, and its rows. Each tuning comes with what people are shown for its
+/// unit or its encounter, which `noun` says.
 fn roster(
+    noun: &str,
     tunings: &[(String, Tuning)],
     keys: &[&str],
     targets: &[Target],
@@ -196,7 +238,7 @@ fn roster(
     (
         format!(
             "For each of {}, these come nearest to putting {aims}.{but}",
-            plural(tunings.len() as u64, "unit")
+            plural(tunings.len() as u64, noun)
         ),
         header.map(str::to_owned).collect(),
         tunings.iter().map(row).collect(),
@@ -204,19 +246,20 @@ fn roster(
 }
 
 pub fn render_roster(
+    noun: &str,
     tunings: &[(String, Tuning)],
     keys: &[&str],
     targets: &[Target],
     width: usize,
 ) -> String {
-    let (sentence, header, rows) = roster(tunings, keys, targets);
+    let (sentence, header, rows) = roster(noun, tunings, keys, targets);
     let header = header.iter().map(|name| format!("{DIM}{}{DIM:#}", harmless(name))).collect();
     let table = aligned(&[vec![header], rows].concat(), &Vec::from_iter(1..=2 * keys.len()), width);
-    format!("{}\n{table}\ncolumn.csv has them in the order of the sheet.\n", wrapped(&sentence, width))
+    format!("{}\n{table}\ncolumn.csv has them in this order, to paste.\n", wrapped(&sentence, width))
 }
 
-pub fn roster_section(tunings: &[(String, Tuning)], keys: &[&str], targets: &[Target]) -> Markup {
-    let (sentence, header, rows) = roster(tunings, keys, targets);
+pub fn roster_section(noun: &str, tunings: &[(String, Tuning)], keys: &[&str], targets: &[Target]) -> Markup {
+    let (sentence, header, rows) = roster(noun, tunings, keys, targets);
     let table = page::table(&Vec::from_iter(header.iter().map(String::as_str)), rows.into_iter());
-    html! { p.answer { (sentence) } (page::card("The values", "Each confirmed on fresh battles; column.csv has them in the order of the sheet", table, true)) }
+    html! { p.answer { (sentence) } (page::card("The values", "Each confirmed on fresh battles; column.csv has them in this order, to paste", table, true)) }
 }

@@ -111,11 +111,8 @@ pub fn render(checked: &Checked, baseline: &str, width: usize) -> String {
         Ruling::Undecided => (NOTABLE, "undecided"),
         Ruling::Passed => (GOOD, "ok"),
     };
-    let headline = format!(
-        "{style}{word:<9}{style:#}  {}: {}",
-        harmless(&checked.scenario.rules().name),
-        tally(checked)
-    );
+    let headline =
+        format!("{style}{word:<9}{style:#}  {}: {}", harmless(&checked.scenario.title()), tally(checked));
     let layout = textwrap::Options::new(width).subsequent_indent("           ").break_words(false);
     let mut text = textwrap::fill(&headline, layout) + "\n";
     for (ruling, most) in [(Ruling::Failed, MOST_FAILURES), (Ruling::Undecided, MOST_UNDECIDED)] {

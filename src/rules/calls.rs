@@ -18,6 +18,7 @@ enum BuiltIn {
     Math(Math),
     Chance,
     Random(Random),
+    Successes,
     Won,
     Base,
     Count,
@@ -35,7 +36,7 @@ enum BuiltIn {
 #[derive(Clone, Copy)]
 pub struct Usage(pub usize, pub usize, pub &'static str);
 
-const FUNCTIONS: [(&str, (BuiltIn, Usage)); 27] = [
+const FUNCTIONS: [(&str, (BuiltIn, Usage)); 28] = [
     ("if", (BuiltIn::If, Usage(3, 3, "if(condition, a, b)"))),
     ("min", (BuiltIn::Math(Math::Min), Usage(1, usize::MAX, "min(a, b)"))),
     ("max", (BuiltIn::Math(Math::Max), Usage(1, usize::MAX, "max(a, b)"))),
@@ -51,6 +52,7 @@ const FUNCTIONS: [(&str, (BuiltIn, Usage)); 27] = [
     ("rand", (BuiltIn::Random(Random::Rand), Usage(2, 2, "rand(low, high)"))),
     ("uniform", (BuiltIn::Random(Random::Uniform), Usage(2, 2, "uniform(low, high)"))),
     ("roll", (BuiltIn::Random(Random::Roll), Usage(2, 2, "roll(dice, sides)"))),
+    ("successes", (BuiltIn::Successes, Usage(2, 2, "successes(6d10, 8)"))),
     ("won", (BuiltIn::Won, Usage(1, 1, "won(TEAM)"))),
     ("base", (BuiltIn::Base, Usage(2, 2, "base(self, STAT)"))),
     ("count", (BuiltIn::Count, Usage(1, 1, "count(foes)"))),
@@ -138,7 +140,12 @@ impl Checker<'_> {
         let (arguments, site) = (&call.arguments[..], scope.at(&call.at));
         let in_battle_only = !matches!(
             function,
-            BuiltIn::If | BuiltIn::Math(_) | BuiltIn::Chance | BuiltIn::Random(_) | BuiltIn::Base
+            BuiltIn::If
+                | BuiltIn::Math(_)
+                | BuiltIn::Chance
+                | BuiltIn::Random(_)
+                | BuiltIn::Successes
+                | BuiltIn::Base
         );
         if in_battle_only && scope.sees < Sees::Battle {
             return Some(self.too_early(&call.function.text, &site, scope));
@@ -165,6 +172,7 @@ impl Checker<'_> {
                 Expr::Chance(Box::new(probability), site)
             }
             BuiltIn::Random(random) => self.random(random, arguments, site, scope),
+            BuiltIn::Successes => self.successes(arguments, site, scope)?,
             BuiltIn::Won if !scope.in_metric && !scope.anywhere => {
                 return Some(self.refuse(
                     &site,

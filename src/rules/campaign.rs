@@ -47,7 +47,11 @@ impl<'a> Checker<'a> {
             }
         };
         self.allow_keys(node, &keys::CAMPAIGN);
-        self.found(spelling(name, &own.key_site));
+        let weight = own
+            .entries("encounter")
+            .next()
+            .map(|(_, weight)| self.constant(weight).unwrap_or(1.0).clamp(0.0, limits::TOTALLED));
+        self.found(spelling(if weight.is_some() { written_name(name) } else { name }, &own.key_site));
         self.campaign.stages = stages.iter().map(|(name, _)| name.to_string()).collect();
         self.read_course(node);
         let first_var = self.rules.vars.len() - self.campaign_vars().count();
@@ -91,6 +95,7 @@ impl<'a> Checker<'a> {
                 .and_then(|team| self.text(team).and_then(|name| self.team_named(name, &team.site)))
                 .unwrap_or(0),
             kept,
+            weight,
             question: question.map(|formula| self.located(formula, &asking(node, Moment::CampaignEnd))),
             campaign: Campaign::default(),
             first_var,
@@ -127,8 +132,9 @@ impl<'a> Checker<'a> {
 
     fn stage_named(&mut self, name: &str, site: &Site) -> Option<usize> {
         let stages = &self.campaign.stages;
-        let found = stages.iter().position(|stage| stage == name);
-        let remedy = || suggest(name, stages.iter().map(String::as_str), "define it under [stages]");
+        let found = stages.iter().position(|stage| written_name(stage) == name);
+        let remedy =
+            || suggest(name, stages.iter().map(|stage| written_name(stage)), "define it under [stages]");
         self.found(
             found.ok_or_else(|| Diagnostic::error(site, format!("there is no stage `{name}`"), remedy())),
         )

@@ -82,6 +82,8 @@ pub struct Checker<'a> {
     pub tag_uses: Vec<TagUse>,
     /// `rules.tags`: those that nothing need bear, so that a library can test for them.
     pub declared_tags: Vec<String>,
+    /// Those that stand in some list of tags.
+    pub listed_tags: Tags,
     /// The stats that each modifier reads, by the stat that it modifies.
     pub modifier_reads: BTreeMap<StatId, Vec<(StatId, Site)>>,
     /// Each `apply` with a constant duration.
@@ -113,6 +115,7 @@ impl<'a> Checker<'a> {
             absences: Vec::new(),
             tag_uses: Vec::new(),
             declared_tags: Vec::new(),
+            listed_tags: Tags::new(),
             modifier_reads: BTreeMap::new(),
             constant_applies: Vec::new(),
             shared_scripts: BTreeMap::new(),

@@ -21,6 +21,7 @@ pub fn check_stages(
     stem: &str,
     question: Option<&Node>,
     problems: &mut Vec<Diagnostic>,
+    unused: &mut Vec<Diagnostic>,
 ) -> Vec<Rules> {
     let mut campaign = Campaign::default();
     loop {
@@ -40,7 +41,7 @@ pub fn check_stages(
             check_course(&stages, &campaign, &mut found);
         }
         problems.extend(found);
-        problems.extend(
+        unused.extend(
             stages[0]
                 .unused
                 .iter()
@@ -72,11 +73,13 @@ fn learn(campaign: &mut Campaign, rules: &Rules) {
 fn check_course(stages: &[Checked], campaign: &Campaign, problems: &mut Vec<Diagnostic>) {
     let steps = |id: usize| stages[id].steps.iter().map(|(step, _)| *step);
     let onward = |from: usize| {
-        let (mut reached, mut waiting) = (BTreeSet::from([from]), vec![from]);
+        let (mut reached, mut waiting) =
+            (BTreeSet::from_iter(campaign.drawn_with(from)), Vec::from_iter(campaign.drawn_with(from)));
         while let Some(id) = waiting.pop() {
             waiting.extend(
                 steps(id)
                     .filter_map(|step| if let Step::Go(next) = step { Some(next) } else { None })
+                    .flat_map(|next| campaign.drawn_with(next))
                     .filter(|next| reached.insert(*next)),
             );
         }
@@ -84,6 +87,11 @@ fn check_course(stages: &[Checked], campaign: &Campaign, problems: &mut Vec<Diag
     };
     let can_end = |from| onward(from).into_iter().flat_map(steps).any(|step| matches!(step, Step::Finish(_)));
     let reached = onward(campaign.start);
+    let weights_beside = |own: &Stage| {
+        let name = written_name(&own.name).to_owned();
+        let all = stages.iter().filter_map(|checked| checked.rules.stage.as_ref());
+        all.filter(move |other| written_name(&other.name) == name).filter_map(|other| other.weight)
+    };
     for (id, stage) in
         stages.iter().enumerate().filter_map(|(id, checked)| Some((id, checked.rules.stage.as_ref()?)))
     {
@@ -94,11 +102,17 @@ fn check_course(stages: &[Checked], campaign: &Campaign, problems: &mut Vec<Diag
                 format!("the `next` of `{name}` has no `go` or `finish`"),
                 "end it with go(STAGE) or finish(OUTCOME)",
             )
+        } else if stage.weight.is_some() && weights_beside(stage).all(|weight| weight == 0.0) {
+            Diagnostic::error(
+                site,
+                format!("the stage `{}` has no encounter to draw", written_name(name)),
+                "give one of them a weight above 0",
+            )
         } else if !reached.contains(&id) {
             Diagnostic::warning(
                 site,
                 format!("the stage `{name}` is never reached"),
-                format!("write go({name}) in another stage's `next`"),
+                format!("write go({}) in another stage's `next`", written_name(name)),
             )
         } else if id == campaign.start && !can_end(id) {
             Diagnostic::error(

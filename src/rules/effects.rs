@@ -168,6 +168,7 @@ impl Checker<'_> {
 
     pub fn hp_amount(&mut self, syntax: &script::Expr, scope: &Scope) -> Expr {
         self.suspect_range(syntax, scope);
+        self.suspect_pool(syntax, scope);
         if let ExprKind::Percent(share) = syntax.kind {
             let percent = crate::number::short_text(share * 100.0);
             let message = format!("a bare {percent}% is {} of one hp", crate::number::short_text(share));
@@ -185,7 +186,9 @@ impl Checker<'_> {
             self.error(&scope.at(&syntax.at), "`tags` takes a list of names", "write tags = [fire]");
             return None;
         };
-        Some(self.cause(tags.iter().map(|tag| self.unaliased(&tag.text, scope).to_owned()).collect()))
+        let tags: Tags = tags.iter().map(|tag| self.unaliased(&tag.text, scope).to_owned()).collect();
+        self.listed_tags.extend(tags.iter().cloned());
+        Some(self.cause(tags))
     }
 
     fn applied(

@@ -120,6 +120,8 @@ pub enum Expr {
     /// A function's value, after its arguments.
     With(Vec<(LocalId, Type, Expr)>, Box<Expr>),
     Dice(Dice, Site),
+    /// How many dice of a `Dice` or a `roll` show the second number or more.
+    Successes(Box<[Expr; 2]>, Site),
     Chance(Box<Expr>, Site),
     Random(Random, Box<[Expr; 2]>, Site),
     Field(Box<Expr>, Field),

@@ -137,31 +137,6 @@ impl Checker<'_> {
         scope.sees >= Sees::Dice && !scope.in_modifier
     }
 
-    fn dice(&mut self, dice: Dice, site: &Site, scope: &Scope) -> Checked {
-        let Dice { count, sides, keep } = dice;
-        let most = if keep.is_some() { limits::KEPT_DICE } else { limits::DICE };
-        if sides == 0 {
-            self.refuse(site, format!("the dice of {count}d0 have no sides"), "give a die 1 side or more")
-        } else if count > most || sides as f64 > limits::DIE_SIDES {
-            let sides = grouped(limits::DIE_SIDES as u64);
-            self.refuse(
-                site,
-                format!("this passes the limit of {most} dice of {sides} sides"),
-                "roll fewer or smaller",
-            )
-        } else if keep.is_some_and(|keep| keep.count == 0 || keep.count > count) {
-            self.refuse(
-                site,
-                format!("of {count} dice, from 1 to {count} can be kept"),
-                "write it like 4d6kh3",
-            )
-        } else if self.may_roll(site, scope) {
-            (Expr::Dice(dice, site.clone()), Type::Number)
-        } else {
-            unknown()
-        }
-    }
-
     fn binary(
         &mut self,
         operator: Operator,
@@ -258,7 +233,10 @@ impl Checker<'_> {
                 self.note(Fact::NamesMove(id));
                 (Expr::Move(Some(id)), Type::Move)
             }
-            (None, None, _) => self.unknown_name(name, site, scope),
+            (None, None, _) => match script::dice(name) {
+                Some(dice) => self.dice(dice, site, scope),
+                None => self.unknown_name(name, site, scope),
+            },
         }
     }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use super::checker::{Checker, Definition, Fact};
 use super::*;
-use crate::diagnostic::{Severity, Site};
+use crate::diagnostic::{Severity, Site, closest};
 use crate::number;
 use crate::scenario::Value;
 
@@ -59,9 +59,27 @@ impl Checker<'_> {
         // A misspelt header would otherwise take a stat from a whole roster in silence.
         let is_own = |node: &Node| self.is_own(node) || node.key_site.span.is_cell;
         let mut seen = BTreeSet::new();
+        let is_read = |id| read.contains(&Fact::ReadsStat(id)) || read.contains(&Fact::ReadsBase(id));
+        // A mapping takes in columns for later use. One is suspect only if it looks like a slip for a stat
+        // that is read, and that no table gives.
+        let is_mapped = |node: &Node| node.key_site.key.starts_with("sheets.");
+        let mapped: BTreeSet<_> =
+            self.stat_declarations().filter(|(_, node)| is_mapped(node)).map(|(name, _)| name).collect();
+        let stats = self
+            .rules
+            .stats
+            .iter()
+            .enumerate()
+            .filter(|(id, _)| is_read(*id))
+            .map(|(_, stat)| stat.name.as_str());
+        let read_but_unmapped: Vec<_> = stats.filter(|name| !mapped.contains(name)).collect();
         for (name, node) in self.stat_declarations() {
-            let is_read = |id| read.contains(&Fact::ReadsStat(id)) || read.contains(&Fact::ReadsBase(id));
-            if is_own(node) && !self.declared_stat(name).is_some_and(is_read) && seen.insert(name) {
+            let is_suspect = !is_mapped(node) || closest(name, read_but_unmapped.iter().copied()).is_some();
+            if is_own(node)
+                && !self.declared_stat(name).is_some_and(is_read)
+                && seen.insert(name)
+                && is_suspect
+            {
                 unread.push(("stat", (name, node)));
             }
         }
@@ -71,8 +89,7 @@ impl Checker<'_> {
             .take(crate::limits::PROBLEMS)
             .collect::<Vec<_>>()
         {
-            let near =
-                crate::diagnostic::closest(name, self.names.fields.names().chain(self.names.globals.names()));
+            let near = closest(name, self.names.fields.names().chain(self.names.globals.names()));
             let remedy = match noun {
                 _ if near.is_some() => format!("did you mean `{}`?", near.unwrap_or_default()),
                 "stat" => format!(

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Event, Expr, Script, Type};
+use super::{Credits, Event, Expr, Labels, Script, Type};
 use crate::diagnostic::Site;
 
 pub type ParamId = usize;
@@ -29,6 +29,9 @@ pub const MAX_HP: StatId = 0;
 #[derive(Debug, Default)]
 pub struct Rules {
     pub name: String,
+    /// Empty if the scenario has none.
+    pub label: String,
+    pub labels: Labels,
     pub description: String,
     pub battles: Option<u64>,
     pub params: Vec<Param>,
@@ -59,6 +62,7 @@ pub struct Rules {
     pub triggers: Vec<Trigger>,
     pub tables: Vec<Table>,
     pub causes: Vec<Tags>,
+    pub credits: Credits,
     pub assigned_locals: BTreeSet<LocalId>,
     pub metrics: Vec<(String, Formula)>,
     pub question: Option<Formula>,
@@ -371,7 +375,18 @@ pub struct Campaign {
     pub kept_kinds: BTreeMap<String, BTreeSet<KindId>>,
 }
 
+/// A stage that draws its encounter is one stage for each, named `STAGE/ENCOUNTER`. This gives `STAGE`.
+pub fn written_name(stage: &str) -> &str {
+    stage.split('/').next().unwrap_or(stage)
+}
+
 impl Campaign {
+    /// The stages among which `go` draws, if it names this one, which is the first of them.
+    pub fn drawn_with(&self, stage: usize) -> std::ops::Range<usize> {
+        let is_alike = |other: &&String| written_name(other) == written_name(&self.stages[stage]);
+        stage..stage + self.stages[stage..].iter().take_while(is_alike).count()
+    }
+
     pub fn timeout(&self) -> usize {
         self.outcomes.len()
     }
@@ -396,6 +411,8 @@ pub struct Stage {
     /// Whose win clears it.
     pub team: TeamId,
     pub kept: Vec<Kept>,
+    /// Its odds, if it is one of several encounters that a stage draws among.
+    pub weight: Option<f64>,
     /// This var and those after it are the campaign's own.
     pub first_var: VarId,
     pub on_start: Script,

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use super::checker::Checker;
 use super::*;
 use crate::diagnostic::{Site, suggest};
-use crate::script::{KEYWORDS, is_name};
+use crate::script::is_name;
+pub use crate::script::is_reserved;
 
 /// No param, var, local, unit or team may take one of these names.
 pub const CORE_WORDS: [(&str, Word); 15] = [
@@ -142,10 +143,6 @@ pub fn spelling(name: &str, site: &Site) -> Result<(), Diagnostic> {
 
 pub fn reserved(name: &str, site: &Site) -> Diagnostic {
     Diagnostic::error(site, format!("`{name}` is a word of the format"), "choose another name")
-}
-
-pub fn is_reserved(name: &str) -> bool {
-    name == "none" || KEYWORDS.contains(&name) || find(&CORE_WORDS, name).is_some()
 }
 
 pub fn is_scope_word(name: &str) -> bool {
@@ -347,5 +344,17 @@ fn held_type(start: &Node) -> Type {
         Some("none") => Type::Unit,
         Some("no_move") => Type::Move,
         _ => Type::Number,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_names_that_sheets_make_avoid_each_word_that_is_taken() {
+        assert!(CORE_WORDS.iter().all(|(word, _)| is_reserved(word)));
+        assert!(!FREE_WORDS.iter().any(|(word, _)| is_reserved(word)));
+        assert_eq!(CORE_FIELDS.map(|(name, _)| name), crate::script::BUILT_IN_FIELDS);
     }
 }

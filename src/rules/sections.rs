@@ -26,6 +26,7 @@ impl Checker<'_> {
             self.evaluate_param(id, &node.key_site);
         }
         self.read_heading(stem);
+        self.read_labels();
         self.read_declarations(rules);
         self.place_units();
         self.read_aims();

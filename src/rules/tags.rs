@@ -22,7 +22,10 @@ pub struct TagUse {
 
 impl Checker<'_> {
     pub fn tags(&mut self, name: &str, node: &Node) -> Tags {
-        self.named_at(node, "tags", |checker, tag, site| checker.found(spelling(tag, site)));
+        self.named_at(node, "tags", |checker, tag, site| {
+            checker.listed_tags.insert(tag.to_owned());
+            checker.found(spelling(tag, site))
+        });
         node.tags(name).map(str::to_owned).collect()
     }
 

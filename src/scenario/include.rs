@@ -2,19 +2,26 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{FORMAT, Node, Sources, Table, Value, sheets};
+use super::{Encounters, FORMAT, Node, Sources, Table, Value, sheets};
 use crate::diagnostic::{Diagnostic, Site};
 use crate::limits;
 
-const NOT_INHERITED: [&str; 3] = ["name", "description", "expect"];
+const NOT_INHERITED: [&str; 4] = ["name", "label", "description", "expect"];
 
-pub fn load(path: &Path, sources: &mut Sources, problems: &mut Vec<Diagnostic>) -> Option<Node> {
-    Loader { sources, problems, open: Vec::new(), files_read: 0 }.file(path, None)
+pub fn load(
+    path: &Path,
+    sources: &mut Sources,
+    problems: &mut Vec<Diagnostic>,
+) -> Option<(Node, Encounters)> {
+    let mut loader =
+        Loader { sources, problems, encounters: Encounters::default(), open: Vec::new(), files_read: 0 };
+    loader.file(path, None).map(|root| (root, loader.encounters))
 }
 
 struct Loader<'a> {
     sources: &'a mut Sources,
     problems: &'a mut Vec<Diagnostic>,
+    encounters: Encounters,
     open: Vec<PathBuf>,
     files_read: usize,
 }
@@ -68,9 +75,13 @@ impl Loader<'_> {
             self.count_file(Some(&sheet.site))?;
             match sheets::load(sheet, &path.with_file_name(""), &[&own, &merged], self.sources, self.problems)
             {
-                Ok(rows) => merged.merge(rows),
+                Ok(("encounters", rows)) => self.problems.extend(self.encounters.add_rows(&rows).err()),
+                Ok((section, rows)) => merged.merge(rows.under(section)),
                 Err(problem) => self.problems.push(problem),
             }
+        }
+        if let Some(list) = own.table_mut()?.remove("encounters") {
+            self.problems.extend(self.encounters.add_list(&list).err());
         }
         merged.merge(own);
         complete.map(|()| merged)

@@ -8,7 +8,9 @@ pub const CLOCKS: [&str; 2] = ["turns", "rounds"];
 pub const PERIODS: [&str; 3] = ["round", "turn", "move"];
 pub const TICKS: [&str; 3] = ["round_end", "turn_start", "turn_end"];
 pub const REAPPLY: [&str; 3] = ["longest", "extend", "replace"];
-pub const SHEET_SECTIONS: [&str; 3] = ["units", "moves", "statuses"];
+pub const SHEET_SECTIONS: [&str; 4] = ["units", "moves", "statuses", "encounters"];
+pub const BRACKETS: [&str; 2] = ["outside", "inside"];
+pub const CELL_CONTENTS: [&str; 2] = ["name", "formula"];
 
 const NAMES: Kind = List(&Text);
 const FORMULAS: Kind = Named(&Formula);
@@ -16,8 +18,10 @@ const STATS: Kind = Named(&Either(&Formula, &Table(&PER_UNIT)));
 const LINE: Kind = List(&Either(&Text, &Table(&TEAM_ENTRY)));
 
 const DESCRIPTION: Key = Key("description", Text, "A note for people. It changes nothing in a battle.");
+const LABEL: Key = Key("label", Text, "What people are shown in place of its name.");
 const DEFINITION: &[Key] = &[
     Key("like", Text, "Another of its kind to start from. Tables merge, and anything else is replaced."),
+    LABEL,
     DESCRIPTION,
     Key("tags", NAMES, "Labels that formulas can test for. Its own name is a tag too."),
 ];
@@ -37,6 +41,7 @@ pub const SCENARIO: Shape = Shape {
     noun: "a scenario",
     groups: &[&[
         Key("name", Text, "The scenario's name in the reports. The default is the file's stem."),
+        LABEL,
         DESCRIPTION,
         Key("format", Version, "The version of the format that this file is written in."),
         Key("battles", Formula, "How many battles to play when -n is not given, as in 5000 or \"250k\"."),
@@ -57,6 +62,7 @@ pub const SCENARIO: Shape = Shape {
         Key("functions", Named(&Table(&FUNCTION)), "Formulas and scripts to call by name."),
         Key("tables", Named(&Table(&TABLE)), "Charts and step tables to look up by name."),
         Key("metrics", FORMULAS, "Named formulas, evaluated when a battle ends."),
+        Key("encounters", List(&Overrides(&ENCOUNTER)), "A list of fights. Other keys act as --set does."),
         Key("campaign", Table(&CAMPAIGN), "Makes each sample a chain of battles."),
         Key("stages", Named(&Overrides(&STAGE)), "A campaign's battles. Other keys act as --set does."),
         Key("variants", Named(&Overrides(&VARIANT)), "Named sets of overrides, for --variant."),
@@ -66,11 +72,59 @@ pub const SCENARIO: Shape = Shape {
 
 pub const SHEET: Shape = Shape {
     noun: "a sheet",
+    groups: &[
+        &[
+            Key("file", Text, "A .csv, .tsv, .xlsx, .xls, .ods or .json file, relative to this one."),
+            Key("into", Word(&SHEET_SECTIONS), "The section that its rows go into."),
+            Key("sheet", Text, "Which tab of a workbook to read, or which key of a JSON file."),
+            Key("encoding", Text, "For text that is not UTF-8, such as \"windows-1252\" or \"shift_jis\"."),
+            DESCRIPTION,
+        ],
+        MAPPING,
+        READING,
+    ],
+};
+
+/// A sheet with any of these keys, or of `READING`, is a mapped one.
+pub const MAPPING: &[Key] = &[
+    Key("key", Text, "What names a row, as in \"{id}\". The default is \"{name}\"."),
+    Key("label", Text, "What people are shown for a row, as in \"{Display Name}\"."),
+    Key("header", Count, "The header's row, or 0 for none. By default the first with every column named."),
+    Key("first_row", Count, "The first row of data. By default the one after the header."),
+    Key("only", Text, "A test such as \"{CR} <= 5\". The other rows are left out."),
+    Key("columns", Anything, "Each key of a row, as in hp = \"{Max HP}\". Other columns are ignored."),
+    Key("cells", Named(&Table(&CELLS)), "How one column's cells are read, by its header."),
+];
+
+pub const READING: &[Key] = &[
+    Key("separator", Text, "What parts the items of a list (|). With \"\" a cell is one item."),
+    Key("brackets", Word(&BRACKETS), "Which part of a cell such as 19 (3d8+6) is its value."),
+    Key("range", Text, "What parts the ends of a range, such as the ~ of 8~12."),
+    Key("empty", OneOrMore(&Text), "Texts that stand for an empty cell, such as \"n/a\"."),
+];
+
+pub const CELLS: Shape = Shape {
+    noun: "a column's cells",
+    groups: &[
+        READING,
+        &[
+            Key("item", Count, "Takes only this item of each cell's list, counted from 1."),
+            Key(
+                "holds",
+                Word(&CELL_CONTENTS),
+                "What a cell is in a formula or script, if it is not a number.",
+            ),
+        ],
+    ],
+};
+
+pub const ENCOUNTER: Shape = Shape {
+    noun: "an encounter",
     groups: &[&[
-        Key("file", Text, "A .csv or .xlsx file, relative to this one, with a `name` column."),
-        Key("into", Word(&SHEET_SECTIONS), "The section that its rows go into."),
-        Key("sheet", Text, "Which tab of a workbook to read."),
+        Key("name", Text, "The encounter's name, in the reports and for --encounter."),
+        LABEL,
         DESCRIPTION,
+        Key("expect", Named(&Expectation), "Figures that `check` tests, besides those of the file."),
     ]],
 };
 
@@ -97,6 +151,7 @@ pub const TEAM: Shape = Shape {
         Key("bench", LINE, "Those that wait until `enter` brings them in."),
         Key("lost", Formula, "The team is out when this is true. By default, when none of it lives."),
         Key("player", Table(&PLAYER), "Has a player who looks ahead decide for the team."),
+        LABEL,
         DESCRIPTION,
     ]],
 };
@@ -177,6 +232,7 @@ pub const MOVE: Shape = Shape {
 pub const CHOICE: Shape = Shape {
     noun: "a choice",
     groups: &[&[
+        LABEL,
         DESCRIPTION,
         Key("when", Formula, "While this is false the choice yields nothing."),
         Key("first", NAMES, "Moves and choices, of which the first that yields a move is taken."),
@@ -186,7 +242,7 @@ pub const CHOICE: Shape = Shape {
     ]],
 };
 
-pub const LIMITER: Shape = Shape { noun: "a limiter", groups: &[LIMITS, &[DESCRIPTION]] };
+pub const LIMITER: Shape = Shape { noun: "a limiter", groups: &[LIMITS, &[LABEL, DESCRIPTION]] };
 
 pub const STATUS: Shape = Shape {
     noun: "a status",
@@ -232,6 +288,7 @@ pub const FUNCTION: Shape = Shape {
         Key("args", NAMES, "The names of its arguments."),
         Key("value", Formula, "What a call comes to. A function has either this or `do`."),
         Key("do", Script, "What a call does. A function has either this or `value`."),
+        LABEL,
         DESCRIPTION,
     ]],
 };
@@ -242,6 +299,7 @@ pub const TABLE: Shape = Shape {
         Key("rows", Named(&FORMULAS), "Cells by a tag of the first argument, then by one of the second."),
         Key("default", Formula, "The value where no cell of `rows` applies."),
         Key("steps", List(&Pair(&Formula)), "Pairs of a key, rising, and the value from that key up."),
+        LABEL,
         DESCRIPTION,
     ]],
 };
@@ -266,7 +324,16 @@ pub const CAMPAIGN_ON: Shape = Shape {
 
 pub const STAGE: Shape = Shape {
     noun: "a stage",
-    groups: &[&[Key("next", Script, "Runs after the battle, and must reach `go` or `finish`."), DESCRIPTION]],
+    groups: &[&[
+        Key("next", Script, "Runs after the battle, and must reach `go` or `finish`."),
+        Key(
+            "encounter",
+            Either(&OneOrMore(&Text), &FORMULAS),
+            "The encounter to fight, a list to draw one from, or a weight for each.",
+        ),
+        LABEL,
+        DESCRIPTION,
+    ]],
 };
 
 pub const VARIANT: Shape = Shape { noun: "a variant", groups: &[&[DESCRIPTION]] };

@@ -71,6 +71,7 @@ fn inherit(table: &mut Table, noun: &str, chain: &mut Vec<String>) -> Result<(),
     chain.push(parent.to_owned());
     let inherited = inherit(table, noun, chain);
     let mut merged = table[parent].clone();
+    merged.table_mut().map(|parent| parent.remove("label"));
     merged.merge(table[&name].clone());
     table.insert(name, merged);
     inherited

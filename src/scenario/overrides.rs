@@ -8,6 +8,8 @@ use crate::diagnostic::{Diagnostic, Site, Span};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Override {
+    /// Makes the file one of its encounters. It comes before all others.
+    Encounter(String),
     Variant(String),
     Set(String),
     /// As `Set`, for one value of a `--vary`.
@@ -17,6 +19,7 @@ pub enum Override {
 impl Override {
     pub fn flag(&self) -> &'static str {
         match self {
+            Override::Encounter(_) => "--encounter",
             Override::Variant(_) => "--variant",
             Override::Set(_) => "--set",
             Override::Knob(_) => "--vary",
@@ -26,7 +29,7 @@ impl Override {
     /// The arguments that give one run the same change.
     pub fn arguments(&self) -> [&str; 2] {
         match self {
-            Override::Variant(name) => ["--variant", name],
+            Override::Encounter(name) | Override::Variant(name) => [self.flag(), name],
             Override::Set(text) | Override::Knob(text) => ["--set", text],
         }
     }
@@ -43,7 +46,8 @@ impl std::fmt::Display for Override {
     }
 }
 
-pub fn apply(root: &mut Node, flag: &str, text: &str, sources: &mut Sources) -> Result<(), Diagnostic> {
+/// The path and the value of `PATH=VALUE`.
+pub fn parse(flag: &str, text: &str, sources: &mut Sources) -> Result<(String, Node), Diagnostic> {
     let whole = sources.add(flag, text.to_owned());
     let Some((path, value)) = text.split_once('=') else {
         return Err(Diagnostic::error(&whole, "`--set` needs PATH=VALUE", "write --set units.goblin.hp=14"));
@@ -54,7 +58,7 @@ pub fn apply(root: &mut Node, flag: &str, text: &str, sources: &mut Sources) -> 
     let value = value.trim();
     let value_site = site(value_start, value_start + value.len());
     let node = parse_value(value, &value_site);
-    change(root, path, &Node { key_site, ..node }, sources)
+    Ok((path.to_owned(), Node { key_site, ..node }))
 }
 
 /// A TOML value, or else a text or a list of texts.

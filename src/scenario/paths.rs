@@ -20,7 +20,7 @@ pub const NAMED: [&str; 13] = [
     "stages",
 ];
 /// Keys at the top of a file that a bare name may mean, when no param has that name.
-const TOP_LEVEL: [&str; 4] = ["name", "description", "battles", "teams"];
+const TOP_LEVEL: [&str; 5] = ["name", "label", "description", "battles", "teams"];
 
 /// A bare name is a param.
 pub fn keys_of<'a>(root: &Node, path: &'a str) -> Vec<&'a str> {

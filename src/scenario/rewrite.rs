@@ -5,7 +5,7 @@ use std::io::Write;
 use toml_edit::{DocumentMut, Item, TableLike};
 
 use super::sources::decoded;
-use super::{Draft, Node, Override, Trouble, Value};
+use super::{Draft, Encounter, Node, Override, Trouble, Value, without_operator};
 use crate::number::{exact_text, tidy};
 
 /// The path and the new value of each number or formula that differs.
@@ -34,16 +34,16 @@ fn table_at<'a>(table: &'a mut dyn TableLike, keys: &[&str]) -> Option<&'a mut d
     let is_named = |team: &dyn TableLike, name: &str| team.get("name").and_then(Item::as_str) == Some(name);
     match *keys {
         [] => Some(table),
-        ["teams", name, ref rest @ ..] => match table.get_mut("teams")? {
-            Item::ArrayOfTables(teams) => {
-                table_at(teams.iter_mut().find(|team| is_named(*team, name))?, rest)
+        [list @ ("teams" | "encounters"), name, ref rest @ ..] => match table.get_mut(list)? {
+            Item::ArrayOfTables(items) => {
+                table_at(items.iter_mut().find(|item| is_named(*item, name))?, rest)
             }
-            teams => table_at(
-                teams
+            items => table_at(
+                items
                     .as_array_mut()?
                     .iter_mut()
-                    .filter_map(|team| team.as_inline_table_mut())
-                    .find(|team| is_named(*team, name))?,
+                    .filter_map(|item| item.as_inline_table_mut())
+                    .find(|item| is_named(*item, name))?,
                 rest,
             ),
         },
@@ -91,8 +91,63 @@ fn encoded(text: &str, original: &[u8]) -> Vec<u8> {
     }
 }
 
+/// The file's own table of an encounter, which is added if a sheet or an included file has it.
+fn encounter_in<'a>(document: &'a mut DocumentMut, name: &str) -> Option<&'a mut dyn TableLike> {
+    if table_at(document.as_table_mut(), &["encounters", name]).is_none() {
+        let named = toml_edit::Table::from_iter([("name", name)]);
+        match document.entry("encounters").or_insert(Item::ArrayOfTables(Default::default())) {
+            Item::ArrayOfTables(items) => items.push(named),
+            items => items.as_array_mut()?.push(named.into_inline_table()),
+        }
+    }
+    table_at(document.as_table_mut(), &["encounters", name])
+}
+
+/// The table that has the last key of a path, however the path is split into keys, and that key.
+fn holder_of<'a, 'p>(
+    table: &'a mut dyn TableLike,
+    path: &'p str,
+) -> Option<(&'a mut dyn TableLike, &'p str)> {
+    if table.contains_key(path) {
+        return Some((table, path));
+    }
+    let (at, _) = path.match_indices('.').find(|(at, _)| table.contains_key(&path[..*at]))?;
+    holder_of(table.get_mut(&path[..at])?.as_table_like_mut()?, &path[at + 1..])
+}
+
+/// Gives an encounter's table the effect of a knob that comes after all its overrides. The error says why not.
+fn put_knob(table: &mut dyn TableLike, encounter: &Encounter, knob: &str) -> Result<(), String> {
+    let (path, value) = knob
+        .split_once('=')
+        .and_then(|(path, value)| Some((path, value.parse().ok()?)))
+        .unwrap_or((knob, 0.0));
+    let earlier = encounter.changes.iter().rfind(|(own, _)| own == path).map(|(_, node)| node.number());
+    let value = match (without_operator(path).1, earlier) {
+        (Some(_), Some(None)) => {
+            return Err(format!("`{path}` is a formula in the encounter `{}`", encounter.name));
+        }
+        (Some('*' | '/'), Some(Some(earlier))) => tidy(earlier * value),
+        (Some(_), Some(Some(earlier))) => tidy(earlier + value),
+        _ => value,
+    };
+    // A pattern or an operator that stands later would change the value again.
+    let mut later = encounter.changes.iter().skip_while(|(own, _)| own != path).skip(1);
+    let must_be_last = later.any(|(own, _)| own.contains(['*', ':']) || without_operator(own).1.is_some());
+    match holder_of(table, path) {
+        Some((holder, key)) if !must_be_last => {
+            put(holder, key, &Value::Number(value));
+            return Ok(());
+        }
+        Some((holder, key)) => drop(holder.remove(key)),
+        None => {}
+    }
+    put(table, path, &Value::Number(value));
+    Ok(())
+}
+
 impl Draft {
     /// A value that came from an include or a sheet is overridden in the file, and stays as it is there.
+    /// The overrides that follow an encounter go into that encounter.
     pub fn rewrite(&self, overrides: &[Override]) -> Result<(), Trouble> {
         let refusal = |cause: String| {
             Trouble::general(
@@ -100,7 +155,10 @@ impl Draft {
                 "put the values in by hand",
             )
         };
-        let (changed, mut found) = (self.overridden(overrides, &mut Vec::new()), Vec::new());
+        let is_encounter = |own: &Override| matches!(own, Override::Encounter(_));
+        let (common, of_encounters) =
+            overrides.split_at(overrides.iter().position(is_encounter).unwrap_or(overrides.len()));
+        let (changed, mut found) = (self.overridden(common, &mut Vec::new()), Vec::new());
         differences(Some(&self.root), &changed.root, &mut Vec::new(), &mut found);
         let original = std::fs::read(&self.path).map_err(|error| refusal(error.to_string()))?;
         let mut document: DocumentMut = decoded(&original)
@@ -110,6 +168,18 @@ impl Draft {
             let table = table_at(document.as_table_mut(), &path[..path.len() - 1])
                 .ok_or_else(|| refusal(format!("`{}` is in an included file", path.join("."))))?;
             put(table, path[path.len() - 1], value);
+        }
+        for own in of_encounters.chunk_by(|_, next| !is_encounter(next)) {
+            let name = own[0].arguments()[1];
+            let (encounter, table) = self
+                .encounters
+                .get(name)
+                .zip(encounter_in(&mut document, name))
+                .ok_or_else(|| refusal(format!("it no longer has the encounter `{name}`")))?;
+            own[1..]
+                .iter()
+                .try_for_each(|knob| put_knob(table, encounter, knob.arguments()[1]))
+                .map_err(refusal)?;
         }
         let replace = || {
             let path = self.path.canonicalize()?;

@@ -7,6 +7,10 @@ pub enum Kind {
     Formula,
     Script,
     Flag,
+    /// A whole number, 0 or more.
+    Count,
+    /// A table that is judged by what it is used for.
+    Anything,
     /// One of these.
     Word(&'static [&'static str]),
     /// The name of an event: a built-in one, or the file's own.
@@ -56,13 +60,17 @@ impl Shape {
 impl Kind {
     /// What the format has at a path from the top of a file. A team is known by its name.
     pub fn at<'a>(path: impl IntoIterator<Item = &'a str>) -> Option<Kind> {
-        let top = &super::keys::SCENARIO;
-        path.into_iter().try_fold(Kind::Table(top), |kind, key| match kind {
+        path.into_iter().try_fold(Kind::Table(&super::keys::SCENARIO), Kind::under)
+    }
+
+    /// What the format has under a key of this, or in an item of it.
+    pub fn under(self, key: &str) -> Option<Kind> {
+        match self {
             Kind::Table(shape) => shape.kind_of(key),
-            Kind::Overrides(shape) => shape.kind_of(key).or(top.kind_of(key)),
+            Kind::Overrides(shape) => shape.kind_of(key).or(super::keys::SCENARIO.kind_of(key)),
             Kind::Named(inner) | Kind::List(inner) => Some(*inner),
             Kind::Scripts => Some(Kind::Script),
             _ => None,
-        })
+        }
     }
 }

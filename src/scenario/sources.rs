@@ -13,9 +13,32 @@ use crate::number::grouped;
 pub struct Source {
     pub name: String,
     pub text: String,
-    /// For a sheet, where each cell begins in the text, and its column.
-    cells: Vec<(usize, usize)>,
+    cells: Cells,
     line_ends: Vec<usize>,
+}
+
+/// How the text of a sheet, with a line for each row, is divided.
+#[derive(Default)]
+pub struct Cells {
+    /// Where each cell begins, and its column.
+    pub starts: Vec<(usize, usize)>,
+    /// For JSON, the field that each column stands for. The first line is then not a record.
+    pub fields: Vec<String>,
+}
+
+/// A definition as its table has it, for a column of values that is to be pasted there.
+#[derive(Clone)]
+pub struct TableRow {
+    /// Those that make its name.
+    pub key_cells: Vec<String>,
+    pub headers: Arc<TableHeaders>,
+}
+
+#[derive(PartialEq)]
+pub struct TableHeaders {
+    pub of_key: Vec<String>,
+    /// By the path of each key that is one column as it stands, such as `stats.atk`.
+    pub of_values: HashMap<String, String>,
 }
 
 impl Source {
@@ -32,6 +55,8 @@ pub struct Sources {
     texts: Vec<Arc<Source>>,
     /// Where each definition that a sheet has stands in the first such sheet, by its path.
     rows: Arc<HashMap<Arc<str>, Span>>,
+    /// The same for mapped sheets, as their tables have them.
+    table_rows: Arc<HashMap<Arc<str>, TableRow>>,
     /// Every file that was asked for, whether or not it was there.
     pub files: Vec<PathBuf>,
     bytes_read: u64,
@@ -39,11 +64,20 @@ pub struct Sources {
 
 /// UTF-8, or UTF-16 with its byte-order mark.
 pub fn decoded(bytes: &[u8]) -> Result<String, String> {
-    let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
+    decoded_from(encoding_rs::UTF_8, bytes)
+}
+
+/// A byte-order mark comes before the encoding that is given.
+pub fn decoded_from(encoding: &'static encoding_rs::Encoding, bytes: &[u8]) -> Result<String, String> {
+    let (text, _, malformed) = encoding.decode(bytes);
     match text.lines().position(|line| line.contains('\0') || malformed && line.contains('\u{fffd}')) {
-        Some(line) => Err(format!("line {} is not UTF-8 text", line + 1)),
+        Some(line) => Err(format!("line {} is not {} text", line + 1, encoding.name())),
         None => Ok(text.replace("\r\n", "\n")),
     }
+}
+
+pub fn column_letters(column: usize) -> String {
+    rust_xlsxwriter::column_number_to_name(column as u16)
 }
 
 impl Sources {
@@ -54,11 +88,11 @@ impl Sources {
     /// Adds a text, and gives the site that covers all of it.
     pub fn add(&mut self, name: &str, text: String) -> Site {
         let span = Span { source: self.next_index(), start: 0, end: text.len(), inner: None, is_cell: false };
-        self.add_sheet(name.to_owned(), text, Vec::new());
+        self.add_sheet(name.to_owned(), text, Cells::default());
         Site { span, key: "".into() }
     }
 
-    pub fn add_sheet(&mut self, name: String, text: String, cells: Vec<(usize, usize)>) {
+    pub fn add_sheet(&mut self, name: String, text: String, cells: Cells) {
         let line_ends = text.match_indices('\n').map(|(at, _)| at + 1).collect();
         self.texts.push(Arc::new(Source { name, text, cells, line_ends }));
     }
@@ -70,6 +104,14 @@ impl Sources {
 
     pub fn row_of(&self, section: &str, name: &str) -> Option<Span> {
         self.rows.get(format!("{section}.{name}").as_str()).copied()
+    }
+
+    pub fn note_table_row(&mut self, path: Arc<str>, row: TableRow) {
+        Arc::make_mut(&mut self.table_rows).entry(path).or_insert(row);
+    }
+
+    pub fn table_row(&self, section: &str, name: &str) -> Option<&TableRow> {
+        self.table_rows.get(format!("{section}.{name}").as_str())
     }
 
     /// A file's contents, or why it cannot be read.
@@ -102,15 +144,28 @@ impl Sources {
         self.get(span).name.starts_with("--")
     }
 
+    /// For a sheet, counted from 0.
+    pub fn column(&self, span: Span) -> Option<usize> {
+        let starts = &self.get(span).cells.starts;
+        starts[..starts.partition_point(|(start, _)| *start <= span.start)].last().map(|(_, column)| *column)
+    }
+
+    /// For a sheet, as in `row 3`, or for JSON `record 2`.
+    pub fn row(&self, span: Span) -> String {
+        match self.line(span) {
+            line if self.get(span).cells.fields.is_empty() => format!("row {line}"),
+            1 => "the list of fields".into(),
+            line => format!("record {}", line - 1),
+        }
+    }
+
     /// For a sheet, as in `row 3, column C`.
     pub fn cell(&self, span: Span) -> Option<String> {
-        let cells = &self.get(span).cells;
-        let (_, column) = cells[..cells.partition_point(|(start, _)| *start <= span.start)].last()?;
-        Some(format!(
-            "row {}, column {}",
-            self.line(span),
-            rust_xlsxwriter::column_number_to_name(*column as u16)
-        ))
+        let column = self.column(span)?;
+        Some(match self.get(span).cells.fields.get(column) {
+            Some(field) => format!("{}, field {field}", self.row(span)),
+            None => format!("{}, column {}", self.row(span), column_letters(column)),
+        })
     }
 
     pub fn line(&self, span: Span) -> usize {

@@ -15,19 +15,15 @@ pub fn names(root: &Node) -> Vec<&str> {
     [BASE].into_iter().chain(variants.into_iter().map(|(name, _)| name)).collect()
 }
 
-pub fn apply(root: &mut Node, name: &str, sources: &mut Sources, problems: &mut Vec<Diagnostic>) {
-    match root.get("variants").and_then(|variants| variants.get(name)).cloned() {
-        Some(variant) => {
-            let changes = overrides::written_in(&variant, &keys::VARIANT.names());
-            problems.extend(
-                changes.iter().filter_map(|(path, node)| overrides::change(root, path, node, sources).err()),
-            );
-        }
-        None if name == BASE => {}
+/// The path and the value of each of its overrides.
+pub fn changes(root: &Node, name: &str, sources: &mut Sources) -> Result<Vec<(String, Node)>, Diagnostic> {
+    match root.get("variants").and_then(|variants| variants.get(name)) {
+        Some(variant) => Ok(overrides::written_in(variant, &keys::VARIANT.names())),
+        None if name == BASE => Ok(Vec::new()),
         None => {
             let remedy = suggest(name, names(root), &format!("add a table [variants.{name}] to the file"));
             let site = sources.add("--variant", name.to_owned());
-            problems.push(Diagnostic::error(&site, format!("there is no variant `{name}`"), remedy));
+            Err(Diagnostic::error(&site, format!("there is no variant `{name}`"), remedy))
         }
     }
 }

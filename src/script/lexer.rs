@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use winnow::Parser;
 use winnow::ascii::{digit0, digit1};
-use winnow::combinator::{alt, opt};
+use winnow::combinator::{alt, opt, preceded, repeat};
 use winnow::error::EmptyError;
 use winnow::token::one_of;
 
@@ -36,12 +36,12 @@ const SYMBOLS: [&str; 23] = [
     "]", ",", ".", ";",
 ];
 
-fn is_name_character(c: char) -> bool {
+pub fn is_name_character(c: char) -> bool {
     unicode_ident::is_xid_continue(c)
 }
 
 pub fn is_name(text: &str) -> bool {
-    text.starts_with(|c: char| !c.is_numeric()) && text.chars().all(is_name_character) && dice(text).is_none()
+    text.starts_with(|c: char| !c.is_numeric()) && text.chars().all(is_name_character) && !is_dice_word(text)
 }
 
 /// Line ends are kept only if `in_script`, and then only outside round brackets. The last token is `End`.
@@ -81,13 +81,13 @@ fn token(rest: &str, at: usize) -> Result<(Kind, usize), SyntaxError> {
     let word = &rest[..word_end(0)];
     if rest.starts_with('\n') {
         Ok((Kind::LineEnd, 1))
-    } else if let Some(dice) = dice(word) {
-        Ok((Kind::Dice(dice), word.len()))
+    } else if let Some((dice, length)) = leading_dice(rest).filter(|(_, length)| !is_name(&rest[..*length])) {
+        Ok((Kind::Dice(dice), length))
     } else if let Some(digits) = number(rest) {
         let end = word_end(digits.len());
         let value: f64 = digits.parse().unwrap_or(f64::NAN);
         if end > digits.len() || !value.is_finite() {
-            let remedy = "write a number such as 1.5, dice with a small d such as 2d6 or 4d6kh3, or a product such as 2 * x";
+            let remedy = "write a number such as 1.5, dice with a small d such as 2d6, 4d6kh3 or 2d6r1, or a product such as 2 * x";
             return Err(SyntaxError::new(
                 at..at + end,
                 format!("`{}` is not a number", &rest[..end]),
@@ -122,14 +122,34 @@ fn number(mut text: &str) -> Option<&str> {
     (digits, opt((one_of(['e', 'E']), opt(one_of(['+', '-'])), digit1))).take().parse_next(&mut text).ok()
 }
 
-fn dice(word: &str) -> Option<Dice> {
+/// `d6r1` and `d6dl1` may be a file's own names, so they are dice only where they name nothing.
+fn is_dice_word(word: &str) -> bool {
+    dice(word).is_some() && !(word.starts_with('d') && word[1..].contains(['r', 'd']))
+}
+
+pub fn dice(text: &str) -> Option<Dice> {
+    leading_dice(text).filter(|(_, length)| *length == text.len()).map(|(dice, _)| dice)
+}
+
+/// The dice that a text begins with, and their length.
+fn leading_dice(text: &str) -> Option<(Dice, usize)> {
     // A count too large to read is refused later, with the limit that it passes.
     let whole = |digits: &str| if digits.is_empty() { 1 } else { digits.parse().unwrap_or(u64::MAX) };
-    let keep = (alt(("kh".value(true), "kl".value(false))), digit1.map(whole))
-        .map(|(highest, count)| Keep { count, highest });
-    let (count, _, sides, keep) =
-        (digit0::<_, EmptyError>.map(whole), 'd', digit1.map(whole), opt(keep)).parse(word).ok()?;
-    Some(Dice { count, sides, keep })
+    let mut rest = text;
+    let face = preceded(alt(("ro", "r")), digit1.map(whole));
+    let rerolled = repeat(0.., face).fold(|| 0, |faces, face| faces | 1 << if face < 64 { face } else { 0 });
+    let (count, _, sides, rerolled) =
+        (digit0::<_, EmptyError>.map(whole), 'd', digit1.map(whole), rerolled).parse_next(&mut rest).ok()?;
+    // `d8!=3` is a comparison.
+    let explodes = rest.starts_with('!') && (!rest.starts_with("!=") || rest.starts_with("!=="));
+    rest = &rest[usize::from(explodes)..];
+    let rule = (alt(("kh", "kl", "dh", "dl")), digit1::<_, EmptyError>.map(whole));
+    let keep = opt(rule).parse_next(&mut rest).ok()?.map(|(rule, named)| Keep {
+        count: if rule.starts_with('k') { named } else { count.saturating_sub(named) },
+        highest: matches!(rule, "kh" | "dl"),
+    });
+    let ends = !rest.starts_with(is_name_character);
+    ends.then_some((Dice { count, sides, keep, rerolled, explodes }, text.len() - rest.len()))
 }
 
 fn stray(character: char, at: usize) -> SyntaxError {

@@ -3,7 +3,9 @@
 mod lexer;
 mod parser;
 mod syntax;
+mod words;
 
-pub use lexer::is_name;
-pub use parser::{KEYWORDS, formula, script};
+pub use lexer::{dice, is_name, is_name_character};
+pub use parser::{formula, script};
 pub use syntax::*;
+pub use words::{BUILT_IN_FIELDS, is_reserved, name_from, narrowed, words};

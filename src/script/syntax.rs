@@ -26,6 +26,10 @@ pub struct Dice {
     pub count: u64,
     pub sides: u64,
     pub keep: Option<Keep>,
+    /// A bit for each face that is rolled again, once. Bit 0 stands for a face that cannot be held here.
+    pub rerolled: u64,
+    /// Whether the highest face adds another die.
+    pub explodes: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::recorder::Recorder;
 use super::seat::Unattended;
 use super::table::Stop;
-use super::{EngineChoice, Measures, Request, Simulator, Table, Totals};
+use super::{Ending, EngineChoice, Measures, Request, Simulator, Table, Totals};
 use crate::diagnostic::Diagnostic;
 use crate::ir::OUT_OF_RANGE;
 use crate::lower::{ENDED, Options};
@@ -79,6 +79,13 @@ impl Results {
 #[derive(Clone)]
 pub struct Game {
     pub stages: Vec<Simulator>,
+}
+
+/// How one battle, or campaign, ended.
+pub struct Sample {
+    pub number: u64,
+    pub ending: Ending,
+    pub metrics: Vec<f64>,
 }
 
 /// Why a thread stopped, at this sample.
@@ -225,6 +232,31 @@ impl Game {
         let by_thread = Game::each_batch(games, request, progress, empty, play)
             .map_err(|(number, stop)| games[0].failure(number, stop))?;
         Ok(by_thread.into_iter().map(results).reduce(merge).unwrap_or_else(|| results(empty())))
+    }
+
+    /// Each sample in order. With a question, only those for which it is true.
+    pub fn samples(&self, request: Request, progress: &(dyn Fn(u64) + Sync)) -> Result<Vec<Sample>, Failure> {
+        let rules = &self.stages[0].rules;
+        let metrics = rules.stage.as_ref().map_or(&rules.metrics, |stage| &stage.metrics).len();
+        let play = |kept: &mut Vec<Sample>, tables: &mut [Table], numbers: Range<u64>| {
+            // A batch that is broken off is played again, so none of it is kept until its end.
+            let mut batch = Vec::new();
+            for number in numbers {
+                let ending =
+                    tables[0].play(request.seed, number, &mut Unattended).map_err(|stop| (number, stop))?;
+                let values = || tables[0].last_seat().metrics();
+                if self.question().is_none_or(|question| values().nth(question) != Some(0.0)) {
+                    batch.push(Sample { number, ending, metrics: values().take(metrics).collect() });
+                }
+            }
+            kept.append(&mut batch);
+            Ok(())
+        };
+        let by_thread = Game::each_batch(std::slice::from_ref(self), request, progress, Vec::new, play)
+            .map_err(|(number, stop)| self.failure(number, stop))?;
+        let mut samples: Vec<_> = by_thread.into_iter().flatten().collect();
+        samples.sort_by_key(|sample| sample.number);
+        Ok(samples)
     }
 
     /// The first sample for which the scenario's question is true.

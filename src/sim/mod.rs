@@ -2,6 +2,7 @@
 
 mod batches;
 mod chain;
+mod damage;
 mod detail;
 mod exact;
 mod game;
@@ -17,7 +18,7 @@ mod table;
 mod totals;
 
 pub use batches::{Request, Shard, stopping_point};
-pub use game::{Failure, Game, Results};
+pub use game::{Failure, Game, Results, Sample};
 pub use lookahead::Moment;
 pub use measures::{Measures, Passage, Ratio, Series};
 pub use ordered::in_order;

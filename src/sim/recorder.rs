@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::damage::{DamageCells, DamageRecorder};
 use super::detail::Pending;
 use super::exact::Factor;
 use super::measures::Term;
@@ -32,6 +33,7 @@ struct Part {
     sums: Vec<f64>,
     values: Vec<Factor>,
     detail: Pending,
+    damage: DamageRecorder,
 }
 
 impl Part {
@@ -66,6 +68,7 @@ impl Part {
             metrics: own_metrics + 2,
             running: Vec::new(),
             detail: Pending::default(),
+            damage: DamageRecorder::default(),
         }
     }
 
@@ -120,6 +123,12 @@ impl Part {
         self.values.extend(self.sums.iter().copied().map(Factor::from));
         self.totals.add_batch(&self.live, &self.outcomes, &self.values, &self.running);
         self.totals.detail.add_batch(&self.detail);
+        self.damage.add_batch(hp, self.values[0]);
+    }
+
+    fn totals(mut self) -> Totals {
+        self.totals.damage = Some(self.damage.totals());
+        self.totals
     }
 }
 
@@ -169,13 +178,11 @@ impl Onlooker for Recorder {
 impl Recorder {
     pub fn new(game: &Game, measures: &[Measures]) -> Self {
         let of_stage = |(stage, measures): (&super::Simulator, _)| {
-            Part::new(
-                measures,
-                &stage.lowered.ledger,
-                stage.rules.outcomes().len(),
-                stage.rules.metrics.len(),
-                stage.rules.teams.len(),
-            )
+            let (rules, ledger) = (&stage.rules, &stage.lowered.ledger);
+            Part {
+                damage: DamageRecorder::new(DamageCells::new(rules, ledger)),
+                ..Part::new(measures, ledger, rules.outcomes().len(), rules.metrics.len(), rules.teams.len())
+            }
         };
         let (mut parts, first, stages): (Vec<_>, _, _) =
             (game.stages.iter().zip(measures).map(of_stage).collect(), &game.stages[0], game.stages.len());
@@ -286,7 +293,7 @@ impl Recorder {
 
     pub fn results(self) -> Results {
         Results {
-            parts: self.parts.into_iter().map(|part| part.totals).collect(),
+            parts: self.parts.into_iter().map(Part::totals).collect(),
             tries: self.tries,
             imagined_turns: self.imagined_turns,
             has_chance: self.has_chance,

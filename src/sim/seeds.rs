@@ -28,6 +28,11 @@ pub fn later_dice(seed: u64, campaign: u64, earlier: u64) -> Dice {
     if earlier == 0 { dice_for(seed, campaign) } else { dice_for(!key(seed, campaign), earlier) }
 }
 
+/// From 0 to below 1, for drawing the encounter of that battle. It is unrelated to any dice.
+pub fn encounter_draw(seed: u64, campaign: u64, earlier: u64) -> f64 {
+    (key(key(seed, campaign).rotate_left(32), earlier) >> 11) as f64 / (1u64 << 53) as f64
+}
+
 /// Dice for an imagined continuation of a battle, unrelated to those that the battle will roll.
 pub fn future_dice(battle_key: u64, decision: u64, future: u64) -> Dice {
     dice_for(key(battle_key, decision), future)

@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use crate::diagnostic::Diagnostic;
 use crate::engine::{Engine, Machine, Polish};
-use crate::ir::{Draw, Op, Stmt, Val};
+use crate::ir::{Draw, Op, Program, Stmt, Val};
 use crate::lower::{self, Lowered, Options};
 use crate::rules::Rules;
 
@@ -49,6 +49,13 @@ fn play_on() -> i64 {
     lower::answer(None, lower::Sequel::Whole)
 }
 
+fn warn_of_fallback(rules: &Rules, cause: &str) {
+    log::warn!(
+        "{} is interpreted, which gives the same figures but is up to 100 times slower. The native engine cannot be used: {cause}.",
+        rules.name
+    );
+}
+
 impl Simulator {
     pub(super) fn new(
         rules: &Arc<Rules>,
@@ -59,7 +66,8 @@ impl Simulator {
         let plain =
             lower::plain(rules, options).map_err(|fault| Diagnostic::general(fault.message, fault.remedy))?;
         // The specialized program may know that a draw is never made, but the reports must not show the engine.
-        let has_chance = has_chance(&plain);
+        let has_chance =
+            has_chance(&plain) || rules.stage.as_ref().is_some_and(|stage| stage.weight.is_some());
         let simulator = |lowered, engine| Simulator {
             rules: rules.clone(),
             has_chance,
@@ -93,15 +101,16 @@ impl Simulator {
                         "use --engine auto",
                     ));
                 }
-                Err(_) => {}
+                Err(cause) => warn_of_fallback(rules, &cause),
             }
         }
         let engine = Engine::interpreter(plain.program.clone());
         Ok(simulator(plain, engine))
     }
 
-    pub fn program_text(&self) -> String {
-        self.engine.program().to_string()
+    /// As its engine runs it.
+    pub fn program(&self) -> &Program {
+        self.engine.program()
     }
 
     pub(super) fn machine(&self) -> Machine {
@@ -118,10 +127,10 @@ impl Simulator {
     pub(super) fn take_care(&self) {
         let program = || self.lowered.program.clone();
         self.careful.get_or_init(|| {
-            Arc::new(
-                Engine::native(program(), Polish::Fine, false, play_on())
-                    .unwrap_or_else(|_| Engine::interpreter(program())),
-            )
+            Arc::new(Engine::native(program(), Polish::Fine, false, play_on()).unwrap_or_else(|cause| {
+                warn_of_fallback(&self.rules, &cause);
+                Engine::interpreter(program())
+            }))
         });
     }
 }

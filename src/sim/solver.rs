@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::chain::Chain;
+use super::damage::DamageCells;
 use super::measures::Term;
 use super::{Measures, Ratio, Series};
 use crate::engine::exact::{Brancher, Halt, Parts, Rest};
@@ -82,6 +83,8 @@ pub struct Solution {
     pub metrics: Vec<Distribution>,
     /// The mean of each, per battle.
     series: Vec<f64>,
+    /// The mean of each row of damage that can happen, by its number.
+    pub damage: BTreeMap<u64, f64>,
 }
 
 impl Solution {
@@ -146,7 +149,7 @@ pub fn solve(
     };
     let mut solver = Solver::new(rules, &lowered, megabytes).map_err(|halt| obstacle(halt, 0))?;
     solver.all_rounds(progress).map_err(|halt| obstacle(halt, solver.chain.states.len()))?;
-    Ok(solver.finish(&lowered, measures))
+    Ok(solver.finish(rules, &lowered, measures))
 }
 
 impl<'a> Solver<'a> {
@@ -169,6 +172,7 @@ impl<'a> Solver<'a> {
             outcomes: vec![0.0; rules.outcomes().len()],
             metrics: averaged.map(|is_averaged| Distribution { is_averaged, ..Default::default() }).collect(),
             series: Vec::new(),
+            damage: BTreeMap::new(),
         };
         let (chain, weights) = Chain::new(brancher);
         Ok(Solver {
@@ -281,7 +285,7 @@ impl<'a> Solver<'a> {
         Ok(self.width as u64)
     }
 
-    fn finish(self, lowered: &Lowered, measures: &Measures) -> Solution {
+    fn finish(self, rules: &Rules, lowered: &Lowered, measures: &Measures) -> Solution {
         let (Solver { chain, mut solution, .. }, ledger) = (self, &lowered.ledger);
         let (cut_within_steps, tallies) = chain.totals();
         let mean = |array, cell| tallies.get(chain.brancher.word_of(array, cell)).copied().unwrap_or(0.0);
@@ -294,6 +298,8 @@ impl<'a> Solver<'a> {
         };
         solution.series = measures.series.iter().map(|terms| terms.iter().map(of_term).sum()).collect();
         solution.series[Series::BATTLES.0] = 1.0;
+        DamageCells::new(rules, ledger)
+            .read(|cell| mean(ledger.hp, cell), |_, row, hp| _ = solution.damage.insert(row, hp));
         solution.metrics[1].add(mean(lowered.results.turns, 0), 1.0);
         solution.cut_off += cut_within_steps;
         solution.states = chain.states.len();

@@ -1,6 +1,6 @@
 //! One thread's seat at each stage: plays one sample, which is a battle or a whole campaign.
 
-use super::seeds::{dice_for, later_dice};
+use super::seeds::{dice_for, encounter_draw, later_dice};
 use super::{Ending, Game, Onlooker, Seat};
 use crate::ir::{Exit, RETURNED};
 use crate::lower::{CONCLUDE, ENDED, NEXT, ONWARD};
@@ -49,6 +49,24 @@ impl<'a> Table<'a> {
         Ok(ending)
     }
 
+    /// The stage that is to be played where the campaign has gone to `last`.
+    fn drawn_stage(&self, campaign: &Campaign, draw: impl FnOnce() -> f64) -> usize {
+        let weight =
+            |stage: usize| self.seats[stage].simulator.rules.stage.as_ref().and_then(|own| own.weight);
+        if weight(self.last).is_none() {
+            return self.last;
+        }
+        let options = campaign
+            .drawn_with(self.last)
+            .filter_map(|stage| Some((stage, weight(stage).filter(|own| *own > 0.0)?)));
+        let mut left = draw() * options.clone().map(|(_, weight)| weight).sum::<f64>();
+        let drawn = options.clone().find(|(_, weight)| {
+            left -= weight;
+            left < 0.0
+        });
+        drawn.or(options.clone().next_back()).map_or(self.last, |(stage, _)| stage)
+    }
+
     fn play_campaign(
         &mut self,
         campaign: &Campaign,
@@ -61,6 +79,7 @@ impl<'a> Table<'a> {
         self.last = campaign.start;
         self.carried.clear();
         loop {
+            self.last = self.drawn_stage(campaign, || encounter_draw(seed, number, whole.rounds));
             let (stage, array) = (self.last, self.seats[self.last].simulator.lowered.results.carried);
             let cells = self.seats[stage].machine.cells_mut(array);
             self.carried.resize(cells.len(), 0);

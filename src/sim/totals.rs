@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::damage::{self, DamageTotals, Sums};
 use super::detail::Detail;
 use super::exact::{Exact, Factor};
 use super::{Ending, Measures, Ratio, Series};
@@ -31,7 +32,7 @@ impl From<Moments> for [Exact; 2] {
 
 impl Moments {
     #[inline]
-    fn add(&mut self, value: Factor) {
+    pub fn add(&mut self, value: Factor) {
         self.sum.add_pair(value, 1.0);
         self.squares.add_pair(value, value);
     }
@@ -131,6 +132,9 @@ pub struct Totals {
     products: Vec<Exact>,
     /// Rounds, turns, then the scenario's own.
     metrics: Vec<Metric>,
+    /// Nothing if some of the battles were stored by release 0.1, which did not count it.
+    #[serde(default)]
+    pub(super) damage: Option<DamageTotals>,
 }
 
 impl Totals {
@@ -142,6 +146,7 @@ impl Totals {
             longest: Example { rounds: 0, turns: 0, battle: u64::MAX },
             detail: Detail::new(metrics, teams),
             batches: 0,
+            damage: Some(DamageTotals::new()),
             series: vec![Moments::default(); measures.series.len()],
             products: vec![Exact::default(); measures.ratios.len()],
             metrics: vec![
@@ -211,6 +216,10 @@ impl Totals {
     pub fn merge(mut self, other: Totals) -> Totals {
         self.batches += other.batches;
         self.detail.merge(&other.detail);
+        match (&mut self.damage, other.damage) {
+            (Some(own), Some(other)) => damage::merge(own, other),
+            _ => self.damage = None,
+        }
         self.outcomes.iter_mut().zip(&other.outcomes).for_each(|(total, count)| *total += count);
         self.first_with
             .iter_mut()
@@ -261,6 +270,18 @@ impl Totals {
     pub fn quotient(&self, measures: &Measures, ratio: Ratio) -> Option<Quotient> {
         let [x, y] = measures.ratios[ratio.0].map(|series| &self.series[series.0]);
         self.divide(x, y, &self.products[ratio.0])
+    }
+
+    /// The numbers of the rows of damage that happened.
+    pub fn damage_rows(&self) -> impl Iterator<Item = u64> {
+        self.damage.iter().flat_map(|rows| rows.keys().copied())
+    }
+
+    /// Per battle.
+    pub fn damage(&self, row: u64) -> Option<Quotient> {
+        let none = Sums::default();
+        let Sums { moments, product } = self.damage.as_ref()?.get(&row).unwrap_or(&none);
+        self.divide(moments, &self.series[Series::BATTLES.0], product)
     }
 
     pub fn sums(&self, measures: &Measures, ratio: Ratio) -> [f64; 2] {

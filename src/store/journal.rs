@@ -17,7 +17,8 @@ use crate::analysis::job::Job;
 use crate::limits;
 use crate::sim::{Results, Shard};
 
-const FORMAT: u64 = 1;
+/// Format 1 lacks the damage by target, the labels and the encounters, and reads as it is.
+const FORMAT: u64 = 2;
 
 #[derive(Serialize, Deserialize)]
 pub struct Heading {

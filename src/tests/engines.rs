@@ -99,8 +99,8 @@ fn notes_tallies_and_rests_leave_the_battle_as_it_is() {
 #[test]
 fn a_param_read_from_a_slot_plays_the_battles_of_a_constant() {
     let check = |(seed, text): (u64, String)| {
-        // A move's stats are fixed at load.
-        let text = text.replace("stats.b = \"knob\"", "stats.b = 3");
+        // A move's stats are fixed at load, and a stage's encounter would set the param again.
+        let text = text.replace("stats.b = \"knob\"", "stats.b = 3").replace("knob = \"4\"\n", "");
         let ((rules, _), values) = (load(&text, &[]), [2.0, 4.5][..1 + seed as usize % 2].to_vec());
         let open_params = vec![(0, values.clone()), (1, vec![0.0, 1.0])];
         let mut open = game(&rules, &Options { open_params, ..tallying() }, ENGINES[ENGINES.len() - 1]);

@@ -1,10 +1,14 @@
 //! Tests that reach across the layers: the invariants of `docs/code-map.md`.
 
+mod credit;
+mod encounters;
 mod engines;
 mod generate;
 mod invariants;
 mod resume;
 mod solver;
+#[cfg(feature = "native")]
+mod targets;
 
 use std::sync::Arc;
 
@@ -14,7 +18,7 @@ use crate::lower::Options;
 use crate::report::table::Csv;
 use crate::report::{diagnostics, tidy};
 use crate::rules::Rules;
-use crate::scenario::{Draft, Override, Sources};
+use crate::scenario::{Draft, Override, Sources, Trouble};
 use crate::sim::{EngineChoice, Failure, Game, Request};
 
 const ENGINES: &[EngineChoice] = if cfg!(feature = "native") {
@@ -29,15 +33,20 @@ fn on_threads<T: Send>(threads: usize, test: impl FnOnce() -> T + Send) -> T {
     pool.build().unwrap().install(test)
 }
 
-fn load(text: &str, overrides: &[String]) -> (Vec<Arc<Rules>>, Sources) {
+fn with_draft<T>(text: &str, work: impl FnOnce(Draft) -> Result<T, Trouble>) -> T {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("fight.toml");
     std::fs::write(&path, text).unwrap();
+    Draft::read(&path).and_then(work).unwrap_or_else(|trouble| {
+        panic!("{}\n{text}", diagnostics::render(&trouble.problems[0], &trouble.sources))
+    })
+}
+
+/// The file's own fight or campaign, without any encounter.
+fn load(text: &str, overrides: &[String]) -> (Vec<Arc<Rules>>, Sources) {
     let overrides: Vec<_> = overrides.iter().cloned().map(Override::Set).collect();
-    match Draft::read(&path).and_then(|draft| Scenario::new(&draft, &overrides, None)) {
-        Ok(scenario) => (scenario.stages, scenario.sources),
-        Err(trouble) => panic!("{}\n{text}", diagnostics::render(&trouble.problems[0], &trouble.sources)),
-    }
+    let scenario = with_draft(text, |draft| Scenario::new(&draft, &overrides, None));
+    (scenario.stages, scenario.sources)
 }
 
 fn game(rules: &[Arc<Rules>], options: &Options, engine: EngineChoice) -> Game {

@@ -3,11 +3,12 @@
 use rayon::prelude::*;
 
 use super::*;
-use crate::analysis::figures::{Cell, Figure};
+use crate::analysis::figures::{Cell, Figure, Measure, Row};
 use crate::analysis::solution::figure;
 use crate::engine::{Engine, Machine, Unwatched};
 use crate::lower::{self, ADVANCE, ENDED, SCORE};
 use crate::sim::{Obstacle, Solution, Table, Unattended, solve};
+use crate::stats::Estimate;
 
 const BATTLES: u64 = 4_000;
 /// For each figure. Tens of thousands are tested.
@@ -21,7 +22,7 @@ fn seeds() -> impl ParallelIterator<Item = u64> {
 /// A generated scenario with no player, no campaign and no continuous roll.
 fn solvable(seed: u64) -> String {
     let text = generate::scenario(seed).replace("uniform(", "max(");
-    let lines = text.lines().take_while(|line| *line != "[campaign]");
+    let lines = text.lines().take_while(|line| !["[[encounters]]", "[campaign]"].contains(line));
     lines.filter(|line| !line.starts_with("player.")).map(|line| format!("{line}\n")).collect()
 }
 
@@ -64,13 +65,28 @@ fn the_sampler_agrees_with_the_solver() {
         let total = solution.outcomes.iter().sum::<f64>() + solution.cut_off;
         assert!((total - 1.0).abs() < 1e-12, "scenario {seed} has a probability of {total}:\n{text}");
         let sampled = sample().unwrap_or_else(|failure| panic!("scenario {seed}: {failure:?}\n{text}"));
-        for (name, _, measure) in plan.rows.iter().flat_map(|row| row.named_cells()) {
+        let is_damage = |row: &&Row<Cell>| !row.report.is_in_baseline() && !row.report.is_detail();
+        let filled = plan.fill(&sampled);
+        let damage = filled.iter().filter(is_damage).flat_map(|row| row.named_cells()).map(|(name, ..)| {
+            let measure = plan.find(&name).unwrap().measure;
+            (name, measure)
+        });
+        let planned = plan.rows.iter().flat_map(|row| row.named_cells());
+        for (name, measure) in planned.map(|(name, _, measure)| (name, measure)).chain(damage) {
             let Cell::Figure(Some(estimate)) = plan.cell(Figure { part: 0, measure }, &sampled) else {
                 continue;
             };
             let Some(exact) = figure(&plan, measure, &solution) else {
                 assert!(name.starts_with("metrics") && !name.ends_with("mean"), "{name} of scenario {seed}");
                 continue;
+            };
+            // Samples cannot show how far out a value lies that none of them had, but the solver knows.
+            let estimate = match (estimate, measure) {
+                (Estimate::Deviation { value, reach, samples }, Measure::Deviation(metric)) => {
+                    let range = solution.metrics[metric].range.map_or(0.0, |[low, high]| high - low);
+                    Estimate::Deviation { value, reach: reach.max(range), samples }
+                }
+                _ => estimate,
             };
             let (allowed, rounding) = (estimate.plausible(FALSE_ALARMS), 1e-9 * exact.abs().max(1.0));
             assert!(

@@ -70,9 +70,11 @@ fn the_shipped_scenarios_raise_no_warning_and_play_alike_on_both_engines() {
 #[cfg(feature = "native")]
 fn the_shipped_scenarios_are_as_they_expect() {
     let checked = Desk::new().skirmish(&["check", &project("scenarios")]).with_status(0);
+    let fights =
+        |file: &String| std::fs::read_to_string(file).unwrap().matches("\n[[encounters]]").count().max(1);
     assert_eq!(
         checked.out.lines().filter(|line| line.starts_with("ok")).count(),
-        toml_files("scenarios").len()
+        toml_files("scenarios").iter().map(fights).sum::<usize>()
     );
 }
 

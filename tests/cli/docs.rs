@@ -126,7 +126,7 @@ fn each_recipe_of_the_cookbook_gives_what_it_expects() {
 #[test]
 fn every_other_block_of_toml_is_a_scenario_or_a_part_of_one() {
     let desk = Desk::new();
-    copy("tests/docs", &desk);
+    ["tests/docs", "scenarios"].iter().for_each(|folder| copy(folder, &desk));
     desk.write("monsters.csv", "name,hp\nbat,3\n");
     for page in
         pages().iter().filter(|page| !["docs/cookbook.md", "docs/tutorial.md"].contains(&page.as_str()))

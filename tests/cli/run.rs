@@ -41,7 +41,7 @@ fn the_bytes_are_the_same_on_any_threads_and_either_engine() {
         desk.files("reports/fight")
     };
     let first = reports("interpreter", "1");
-    assert_eq!(first.len(), 15);
+    assert_eq!(first.len(), 17);
     for (engine, threads) in
         ENGINES.iter().flat_map(|engine| ["1", "2", "7"].map(|threads| (*engine, threads))).skip(1)
     {

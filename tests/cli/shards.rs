@@ -95,7 +95,7 @@ fn a_missing_doubled_or_damaged_shard_is_refused_by_name() {
     desk.rewrite("again", "shard.txt", &text[..text.len() - 9]);
     merge().assert_refused("the shard again is damaged");
     desk.rewrite("again", "shard.txt", &text);
-    rewrite_heading(&desk, "again", "\"format\":1", "\"format\":2");
+    rewrite_heading(&desk, "again", "\"format\":2", "\"format\":3");
     merge().assert_refused("the shard again is in a newer format");
     std::fs::remove_file(desk.path("again/shard.txt")).unwrap();
     merge().assert_refused("again is partial");

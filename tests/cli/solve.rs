@@ -17,6 +17,7 @@ fn figures(desk: &Desk) -> BTreeMap<String, f64> {
         ("rerolls", 3),
         ("triggers", 3),
         ("refusals", 4),
+        ("damage", 5),
     ] {
         let mut reader = csv::Reader::from_path(desk.path(&format!("out/{report}.csv"))).unwrap();
         let columns = reader.headers().unwrap().clone();

@@ -20,6 +20,17 @@ include = ['{DUEL}']
 variants.easy = {{ potions = 4 }}
 variants.hard = {{ "units.goblin.hp" = 20 }}
 """
+FENLANDS = ROOT / "scenarios/fenlands.toml"
+LISTED = f"""
+include = ['{DUEL}']
+units.goblin.label = '''unit {MARKUP}'''
+[[encounters]]
+name = "first"
+label = '''label {MARKUP}'''
+[[encounters]]
+name = "{LONG}"
+knight_hp = 5
+"""
 TEXT_KNOB = ["--vary", "description=<script>knob</script>,<img src=x>"]
 HP = ["--vary", "knight_hp=20..40:2"]
 PAGES = {
@@ -36,12 +47,18 @@ PAGES = {
     "tune": ["tune", DUEL, "--vary", "knight_hp=10..60", "--target", "win_rates.heroes.rate=50%"],
     "explain": ["explain", DUEL],
     "matchups": ["matchups", ROOT / "scenarios/roster.toml", "--tag", "undead"],
+    "encounters": ["run", FENLANDS],
+    "encounters sweep": ["sweep", FENLANDS, "--vary", "level=1..10"],
+    "encounters compare": ["compare", FENLANDS, "--variant", "hard"],
+    "encounters tune": ["tune", FENLANDS, "--vary", "level=1..20", "--target", "win_rates.party.rate>=90%"],
+    "markup encounters": ["run", "listed.toml"],
     "markup run": ["run", "hostile.toml", DUEL],
     "markup sweep": ["sweep", "hostile.toml", *TEXT_KNOB],
     "markup map": ["sweep", "hostile.toml", *TEXT_KNOB, *HP],
     "markup compare": ["compare", "hostile.toml", "--set", "knight_hp=40"],
 }
 USERS_TEXT = {
+    "markup encounters": [f"label {MARKUP}", f"unit {MARKUP}"],
     "markup run": [f"name {MARKUP}", f"description {MARKUP}"],
     "markup sweep": [f"name {MARKUP}", "<script>knob</script>"],
     "markup map": [f"name {MARKUP}", "<script>knob</script>"],
@@ -89,6 +106,7 @@ def browser():
 def report(request, tmp_path_factory):
     home = tmp_path_factory.mktemp("page")
     (home / "hostile.toml").write_text(HOSTILE)
+    (home / "listed.toml").write_text(LISTED)
     (home / "variants.toml").write_text(VARIANTS)
     skirmish(*PAGES[request.param], "-n", 2000, "--out", "out", cwd=home)
     return request.param, (home / "out/report.html").as_uri()

@@ -198,8 +198,9 @@ def clean(tmp_path):
     return reports
 
 
-def test_a_workbook_saved_in_german_reads_as_the_clean_roster(save_in_german, clean):
-    assert play_roster(save_in_german("xlsx", TRUTH_VALUES | THOUSANDS)) == clean
+@pytest.mark.parametrize("kind", ["xlsx", "xls", "ods"])
+def test_a_workbook_saved_in_german_reads_as_the_clean_roster(save_in_german, clean, kind):
+    assert play_roster(save_in_german(kind, TRUTH_VALUES | THOUSANDS)) == clean
 
 
 @pytest.mark.parametrize("separator", ";,")

@@ -1,5 +1,6 @@
 //! The reports as tables: which rows a scenario has, what each cell measures, and its value after a run.
 
+mod damage;
 mod names;
 mod outline;
 mod plan;
@@ -13,6 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::sim::{Measures, Ratio, Results, Series};
 use crate::stats::Estimate;
+pub use damage::DamageKeys;
 pub use outline::{Outline, StageOutline};
 pub use reports::*;
 pub use values::grouped;
@@ -53,6 +55,8 @@ pub enum Measure {
         stage: usize,
         share: f64,
     },
+    /// The hp lost per battle in the row of this number.
+    Damage(u64),
 }
 
 /// A measure, and which of a run's totals it is from.
@@ -95,6 +99,9 @@ pub struct Row<T> {
     /// Which of the run's totals it is from.
     pub part: usize,
     pub keys: Arc<[String]>,
+    /// Of each key, or of none.
+    #[serde(default, skip_serializing_if = "<[String]>::is_empty")]
+    pub labels: Arc<[String]>,
     pub cells: Vec<T>,
 }
 
@@ -105,7 +112,7 @@ impl<T: Copy> Row<T> {
         [self.report.name]
             .into_iter()
             .chain(stage)
-            .chain(self.keys.iter().map(String::as_str))
+            .chain(self.keys.iter().map(String::as_str).filter(|key| !key.is_empty()))
             .collect::<Vec<_>>()
             .join(".")
     }
@@ -120,6 +127,16 @@ impl<T: Copy> Row<T> {
             .map(move |(column, cell)| (format!("{stem}.{}", column.name()), *column, *cell))
     }
 
+    /// Empty if that key has none.
+    pub fn label(&self, key: usize) -> &str {
+        self.labels.get(key).map_or("", String::as_str)
+    }
+
+    /// A key as people are shown it.
+    pub fn shown(&self, key: usize) -> &str {
+        if self.label(key).is_empty() { &self.keys[key] } else { self.label(key) }
+    }
+
     pub fn is_in(&self, report: &Report) -> bool {
         self.report.name == report.name
     }
@@ -131,6 +148,7 @@ impl<T: Copy> Row<T> {
             part,
             stage: self.stage.clone(),
             keys: self.keys.clone(),
+            labels: self.labels.clone(),
             cells: self.cells.iter().copied().map(change).collect(),
         }
     }
@@ -167,6 +185,9 @@ pub struct Plan {
     /// Each stage's, then the campaign's if there is one.
     pub measures: Vec<Measures>,
     pub rows: Vec<Row<Measure>>,
+    /// Each stage's. A shard of release 0.1 has none.
+    #[serde(default)]
+    pub damage: Vec<DamageKeys>,
     /// The rows of each name, once a figure has been looked for.
     #[serde(skip)]
     named: OnceLock<HashMap<String, Vec<usize>>>,
@@ -179,6 +200,11 @@ impl Plan {
             Measure::Mean { metric, .. } => Some((row.keys[0].as_str(), metric)),
             _ => None,
         })
+    }
+
+    /// Nothing if the part has no row of this number.
+    pub fn damage_row(&self, part: usize, number: u64, cell: Cell) -> Option<Row<Cell>> {
+        self.damage.get(part)?.row(number, self.outline.stage_of(part), part, cell)
     }
 
     /// The length of each list in these results. Nothing unless both, as read from a file, hang together.
@@ -202,7 +228,7 @@ impl Plan {
                 }
                 Measure::Tries { stage, .. } => stage < stages.len(),
                 Measure::Detailed => true,
-                Measure::Between { .. } | Measure::Course { .. } => false,
+                Measure::Between { .. } | Measure::Course { .. } | Measure::Damage(_) => false,
             };
             row.keys.len() == row.report.keys.len()
                 && (1..=row.report.columns.len()).contains(&row.cells.len())

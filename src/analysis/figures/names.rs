@@ -10,7 +10,7 @@ fn ends(text: &str) -> Option<(f64, f64)> {
     Some((low.parse().ok()?, high.parse().ok()?)).filter(|(low, high)| low <= high)
 }
 
-fn after<'a>(name: &'a str, key: &str) -> Option<&'a str> {
+pub(super) fn after<'a>(name: &'a str, key: &str) -> Option<&'a str> {
     if key.is_empty() { Some(name) } else { name.strip_prefix(key)?.strip_prefix('.') }
 }
 
@@ -55,6 +55,9 @@ impl Plan {
     }
 
     fn find_detail(&self, report: &str, part: usize, rest: &str) -> Option<Measure> {
+        if let Some(report) = [&DAMAGE, &DAMAGE_BY_TAG].into_iter().find(|own| own.name == report) {
+            return self.damage.get(part)?.find(report, rest).map(Measure::Damage);
+        }
         let (key, rest) = rest.split_once('.')?;
         let (value, column) = rest.rsplit_once('.')?;
         match column {
@@ -105,6 +108,9 @@ impl Plan {
                 "write one such as \"histograms.rounds.5.share\" or \"histograms.rounds.10..inf.share\""
             }
             Some("by_round") => "write one such as \"by_round.heroes.3.hp\"",
+            Some("damage" | "damage_by_tag") => {
+                "write the team, the unit, its move or tag, and the target, as in \"damage.heroes.knight.slash.monsters.goblin.damage\""
+            }
             _ => &usual,
         };
         Err(Diagnostic::general(

@@ -5,11 +5,14 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::rules::{Role, Rules};
+use crate::rules::{Role, Rules, Section};
 
 #[derive(Serialize, Deserialize)]
 pub struct Outline {
     pub name: String,
+    /// Empty if it has none.
+    #[serde(default)]
+    pub label: String,
     pub description: String,
     pub is_campaign: bool,
     /// How many outcomes are shown even if they never happen.
@@ -22,6 +25,8 @@ pub struct Outline {
 pub struct StageOutline {
     pub name: String,
     pub teams: Vec<String>,
+    #[serde(default)]
+    pub team_labels: Vec<String>,
     pub max_rounds: u64,
     /// The keys of the moves that each unit lists itself. Others come with a status or an `act`, which
     /// may be meant for another unit.
@@ -36,11 +41,17 @@ impl Outline {
         let first = &stages[campaign.map_or(0, |campaign| campaign.start)];
         Outline {
             name: first.name.clone(),
+            label: first.label.clone(),
             description: first.description.clone(),
             is_campaign: campaign.is_some(),
             main_outcomes: campaign.map_or(first.teams.len(), |campaign| campaign.timeout()),
             stages: stages.iter().map(|rules| StageOutline::new(rules)).collect(),
         }
+    }
+
+    /// What people are shown.
+    pub fn title(&self) -> String {
+        crate::analysis::load::titled(&self.label, &self.name)
     }
 
     /// Empty for a campaign as a whole.
@@ -69,6 +80,11 @@ impl StageOutline {
         StageOutline {
             name: rules.stage.as_ref().map_or(String::new(), |stage| stage.name.clone()),
             teams: rules.teams.iter().map(|team| team.name.clone()).collect(),
+            team_labels: rules
+                .teams
+                .iter()
+                .map(|team| rules.labels.of(Section::Teams, &team.name).to_owned())
+                .collect(),
             max_rounds: rules.max_rounds,
             listed_moves: rules.roles.iter().enumerate().flat_map(listed).collect(),
             starters: starters.map(|place| keys(place.roles[0], &[])).collect(),

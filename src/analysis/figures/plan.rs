@@ -21,9 +21,11 @@ impl Plan {
             outline: Outline::new(stages),
             measures: Vec::new(),
             rows: Vec::new(),
+            damage: stages.iter().map(|rules| DamageKeys::new(rules)).collect(),
             named: Default::default(),
         };
         for rules in stages {
+            let first_row = plan.rows.len();
             plan.measures.push(Measures::default());
             if rules.stage.is_none() {
                 plan.outcomes(&rules.outcomes());
@@ -36,12 +38,15 @@ impl Plan {
                 own.unit();
             }
             plan.metrics(&["rounds", "turns"], &rules.metrics);
+            label(&mut plan.rows[first_row..], &rules.labels);
         }
         if let Some(Stage { campaign, metrics, .. }) = &stages[0].stage {
             plan.measures.push(Measures::default());
             plan.outcomes(&campaign.outcome_names());
             plan.metrics(&["battles"], metrics);
+            let first_row = plan.rows.len();
             campaign.stages.iter().enumerate().for_each(|(stage, name)| plan.passage(stage, name));
+            label(&mut plan.rows[first_row..], &stages[0].labels);
         }
         plan
     }
@@ -54,7 +59,8 @@ impl Plan {
         debug_assert_eq!((keys.len(), cells.len()), (report.keys.len(), report.columns.len()));
         let keys = keys.iter().map(|key| key.to_string()).collect();
         let part = self.measures.len() - 1;
-        self.rows.push(Row { report, stage: self.outline.stage_of(part).to_owned(), part, keys, cells });
+        let stage = self.outline.stage_of(part).to_owned();
+        self.rows.push(Row { report, stage, part, keys, labels: Arc::default(), cells });
     }
 
     fn outcomes(&mut self, names: &[&str]) {
@@ -105,6 +111,25 @@ impl Plan {
             Measure::Share(measures.ratio(gave_up, reached)),
         ];
         self.add(&STAGES, &[name], cells);
+    }
+}
+
+fn label(rows: &mut [Row<Measure>], labels: &Labels) {
+    let of_key = |(column, key): (&&str, &String)| {
+        let section = match *column {
+            "team" | "outcome" => Section::Teams,
+            "unit" => Section::Units,
+            "move" => Section::Moves,
+            "choice" => Section::Choices,
+            "status" => Section::Statuses,
+            "trigger" => Section::Triggers,
+            "stage" => Section::Stages,
+            _ => return String::new(),
+        };
+        labels.of(section, key).to_owned()
+    };
+    for row in rows.iter_mut().filter(|_| !labels.is_empty()) {
+        row.labels = row.report.keys.iter().zip(&*row.keys).map(of_key).collect();
     }
 }
 

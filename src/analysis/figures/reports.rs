@@ -36,7 +36,24 @@ impl Report {
         [HISTOGRAMS.name, BY_ROUND.name].contains(&self.name)
     }
 
-    /// Whether its last column is `stage`.
+    /// Whether a baseline keeps its cells. The other reports have rows only for what happened.
+    pub fn is_in_baseline(&self) -> bool {
+        !self.is_detail() && ![DAMAGE.name, DAMAGE_BY_TAG.name].contains(&self.name)
+    }
+
+    /// Its last columns, each with the key whose label it gives.
+    pub fn label_columns(&self) -> &'static [(&'static str, usize)] {
+        match self.keys {
+            [_, _, "move", _, "target"] => &[("unit_label", 1), ("target_label", 4), ("label", 2)],
+            [_, _, "tag", _, "target"] => &[("unit_label", 1), ("target_label", 4)],
+            ["team", "unit"] => &[("label", 1)],
+            ["team", "unit", ..] => &[("unit_label", 1), ("label", 2)],
+            ["team" | "outcome" | "stage", ..] => &[("label", 0)],
+            _ => &[],
+        }
+    }
+
+    /// Whether it has the column `stage`, after its figures.
     pub fn is_by_stage(&self) -> bool {
         ![WIN_RATES.name, STAGES.name].contains(&self.name)
     }
@@ -147,7 +164,17 @@ pub const BY_ROUND: Report = Report {
     keys: &["team", "round"],
     columns: &[M("hp"), M("survivors"), C("detail_battles")],
 };
-pub const REPORTS: [&Report; 12] = [
+pub const DAMAGE: Report = Report {
+    name: "damage",
+    keys: &["team", "unit", "move", "target_team", "target"],
+    columns: &[M("damage")],
+};
+pub const DAMAGE_BY_TAG: Report = Report {
+    name: "damage_by_tag",
+    keys: &["team", "unit", "tag", "target_team", "target"],
+    columns: &[M("damage")],
+};
+pub const REPORTS: [&Report; 14] = [
     &WIN_RATES,
     &MOVES,
     &COOLDOWNS,
@@ -160,6 +187,8 @@ pub const REPORTS: [&Report; 12] = [
     &STAGES,
     &HISTOGRAMS,
     &BY_ROUND,
+    &DAMAGE,
+    &DAMAGE_BY_TAG,
 ];
 
 /// Those of `METRICS`.

@@ -63,13 +63,14 @@ impl Plan {
         let mut rows: Vec<_> = self.rows.iter().map(fill).collect();
         for (part, totals) in results.parts.iter().enumerate().filter(|(_, totals)| totals.detail.battles > 0)
         {
-            let mut add = |report, keys: [String; 2], mut cells: Vec<Cell>| {
+            let mut add = |report, keys: [String; 2], label: Option<&String>, mut cells: Vec<Cell>| {
                 cells.push(Cell::Count(totals.detail.battles.into()));
                 rows.push(Row {
                     report,
                     stage: self.outline.stage_of(part).to_owned(),
                     part,
                     keys: keys.into(),
+                    labels: label.into_iter().cloned().collect(),
                     cells,
                 });
             };
@@ -80,7 +81,7 @@ impl Plan {
                         Cell::Count(count.into()),
                         Cell::Figure(share_of_detail(count, part, results)),
                     ];
-                    add(&HISTOGRAMS, [name.to_owned(), exact_text(value)], cells);
+                    add(&HISTOGRAMS, [name.to_owned(), exact_text(value)], None, cells);
                 }
             }
             for (team, name) in
@@ -91,9 +92,19 @@ impl Plan {
                 for (round, both) in hp.into_iter().zip(survivors).enumerate() {
                     let cells = [both.0, both.1]
                         .map(|spread| Cell::Figure(Some(mean_of_detail(spread, part, results))));
-                    add(&BY_ROUND, [name.clone(), round.to_string()], cells.into());
+                    let label = self.outline.stages[part].team_labels.get(team);
+                    add(&BY_ROUND, [name.clone(), round.to_string()], label, cells.into());
                 }
             }
+        }
+        for (part, totals) in results.parts.iter().enumerate() {
+            rows.extend(totals.damage_rows().filter_map(|number| {
+                self.damage_row(
+                    part,
+                    number,
+                    self.cell(Figure { part, measure: Measure::Damage(number) }, results),
+                )
+            }));
         }
         rows
     }
@@ -121,6 +132,7 @@ impl Plan {
                 return Some([between(totals, metric, low, high) as f64, totals.detail.battles as f64]);
             }
             Measure::Course { .. } => totals.detail.battles as f64,
+            Measure::Damage(_) => totals.battles() as f64,
             _ => return None,
         };
         Some([self.estimate(figure, results).map_or(0.0, |mean| mean.value() * bottom), bottom])
@@ -161,6 +173,7 @@ impl Plan {
             Measure::Amount(ratio) => {
                 sampled(totals.quotient(&self.measures[part], ratio)).map(Estimate::Amount)
             }
+            Measure::Damage(row) => sampled(totals.damage(row)).map(Estimate::Amount),
             Measure::Mean { metric, is_truth } => {
                 let spread = totals.spread(metric);
                 let mean = |sampled| Estimate::Mean { sampled, range: spread.max - spread.min };

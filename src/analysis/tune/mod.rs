@@ -4,6 +4,8 @@ pub mod each;
 mod one;
 mod several;
 
+use std::cmp::Ordering;
+
 use super::compare::scale;
 use super::knobs::Range;
 use super::{Effort, Findings, Prepared, Progress, Scenario};
@@ -92,10 +94,12 @@ pub struct Target {
     pub figure: String,
     pub value: f64,
     pub is_rate: bool,
+    /// The side of the value on which the figure may also lie, for `>=` and `<=`.
+    pub bound: Option<Ordering>,
 }
 
 impl Target {
-    /// `FIGURE=VALUE`.
+    /// `FIGURE=VALUE`, `FIGURE>=VALUE` or `FIGURE<=VALUE`.
     pub fn parse(text: &str, plan: &super::figures::Plan) -> Result<Target, Trouble> {
         let refusal =
             |cause: &str, remedy: String| Trouble::general(format!("in --target {text}: {cause}"), remedy);
@@ -104,6 +108,10 @@ impl Target {
         let (figure, value) = parts.ok_or_else(|| {
             refusal("there is no number to aim for", "write one such as win_rates.heroes.rate=60%".into())
         })?;
+        let bound = [('>', Ordering::Greater), ('<', Ordering::Less)]
+            .into_iter()
+            .find(|(sign, _)| figure.ends_with(*sign));
+        let figure = figure.trim_end_matches(['>', '<']).trim_end();
         let is_rate = plan.figure(figure)?.is_rate();
         if is_rate && !(0.0..=1.0).contains(&value) {
             return Err(refusal(
@@ -111,7 +119,12 @@ impl Target {
                 "write a share such as 0.6, or a percentage such as 60%".into(),
             ));
         }
-        Ok(Target { figure: figure.to_owned(), value, is_rate })
+        Ok(Target { figure: figure.to_owned(), value, is_rate, bound: bound.map(|(_, side)| side) })
+    }
+
+    /// Whether it has a bound, and the figure keeps to it.
+    fn is_kept_by(&self, found: Estimate) -> bool {
+        self.bound.is_some_and(|side| found.value().total_cmp(&self.value) != side.reverse())
     }
 }
 
@@ -161,8 +174,15 @@ pub struct Tuning {
 }
 
 impl Tuning {
+    /// After its encounter, if it is of one.
     pub fn overrides(&self) -> Vec<Override> {
-        settings(&self.knobs, &self.values)
+        self.scenario
+            .encounter
+            .iter()
+            .cloned()
+            .map(Override::Encounter)
+            .chain(settings(&self.knobs, &self.values))
+            .collect()
     }
 }
 
@@ -296,9 +316,17 @@ impl Tuner<'_> {
             .try_for_each(|end| self.scenario(&Vec::from_iter(self.knobs.iter().map(end))).map(drop))?;
         let mut found = if self.knobs.len() == 1 && self.targets.len() == 1 {
             self.search_one()?
+        } else if self.targets.iter().any(|target| target.bound.is_some()) {
+            return Err(Trouble::general(
+                "`>=` and `<=` go with one knob and one target",
+                "write each target with =",
+            ));
         } else {
             self.search_several()?
         };
+        // In steps there is no slack: the answer is the last step that keeps to the bound.
+        let is_strict = self.targets[0].bound.is_some() && self.knobs[0].range.step.is_some();
+        let keeps_bound = |trial: &Trial| self.targets[0].is_kept_by(trial.found[0]);
         let distance = |trial: &&Trial| {
             trial
                 .values
@@ -322,6 +350,7 @@ impl Tuner<'_> {
         }
         let mut spent: u64 = finals.iter().map(|(_, trial)| trial.results.played).sum();
         finals.sort_by(|a, b| self.worst_miss(&a.1).total_cmp(&self.worst_miss(&b.1)));
+        finals.sort_by_key(|(_, trial)| is_strict && !keeps_bound(trial));
         let (prepared, fresh) = finals.remove(0);
         let beside = match self.knobs[0].range.step.filter(|_| !found.neighbours.is_empty()) {
             Some(step) => [-step, step].map(|step| self.knobs[0].snapped(fresh.values[0] + step)).into(),
@@ -341,9 +370,9 @@ impl Tuner<'_> {
             );
         }
         Ok(Tuning {
-            reach: match self.is_hit(&fresh) {
+            reach: match keeps_bound(&fresh) || !is_strict && self.is_hit(&fresh) {
                 true => Reach::OnTarget,
-                false if found.is_between_steps => Reach::Nearest,
+                false if found.is_between_steps && !is_strict => Reach::Nearest,
                 false => Reach::Missed,
             },
             battles: spent + self.trials.iter().map(|trial| trial.results.played).sum::<u64>(),

@@ -10,6 +10,8 @@ const SCANNED: u32 = 9;
 const MISTAKES: f64 = 0.001;
 /// Where no value is past the target, so many times the gaps around the closest are halved.
 const MOST_HALVINGS: usize = 3;
+/// In margins: too little to outweigh any real miss.
+const JUST_PAST: f64 = 1e-9;
 
 impl Tuner<'_> {
     fn value(&self, at: usize) -> f64 {
@@ -17,7 +19,16 @@ impl Tuner<'_> {
     }
 
     fn off(&self, at: usize) -> f64 {
-        self.miss(0, self.trials[at].found[0])
+        match (self.miss(0, self.trials[at].found[0]), self.targets[0].bound) {
+            // A figure that equals its bound keeps to it, and the search goes on to where it no longer does.
+            (0.0, Some(side)) => f64::from(side as i8) * JUST_PAST,
+            (miss, _) => miss,
+        }
+    }
+
+    /// Among equally good values, the answer is the nearest to this: the present one, or for a bound the lowest.
+    fn preferred(&self) -> f64 {
+        if self.targets[0].bound.is_some() { self.knobs[0].range.from } else { self.knobs[0].start() }
     }
 
     fn is_clear(&self, at: usize) -> bool {
@@ -44,7 +55,7 @@ impl Tuner<'_> {
         self.value(a) + part * (self.value(b) - self.value(a))
     }
 
-    /// Neighbours on either side of the target, the nearest to the present value first.
+    /// Neighbours on either side of the target, the nearest to the preferred value first.
     fn brackets(&self) -> Vec<[usize; 2]> {
         let mut brackets: Vec<_> = self
             .in_order()
@@ -52,15 +63,14 @@ impl Tuner<'_> {
             .map(|pair| [pair[0], pair[1]])
             .filter(|[a, b]| self.off(*a) * self.off(*b) <= 0.0)
             .collect();
-        let distance =
-            |pair: &[usize; 2]| (self.between(*pair, self.part(*pair)) - self.knobs[0].start()).abs();
+        let distance = |pair: &[usize; 2]| (self.between(*pair, self.part(*pair)) - self.preferred()).abs();
         brackets.sort_by(|a, b| distance(a).total_cmp(&distance(b)));
         brackets
     }
 
-    /// Of equals, the nearest to the present value.
+    /// Of equals, the nearest to the preferred value.
     fn closest(&self, among: &[usize]) -> usize {
-        let rank = |at: usize| (self.off(at).abs(), (self.value(at) - self.knobs[0].start()).abs());
+        let rank = |at: usize| (self.off(at).abs(), (self.value(at) - self.preferred()).abs());
         among
             .iter()
             .copied()

@@ -50,6 +50,7 @@ pub struct Translator<'a> {
     pub b: FunctionBuilder<'a>,
     pub shared: &'a Shared<'a>,
     module: &'a mut JITModule,
+    pub is_x86: bool,
     pub memory: Value,
     pub host: Value,
     temps: Vec<Option<Value>>,
@@ -111,6 +112,7 @@ pub fn translate(
     let mut translator = Translator {
         b,
         shared,
+        is_x86: module.isa().name() == "x64",
         module,
         memory,
         host,

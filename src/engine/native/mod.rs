@@ -8,7 +8,7 @@ mod operations;
 use std::sync::Mutex;
 
 use cranelift_codegen::ir::{AbiParam, Signature, types};
-use cranelift_codegen::isa::CallConv;
+use cranelift_codegen::isa::{self, CallConv};
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_frontend::FunctionBuilderContext;
 use cranelift_jit::{ArenaMemoryProvider, JITBuilder, JITModule};
@@ -56,7 +56,11 @@ fn signature(function: &Function, convention: CallConv) -> Signature {
     }
 }
 
-fn new_module(statements: usize, polish: Polish) -> Result<JITModule, Box<dyn std::error::Error>> {
+fn new_module(
+    target: isa::Builder,
+    statements: usize,
+    polish: Polish,
+) -> Result<JITModule, Box<dyn std::error::Error>> {
     let mut flags = settings::builder();
     let verifies = if cfg!(debug_assertions) { "true" } else { "false" };
     for (flag, value) in [
@@ -70,7 +74,7 @@ fn new_module(statements: usize, polish: Polish) -> Result<JITModule, Box<dyn st
     ] {
         flags.set(flag, value)?;
     }
-    let isa = cranelift_native::builder()?.finish(settings::Flags::new(flags))?;
+    let isa = target.finish(settings::Flags::new(flags))?;
     if isa.pointer_type() != types::I64 {
         return Err("it needs a 64-bit processor".into());
     }
@@ -108,8 +112,18 @@ fn define(
         module.clear_context(&mut context);
     }
     verify_stack(program, &frames)?;
-    module.finalize_definitions()?;
     Ok(ids)
+}
+
+/// Compiles for another machine, such as `aarch64-apple-darwin`, and throws the code away.
+#[cfg(test)]
+pub fn compile_for(
+    target: &str,
+    program: &Program,
+    polish: Polish,
+) -> Result<(), Box<dyn std::error::Error>> {
+    let mut module = new_module(isa::lookup_by_name(target)?, program.count(|_| true), polish)?;
+    define(&mut module, program, &Layout::new(program)).map(drop)
 }
 
 impl Code {
@@ -122,8 +136,10 @@ impl Code {
                 grouped(NATIVE_OPERATIONS as u64)
             ));
         }
-        let mut module = new_module(statements, polish).map_err(|error| error.to_string())?;
+        let mut module = new_module(cranelift_native::builder()?, statements, polish)
+            .map_err(|error| error.to_string())?;
         let ids = define(&mut module, program, layout).map_err(|error| error.to_string())?;
+        module.finalize_definitions().map_err(|error| error.to_string())?;
         // SAFETY: `verify` saw that an entry takes and gives nothing of its own, so `signature` made it an
         // `Entry`, in the platform's C convention.
         let entry =

@@ -19,7 +19,7 @@ impl Translator<'_> {
                 let (left, right) = (self.value(a), self.value(b));
                 self.binary(op, a.ty(), left, right)
             }
-            Op::Select(condition, a, Val::Num(0.0)) => {
+            Op::Select(condition, a, Val::Num(0.0)) if self.is_x86 => {
                 let (condition, a) = (self.value(condition), self.value(a));
                 let mask = self.mask(condition);
                 self.b.ins().band(a, mask)
@@ -51,9 +51,10 @@ impl Translator<'_> {
         self.b.ins().bitcast(to, MemFlagsData::new(), value)
     }
 
-    /// Doubles are selected by a mask, since Cranelift would branch.
+    /// On x86 doubles are selected by a mask, since Cranelift would branch. Other processors have an
+    /// instruction for it, and Cranelift has no `bitselect` of doubles for them.
     fn select(&mut self, condition: Value, ty: Ty, a: Value, b: Value) -> Value {
-        if ty == Ty::Int {
+        if ty == Ty::Int || !self.is_x86 {
             return self.b.ins().select(condition, a, b);
         }
         let mask = self.mask(condition);

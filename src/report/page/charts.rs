@@ -6,11 +6,14 @@ use unicode_width::UnicodeWidthStr;
 use crate::analysis::surface::thinned;
 use crate::number::{round_step, short_text, tidy};
 use crate::report::plot::{along, span};
-use crate::report::text::{figure, interval, percent, rounded};
+use crate::report::text::{figure, interval, percent, rounded, shortened};
 use crate::stats::{ALPHA, Estimate, Interval};
 
 const DASHES: [&str; 6] = ["none", "8 4", "2 4", "10 4 2 4", "14 6", "4 2"];
 const MOST_POINTS: usize = 500;
+/// More names would cover each other.
+const MOST_NAMED_RINGS: usize = 6;
+const LONGEST_RING_NAME: usize = 24;
 const MOST_CELLS_ACROSS: usize = 100;
 /// On a narrow screen, bars with more characters than this beside them go under their words.
 const MOST_BESIDE_A_BAR: usize = 22;
@@ -139,8 +142,18 @@ pub struct Series {
     pub points: Vec<(f64, Estimate)>,
 }
 
+/// A point that is ringed and named.
+pub struct Mark {
+    pub at: [f64; 2],
+    pub text: String,
+}
+
 /// Each with its intervals as a band.
 pub fn curves(all: &[Series], across: &str, is_rate: bool) -> Markup {
+    marked_curves(all, across, is_rate, &[])
+}
+
+pub fn marked_curves(all: &[Series], across: &str, is_rate: bool, ringed: &[Mark]) -> Markup {
     let with_ends = |&(x, estimate): &(f64, Estimate)| {
         let ends = estimate.interval(ALPHA).map_or([estimate.value(); 2], |ends| [ends.low, ends.high]);
         [x, estimate.value(), ends[0], ends[1]]
@@ -171,6 +184,13 @@ pub fn curves(all: &[Series], across: &str, is_rate: bool) -> Markup {
                 circle.mark cx=(frame.place(0, point[0])) cy=(frame.place(1, point[1])) r="2.5" { title { (short_text(point[0])) ": " (figure(point[1], is_rate)) } }
             }
         } }
+        @for Mark { at: [x, y], text } in ringed {
+            circle.ring cx=(frame.place(0, *x)) cy=(frame.place(1, *y)) r="7" { title { (text) } }
+            @if ringed.len() <= MOST_NAMED_RINGS {
+                @let is_right = frame.at(0, *x) > 60.0;
+                text.ringed x=(frame.place(0, *x)) y=(frame.place(1, *y)) dx=(if is_right { -11 } else { 11 }) dy="4" text-anchor=(if is_right { "end" } else { "start" }) { (shortened(text, LONGEST_RING_NAME)) }
+            }
+        }
     };
     let names: Vec<_> = all.iter().map(|series| series.name.as_str()).collect();
     html! {
@@ -223,6 +243,7 @@ pub fn heat_map(
     let [rows, columns] = labels.map(|labels| thinned(&Vec::from_iter(0..labels.len()), MOST_CELLS_ACROSS));
     let (is_dense, shown) =
         (columns.len() > 20, |value: f64| if is_rate { percent(value, 0) } else { rounded(value) });
+    let is_thinned = rows.len() < labels[0].len() || columns.len() < labels[1].len();
     let is_on_end = is_dense || labels[1].iter().any(|label| label.width() > MOST_ABOVE_A_CELL);
     html! {
         p.axes { "Rows: " b { (names[0]) } ". Columns: " b { (names[1]) } "." }
@@ -237,6 +258,9 @@ pub fn heat_map(
                 }
             } } }
         } }
-        p.quiet { (shown(ends[0])) span.scale {} (shown(ends[1])) }
+        p.quiet {
+            (shown(ends[0])) span.scale {} (shown(ends[1]))
+            @if is_thinned { ". Only some of the rows or columns are drawn; the CSV has them all." }
+        }
     }
 }

@@ -61,7 +61,9 @@ fn by_round(rows: &[Row<Cell>], stage: usize, teams: &[String], column: &str) ->
         let points = of(rows, &BY_ROUND)
             .filter(|row| row.keys[0] == *team)
             .filter_map(|row| Some((row.keys[1].parse().ok()?, row.figure(column)?)));
-        Series { name: team.clone(), points: points.take_while(|(round, _)| *round <= last).collect() }
+        let name =
+            of(rows, &BY_ROUND).find(|row| row.keys[0] == *team).map_or(team.as_str(), |row| row.shown(0));
+        Series { name: name.to_owned(), points: points.take_while(|(round, _)| *round <= last).collect() }
     };
     of(rows, &BY_ROUND)
         .next()
@@ -72,7 +74,11 @@ fn by_round(rows: &[Row<Cell>], stage: usize, teams: &[String], column: &str) ->
 fn ranking(rows: &[Row<Cell>], report: &'static Report, column: &str, [title, caption]: [&str; 2]) -> Markup {
     let bar = |row: &&Row<Cell>| {
         Some(Bar::of(
-            format!("{} · {}", unit_name(rows, row), row.keys[2..].join(": ")),
+            format!(
+                "{} · {}",
+                unit_name(rows, row),
+                Vec::from_iter((2..row.keys.len()).map(|key| row.shown(key))).join(": ")
+            ),
             row.figure(column)?,
             true,
         ))
@@ -86,6 +92,28 @@ fn ranking(rows: &[Row<Cell>], report: &'static Report, column: &str, [title, ca
     html! { @if !ranked.is_empty() { (card(title, &caption, charts::bars(&Vec::from_iter(ranked.iter().take(MOST_BARS).filter_map(bar)), Some(1.0)), false)) } }
 }
 
+/// Who takes the most hp from whom, and with what.
+fn damage(rows: &[Row<Cell>]) -> Markup {
+    let bar = |row: &&Row<Cell>| {
+        let dealer = Vec::from_iter([row.shown(1), row.shown(2)].into_iter().filter(|name| !name.is_empty()))
+            .join(" · ");
+        let target = row.shown(if row.keys[4].is_empty() { 3 } else { 4 });
+        Some(Bar::of(
+            format!("{} → {target}", if dealer.is_empty() { "the rules" } else { &dealer }),
+            row.figure("damage")?,
+            false,
+        ))
+    };
+    let ranked = ranked(of(rows, &DAMAGE), "damage");
+    let some = if ranked.len() > MOST_BARS {
+        format!("; the {MOST_BARS} highest of {}", ranked.len())
+    } else {
+        String::new()
+    };
+    let bars = Vec::from_iter(ranked.iter().take(MOST_BARS).filter_map(bar));
+    html! { @if !bars.is_empty() { (card("Damage", &format!("Hp lost per battle, by unit, move and target{some}"), charts::bars(&bars, None), false)) } }
+}
+
 fn of_stage(findings: &Findings, stage: usize) -> Markup {
     let (rows, teams) = (&findings.rows_with(stage), &findings.plan.outline.stages[stage].teams);
     let units: Vec<_> = of(rows, &UNITS)
@@ -95,7 +123,7 @@ fn of_stage(findings: &Findings, stage: usize) -> Markup {
     let mix = |unit: &Row<Cell>| {
         let moves = ranked(of(rows, &MOVES).filter(|row| row.keys[..2] == *unit.keys), "share");
         Vec::from_iter(
-            moves.iter().filter_map(|row| Some(Bar::of(row.keys[2].clone(), row.figure("share")?, true))),
+            moves.iter().filter_map(|row| Some(Bar::of(row.shown(2).to_owned(), row.figure("share")?, true))),
         )
     };
     let mixes: Vec<_> =
@@ -127,6 +155,7 @@ fn of_stage(findings: &Findings, stage: usize) -> Markup {
             @for metric in of(rows, &METRICS).filter(|row| row.part == stage).skip(2).take(MOST_HISTOGRAMS) { (spread(&metric.keys[0], rows, metric)) }
             (constants(rows, of(rows, &METRICS).filter(|row| row.part == stage)))
             (card("Move mix", "The share of each unit's moves", mixes, true))
+            (damage(rows))
             (ranking(rows, &COOLDOWNS, "hit_rate", ["Cooldown pressure", "The share of a move's checks that a cooldown refused"]))
             (ranking(rows, &REROLLS, "fallback_rate", ["Fallbacks", "The share of a choice's decisions that fell back"]))
             (ranking(rows, &REFUSALS, "rate", ["Refusals", "The share of a move's checks that each reason refused"]))
@@ -141,7 +170,7 @@ fn of_campaign(findings: &Findings) -> Markup {
     let line = |row: &Row<Cell>| {
         let shown =
             |(column, is_rate)| row.figure(column).map_or(String::new(), |own| figure(own.value(), is_rate));
-        [row.keys[0].clone()]
+        [row.shown(0).to_owned()]
             .into_iter()
             .chain(
                 [
@@ -169,7 +198,7 @@ fn of_campaign(findings: &Findings) -> Markup {
         }
         @for (stage, row) in stages.into_iter().filter(|(stage, row)| *stage < findings.plan.outline.stages.len() && row.value("reach_rate") > 0.0) {
             details open[stage == findings.main_stage()] {
-                summary { "The stage " (row.keys[0]) ", which " (percent(row.value("reach_rate"), 0)) " reach" }
+                summary { "The stage " (row.shown(0)) ", which " (percent(row.value("reach_rate"), 0)) " reach" }
                 (of_stage(findings, stage))
             }
         }
@@ -182,15 +211,15 @@ pub fn section(job: &Job, at: usize, findings: &Findings, is_whole: bool) -> Mar
         .enumerate()
         .filter(|(id, row)| *id < outline.main_outcomes || row.value("rate") >= NEGLIGIBLE);
     let outcomes: Vec<_> = outcomes
-        .filter_map(|(_, row)| Some(Bar::with_interval(row.keys[0].clone(), row.figure("rate")?, true)))
+        .filter_map(|(_, row)| Some(Bar::with_interval(row.shown(0).to_owned(), row.figure("rate")?, true)))
         .collect();
     html! {
         section id={ "s" (at) } {
-            @if job.scenarios.len() > 1 { h2 { (outline.name) } }
+            @if job.scenarios.len() > 1 || !outline.label.is_empty() { h2 { (outline.title()) } }
             p { (outline.description) }
             p.quiet { (remarks::extent(job, findings)) @if !job.overrides.is_empty() { ", with " (job.overrides.join(", ")) } ". " (remarks::caveats(job, findings).join(" ")) }
             div.outcomes { (card("Outcomes", "", charts::bars(&outcomes, Some(1.0)), true)) }
-            (notes(&job.scenarios[at].warnings))
+            @if !job.is_in_list(at) { (notes(&job.scenarios[at].warnings)) }
             @if is_whole && outline.is_campaign { (of_campaign(findings)) } @else if is_whole { (of_stage(findings, 0)) }
         }
     }

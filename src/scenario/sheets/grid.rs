@@ -1,13 +1,15 @@
-//! A sheet's cells, from CSV or a workbook, and where each stands.
+//! A sheet's cells, from CSV, a workbook or JSON, and where each stands.
 
 use std::path::Path;
 
-use super::workbook;
+use encoding_rs::Encoding;
+
+use super::{json, workbook};
 use crate::diagnostic::{Diagnostic, Site, Span};
 use crate::limits;
-use crate::number::grouped;
+use crate::number::{exact_text, grouped, tidy};
 use crate::scenario::Sources;
-use crate::scenario::sources::decoded;
+use crate::scenario::sources::{Cells, decoded_from};
 
 #[derive(Clone, Default)]
 pub struct Cell {
@@ -15,6 +17,8 @@ pub struct Cell {
     pub text: String,
     /// Where the file itself says that it is a number.
     pub number: Option<f64>,
+    /// Where the file itself says that it is a list.
+    pub items: Option<Box<[String]>>,
     /// Why it cannot be used, with the remedy.
     pub fault: Option<(&'static str, &'static str)>,
     pub site: Site,
@@ -30,6 +34,11 @@ impl Cell {
         }
     }
 
+    /// To the digits that a spreadsheet shows.
+    pub fn of_number(value: f64) -> Cell {
+        Cell { number: Some(tidy(value)), ..Cell::new(&exact_text(tidy(value))) }
+    }
+
     pub fn is_empty(&self) -> bool {
         self.text.is_empty() && self.fault.is_none()
     }
@@ -38,29 +47,133 @@ impl Cell {
 /// From the first row of the sheet, empty ones too.
 pub type Rows = Vec<Vec<Cell>>;
 
+#[derive(Default)]
 pub struct Grid {
-    pub header: Vec<Cell>,
-    /// Those below the header that are not empty.
     pub rows: Rows,
+    /// The header's place among them.
+    pub header: usize,
     /// As is usual with semicolons.
     pub expects_decimal_commas: bool,
+    /// The rows in which a stray comma seems to have moved cells to the right.
+    pub shifted: Vec<usize>,
+    /// For JSON, the field that each column stands for.
+    pub fields: Vec<String>,
 }
+
+impl Grid {
+    pub fn header(&self) -> &[Cell] {
+        &self.rows[self.header]
+    }
+
+    /// The rows below the header that are not empty.
+    pub fn body(&self) -> impl Iterator<Item = &Vec<Cell>> {
+        self.rows[self.header + 1..].iter().filter(|row| !row.is_empty())
+    }
+}
+
+/// Of a row's place and its cells.
+type Score<'a> = dyn Fn(usize, &[Cell]) -> usize + 'a;
 
 /// How a sheet's header row is told from the titles above it.
 pub struct Header<'a> {
-    pub has: &'a dyn Fn(&str) -> bool,
-    pub wanted: &'a str,
+    /// Of a row and its place. The first with the highest score is the header, and one with 0 is none.
+    pub score: Box<Score<'a>>,
+    /// The highest that there can be, at which the search ends.
+    pub best: usize,
+    pub wanted: String,
 }
 
-impl Header<'_> {
-    /// Its row and width. A title may be the very word, so a row of several cells comes first.
+pub fn width(row: &[Cell]) -> usize {
+    row.iter().filter(|cell| !cell.is_empty()).count()
+}
+
+impl<'a> Header<'a> {
+    /// One with a cell that, in small letters, passes a test. A title may be the very word, so a row of
+    /// several cells comes first.
+    pub fn having(test: impl Fn(&str) -> bool + 'a, wanted: &str) -> Header<'a> {
+        let score = move |_, row: &[Cell]| match row.iter().any(|cell| test(&cell.text.to_lowercase())) {
+            true => width(row).min(2),
+            false => 0,
+        };
+        Header { score: Box::new(score), best: 2, wanted: wanted.into() }
+    }
+
+    /// Its row and its score.
     pub fn find(&self, rows: &Rows) -> Option<(usize, usize)> {
-        let mut found = rows
-            .iter()
-            .enumerate()
-            .filter(|(_, row)| row.iter().any(|cell| (self.has)(&cell.text.to_lowercase())))
-            .map(|(at, row)| (at, row.iter().filter(|cell| !cell.is_empty()).count()));
-        found.clone().find(|(_, width)| *width > 1).or_else(|| found.next())
+        let mut found = (0, 0);
+        for (at, row) in rows.iter().enumerate() {
+            let score = (self.score)(at, row);
+            if score > found.1 {
+                found = (at, score);
+            }
+            if score >= self.best {
+                break;
+            }
+        }
+        Some(found).filter(|(_, score)| *score > 0)
+    }
+}
+
+/// Which table to read.
+#[derive(Clone, Copy)]
+pub struct Request<'a> {
+    pub path: &'a Path,
+    /// The sheet of a workbook, or the key of a JSON file, that was asked for.
+    pub tab: Option<&'a str>,
+    /// The sheet to take among several.
+    pub usual_tab: Option<&'a str>,
+    pub encoding: &'static Encoding,
+    /// Whether a field of a JSON file is wanted. A game's records can have more than a sheet has columns.
+    pub wants_field: &'a dyn Fn(&str) -> bool,
+    pub asked_at: Option<&'a Site>,
+}
+
+impl<'a> Request<'a> {
+    pub fn of(path: &'a Path) -> Request<'a> {
+        let wants_field = &json::is_outside_lists;
+        Request {
+            path,
+            tab: None,
+            usual_tab: None,
+            encoding: encoding_rs::UTF_8,
+            wants_field,
+            asked_at: None,
+        }
+    }
+
+    pub fn ending(&self) -> String {
+        self.path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+    }
+
+    fn refusal(&self, (cause, remedy): Unreadable) -> Diagnostic {
+        let message = format!("cannot read {}: {cause}", self.path.display());
+        Diagnostic { site: self.asked_at.cloned(), ..Diagnostic::general(message, remedy) }
+    }
+
+    fn bytes(&self, sources: &mut Sources) -> Result<Vec<u8>, Diagnostic> {
+        let remedy = "check the path, which in a scenario is relative to its file";
+        sources.bytes(self.path).map_err(|cause| self.refusal((cause, remedy.into())))
+    }
+
+    fn text(&self, bytes: &[u8]) -> Result<String, Unreadable> {
+        let remedy = match self.asked_at {
+            Some(_) => {
+                "save it as \"CSV UTF-8\" or as .xlsx, or give the sheet an `encoding` such as \"windows-1252\", \"shift_jis\" or \"gbk\""
+            }
+            None => "save it as \"CSV UTF-8\", or as .xlsx",
+        };
+        decoded_from(self.encoding, bytes).map_err(|cause| (cause, remedy.into()))
+    }
+
+    /// What `tab` can be: nothing for a file that has one table.
+    pub fn tabs(&self) -> Result<Vec<String>, Diagnostic> {
+        let bytes = self.bytes(&mut Sources::default())?;
+        match self.ending().as_str() {
+            ending if workbook::ENDINGS.contains(&ending) => workbook::tabs(&bytes, ending),
+            "json" => self.text(&bytes).and_then(|text| json::tabs(&text)),
+            _ => Ok(Vec::new()),
+        }
+        .map_err(|cause| self.refusal(cause))
     }
 }
 
@@ -99,12 +212,14 @@ pub fn place(
 }
 
 /// A row with a field more than those around it may have had `1,5` cut in two, which moves every later cell.
-fn mark_cut_numbers(rows: &mut Rows, fields: &[(usize, usize)], header: usize) {
+/// Gives those rows, and the others that reach past the header.
+fn mark_cut_numbers(rows: &mut Rows, fields: &[(usize, usize)], header: usize) -> Vec<usize> {
     let is_digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
+    let mut shifted = Vec::new();
     let mut from_header = fields.iter().skip_while(|(row, _)| *row < header);
-    let Some(&(_, usual)) = from_header.next() else { return };
+    let Some(&(_, usual)) = from_header.next() else { return shifted };
     if !from_header.clone().any(|(_, count)| *count == usual) {
-        return;
+        return shifted;
     }
     for (row, _) in from_header.filter(|(_, count)| *count > usual) {
         let Some(cells) = rows.get_mut(*row) else { break };
@@ -117,10 +232,12 @@ fn mark_cut_numbers(rows: &mut Rows, fields: &[(usize, usize)], header: usize) {
                 "write 1.5 for 1,5 and 1200 for 1,200, or remove the spare comma",
             ));
         }
+        shifted.extend((cut.is_some() || cells.len() > usual).then_some(*row));
     }
+    shifted
 }
 
-fn delimited(text: &str, delimiter: u8, header: &Header) -> Result<Rows, Unreadable> {
+fn delimited(text: &str, delimiter: u8, header: &Header) -> Result<Grid, Unreadable> {
     let mut reader = csv::ReaderBuilder::new()
         .delimiter(delimiter)
         .has_headers(false)
@@ -152,28 +269,26 @@ fn delimited(text: &str, delimiter: u8, header: &Header) -> Result<Rows, Unreada
         fields.push((row, record.len()));
         (row, start) = (row + 1, start + written.len());
     }
-    if let Some((at, _)) = header.find(&rows).filter(|_| delimiter == b',') {
-        mark_cut_numbers(&mut rows, &fields, at);
-    }
-    Ok(rows)
+    let found = header.find(&rows).filter(|_| delimiter == b',');
+    let shifted = found.map_or(Vec::new(), |(at, _)| mark_cut_numbers(&mut rows, &fields, at));
+    Ok(Grid { rows, shifted, expects_decimal_commas: delimiter == b';', ..Grid::default() })
 }
 
-/// The rows, and whether semicolons part them. The delimiter is whichever gives the widest header.
-fn read_text(bytes: &[u8], header: &Header) -> Result<(Rows, bool), Unreadable> {
-    let text = decoded(bytes).map_err(|cause| (cause, "save it as \"CSV UTF-8\", or as .xlsx".into()))?;
-    let readings = [b'\t', b';', b',']
-        .map(|delimiter| delimited(&text, delimiter, header).map(|rows| (rows, delimiter == b';')));
-    let width = |reading: &Result<(Rows, bool), _>| {
-        reading.as_ref().map_or(1, |(rows, _)| header.find(rows).map_or(0, |(_, width)| 2 * width))
+/// The delimiter is whichever gives the best header, and then the widest.
+fn read_text(text: &str, header: &Header) -> Result<Grid, Unreadable> {
+    let rank = |reading: &Result<Grid, _>| match reading {
+        Ok(grid) => header.find(&grid.rows).map_or((0, 0), |(at, score)| (score, width(&grid.rows[at]))),
+        Err(_) => (0, 1),
     };
-    readings.into_iter().max_by_key(width).expect("there are three")
+    let readings = [b'\t', b';', b','].into_iter().map(|delimiter| delimited(text, delimiter, header));
+    readings.max_by_key(rank).expect("there are three")
 }
 
 /// Shows the rows as a source with a line for each, so that a message can mark a cell.
-fn locate(rows: &mut Rows, name: String, sources: &mut Sources) {
+fn locate(grid: &mut Grid, name: String, sources: &mut Sources) {
     let (mut text, mut starts) = (String::new(), Vec::new());
     let source = sources.next_index();
-    for cells in rows {
+    for cells in &mut grid.rows {
         for (column, cell) in cells.iter_mut().enumerate() {
             text += if column == 0 { "" } else { ", " };
             starts.push((text.len(), column));
@@ -188,44 +303,35 @@ fn locate(rows: &mut Rows, name: String, sources: &mut Sources) {
         }
         text += "\n";
     }
-    sources.add_sheet(name, text, starts);
+    sources.add_sheet(name, text, Cells { starts, fields: grid.fields.clone() });
 }
 
-/// `tab` is the sheet of a workbook that was asked for, and `usual_tab` the one to take among several.
-pub fn read(
-    path: &Path,
-    [tab, usual_tab]: [Option<&str>; 2],
-    header: &Header,
-    asked_at: Option<&Site>,
-    sources: &mut Sources,
-) -> Result<Grid, Diagnostic> {
-    let refusal = |(cause, remedy): Unreadable| Diagnostic {
-        site: asked_at.cloned(),
-        ..Diagnostic::general(format!("cannot read {}: {cause}", path.display()), remedy)
-    };
-    let bytes = sources.bytes(path).map_err(|cause| {
-        refusal((cause, "check the path, which in a scenario is relative to its file".into()))
-    })?;
-    let ending = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-    let mut name = path.display().to_string();
-    let (mut rows, expects_decimal_commas) = match ending.as_str() {
-        "xlsx" | "xlsm" => workbook::read(&bytes, tab, usual_tab, header).map(|(tab, rows)| {
-            name += &format!(" [{tab}]");
-            (rows, false)
-        }),
-        "xls" | "xlsb" | "ods" | "numbers" => {
+pub fn read(request: Request, header: &Header, sources: &mut Sources) -> Result<Grid, Diagnostic> {
+    let bytes = request.bytes(sources)?;
+    let mut name = request.path.display().to_string();
+    let mut grid = match request.ending().as_str() {
+        ending if workbook::ENDINGS.contains(&ending) => {
+            workbook::read(&bytes, &request, header).map(|(tab, rows)| {
+                name += &format!(" [{tab}]");
+                Grid { rows, ..Grid::default() }
+            })
+        }
+        ending @ ("xlsb" | "numbers") => {
             Err((format!("a .{ending} file is not read"), "save it as .xlsx or .csv".into()))
         }
-        _ => read_text(&bytes, header),
+        "json" => {
+            name += " [as a table]";
+            request.text(&bytes).and_then(|text| json::read(&text, &request))
+        }
+        _ => request.text(&bytes).and_then(|text| read_text(&text, header)),
     }
-    .map_err(refusal)?;
-    let Some((at, _)) = header.find(&rows) else {
-        return Err(refusal((
-            format!("no row is a header with {}", header.wanted),
-            "add one above the first row, with commas, semicolons or tabs between the cells".into(),
-        )));
-    };
-    locate(&mut rows, name, sources);
-    let below = rows.split_off(at + 1).into_iter().filter(|row| !row.is_empty()).collect();
-    Ok(Grid { header: rows.swap_remove(at), rows: below, expects_decimal_commas })
+    .map_err(|cause| request.refusal(cause))?;
+    if grid.fields.is_empty() {
+        let remedy = "add one above the first row, with commas, semicolons or tabs between the cells";
+        let missing =
+            || request.refusal((format!("no row is a header with {}", header.wanted), remedy.into()));
+        (grid.header, _) = header.find(&grid.rows).ok_or_else(missing)?;
+    }
+    locate(&mut grid, name, sources);
+    Ok(grid)
 }

@@ -143,6 +143,11 @@ pub fn list_text(cell: &Cell) -> Result<&str, Diagnostic> {
     }
 }
 
+/// As a spreadsheet's user names the row below a table.
+pub fn is_summary_word(text: &str) -> bool {
+    ["total", "totals", "sum", "average", "mean"].contains(&text.to_lowercase().as_str())
+}
+
 pub fn text(cell: &Cell) -> Result<&str, Diagnostic> {
     let is_error =
         cell.text.starts_with("Err:") || cell.text.starts_with('#') && !cell.text.contains([' ', '\n']);

@@ -1,16 +1,22 @@
-//! One sheet of an .xlsx file.
+//! One sheet of a workbook.
 
 use std::io::{Cursor, Read};
 
-use calamine::{DataRef, Reader, Xlsx, XlsxError};
+use calamine::{Data, Dimensions, Ods, Range, Reader, Xls, XlsOptions, Xlsx, XlsxError};
 
-use super::grid::{Cell, Header, Rows, Unreadable, place};
+use super::grid::{Cell, Header, Request, Rows, Unreadable, place};
 use super::values::{DATE, FORMULA_ERROR};
 use crate::diagnostic::suggest;
 use crate::limits;
-use crate::number::{exact_text, grouped, tidy};
+use crate::number::grouped;
 
-type Workbook<'a> = Xlsx<Cursor<&'a [u8]>>;
+pub const ENDINGS: [&str; 4] = ["xlsx", "xlsm", "xls", "ods"];
+
+enum Workbook<'a> {
+    Xlsx(Box<Xlsx<Cursor<&'a [u8]>>>),
+    Xls(Box<Xls<Cursor<&'a [u8]>>>),
+    Ods(Box<Ods<Cursor<&'a [u8]>>>),
+}
 
 fn damaged(error: impl std::fmt::Display) -> Unreadable {
     (
@@ -35,71 +41,124 @@ fn check_size(bytes: &[u8]) -> Result<(), Unreadable> {
     Ok(())
 }
 
-fn cell(value: DataRef, has_formula: bool) -> Cell {
-    let number = |value: f64| Cell { number: Some(tidy(value)), ..Cell::new(&exact_text(tidy(value))) };
+fn cell(value: &Data, has_formula: bool) -> Cell {
     let faulty = |text: &str, fault| Cell { fault: Some(fault), ..Cell::new(text) };
     match value {
-        DataRef::Int(value) => number(value as f64),
-        DataRef::Float(value) => number(value),
-        DataRef::String(text) => Cell::new(&text),
-        DataRef::SharedString(text) => Cell::new(text),
-        DataRef::Bool(flag) => Cell::new(&flag.to_string()),
-        DataRef::DateTime(_) | DataRef::DateTimeIso(_) | DataRef::DurationIso(_) => faulty("(date)", DATE),
-        DataRef::Error(error) => faulty(&error.to_string(), FORMULA_ERROR),
-        DataRef::Empty if has_formula => faulty(
+        Data::Int(value) => Cell::of_number(*value as f64),
+        Data::Float(value) => Cell::of_number(*value),
+        Data::String(text) => Cell::new(text),
+        Data::Bool(flag) => Cell::new(&flag.to_string()),
+        Data::DateTime(_) | Data::DateTimeIso(_) | Data::DurationIso(_) => faulty("(date)", DATE),
+        Data::Error(error) => faulty(&error.to_string(), FORMULA_ERROR),
+        Data::Empty if has_formula => faulty(
             "(formula)",
             ("this formula was never worked out", "open the workbook in a spreadsheet program, and save it"),
         ),
-        DataRef::Empty => Cell::default(),
+        Data::Empty => Cell::default(),
     }
 }
 
-fn rows(workbook: &mut Workbook, tab: &str) -> Result<Rows, Unreadable> {
-    let mut rows = Rows::new();
-    let mut cells = match workbook.worksheet_cells_reader(tab) {
-        Err(XlsxError::NotAWorksheet(_)) => return Ok(rows),
-        cells => cells.map_err(damaged)?,
-    };
-    let (mut length, mut count) = (0, 0);
-    while let Some(found) = cells.next_cell_with_formula().map_err(damaged)? {
-        let cell = cell(found.value, found.formula.is_some());
+/// The cells of one sheet so far.
+#[derive(Default)]
+struct Filling {
+    rows: Rows,
+    cells: usize,
+    bytes: u64,
+}
+
+impl Filling {
+    fn add(&mut self, (row, column): (u32, u32), cell: Cell) -> Result<(), Unreadable> {
         // One long text can be shared by every cell.
-        length += cell.text.len() as u64 + 1;
-        if length > limits::FILE_BYTES {
-            return Err((
-                format!("its cells hold more than the limit of {} bytes", grouped(limits::FILE_BYTES)),
-                "split it".into(),
+        self.bytes += cell.text.len() as u64 + 1;
+        if self.bytes > limits::FILE_BYTES {
+            let cause =
+                format!("its cells hold more than the limit of {} bytes", grouped(limits::FILE_BYTES));
+            return Err((cause, "split it".into()));
+        }
+        place(&mut self.rows, &mut self.cells, row as usize, column as usize, cell)
+    }
+
+    fn add_range(&mut self, range: &Range<Data>) -> Result<(), Unreadable> {
+        let (top, left) = range.start().unwrap_or_default();
+        range.used_cells().try_for_each(|(row, column, value)| {
+            self.add((top + row as u32, left + column as u32), cell(value, false))
+        })
+    }
+
+    /// Only the first of merged cells holds the value that all of them show.
+    fn mark_merged(&mut self, all: Vec<Dimensions>) {
+        for Dimensions { start: (row, column), .. } in all {
+            let first = self.rows.get_mut(row as usize).and_then(|row| row.get_mut(column as usize));
+            if let Some(first) = first.filter(|first| !first.is_empty()) {
+                first.fault =
+                    Some(("this cell is merged with others", "unmerge them, and give each its value"));
+            }
+        }
+    }
+}
+
+impl<'a> Workbook<'a> {
+    fn open(bytes: &'a [u8], ending: &str) -> Result<Self, Unreadable> {
+        if ending == "xls" {
+            let mut options = XlsOptions::default();
+            options.max_cells = limits::SHEET_ROWS * limits::SHEET_COLUMNS;
+            return Ok(Workbook::Xls(
+                Xls::new_with_options(Cursor::new(bytes), options).map_err(damaged)?.into(),
             ));
         }
-        place(&mut rows, &mut count, found.pos.0 as usize, found.pos.1 as usize, cell)?;
+        check_size(bytes)?;
+        Ok(match ending {
+            "ods" => Workbook::Ods(Ods::new(Cursor::new(bytes)).map_err(damaged)?.into()),
+            _ => Workbook::Xlsx(Xlsx::new(Cursor::new(bytes)).map_err(damaged)?.into()),
+        })
     }
-    drop(cells);
-    // Only the first of merged cells holds the value that all of them show.
-    for merged in workbook.merge_cells_by_sheet_name(tab).map_err(damaged)? {
-        let first =
-            rows.get_mut(merged.start.0 as usize).and_then(|row| row.get_mut(merged.start.1 as usize));
-        if let Some(first) = first.filter(|first| !first.is_empty()) {
-            first.fault = Some(("this cell is merged with others", "unmerge them, and give each its value"));
+
+    fn tabs(&self) -> Vec<String> {
+        match self {
+            Workbook::Xlsx(workbook) => workbook.sheet_names(),
+            Workbook::Xls(workbook) => workbook.sheet_names(),
+            Workbook::Ods(workbook) => workbook.sheet_names(),
         }
     }
-    Ok(rows)
+
+    fn rows(&mut self, tab: &str) -> Result<Rows, Unreadable> {
+        let mut sheet = Filling::default();
+        match self {
+            Workbook::Xlsx(workbook) => {
+                let mut cells = match workbook.worksheet_cells_reader(tab) {
+                    Err(XlsxError::NotAWorksheet(_)) => return Ok(sheet.rows),
+                    cells => cells.map_err(damaged)?,
+                };
+                while let Some(found) = cells.next_cell_with_formula().map_err(damaged)? {
+                    sheet.add(found.pos, cell(&found.value.into(), found.formula.is_some()))?;
+                }
+                drop(cells);
+                sheet.mark_merged(workbook.merge_cells_by_sheet_name(tab).map_err(damaged)?);
+            }
+            Workbook::Xls(workbook) => {
+                sheet.add_range(&workbook.worksheet_range(tab).map_err(damaged)?)?;
+                sheet.mark_merged(workbook.merge_cells_by_sheet_name(tab).map_err(damaged)?);
+            }
+            Workbook::Ods(workbook) => sheet.add_range(&workbook.worksheet_range(tab).map_err(damaged)?)?,
+        }
+        Ok(sheet.rows)
+    }
+}
+
+pub fn tabs(bytes: &[u8], ending: &str) -> Result<Vec<String>, Unreadable> {
+    Workbook::open(bytes, ending).map(|workbook| workbook.tabs())
 }
 
 /// The sheet's name, and its rows.
-pub fn read(
-    bytes: &[u8],
-    asked: Option<&str>,
-    usual: Option<&str>,
-    header: &Header,
-) -> Result<(String, Rows), Unreadable> {
-    check_size(bytes)?;
-    let mut workbook = Xlsx::new(Cursor::new(bytes)).map_err(damaged)?;
-    let tabs = workbook.sheet_names();
+pub fn read(bytes: &[u8], request: &Request, header: &Header) -> Result<(String, Rows), Unreadable> {
+    let Request { tab: asked, usual_tab: usual, .. } = *request;
+    let mut workbook = Workbook::open(bytes, &request.ending())?;
+    let tabs = workbook.tabs();
     let named = asked
         .or(usual)
         .and_then(|name| tabs.iter().find(|tab| tab.trim().to_lowercase() == name.trim().to_lowercase()));
     if let Some(tab) = named.or(tabs.first().filter(|_| tabs.len() == 1 && asked.is_none())) {
-        return Ok((tab.clone(), rows(&mut workbook, tab)?));
+        return Ok((tab.clone(), workbook.rows(tab)?));
     }
     if let Some(name) = asked {
         return Err((
@@ -113,19 +172,22 @@ pub fn read(
             "name one with `sheet`, or copy it into a workbook of its own".into(),
         ));
     }
-    let mut found: Option<(String, Rows)> = None;
+    // The best sheet so far, and another that is as good.
+    let (mut found, mut best, mut rival) = (Default::default(), 0, None);
     for tab in tabs {
-        let rows = rows(&mut workbook, &tab)?;
-        match (&found, header.find(&rows)) {
-            (_, None) => {}
-            (None, _) => found = Some((tab, rows)),
-            (Some((first, _)), _) => {
-                return Err((
-                    format!("both `{first}` and `{tab}` could be the sheet that is meant"),
-                    format!("add sheet = \"{first}\""),
-                ));
-            }
+        let rows = workbook.rows(&tab)?;
+        let score = header.find(&rows).map_or(0, |(_, score)| score);
+        if score > best {
+            (found, best, rival) = ((tab, rows), score, None);
+        } else if score == best && score > 0 {
+            rival.get_or_insert(tab);
         }
     }
-    Ok(found.unwrap_or_default())
+    match (rival, &found) {
+        (Some(tab), (first, _)) if best + 1 >= header.best => Err((
+            format!("both `{first}` and `{tab}` could be the sheet that is meant"),
+            format!("add sheet = \"{first}\""),
+        )),
+        _ => Ok(found),
+    }
 }

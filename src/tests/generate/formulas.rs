@@ -94,6 +94,8 @@ impl Generator {
                 "floor(12d2 / 6)",
                 if self.fractions { "uniform(0, 3)" } else { "round(uniform(0, 3))" }
             ]),
+            self.any(&["d4r1", "2d3r1r2dl1", "min(d3!, 9)", "successes(3d4, 3)", "successes(2d3!, knob)"]),
+            format!("successes(roll(min(3, {}), 3), 2)", number()),
             format!("roll(min(3, {}), 3)", number()),
             format!("rand(0, clamp({}, 0, 6))", number()),
         )

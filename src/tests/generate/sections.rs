@@ -160,6 +160,7 @@ impl Generator {
                     self.list(0, usize::from(self.adds(3)), || self.named("s", STATUSES))
                 )
                 + &self.key(self.one_in(8), "turns", || self.any(&["2", "d2", "0"]))
+                + &self.key(self.additions, "label", || format!("=\"{name}\", <b>"))
                 + &self.on_script(true, &[])
         };
         (0..KINDS).map(|id| format!("k{id}")).chain(["hero".into()]).map(one).collect()
@@ -192,6 +193,18 @@ impl Generator {
             + &self.key(self.one_in(2), "player.score", || self.number(&Words::of_unit(&[], &[]), 2))
     }
 
+    /// Small line-ups, so that each leaves some definitions out of reach.
+    fn encounters(&self) -> String {
+        let one = |id| {
+            format!(
+                "[[encounters]]\nname = \"e{id}\"\nteams.t1.units = {}\nteams.t1.bench = []\n",
+                self.list(1, 2, || self.named("k", KINDS))
+            ) + &self.key(self.one_in(2), "knob", || "4".into())
+                + &format!("units.hero.ai = {}\n", self.list(0, 1, || self.named("m", MOVES)))
+        };
+        (0..2).map(one).collect()
+    }
+
     fn campaign(&self) -> String {
         if !self.adds(5) {
             return String::new();
@@ -216,9 +229,14 @@ metrics.wins = "wins + won(over)"
 [stages.one]
 next = "wins += won(t0); {change}; go(two)"
 [stages.two]
-teams.t1.units = ["k0", "k1"]
+{second}
 next = "if chance(50%) {{ finish(over) }}; load(entry); go(one)"
-"#
+"#,
+            second = self.any(&[
+                "teams.t1.units = ['k0', 'k1']",
+                "encounter = 'e0'",
+                "encounter = { e0 = 2, e1 = 1 }"
+            ])
         )
     }
 
@@ -240,6 +258,7 @@ next = "if chance(50%) {{ finish(over) }}; load(entry); go(one)"
             self.choices(),
             self.triggers(),
             self.statuses(),
+            self.encounters(),
             self.campaign(),
         ]
         .concat();

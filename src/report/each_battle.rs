@@ -1,0 +1,108 @@
+//! `battles.csv`: a row for each battle.
+//!
+//! The battles are played again for it, in order and a stretch at a time. So it takes little memory, and a
+//! run that does not ask for it pays nothing.
+
+use super::output::Output;
+use super::table::{Field, Heading};
+use super::tidy;
+use crate::analysis::job::Job;
+use crate::analysis::slate::Slate;
+use crate::analysis::{Effort, Progress};
+use crate::lower::Options;
+use crate::rules::{Formula, Rules};
+use crate::scenario::Trouble;
+use crate::sim::{Request, Sample, stopping_point};
+
+/// About so many are held at once.
+const VALUES_IN_A_STRETCH: u64 = 400_000;
+const OWN_COLUMNS: [&str; 4] = ["battle", "outcome", "rounds", "turns"];
+
+pub struct BattleList<'a> {
+    job: &'a Job,
+    slate: &'a Slate<'a>,
+    /// Of all the scenarios. A campaign's length is the metric `battles`.
+    metrics: Vec<String>,
+}
+
+fn metrics(rules: &Rules) -> Vec<&str> {
+    fn names(all: &[(String, Formula)]) -> impl Iterator<Item = &str> {
+        all.iter().map(|(name, _)| name.as_str())
+    }
+    match &rules.stage {
+        Some(stage) => names(&stage.metrics).chain(["battles"]).collect(),
+        None => names(&rules.metrics).collect(),
+    }
+}
+
+impl<'a> BattleList<'a> {
+    pub fn new(job: &'a Job, slate: &'a Slate<'a>) -> Result<Self, Trouble> {
+        let mut all = std::collections::BTreeSet::new();
+        for at in 0..job.scenarios.len() {
+            all.extend(metrics((slate.scenario)(at)?.rules()).into_iter().map(str::to_owned));
+        }
+        Ok(BattleList { job, slate, metrics: all.into_iter().collect() })
+    }
+
+    /// A metric or a param that has the name of another column is given its whole path.
+    pub fn heading(&self) -> Heading {
+        let mut columns = tidy::leading_columns(self.job.sweep.as_ref().map_or(&[], |grid| &grid.knobs));
+        columns
+            .iter_mut()
+            .filter(|name| OWN_COLUMNS.contains(&name.as_str()))
+            .for_each(|name| name.insert_str(0, "params."));
+        columns.extend(OWN_COLUMNS.map(str::to_owned));
+        let metric =
+            |name: &String| if columns.contains(name) { format!("metrics.{name}") } else { name.clone() };
+        let metrics: Vec<_> = self.metrics.iter().map(metric).collect();
+        Heading { name: "battles", columns: [columns, metrics].concat() }
+    }
+
+    /// `played` has the number of battles at each point.
+    pub fn write(
+        &self,
+        output: &mut Output,
+        played: &[u64],
+        effort: &Effort,
+        progress: Progress,
+    ) -> Result<(), Trouble> {
+        let stretch = VALUES_IN_A_STRETCH / (OWN_COLUMNS.len() + self.metrics.len()) as u64 + 1;
+        let mut fields = Vec::new();
+        for (point, &battles) in played.iter().enumerate() {
+            let scenario = (self.slate.scenario)(point)?;
+            let (rules, game) =
+                (scenario.rules(), scenario.game(&Options::default(), effort.engine, battles)?);
+            let leading = tidy::leading_fields(
+                &rules.name,
+                self.job.sweep.as_ref().map_or(&[], |grid| &grid.points[point]),
+            );
+            let outcomes =
+                game.campaign().map_or_else(|| rules.outcomes(), |campaign| campaign.outcome_names());
+            let outcomes: Vec<_> = outcomes.into_iter().map(Field::text).collect();
+            let own = metrics(rules);
+            let places: Vec<_> =
+                self.metrics.iter().map(|name| own.iter().position(|known| known == name)).collect();
+            let mut after = 0;
+            while after < battles {
+                let last = stopping_point(after + stretch).min(battles);
+                let samples = game.samples(Request { after, ..effort.request(last) }, progress);
+                for Sample { number, ending, metrics } in
+                    samples.map_err(|own| scenario.trouble(own, effort.seed))?
+                {
+                    let length = Field::Count(ending.rounds.into());
+                    let metric = |at: usize| metrics.get(at).copied().map_or(length.clone(), Field::Number);
+                    fields.clear();
+                    fields.extend([
+                        if rules.stage.is_some() { Field::Empty } else { length.clone() },
+                        Field::Count(ending.turns.into()),
+                    ]);
+                    fields.extend(places.iter().map(|place| place.map_or(Field::Empty, metric)));
+                    let outcome = std::slice::from_ref(&outcomes[ending.outcome]);
+                    output.add("battles", &[&leading, &[Field::Count(number.into())], outcome, &fields])?;
+                }
+                after = last;
+            }
+        }
+        Ok(())
+    }
+}
