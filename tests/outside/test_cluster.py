@@ -1,6 +1,7 @@
 """The Dask driver, against a real scheduler and workers on 127.0.0.1."""
 
 import contextlib
+import importlib
 import json
 import os
 import re
@@ -9,6 +10,8 @@ import signal
 import subprocess
 import sys
 import time
+from collections import Counter
+from pathlib import Path
 
 import pytest
 from distributed import Client
@@ -17,6 +20,9 @@ from product import DUEL, ROOT, SKIRMISH, csv_bytes, skirmish
 PATIENCE = 180
 # Even without a dashboard Dask serves HTTP, by default on every interface.
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+FENLANDS = ROOT / "scenarios/fenlands.toml"
+# The real skirmish then fails to write, and exits with 2, as on a full disk.
+NO_ROOM = "trap '' XFSZ; ulimit -f 0"
 FIGHT = """
 include = ["../parts/duel.toml"]
 
@@ -46,7 +52,7 @@ class Cluster:
     def __init__(self, home, cleanup):
         self.home, self.cleanup = home, cleanup
         file = home / "scheduler.json"
-        self.dask("scheduler", "--port", "0", "--scheduler-file", file)
+        self.scheduler = self.dask("scheduler", "--port", "0", "--scheduler-file", file)
         wait_until(lambda: file.exists() and file.read_text().endswith("}"))
         self.address = json.loads(file.read_text())["address"]
         self.client = cleanup.enter_context(Client(self.address, timeout=PATIENCE))
@@ -59,11 +65,11 @@ class Cluster:
     def dask(self, *words, **options):
         return self.start("-m", "dask", *words, *LOOPBACK, cwd=self.home, **options)
 
-    def add_worker(self, name, then=""):
-        """Its skirmish is the real one, followed by this line of shell."""
+    def add_worker(self, name, then="", first=""):
+        """Its skirmish is the real one, between these lines of shell."""
         folder = self.home / name
         folder.mkdir()
-        (folder / "skirmish").write_text(f'#!/bin/sh\n"{SKIRMISH}" "$@" || exit\n{then}\n')
+        (folder / "skirmish").write_text(f'#!/bin/sh\n{first}\n"{SKIRMISH}" "$@" || exit\n{then}\n')
         (folder / "skirmish").chmod(0o755)
         count = len(self.client.nthreads())
         flags = ["--no-nanny", "--nthreads", "1", "--local-directory", folder]
@@ -90,6 +96,19 @@ def cluster(tmp_path_factory):
         # While there is a file called `crash`, its next shard ends as if for lack of memory.
         cluster.add_worker("steady", then=f'if rm "{cluster.home}/crash" 2>/dev/null; then kill -9 $$; fi')
         yield cluster
+
+
+@pytest.fixture
+def empty_cluster(tmp_path_factory):
+    with contextlib.ExitStack() as cleanup:
+        yield Cluster(tmp_path_factory.mktemp("cluster"), cleanup)
+
+
+@pytest.fixture
+def module(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "cluster")
+    monkeypatch.setenv("PYTHONPATH", str(ROOT / "cluster"))
+    return importlib.import_module("skirmish_dask")
 
 
 @pytest.fixture
@@ -155,18 +174,126 @@ def test_a_crashed_shard_is_tried_again_as_often_as_asked(cluster, tmp_path, ret
 
 @pytest.mark.parametrize(
     ("words", "complaint"),
-    [(["--set", "potons=3"], "potions"), (["--watch"], "leave it out"), (["absent.toml"], "absent.toml")],
+    [
+        (["--set", "potons=3"], "potions"),
+        (["--watch"], "leave it out"),
+        (["absent.toml"], "absent.toml"),
+        (["--each-battle"], "leave out --each-battle"),
+        (["-n", "many"], "many"),
+        (["--set", "rules.damage=1 / (d20 - 1)"], "battle"),
+        (["--encounter", "golem"], "encounter"),
+    ],
 )
 def test_bad_input_is_refused_without_a_retry(cluster, tmp_path, words, complaint):
     text = said(cluster.drive("run", DUEL, *words, cwd=tmp_path), status=2)
     assert complaint in text
     assert "Traceback" not in text
     assert "Trying shard" not in text
+    assert not list(tmp_path.iterdir())
 
 
-def test_shards_that_cannot_be_merged_are_kept(cluster, tmp_path, monkeypatch):
-    monkeypatch.setenv("TMPDIR", str(tmp_path))
+def test_shards_that_cannot_be_merged_are_kept(cluster, tmp_path):
     (tmp_path / "taken").write_text("a file")
     driver = cluster.drive("--shards", "2", "run", DUEL, "-n", "100", "--out", "taken", cwd=tmp_path)
     [kept] = re.findall(r"the shards are kept in (.*): join", said(driver, status=2))
     skirmish("merge", kept, "--out", tmp_path / "merged")
+
+
+@pytest.mark.parametrize("choice", [[], ["--encounter", "golem"], ["--encounter", "*o*", "--set", "level=3"]])
+@pytest.mark.parametrize("verb", [["run"], ["sweep", "--vary", "units.warden.hp=40,50"]])
+def test_encounters_and_mapped_tables_reach_the_workers(cluster, tmp_path, verb, choice):
+    command = [*verb, FENLANDS, *choice, "-n", "300"]
+    skirmish(*command, "--out", "local", cwd=tmp_path)
+    said(cluster.drive("--shards", "2", *command, "--out", "remote", cwd=tmp_path))
+    assert csv_bytes(tmp_path / "remote") == csv_bytes(tmp_path / "local")
+
+
+def test_forced_colour_changes_nothing(empty_cluster, tmp_path, monkeypatch):
+    monkeypatch.setenv("CLICOLOR_FORCE", "1")
+    empty_cluster.add_worker("colourful")
+    command = ["--shards", "2", "run", DUEL, "-n", "100", "--out", "remote"]
+    said(empty_cluster.drive(*command, cwd=tmp_path))
+    assert "Trying shard" not in said(empty_cluster.drive(*command, "--set", "potons=3", cwd=tmp_path), 2)
+
+
+@pytest.mark.parametrize("verb", ["run", "sweep"])
+def test_the_driver_knows_every_flag(module, verb):
+    usage = module.ask(SKIRMISH, verb, "--help").decode()
+    flags = re.findall(r"^ {2,6}(?:(-\w), )?(--(?!help)[\w-]+)( <)?", usage, re.MULTILINE)
+    known = {
+        (*module.SHORT.get(flag, [""]), flag, flag not in module.SWITCHES) for flag in module.FLAGS[verb]
+    }
+    assert known == {(short, flag, bool(value)) for short, flag, value in flags}
+
+
+@pytest.mark.parametrize("trouble", [NO_ROOM, "echo 'error: no threads' >&2; exit 2"])
+def test_a_broken_workers_shards_go_elsewhere(cluster, tmp_path, trouble):
+    broken = cluster.add_worker(tmp_path.name, first=trouble)
+    command = ["run", DUEL, "-n", "5000"]
+    skirmish(*command, "--out", tmp_path / "local")
+    try:
+        text = said(
+            cluster.drive("--shards", "12", "--retries", "1", *command, "--out", "remote", cwd=tmp_path)
+        )
+    finally:
+        end(broken)
+        wait_until(lambda: len(cluster.client.nthreads()) == 1)
+    assert "Trying shard" in text
+    assert csv_bytes(tmp_path / "remote") == csv_bytes(tmp_path / "local")
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["local", "remote"]
+
+
+def test_a_retry_avoids_the_whole_host(module):
+    workers = ["tcp://a:1", "tcp://a:2", "tcp://b:1", "tcp://b:2"]
+    assert module.soundest(workers, Counter(["tcp://a:1"])) == workers[2:]
+    assert module.soundest(workers[:2], Counter(["tcp://a:1"])) == ["tcp://a:2"]
+    assert module.soundest([], Counter()) == []
+
+
+def test_a_retry_outlives_the_workers_that_it_was_meant_for(empty_cluster, tmp_path):
+    once, busy = tmp_path / "once", tmp_path / "busy"
+    doomed = empty_cluster.add_worker("doomed", first=f'mkdir "{once}" && exit 1; touch "{busy}"; sleep 999')
+    driver = empty_cluster.drive("--shards", "1", "run", DUEL, "-n", "100", cwd=tmp_path)
+    wait_until(busy.exists)
+    end(doomed)
+    wait_until(lambda: not empty_cluster.client.nthreads())
+    empty_cluster.add_worker("late")
+    assert "1 of 1 shards are done" in said(driver)
+
+
+@pytest.mark.parametrize("ending", ["full disk", "interrupt", "lost scheduler"])
+def test_a_failed_job_keeps_its_shards_for_the_same_job(cluster, empty_cluster, project, ending):
+    log = empty_cluster.home / "log"
+    trouble = NO_ROOM if ending == "full disk" else "sleep 999"
+    empty_cluster.add_worker(
+        "w", first=f'echo >> "{log}"; if [ $(wc -l < "{log}") -gt 3 ]; then {trouble}; fi'
+    )
+    command = ["run", "fights/ambush.toml", "-n", "5000", "--out", "remote"]
+    driver = empty_cluster.drive(*command, cwd=project)
+    wait_until(lambda: len(list(project.glob("skirmish-shards-*/*-of-16"))) == 3)
+    if ending == "interrupt":
+        driver.send_signal(signal.SIGINT)
+    elif ending == "lost scheduler":
+        end(empty_cluster.scheduler)
+    text = said(driver, status=130 if ending == "interrupt" else 2)
+    [kept] = re.findall(r"shards are kept in (.*)\.", text)
+
+    roster = project / "parts/roster.csv"
+    before = roster.read_text()
+    roster.write_text(before.replace("2", "3"))
+    assert "Going on" not in said(cluster.drive(*command, cwd=project))
+    roster.write_text(before)
+
+    text = said(cluster.drive(*command, cwd=project))
+    assert re.findall(r"(\d+) of 16 shards", text) == [str(done) for done in range(3, 17)]
+    skirmish(*command[:-1], "local", cwd=project)
+    assert csv_bytes(project / "remote") == csv_bytes(project / "local")
+    assert not Path(kept).exists()
+
+
+def test_the_driver_can_be_imported(module, empty_cluster):
+    empty_cluster.add_worker("w")
+    job = module.Job([str(SKIRMISH), "run", "duel.toml", "-n100"], {"duel.toml": DUEL.read_bytes()})
+    assert ["shard.txt" in files for files in module.play(empty_cluster.client, job, 2, 0)] == [True, True]
+    with pytest.raises(module.Failure, match="refused"):
+        list(module.play(empty_cluster.client, module.Job([*job.command, "--set=potons=3"], job.files), 2, 0))
