@@ -1,5 +1,6 @@
 //! What is wrong with a user's input, as data. `report::diagnostics` draws it.
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -69,15 +70,30 @@ impl Diagnostic {
     }
 }
 
-/// With no character that could move the cursor, recolour the terminal or reverse the line.
+/// With no character that could move the cursor, recolour the terminal or reverse the line, and none that XML
+/// forbids.
 pub fn harmless(text: &str) -> String {
     let replace = |c: char| match c {
         '\n' | '\t' => ' ',
-        '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => '\u{fffd}',
+        '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}' => '\u{fffd}',
         _ if c.is_control() => '\u{fffd}',
         _ => c,
     };
     text.chars().map(replace).collect()
+}
+
+/// With an apostrophe wherever a spreadsheet would see a formula begin, even one that takes full-width signs
+/// for a formula's, or that parts the cells at `;`.
+pub fn kept_as_text(text: &str) -> Cow<'_, str> {
+    let begins_formula = |part: &str| {
+        let first = part.trim_start_matches(|c: char| c.is_whitespace() || c == '"');
+        first.starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠'])
+    };
+    if !text.split(';').any(begins_formula) {
+        return text.into();
+    }
+    let part = |part: &str| format!("{}{part}", if begins_formula(part) { "'" } else { "" });
+    Vec::from_iter(text.split(';').map(part)).join(";").into()
 }
 
 /// The known word that `word` is most likely a slip for.

@@ -7,6 +7,7 @@ mod analysis;
 mod cli;
 mod diagnostic;
 mod engine;
+mod file;
 #[cfg(any(test, fuzzing))]
 pub mod fuzzing;
 mod ir;

@@ -43,6 +43,8 @@ pub const STEPS: i64 = if cfg!(fuzzing) { 3_000 } else { 10_000_000 };
 pub const TURNS_PER_ROUND: usize = if cfg!(fuzzing) { 40 } else { 1_000 };
 pub const TURNS_PER_UNIT: usize = 20;
 pub const TRIGGER_DEPTH: i64 = 1_000;
+/// Deeper than this, a firing or an act takes a step for each unit in the battle.
+pub const SHALLOW_DEPTH: i64 = 8;
 pub const ROLLOUTS: f64 = 1e5;
 pub const STAGES: usize = 200;
 pub const CAMPAIGN_BATTLES: f64 = 1e5;

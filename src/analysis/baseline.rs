@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Findings;
-use super::figures::{Figure, HISTOGRAMS, Measure, REFUSALS};
+use super::figures::{HISTOGRAMS, REFUSALS, STAGES};
 use crate::number::exact_text;
-use crate::stats::Estimate;
+use crate::stats::{Estimate, Sampled, bins};
 
 /// Where a metric's distribution is cut.
 const CUTS: [f64; 9] = [0.01, 0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95, 0.99];
@@ -19,6 +19,8 @@ pub struct Figures(pub BTreeMap<String, Option<Estimate>>);
 pub struct Baseline {
     pub seed: u64,
     pub question: Option<String>,
+    /// Whether release 0.1 wrote it, which cut each distribution after rounding the values.
+    pub has_rounded_cuts: bool,
     /// With the battles that were played of each.
     pub scenarios: BTreeMap<String, (u64, Figures)>,
 }
@@ -42,19 +44,16 @@ impl Figures {
             figures.insert(with_other_reasons(&name).filter(|_| is_never).unwrap_or(name), cell.figure());
         }
         let Some(results) = results else { return Figures(figures) };
-        for (part, totals) in results.parts.iter().enumerate() {
+        for part in 0..results.parts.len() {
             let stage = Some(plan.outline.stage_of(part))
                 .filter(|stage| !stage.is_empty())
                 .map_or(String::new(), |stage| format!("{stage}."));
             for (name, metric) in plan.metrics_of(part) {
-                let bins = totals.detail.histograms[metric].bins();
-                for high in
-                    CUTS.iter().filter_map(|share| Estimate::quantile(&bins, *share)).map(Estimate::value)
+                let all = plan.bins(part, metric, results);
+                for high in CUTS.iter().filter_map(|share| bins::quantile(&all, *share)).map(Estimate::value)
                 {
-                    let share = plan.estimate(
-                        Figure { part, measure: Measure::Between { metric, low: f64::NEG_INFINITY, high } },
-                        results,
-                    );
+                    let (inside, unsure) = bins::between(&all, f64::NEG_INFINITY, high);
+                    let share = bins::share(inside, unsure, &all);
                     if share.is_some_and(|share| share.value() < 1.0) {
                         figures.insert(
                             format!("{}.{stage}{name}.-inf..{}.share", HISTOGRAMS.name, exact_text(high)),
@@ -68,6 +67,36 @@ impl Figures {
             figures.values_mut().flatten().for_each(|figure| *figure = Estimate::Exact(figure.value()));
         }
         Figures(figures)
+    }
+
+    /// Release 0.1 took every campaign for a sample of each stage, though only some may reach it.
+    pub fn mend_stages(&mut self, campaigns: u64) {
+        let reached = |(name, rate): (&String, &Option<Estimate>)| {
+            let stage = name.strip_prefix(STAGES.name)?.strip_prefix('.')?.strip_suffix(".reach_rate")?;
+            Some((stage.to_owned(), ((*rate)?.value() * campaigns as f64).round().max(1.0)))
+        };
+        let reached: BTreeMap<_, _> = self.0.iter().filter_map(reached).collect();
+        for (name, figure) in &mut self.0 {
+            let keys: Vec<_> = name.split('.').collect();
+            // A metric of the whole campaign may have a stage's name.
+            let is_of_stage = keys.len() > 3 && keys[0] != STAGES.name && keys[2] != "-inf";
+            let (Some(&chances), Some(figure)) = (keys.get(1).and_then(|key| reached.get(*key)), figure)
+            else {
+                continue;
+            };
+            let value = figure.value();
+            match figure {
+                _ if !is_of_stage => {}
+                Estimate::Proportion { .. } | Estimate::Share(_) if keys[0] == HISTOGRAMS.name => {
+                    let variance = Some(value * (1.0 - value) / chances);
+                    *figure = Estimate::Share(Sampled { value, variance, freedom: chances - 1.0, chances });
+                }
+                Estimate::Share(own) | Estimate::Amount(own) | Estimate::Mean { sampled: own, .. } => {
+                    own.chances = own.chances.min(chances)
+                }
+                _ => {}
+            }
+        }
     }
 
     /// Nothing if it has no such figure.

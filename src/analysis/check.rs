@@ -1,14 +1,15 @@
 //! `[expect]` and a baseline, against the battles.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
-use super::baseline::{Change, Figures, changes};
+use super::baseline::{Baseline, Change, Figures, changes};
 use super::compare::{ROUNDING, scale};
-use super::figures::{Figure, Plan};
+use super::figures::{Figure, Measure, Plan};
+use super::guard::{Guard, affordable_resolution, guard_of};
 use super::{Effort, Prepared, Progress, Scenario, expected};
-use crate::diagnostic::Site;
+use crate::diagnostic::{Site, Span};
 use crate::lower::Options;
-use crate::rules::Rules;
+use crate::rules::{Expectation, Rules};
 use crate::scenario::Trouble;
 use crate::sim::{Results, stopping_point};
 use crate::stats::{Difference, Estimate, Interval};
@@ -21,12 +22,16 @@ const MOST_TIMES: u64 = 4;
 
 /// A tolerance or a resolution is a share of a figure's `scale`.
 #[derive(Clone, Copy)]
-pub struct Standard {
+pub struct Standard<'a> {
     /// How often, at most, a whole check fails although every figure is as expected.
     pub false_alarms: f64,
     pub tolerance: f64,
     pub resolution: f64,
+    /// Whether a scenario whose own `battles` are too few for that is held to a coarser one.
+    pub may_coarsen: bool,
     pub most_battles: Option<u64>,
+    /// Those that choose among a baseline's figures.
+    pub patterns: &'a [String],
 }
 
 #[derive(Clone)]
@@ -53,12 +58,25 @@ pub struct Verdict {
     pub change: f64,
     /// The largest such change that the battles allow.
     pub slack: f64,
+    guard: Guard,
+}
+
+impl Verdict {
+    /// Whether it has failed, but one value too rare to have been seen could undo that. Against a baseline,
+    /// either side's events count for both.
+    pub fn hangs_on_rare_values(&self) -> bool {
+        self.ruling == Ruling::Failed
+            && matches!(self.wanted, Wanted::Band { .. })
+            && self.found.is_some_and(|found| found.has_open_tail(self.change < 0.0))
+    }
 }
 
 struct Test {
     name: String,
     figure: Figure,
     wanted: Wanted,
+    guard: Guard,
+    resolution: f64,
 }
 
 impl Test {
@@ -75,6 +93,7 @@ impl Test {
                 ruling,
                 change,
                 slack,
+                guard: self.guard,
             })
         };
         // The nearest value that is wanted, and the true distances from what is wanted that the battles allow.
@@ -109,7 +128,7 @@ impl Test {
         };
         let ruling = match slack {
             _ if allowed.low > ignored || allowed.high < -ignored => Ruling::Failed,
-            slack if slack <= standard.resolution + ignored / scale => Ruling::Passed,
+            slack if slack <= self.resolution + ignored / scale => Ruling::Passed,
             _ => Ruling::Undecided,
         };
         verdict(ruling, change / scale, slack)
@@ -124,6 +143,8 @@ pub fn has_question(rules: &Rules) -> bool {
 /// All that is to be tested of one scenario.
 pub struct Suite {
     scenario: Scenario,
+    variant: Option<String>,
+    coarser_resolution: Option<f64>,
     tests: Vec<Test>,
     changes: Vec<Change>,
     /// The battles after which the figures are looked at.
@@ -132,6 +153,12 @@ pub struct Suite {
 
 pub struct Checked {
     pub scenario: Scenario,
+    /// The one whose own `expect` was checked.
+    pub variant: Option<String>,
+    /// What the baseline's figures were held to, if not to the usual.
+    pub coarser_resolution: Option<f64>,
+    /// How many more figures were tested, and did not fail.
+    pub watched: usize,
     pub battles: u64,
     /// Failures first, the largest change first; then the undecided, the vaguest first. `[expect]` comes
     /// before the baseline in each.
@@ -140,6 +167,15 @@ pub struct Checked {
 }
 
 impl Checked {
+    /// The scenario's name or title, with the variant.
+    pub fn with_variant(&self, name: &str) -> String {
+        self.variant.as_ref().map_or(name.to_owned(), |variant| format!("{name} with --variant {variant}"))
+    }
+
+    pub fn name(&self) -> String {
+        self.with_variant(&self.scenario.rules().name)
+    }
+
     pub fn ruled(&self, ruling: Ruling) -> impl Iterator<Item = &Verdict> + Clone {
         self.verdicts.iter().filter(move |verdict| verdict.ruling == ruling)
     }
@@ -156,18 +192,60 @@ impl Checked {
     }
 }
 
+/// `now` are the names of the figures that the scenario has before a battle is played.
+fn of_baseline(
+    plan: &Plan,
+    now: &BTreeSet<String>,
+    figures: &Figures,
+    has_rounded_cuts: bool,
+    patterns: &[String],
+    resolution: f64,
+) -> Vec<Test> {
+    let test = |name: &str| {
+        let (wanted, mut figure) = (Wanted::Baseline(figures.get(name)?), plan.find(name)?);
+        if let Measure::Between { is_rounded, .. } = &mut figure.measure {
+            *is_rounded = has_rounded_cuts;
+        }
+        let guard = guard_of(name, figure.part + 1 == plan.measures.len(), patterns)?;
+        Some(Test { name: name.to_owned(), figure, wanted, guard, resolution })
+    };
+    let cuts = figures.names().filter(|name| !now.contains(*name));
+    now.iter().map(String::as_str).chain(cuts).filter_map(test).collect()
+}
+
 impl Suite {
-    /// `earlier` is its part of the baseline: nothing without a baseline, and then nothing if it is not in it.
     /// `[expect]` speaks of all battles, so it is left out for a scenario with a `--where`.
     pub fn new(
         scenario: Scenario,
-        earlier: Option<Option<&(u64, Figures)>>,
+        baseline: Option<&Baseline>,
+        effort: &Effort,
+        standard: &Standard,
+    ) -> Result<Suite, Trouble> {
+        Suite::with(scenario, &|_| true, baseline, effort, standard)
+    }
+
+    /// With only the expectations that are written at these places, which are a variant's own.
+    pub fn of_variant(
+        scenario: Scenario,
+        (variant, places): &(&str, HashSet<Span>),
+        effort: &Effort,
+        standard: &Standard,
+    ) -> Result<Suite, Trouble> {
+        let suite = Suite::with(scenario, &|own| places.contains(&own.site.span), None, effort, standard)?;
+        Ok(Suite { variant: Some(variant.to_string()), ..suite })
+    }
+
+    fn with(
+        scenario: Scenario,
+        is_wanted: &dyn Fn(&Expectation) -> bool,
+        baseline: Option<&Baseline>,
         effort: &Effort,
         standard: &Standard,
     ) -> Result<Suite, Trouble> {
         let (plan, rules) = (Plan::new(&scenario.stages), scenario.rules());
-        let expected =
-            expected::resolve(rules, &plan).map_err(|problems| Trouble::new(problems, &scenario.sources))?;
+        let expected = Vec::from_iter(rules.expect.iter().filter(|own| is_wanted(own)).cloned());
+        let expected = expected::resolve(&expected, &plan)
+            .map_err(|problems| Trouble::new(problems, &scenario.sources))?;
         let mut tests: Vec<_> = expected
             .into_iter()
             .filter(|_| !has_question(rules))
@@ -175,33 +253,33 @@ impl Suite {
                 name: own.figure,
                 figure,
                 wanted: Wanted::Band { low: own.low, high: own.high, site: own.site },
+                guard: Guard::Always,
+                resolution: standard.resolution,
             })
             .collect();
         let (mut found, mut first, mut most) =
             (Vec::new(), FIRST_LOOK, effort.battles(rules).saturating_mul(MOST_TIMES));
-        match earlier {
+        let mut resolution = standard.resolution;
+        match baseline.map(|baseline| (baseline, baseline.scenarios.get(&rules.name))) {
             None => {}
-            Some(None) => found.push(Change { noun: "scenario", name: rules.name.clone(), is_new: true }),
-            Some(Some((battles, figures))) => {
-                let cells = plan
-                    .rows
-                    .iter()
-                    .flat_map(|row| row.named_cells())
-                    .filter(|(_, column, _)| column.has_interval());
-                let now: BTreeSet<_> = cells.map(|(name, ..)| name).collect();
-                let test = |name: &str| {
-                    Some(Test {
-                        name: name.to_owned(),
-                        wanted: Wanted::Baseline(figures.get(name)?),
-                        figure: plan.find(name)?,
-                    })
-                };
-                tests.extend(
-                    now.iter()
-                        .map(String::as_str)
-                        .chain(figures.names().filter(|name| !now.contains(*name)))
-                        .filter_map(test),
-                );
+            Some((_, None)) => {
+                found.push(Change { noun: "scenario", name: rules.name.clone(), is_new: true })
+            }
+            Some((baseline, Some((battles, figures)))) => {
+                if standard.may_coarsen && rules.battles.is_some_and(|own| own <= *battles) {
+                    resolution = affordable_resolution(resolution, *battles);
+                }
+                let cells = plan.rows.iter().flat_map(|row| row.named_cells());
+                let now: BTreeSet<_> =
+                    cells.filter(|(_, column, _)| column.has_interval()).map(|(name, ..)| name).collect();
+                tests.extend(of_baseline(
+                    &plan,
+                    &now,
+                    figures,
+                    baseline.has_rounded_cuts,
+                    standard.patterns,
+                    resolution,
+                ));
                 found = changes(figures.names(), now.iter().map(String::as_str));
                 if *battles > 0 {
                     // A check is as keen as its baseline, even where fewer battles would meet the resolution.
@@ -221,7 +299,24 @@ impl Suite {
             .take_while(|battles| effort.battles.is_none() && *battles < most - most / 4)
             .chain([most])
             .collect();
-        Ok(Suite { scenario, tests, changes: found, looks })
+        let coarser_resolution = Some(resolution).filter(|own| *own > standard.resolution);
+        Ok(Suite { scenario, variant: None, coarser_resolution, tests, changes: found, looks })
+    }
+
+    pub fn scenario(&self) -> &Scenario {
+        &self.scenario
+    }
+
+    /// The names of the baseline's figures that it tests.
+    pub fn guarded(&self) -> impl Iterator<Item = &str> {
+        self.tests
+            .iter()
+            .filter(|test| matches!(test.wanted, Wanted::Baseline(_)))
+            .map(|test| test.name.as_str())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.tests.is_empty() && self.changes.is_empty()
     }
 
     pub fn figures(&self) -> usize {
@@ -243,6 +338,9 @@ impl Suite {
     ) -> Result<Checked, Trouble> {
         let mut checked = Checked {
             scenario: self.scenario.clone(),
+            variant: self.variant.clone(),
+            coarser_resolution: self.coarser_resolution,
+            watched: 0,
             battles: 0,
             verdicts: Vec::new(),
             changes: self.changes.clone(),
@@ -266,13 +364,23 @@ impl Suite {
                 .filter_map(|test| test.judge(&prepared.plan, found, standard, alpha))
                 .collect();
             checked.battles = last;
-            let may_change =
-                |verdict: &Verdict| verdict.ruling == Ruling::Undecided || verdict.found.is_none();
+            let may_change = |verdict: &Verdict| {
+                verdict.ruling == Ruling::Undecided
+                    || verdict.found.is_none()
+                    || verdict.hangs_on_rare_values()
+            };
             if !found.has_chance || !checked.verdicts.iter().any(may_change) {
                 break;
             }
         }
         progress(self.most_battles() - checked.battles);
+        let tested = checked.verdicts.len();
+        checked.verdicts.retain(|verdict| match verdict.guard {
+            Guard::Always => true,
+            Guard::IfDecided => verdict.ruling != Ruling::Undecided,
+            Guard::Watched => verdict.ruling == Ruling::Failed,
+        });
+        checked.watched = tested - checked.verdicts.len();
         let weight = |verdict: &Verdict| {
             if verdict.ruling == Ruling::Failed { verdict.change.abs() } else { verdict.slack }
         };

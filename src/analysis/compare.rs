@@ -6,7 +6,7 @@ use super::baseline::{Change, Figures, changes};
 use super::figures::{HISTOGRAMS, is_rate};
 use super::{Findings, Prepared, Progress};
 use crate::scenario::Trouble;
-use crate::sim::{Request, Results, Shard, in_order};
+use crate::sim::{Request, Results, Shard, Totals, in_order};
 use crate::stats::{Difference, Estimate};
 
 /// Both sides play the same battles in each of so many groups, which are the samples of a difference.
@@ -21,6 +21,8 @@ type Fractions = Vec<[f64; 2]>;
 pub struct Side {
     pub findings: Findings,
     groups: Vec<Results>,
+    /// The turns and the damage of each group, by which a side whose battles went differently is known.
+    course: Vec<(u128, f64)>,
 }
 
 impl Side {
@@ -34,7 +36,9 @@ impl Side {
             Ok(())
         })?;
         let whole = groups.iter().cloned().reduce(Results::merge).expect("there are groups");
-        Ok(Side { findings: Findings::new(prepared.plan.clone(), whole), groups })
+        let damage = |own: &Results| own.parts.iter().map(Totals::hp_lost).sum();
+        let course = groups.iter().map(|own| (own.whole().turns(), damage(own))).collect();
+        Ok(Side { findings: Findings::new(prepared.plan.clone(), whole), groups, course })
     }
 
     fn reading(&self, name: &str) -> Option<(Option<Estimate>, Option<Fractions>)> {
@@ -55,6 +59,12 @@ impl Side {
         contrast.difference = a_groups
             .zip(b_groups)
             .and_then(|groups| Difference::paired(groups.into()))
+            // A change that alters no battle comes out as exactly 0.
+            .map(|own| {
+                a.zip(b)
+                    .filter(|_| self.course != other.course)
+                    .map_or(own, |both| own.allowing_for(both.into()))
+            })
             .or(contrast.difference);
         Some(contrast)
     }

@@ -6,6 +6,8 @@ use super::figures::*;
 
 /// The share of a unit's turns that may go by without a move before that is worth a remark.
 const NOTABLE_PASSING: f64 = 0.25;
+/// Per battle. A status that is seldom applied may have ended with the battle each time.
+const NOTABLE_APPLYING: f64 = 0.1;
 
 /// No run can see a rarer outcome. `solve` can, and leaves it to the CSV.
 pub const NEGLIGIBLE: f64 = 1.0 / crate::limits::BATTLES as f64;
@@ -24,6 +26,9 @@ pub enum Remark<'a> {
         row: &'a Row<Cell>,
         share: f64,
     },
+    /// A status that changes stats, and is over before its bearer's next turn.
+    NeverBorne(&'a Row<Cell>),
+    FirstMover,
 }
 
 pub fn of<'a>(rows: &'a [Row<Cell>], report: &'static Report) -> impl Iterator<Item = &'a Row<Cell>> + Clone {
@@ -42,6 +47,16 @@ pub fn remarks<'a>(stage: &StageOutline, rows: &'a [Row<Cell>]) -> Vec<Remark<'a
     let timeouts =
         of(rows, &WIN_RATES).filter(|row| row.keys[0] == "timeout" && row.value("rate") >= NEGLIGIBLE);
     let mut remarks: Vec<_> = timeouts.map(|row| Remark::Timeouts { rate: row.value("rate") }).collect();
+    remarks.extend(stage.favours_first_team.then_some(Remark::FirstMover));
+    let has_turns = |unit: &&Row<Cell>| unit.value("turns") > 0.0;
+    let movers: BTreeSet<_> = of(rows, &UNITS).filter(has_turns).map(|unit| &unit.keys[..]).collect();
+    let is_wasted = |row: &&Row<Cell>| {
+        stage.modifiers.contains(&row.keys[2])
+            && movers.contains(&row.keys[..2])
+            && row.value("applied") >= NOTABLE_APPLYING
+            && row.value("uptime") == 0.0
+    };
+    remarks.extend(of(rows, &STATUSES).filter(is_wasted).map(Remark::NeverBorne));
     let mut reasons = BTreeMap::new();
     for refusal in ranked(of(rows, &REFUSALS), "rate") {
         reasons.entry(&refusal.keys[..3]).or_insert(refusal.keys[3].as_str());

@@ -14,7 +14,7 @@ const CHECKED_AT_ONCE: usize = 64;
 const MOST_LISTED: usize = 30;
 
 /// `*` stands for any text.
-fn fits(pattern: &str, name: &str) -> bool {
+pub(super) fn fits(pattern: &str, name: &str) -> bool {
     let mut parts = pattern.split('*');
     let (first, last) = (parts.next().unwrap_or(""), parts.next_back());
     let Some(last) = last else { return pattern == name };

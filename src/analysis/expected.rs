@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::figures::{Figure, Plan};
 use crate::diagnostic::Diagnostic;
-use crate::rules::{Expectation, Rules};
+use crate::rules::Expectation;
 
 /// Each costs a search of all figures.
 const MOST_PROBLEMS: usize = 20;
@@ -20,25 +20,24 @@ fn share_named(expected: &Expectation, plan: &Plan) -> Option<(String, Figure)> 
 }
 
 /// Each under the full name of its figure. A table of shares that adds up to more than 1 is one of weights.
-pub fn resolve(rules: &Rules, plan: &Plan) -> Result<Vec<(Expectation, Figure)>, Vec<Diagnostic>> {
+pub fn resolve(all: &[Expectation], plan: &Plan) -> Result<Vec<(Expectation, Figure)>, Vec<Diagnostic>> {
     let (mut resolved, mut problems) = (Vec::new(), Vec::new());
     let table_of = |expected: &Expectation| expected.figure[..expected.key_starts].to_owned();
     // Each that is not a whole figure's name, with the share that it stands for, if any.
-    let shares: Vec<_> = rules
-        .expect
+    let shares: Vec<_> = all
         .iter()
         .map(|expected| plan.find(&expected.figure).is_none().then(|| share_named(expected, plan)))
         .collect();
     // Of each table: how many shares it has, their total, whether all are points, and whether one is spelt right.
     let mut tables = HashMap::new();
-    for (own, share) in rules.expect.iter().zip(&shares).filter(|(own, _)| own.key_starts > 0) {
+    for (own, share) in all.iter().zip(&shares).filter(|(own, _)| own.key_starts > 0) {
         let Some(share) = share else { continue };
         let (count, total, are_points, is_known) =
             tables.entry(table_of(own)).or_insert((0, 0.0, true, false));
         (*count, *total) = (*count + 1, *total + own.low);
         (*are_points, *is_known) = (*are_points && own.low == own.high, *is_known || share.is_some());
     }
-    for (expected, share) in rules.expect.iter().zip(&shares) {
+    for (expected, share) in all.iter().zip(&shares) {
         if problems.len() == MOST_PROBLEMS {
             break;
         }

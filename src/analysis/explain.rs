@@ -1,10 +1,10 @@
 //! What each number and each rule is worth: the fight with one change, paired with the fight as it is.
 
 use super::compare::{Contrast, Side, scale};
-use super::{Effort, Prepared, Progress, Scenario, lineups};
+use super::{Effort, Prepared, Progress, Scenario, bans, lineups};
 use crate::lower::{Ban, Options};
 use crate::number::{exact_text, short_text, tidy};
-use crate::rules::{self, Rules, Section};
+use crate::rules::Section;
 use crate::scenario::{Draft, Node, Override, Trouble, Value};
 use crate::sim::in_order;
 use crate::stats::{ALPHA, Estimate};
@@ -22,7 +22,7 @@ pub enum Kind {
     Stat,
     /// A step in each weight of a move, or of an odds table
     Odds,
-    /// Each move banned, for each team
+    /// Each move banned, for each team, and for each unit where several have it
     Move,
     /// Each named trigger banned
     Trigger,
@@ -50,6 +50,7 @@ impl Lever {
         match (self.kind, &self.name.splitn(3, '.').collect::<Vec<_>>()[..]) {
             _ if self.label.is_empty() => self.name.clone(),
             (Kind::Move, [team, _]) => format!("{team}.{}", self.label),
+            (Kind::Move, [team, unit, _]) => format!("{team}.{unit}.{}", self.label),
             (_, [_, _, key]) => format!("{} {key}", self.label),
             _ => self.label.clone(),
         }
@@ -67,6 +68,8 @@ pub struct Effect {
     pub contrast: Contrast,
     /// The outcome that all but never comes without it, and that outcome's rate with it and without.
     pub needed_for: Option<(String, [Estimate; 2])>,
+    /// Whether it bans what never came into a battle, so that it shows nothing of what that is worth.
+    pub is_unused: bool,
 }
 
 impl Effect {
@@ -216,50 +219,23 @@ impl Explainer<'_> {
     }
 
     fn bans(&self) -> Vec<Lever> {
-        // A ban is by number, so it is tried only where that number has one name in every stage.
-        let name_in = |rules: &Rules, ban: Ban| match ban {
-            Ban::Move(id, team) => {
-                Some(format!("{}.{}", rules.teams.get(team)?.name, rules.moves.get(id)?.name))
-            }
-            Ban::Trigger(id) => rules.triggers.get(id)?.name.clone(),
-            Ban::Status(id) => Some(rules.statuses.get(id)?.name.clone()),
-        };
-        let mut bans = Vec::new();
-        for rules in &self.scenario.stages {
-            let triggers = |id: &rules::TriggerId| (Kind::Trigger, Ban::Trigger(*id));
-            for role in &rules.roles {
-                bans.extend(role.moves.iter().map(|id| (Kind::Move, Ban::Move(*id, role.team))));
-                bans.extend(rules.kinds[role.kind].triggers.iter().map(triggers));
-            }
-            for (id, status) in rules.statuses.iter().enumerate().filter(|(_, status)| status.reached) {
-                bans.push((Kind::Status, Ban::Status(id)));
-                bans.extend(status.triggers.iter().map(|(id, _)| triggers(id)));
-            }
-        }
-        let lever = |(at, &(kind, ban)): (usize, &(Kind, Ban))| {
-            let name = name_in(self.scenario.rules(), ban).filter(|_| !bans[..at].contains(&(kind, ban)))?;
-            let is_one_thing =
-                self.scenario.stages.iter().all(|rules| name_in(rules, ban).as_ref() == Some(&name));
+        let lever = |(kind, ban, keys): (Kind, Ban, Vec<&str>)| {
             let section = match ban {
-                Ban::Move(..) => Section::Moves,
+                Ban::Move(..) | Ban::MoveOfRole(..) => Section::Moves,
                 Ban::Trigger(_) => Section::Triggers,
                 Ban::Status(_) => Section::Statuses,
             };
-            is_one_thing.then(|| Lever {
+            let label = self.scenario.rules().labels.of(section, keys[keys.len() - 1]).to_owned();
+            Lever {
                 kind,
-                label: self
-                    .scenario
-                    .rules()
-                    .labels
-                    .of(section, name.rsplit('.').next().unwrap_or(&name))
-                    .to_owned(),
-                name,
+                label,
+                name: keys.join("."),
                 change: "banned".into(),
                 from: None,
                 how: How::Ban(ban),
-            })
+            }
         };
-        bans.iter().enumerate().filter_map(lever).collect()
+        bans::all(&self.scenario.stages).into_iter().map(lever).collect()
     }
 
     /// For the team whose win rate is the figure, or else the first.
@@ -379,7 +355,9 @@ impl Explainer<'_> {
         for (lever, found) in levers.into_iter().zip(found) {
             match found {
                 Some((contrast, needed_for)) => {
-                    explanation.effects.push(Effect { lever, contrast, needed_for })
+                    let is_unused = matches!(lever.how, How::Ban(ban)
+                        if !contrast.is_significant && bans::is_unused(self.scenario.rules(), ban, &base.findings.rows));
+                    explanation.effects.push(Effect { lever, contrast, needed_for, is_unused })
                 }
                 None => explanation.skipped.push(format!("{} {}", lever.name, lever.change)),
             }

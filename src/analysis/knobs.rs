@@ -204,7 +204,7 @@ impl Axis {
         let count = self.count().ok_or_else(|| {
             Trouble::general(
                 format!(
-                    "the range of `{}` needs a step, since its ends are not both whole numbers",
+                    "the range of `{}` needs a step: it goes in ones only if both ends are plain digits, as in 1..1000",
                     self.knobs[0]
                 ),
                 "write 0.1..0.5:0.05 for steps, or 0.1..0.5/20 for so many values, or add --sample N",

@@ -70,12 +70,11 @@ pub fn entry(key: &str, name: &str, count: Option<Node>, site: &Site) -> Node {
     )
 }
 
-/// The team with these units, and no bench.
+/// The team with these units, and all its other keys.
 pub fn lined_up(team: &Node, units: Vec<Node>) -> Node {
     let (mut lined_up, units) = (team.clone(), Node::new(Value::List(units), &team.site));
     if let Some(table) = lined_up.table_mut() {
         table.insert("units".into(), units);
-        table.remove("bench");
     }
     lined_up
 }

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::command_line;
 use crate::diagnostic::{Diagnostic, harmless};
 use crate::rules::{self, Rules};
 use crate::scenario::{Draft, Node, Override, Sources, Trouble, Value, group_repeats};
@@ -21,20 +22,6 @@ pub struct Scenario {
     pub stages: Vec<Arc<Rules>>,
     /// In the order of the files.
     pub warnings: Vec<Diagnostic>,
-}
-
-/// With quotes where a shell needs them.
-pub fn shell_word(text: &str) -> String {
-    match text.chars().all(|c| c.is_alphanumeric() || "_-+./=\\:,%".contains(c)) {
-        true if !text.is_empty() => text.to_owned(),
-        _ if !text.contains(['"', '$', '`', '!', '\\']) => format!("\"{text}\""),
-        _ => format!("'{}'", text.replace('\'', "'\\''")),
-    }
-}
-
-/// As it would be typed in a shell.
-pub fn command_line<'a>(arguments: impl IntoIterator<Item = &'a str>) -> String {
-    ["skirmish"].into_iter().chain(arguments).map(shell_word).collect::<Vec<_>>().join(" ")
 }
 
 /// A label, with the name that the reports and the commands know.

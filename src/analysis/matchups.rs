@@ -130,11 +130,14 @@ impl Organizer {
                 seats.sort_by_key(|team| against.is_some() && drawn(team).is_none());
                 let usual = against.and(drawn(&seats[0])).and_then(|place| place.get("count").cloned());
                 let count = count.map(|count| Node::new(Value::Number(count as f64), site)).or(usual);
-                let has_draws = |team: usize| {
-                    scenario.rules().places.iter().any(|place| place.team == team && !place.drawn.is_empty())
-                };
+                // Any other place that is drawn would be opened too.
+                let mut kept = scenario
+                    .rules()
+                    .places
+                    .iter()
+                    .filter(|place| place.benched || Some(place.team) == against);
                 open_place =
-                    (!against.is_some_and(has_draws)).then(|| entry("draw", tag, count.clone(), site));
+                    kept.all(|place| place.drawn.is_empty()).then(|| entry("draw", tag, count.clone(), site));
                 let lines = names.iter().map(|name| vec![entry("unit", name, count.clone(), site)]).collect();
                 (names, Some(lines))
             }

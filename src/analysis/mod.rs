@@ -1,5 +1,6 @@
 //! What the commands work out. It never prints.
 
+mod bans;
 pub mod baseline;
 pub mod board;
 pub mod check;
@@ -11,6 +12,7 @@ pub mod expected;
 pub mod explain;
 pub mod figures;
 mod findings;
+pub mod guard;
 pub mod happened;
 pub mod job;
 pub mod knobs;
@@ -18,6 +20,7 @@ pub mod lineups;
 mod load;
 pub mod matchups;
 mod playing;
+mod shell;
 pub mod shown;
 pub mod slate;
 pub mod solution;
@@ -28,5 +31,6 @@ pub mod sweep;
 pub mod tune;
 
 pub use findings::Findings;
-pub use load::{Scenario, command_line, shell_word};
+pub use load::Scenario;
 pub use playing::{Effort, Prepared, Progress, is_precise};
+pub use shell::{command_line, shell_word};

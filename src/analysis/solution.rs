@@ -10,6 +10,7 @@ use crate::number::{exact_text, significant};
 use crate::scenario::Trouble;
 use crate::sim::{self, Obstacle, Solution};
 use crate::stats::Estimate;
+use crate::stats::bins::{Bin, plain};
 
 /// The digits after these are the rounding of millions of sums, and would print a sure 8 as 7.999….
 const DIGITS: usize = 12;
@@ -30,9 +31,9 @@ pub fn solve(scenario: &Scenario, megabytes: usize, progress: &dyn Fn(usize)) ->
     let fill = |row: &Row<Measure>| row.map(|measure| exact(figure(&plan, measure, &solution)));
     let mut rows: Vec<_> = plan.rows.iter().map(fill).collect();
     for (name, metric) in plan.metrics_of(0) {
-        for (value, up_to, share) in figures::grouped(&solution.metrics[metric].bins()) {
+        for Bin { low, high, count: share, .. } in figures::histogram_rows(&solution.metrics[metric].bins()) {
             let (keys, cells) =
-                ([name.to_owned(), exact_text(value)], [Some(up_to), None, Some(tidy(share)), None]);
+                ([name.to_owned(), exact_text(low)], [Some(high), None, Some(tidy(share)), None]);
             rows.push(Row {
                 report: &HISTOGRAMS,
                 stage: String::new(),
@@ -86,11 +87,16 @@ pub fn figure(plan: &Plan, measure: Measure, solution: &Solution) -> Option<f64>
         Measure::Greatest(metric) => range(metric).map(|[_, high]| high),
         Measure::Percentile { metric, share } => {
             let mut passed = ROUNDING;
-            let reaches = |(_, own): &(f64, f64)| {
-                passed += own;
+            let reaches = |bin: &Bin| {
+                passed += bin.count;
                 passed >= share
             };
-            solution.metrics[metric].bins().into_iter().find(reaches).map(|(value, _)| value)
+            let [low, high] = solution.metrics[metric].range?;
+            solution.metrics[metric]
+                .bins()
+                .into_iter()
+                .find(reaches)
+                .map(|bin| plain(bin.low).clamp(low, high))
         }
     }
 }

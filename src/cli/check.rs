@@ -1,24 +1,27 @@
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
 
 use super::flags::{self, FalseAlarms, Play, parse_margin, parse_precision};
 use super::{Answer, inputs, terminal};
-use crate::analysis::baseline::{Change, Figures};
+use crate::analysis::baseline::{Baseline, Change, Figures};
 use crate::analysis::check::{Checked, Standard, Suite, has_question};
+use crate::analysis::guard::is_chosen;
 use crate::analysis::job::Job;
 use crate::analysis::slate::Slate;
-use crate::analysis::{Effort, Findings, Scenario};
+use crate::analysis::{Effort, Findings, Scenario, encounters};
+use crate::file;
 use crate::number::parse_battles;
 use crate::report::text::{plural, wrapped};
 use crate::report::verdicts::{self, Outcome};
 use crate::report::{junit, markdown};
-use crate::scenario::{Draft, Trouble};
+use crate::scenario::{Draft, Override, Trouble};
 use crate::sim::{Shard, in_order, other_seed};
 use crate::store::baseline;
 use crate::store::folder::Folder;
 use crate::store::manifest::Manifest;
+
+const USUAL_RESOLUTION: f64 = 0.01;
 
 /// Test the figures in [expect], and those of an earlier run, and exit with 1 if the battles contradict one
 #[derive(Args)]
@@ -33,15 +36,18 @@ pub struct Check {
     /// The folder of an earlier run, or of --update, whose every rate, mean and distribution should hold
     #[arg(long, value_name = "DIR")]
     baseline: Option<PathBuf>,
+    /// Guard only those of the baseline's figures that fit, as in "moves.*.share" [default: outcomes and metrics]
+    #[arg(long = "figure", value_name = "PATTERN", requires = "baseline")]
+    patterns: Vec<String>,
     /// Write the baseline anew, and check nothing
     #[arg(long, requires = "baseline", conflicts_with_all = ["junit", "markdown", "strict", "encounters"])]
     update: bool,
     /// Ignore a change up to this size, in points of a rate or as a share of a mean
     #[arg(long, value_name = "MARGIN", default_value = "0%", value_parser = parse_margin)]
     tolerance: f64,
-    /// A figure passes when it is shown to be this near what is expected
-    #[arg(long, value_name = "MARGIN", default_value = "1%", value_parser = parse_precision)]
-    resolution: f64,
+    /// A figure passes when it is shown to be this near what is expected [default: 1%]
+    #[arg(long, value_name = "MARGIN", value_parser = parse_precision)]
+    resolution: Option<f64>,
     #[command(flatten)]
     false_alarms: FalseAlarms,
     /// Also fail on what is undecided, has come or has gone
@@ -61,11 +67,12 @@ pub struct Check {
 }
 
 fn unwritable(path: &Path, error: std::io::Error) -> Trouble {
-    Trouble::general(format!("cannot write {}: {error}", path.display()), "choose another file")
+    let remedy = if file::is_full(&error) { "make room on the disk" } else { "choose another file" };
+    Trouble::general(format!("cannot write {}: {error}", path.display()), remedy)
 }
 
-/// Opened before the battles, so that a bad path costs no wait, but not emptied until there is a result.
-fn open(path: &Path, scenarios: &[Scenario]) -> Result<std::fs::File, Trouble> {
+/// Before the battles, so that a bad path costs no wait.
+fn try_writing(path: &Path, scenarios: &[Scenario]) -> Result<(), Trouble> {
     let mut inputs = scenarios
         .iter()
         .flat_map(|scenario| &scenario.sources.files)
@@ -73,16 +80,74 @@ fn open(path: &Path, scenarios: &[Scenario]) -> Result<std::fs::File, Trouble> {
     if path.canonicalize().is_ok_and(|path| inputs.any(|input| input == path)) {
         return Err(unwritable(path, std::io::Error::other("it is read by the scenario")));
     }
-    let folder = std::fs::create_dir_all(path.with_file_name(""));
-    folder
-        .and_then(|()| std::fs::File::options().append(true).create(true).open(path))
+    std::fs::create_dir_all(path.with_file_name(""))
+        .and_then(|()| file::try_replacing(path))
         .map_err(|error| unwritable(path, error))
 }
 
 impl Check {
+    /// One for each variant that has an `expect`, and for each fight that it speaks of.
+    fn variant_suites(
+        &self,
+        path: &Path,
+        effort: &Effort,
+        standard: &Standard,
+    ) -> Result<Vec<Suite>, Trouble> {
+        let (draft, flags, mut suites) = (Draft::read(path)?, &self.play.overrides, Vec::new());
+        for variant @ (name, _) in &draft.variants_with_expectations() {
+            let overrides = [&[Override::Variant(name.to_string())], &flags.all()[..]].concat();
+            for fight in encounters::fights(&draft, &flags.encounters, &overrides, None)? {
+                suites.push(Suite::of_variant(fight, variant, effort, standard)?);
+            }
+        }
+        suites.retain(|suite| !suite.is_empty());
+        Ok(suites)
+    }
+
+    fn suites(
+        &self,
+        scenarios: &[Scenario],
+        earlier: Option<&Baseline>,
+        effort: &Effort,
+        standard: &Standard,
+    ) -> Result<Vec<Suite>, Trouble> {
+        let suite = |scenario: &Scenario| Suite::new(scenario.clone(), earlier, effort, standard);
+        // A baseline's `--where` is no part of what [expect] says.
+        let of_all_battles = |own: &Scenario| {
+            Suite::new(Scenario::new(&Draft::read(&own.path)?, &own.overrides, None)?, None, effort, standard)
+        };
+        let apart =
+            scenarios.iter().filter(|own| has_question(own.rules()) && !own.rules().expect.is_empty());
+        let mut suites = inputs::all(scenarios.iter().map(suite).chain(apart.map(of_all_battles)))?;
+        let is_idle =
+            |pattern: &&String| !suites.iter().flat_map(Suite::guarded).any(|name| is_chosen(name, pattern));
+        if let Some(pattern) = self.patterns.iter().find(is_idle) {
+            return Err(Trouble::general(
+                format!("--figure {pattern} fits no figure of the baseline"),
+                "write a name from its baseline.csv, or a pattern such as \"win_rates.*\" or \"moves.*.share\"",
+            ));
+        }
+        let has_variant = self.play.overrides.all().iter().any(|own| matches!(own, Override::Variant(_)));
+        for file in scenarios.chunk_by(|a, b| a.path == b.path).filter(|_| !has_variant) {
+            let of_variants = self.variant_suites(&file[0].path, effort, standard)?;
+            let has_only_those = |own: &Suite| own.is_empty() && own.scenario().path == file[0].path;
+            suites.retain(|own| of_variants.is_empty() || !has_only_those(own));
+            suites.extend(of_variants);
+        }
+        // With --figure, a scenario that has none of those figures is not asked about.
+        let is_left_out = |own: &Suite| own.is_empty() && !self.patterns.is_empty();
+        suites.retain(|own| !is_left_out(own));
+        Ok(suites)
+    }
+
     pub fn execute(self) -> Result<Answer, Trouble> {
         let (overrides, mut effort) = (self.play.overrides.all(), self.play.effort());
         if let Some(folder) = self.baseline.as_ref().filter(|_| self.update) {
+            if !self.patterns.is_empty() {
+                terminal::mention(
+                    "A baseline keeps every figure. --figure chooses among them when it is checked.",
+                );
+            }
             let question = Manifest::read(folder, "").ok().and_then(|earlier| earlier.question);
             return update(
                 folder,
@@ -113,30 +178,15 @@ impl Check {
         let standard = Standard {
             false_alarms: self.false_alarms.rate,
             tolerance: self.tolerance,
-            resolution: self.resolution,
+            resolution: self.resolution.unwrap_or(USUAL_RESOLUTION),
+            may_coarsen: self.resolution.is_none()
+                && !self.strict
+                && effort.battles.or(self.max_battles).is_none(),
+            patterns: &self.patterns,
             most_battles: self.max_battles,
         };
-        let suite = |scenario: &Scenario| {
-            Suite::new(
-                scenario.clone(),
-                earlier.as_ref().map(|earlier| earlier.scenarios.get(&scenario.rules().name)),
-                &effort,
-                &standard,
-            )
-        };
-        // A baseline's `--where` is no part of what [expect] says.
-        let of_all_battles = |scenario: &Scenario| {
-            Suite::new(
-                Scenario::new(&Draft::read(&scenario.path)?, &scenario.overrides, None)?,
-                None,
-                &effort,
-                &standard,
-            )
-        };
-        let apart =
-            scenarios.iter().filter(|own| has_question(own.rules()) && !own.rules().expect.is_empty());
-        let suites = inputs::all(scenarios.iter().map(suite).chain(apart.map(of_all_battles)))?;
-        self.junit.iter().chain(&self.markdown).try_for_each(|path| open(path, &scenarios).map(drop))?;
+        let suites = self.suites(&scenarios, earlier.as_ref(), &effort, &standard)?;
+        self.junit.iter().chain(&self.markdown).try_for_each(|path| try_writing(path, &scenarios))?;
 
         let names = earlier.iter().flat_map(|earlier| earlier.scenarios.keys());
         // Those that --encounter leaves out have not gone.
@@ -178,7 +228,7 @@ impl Check {
             conclusion.iter().map(|sentence| wrapped(sentence, terminal::width())).collect();
         show(fails, &format!("{}\n{conclusion}", verdicts::render_changes(&outcome.gone)))?;
         let write = |path: &Path, text: std::io::Result<String>| {
-            text.and_then(|text| std::fs::File::create(path)?.write_all(text.as_bytes()))
+            text.and_then(|text| file::replace(path, text.as_bytes()))
                 .map_err(|error| unwritable(path, error))
         };
         self.junit.iter().try_for_each(|path| write(path, junit::render(&outcome)))?;

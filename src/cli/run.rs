@@ -79,7 +79,7 @@ impl Run {
         }
     }
 
-    /// Ends only at Ctrl-C, or if the files cannot be watched.
+    /// Ends only at Ctrl-C, unless a path is wrong from the start.
     fn watch(&self, effort: &Effort) -> Result<Answer, Trouble> {
         let (mut watcher, mut earlier) = (Watcher::new(&self.paths)?, BTreeMap::new());
         let mut show_what_moved = |digest: &Digest| {
@@ -112,7 +112,7 @@ impl Run {
                 terminal::complain(&trouble);
             }
             terminal::mention("Watching for a save. Ctrl-C stops.");
-            terminal::mention(&format!("{} was saved.", watcher.wait()?.display()));
+            terminal::mention(&format!("{} was saved.", watcher.wait().display()));
         }
     }
 }

@@ -28,8 +28,9 @@ pub struct Validate {
 fn problems(draft: &Draft, flags: &Overrides) -> Result<Vec<Trouble>, Trouble> {
     let overrides = flags.all();
     let of_fight = |scenario: Scenario| {
-        let errors =
-            expected::resolve(scenario.rules(), &Plan::new(&scenario.stages)).err().unwrap_or_default();
+        let errors = expected::resolve(&scenario.rules().expect, &Plan::new(&scenario.stages))
+            .err()
+            .unwrap_or_default();
         Trouble::new([errors, scenario.warnings].concat(), &scenario.sources)
     };
     let mut found = Vec::from_iter(
@@ -41,6 +42,7 @@ fn problems(draft: &Draft, flags: &Overrides) -> Result<Vec<Trouble>, Trouble> {
         own.problems.retain(|problem| seen.insert((problem.site.clone(), problem.message.clone())))
     });
     let is_sound = !found.iter().flat_map(|own| &own.problems).any(Diagnostic::is_error);
+    let expecting = draft.variants_with_expectations();
     for name in draft.variants().into_iter().skip(1).filter(|_| is_sound) {
         let in_variant = |trouble: Trouble| {
             let advice =
@@ -48,7 +50,16 @@ fn problems(draft: &Draft, flags: &Overrides) -> Result<Vec<Trouble>, Trouble> {
             Trouble { advice: Some(advice.join(" ")), ..trouble }
         };
         let overrides = [&[Override::Variant(name.to_owned())], &overrides[..]].concat();
-        encounters::fights(draft, &flags.encounters, &overrides, None).map_err(in_variant)?;
+        for fight in encounters::fights(draft, &flags.encounters, &overrides, None).map_err(in_variant)? {
+            // The file's own expectations may name what a variant has taken away.
+            let Some((_, places)) = expecting.iter().find(|(own, _)| *own == name) else { break };
+            let mut errors =
+                expected::resolve(&fight.rules().expect, &Plan::new(&fight.stages)).err().unwrap_or_default();
+            errors.retain(|error| error.site.as_ref().is_some_and(|site| places.contains(&site.span)));
+            if !errors.is_empty() {
+                return Err(in_variant(Trouble::new(errors, &fight.sources)));
+            }
+        }
     }
     Ok(found)
 }

@@ -1,95 +1,79 @@
 //! Waiting for a file to be saved.
 
-use std::collections::HashSet;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::{Receiver, channel};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
-use notify::{Event, RecommendedWatcher, RecursiveMode, Watcher as _};
-
+use super::inputs;
 use crate::scenario::Trouble;
 
-/// A save can be several writes and renames.
+/// A save can be several writes and renames, so the files must stay as they are for this long.
 const SETTLING: Duration = Duration::from_millis(150);
 
-/// Editors replace a file rather than write to it, so its folder is what is watched.
+/// When a file was written, and its length. Nothing if it is missing.
+type Stamp = Option<(SystemTime, u64)>;
+
+/// It looks at the files again and again. The system's own notices are tied to a folder, and end for good
+/// when that is removed and made again, as a change of branch does.
 pub struct Watcher {
-    watcher: RecommendedWatcher,
-    events: Receiver<notify::Result<Event>>,
-    files: HashSet<PathBuf>,
     /// Those in which any scenario counts, even a new one.
-    folders: HashSet<PathBuf>,
+    folders: Vec<PathBuf>,
+    files: BTreeMap<PathBuf, Stamp>,
+    last_look: SystemTime,
 }
 
-fn refusal(error: impl std::fmt::Display) -> Trouble {
-    Trouble::general(format!("cannot watch the files: {error}"), "check the path, or run without --watch")
-}
-
-fn in_real_folder(file: &Path) -> Option<PathBuf> {
-    Some(file.with_file_name("").join(".").canonicalize().ok()?.join(file.file_name()?))
+fn stamp(file: &Path) -> Stamp {
+    let metadata = file.metadata().ok()?;
+    Some((metadata.modified().ok()?, metadata.len()))
 }
 
 impl Watcher {
     pub fn new(given: &[PathBuf]) -> Result<Watcher, Trouble> {
-        let (sender, events) = channel();
-        let mut own = Watcher {
-            watcher: notify::recommended_watcher(sender).map_err(refusal)?,
-            events,
-            files: HashSet::new(),
-            folders: HashSet::new(),
-        };
-        for path in given {
-            let real =
-                path.canonicalize().map_err(|error| refusal(format!("{}: {error}", path.display())))?;
-            own.watcher
-                .watch(
-                    if real.is_dir() { &real } else { real.parent().unwrap_or(&real) },
-                    RecursiveMode::NonRecursive,
-                )
-                .map_err(refusal)?;
-            own.folders.extend(real.is_dir().then_some(real));
+        if let Some((path, error)) = given.iter().find_map(|path| Some((path, path.metadata().err()?))) {
+            let message = format!("cannot watch the files: {}: {error}", path.display());
+            return Err(Trouble::general(message, "check the path, or run without --watch"));
         }
-        own.add(given);
-        Ok(own)
+        let (folders, files): (_, Vec<_>) = given.iter().cloned().partition(|path| path.is_dir());
+        let files = files.into_iter().map(|file| (file, None)).collect();
+        let mut watcher = Watcher { folders, files, last_look: SystemTime::now() };
+        watcher.look();
+        Ok(watcher)
     }
 
-    /// A file may be missing, or a link.
+    /// Those that have just been read. One that was written since the last look may have been read too soon.
     pub fn add<'a>(&mut self, files: impl IntoIterator<Item = &'a PathBuf>) {
-        for file in
-            files.into_iter().flat_map(|file| [in_real_folder(file), file.canonicalize().ok()]).flatten()
-        {
-            if !self.files.contains(&file)
-                && !file.is_dir()
-                && self.watcher.watch(file.parent().unwrap_or(&file), RecursiveMode::NonRecursive).is_ok()
-            {
-                self.files.insert(file);
+        let since = self.last_look..=SystemTime::now();
+        for file in files {
+            self.files
+                .entry(file.clone())
+                .or_insert_with(|| stamp(file).filter(|(time, _)| !since.contains(time)));
+        }
+    }
+
+    /// Gives a file that has changed since the last look.
+    fn look(&mut self) -> Option<PathBuf> {
+        self.last_look = SystemTime::now();
+        for file in self.folders.chunks(1).filter_map(|folder| inputs::files(folder).ok()).flatten() {
+            self.files.entry(file).or_default();
+        }
+        let mut changed = None;
+        for (file, earlier) in self.files.iter_mut().filter(|(file, _)| !file.is_dir()) {
+            if std::mem::replace(earlier, stamp(file)) != *earlier {
+                changed.get_or_insert(file.clone());
             }
         }
+        changed
     }
 
-    fn saved(&self, event: notify::Result<Event>) -> Option<PathBuf> {
-        let is_scenario = |path: &Path| {
-            path.extension().is_some_and(|ending| ending == "toml")
-                && path.parent().is_some_and(|folder| self.folders.contains(folder))
-        };
-        event
-            .ok()
-            .filter(|event| !event.kind.is_access())?
-            .paths
-            .into_iter()
-            .find(|path| self.files.contains(path) || is_scenario(path))
-    }
-
-    pub fn wait(&self) -> Result<PathBuf, Trouble> {
-        let saved = self
-            .events
-            .iter()
-            .find_map(|event| self.saved(event))
-            .ok_or_else(|| refusal("the watch has ended"))?;
+    /// Gives the name of a file that was saved.
+    pub fn wait(&mut self) -> PathBuf {
+        let mut saved = None;
         loop {
             std::thread::sleep(SETTLING);
-            if self.events.try_iter().filter_map(|event| self.saved(event)).count() == 0 {
-                return Ok(saved.file_name().map_or(saved.clone(), PathBuf::from));
+            match (self.look(), &saved) {
+                (Some(file), _) => _ = saved.get_or_insert(file),
+                (None, Some(file)) => return file.file_name().map_or(file.clone(), PathBuf::from),
+                (None, None) => {}
             }
         }
     }

@@ -35,18 +35,20 @@ struct Interpreter<'a> {
     frames: &'a mut Frames,
     host: &'a mut dyn Host,
     start: Mark,
+    /// How many more statements it may run.
+    patience: u64,
 }
 
 pub fn run(
-    program: &Program,
-    layout: &Layout,
+    (program, layout): (&Program, &Layout),
+    patience: u64,
     entry: usize,
     memory: &mut [u64],
     frames: &mut Frames,
     host: &mut dyn Host,
 ) -> Exit {
     frames.passed.clear();
-    match (Interpreter { program, layout, memory, frames, host, start: Mark::here() })
+    match (Interpreter { program, layout, memory, frames, host, start: Mark::here(), patience })
         .call(program.entries[entry], 0)
     {
         Err(Leave::Stop(exit)) => exit,
@@ -121,6 +123,7 @@ impl Interpreter<'_> {
     }
 
     fn block(&mut self, block: &Block, frame: Frame) -> Result<(), Leave> {
+        self.patience = self.patience.checked_sub(block.len() as u64).ok_or(Leave::Stop(OUT_OF_RANGE))?;
         for stmt in block {
             match stmt {
                 Stmt::Let(result, op) => {

@@ -41,7 +41,8 @@ pub enum Polish {
 }
 
 enum Backend {
-    Interpreter,
+    /// With the statements after which a call gives up.
+    Interpreter(u64),
     #[cfg(feature = "native")]
     Native(Box<native::Code>),
 }
@@ -55,7 +56,12 @@ pub struct Engine {
 
 impl Engine {
     pub fn interpreter(program: Program) -> Engine {
-        Engine { layout: Layout::new(&program), program, backend: Backend::Interpreter }
+        Engine::impatient_interpreter(program, u64::MAX)
+    }
+
+    /// A call that takes more than so many statements ends with `OUT_OF_RANGE`.
+    pub fn impatient_interpreter(program: Program, statements: u64) -> Engine {
+        Engine { layout: Layout::new(&program), program, backend: Backend::Interpreter(statements) }
     }
 
     /// See `passes::optimize` for `speculate`. Fine code is fitted to a few battles of its first entry, in
@@ -123,9 +129,14 @@ impl Machine {
     pub fn run(&mut self, entry: usize, host: &mut dyn Host) -> Exit {
         let Engine { program, layout, backend } = &*self.engine;
         match backend {
-            Backend::Interpreter => {
-                interpreter::run(program, layout, entry, &mut self.memory, &mut self.frames, host)
-            }
+            Backend::Interpreter(patience) => interpreter::run(
+                (program, layout),
+                *patience,
+                entry,
+                &mut self.memory,
+                &mut self.frames,
+                host,
+            ),
             #[cfg(feature = "native")]
             Backend::Native(code) => code.run(entry, &mut self.memory, host),
         }

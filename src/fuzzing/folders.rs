@@ -37,9 +37,16 @@ pub fn baseline(input: &str, folder: &Path) -> Result<(), Trouble> {
     write_folder(&folder.join("earlier"), manifest, baseline::FILE, figures);
     let earlier = baseline::read(&folder.join("earlier"))?;
     let scenario = Scenario::new(&scenarios::draft(DUEL, folder)?, &[], earlier.question.as_deref())?;
-    let standard = Standard { false_alarms: 0.001, tolerance: 0.0, resolution: 0.01, most_battles: Some(12) };
-    let (effort, own) = (Effort { battles: None, ..EFFORT }, earlier.scenarios.get(&scenario.rules().name));
-    let suite = Suite::new(scenario, Some(own), &effort, &standard)?;
+    let standard = Standard {
+        false_alarms: 0.001,
+        tolerance: 0.0,
+        resolution: 0.01,
+        may_coarsen: false,
+        most_battles: Some(12),
+        patterns: &[],
+    };
+    let effort = Effort { battles: None, ..EFFORT };
+    let suite = Suite::new(scenario, Some(&earlier), &effort, &standard)?;
     let checked = vec![suite.play(&effort, &standard, suite.figures(), &|_| {})?];
     let outcome = Outcome { checked, gone: Vec::new(), baseline: baseline::FILE.into(), is_strict: true };
     verdicts::render(&outcome.checked[0], &outcome.baseline, play::WIDTH);

@@ -90,7 +90,8 @@ impl Audience for Listener {
 /// What `validate`, `replay` and `run` do with it.
 pub fn all_the_way(scenario: Scenario, folder: &Path) -> Result<(), Trouble> {
     let scenario = shortened(scenario);
-    let slips = expected::resolve(scenario.rules(), &Plan::new(&scenario.stages)).err().unwrap_or_default();
+    let slips =
+        expected::resolve(&scenario.rules().expect, &Plan::new(&scenario.stages)).err().unwrap_or_default();
     rendered(&[slips, scenario.warnings.clone()].concat(), &scenario.sources);
     let game = scenario.game(&Options { notes: true, ..Options::default() }, EFFORT.engine, 1)?;
     let told =

@@ -79,7 +79,8 @@ pub struct Clock {
 /// Why a program left all its functions at once. An entry that simply returns gives `RETURNED`.
 pub type Exit = u32;
 pub const RETURNED: Exit = 0;
-/// A number left the range in which a pass took it to be whole. The work must be done again without that.
+/// A guess has failed: a number left the range in which a pass took it to be whole, or a battle is too long
+/// to be interpreted. The work must be done again without that guess.
 pub const OUT_OF_RANGE: Exit = 1;
 /// The interpreter has no room for a further call.
 pub const OUT_OF_STACK: Exit = Exit::MAX;

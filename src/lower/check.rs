@@ -84,6 +84,13 @@ impl Lower<'_> {
                 let roster = self.fixed(self.roster_of(self.holder_for(team)));
                 refuse_if(self.contains(&roster, me), Reason::Forbidden);
             }
+            if let Some(Ban::MoveOfRole(banned, role)) = self.options.ban
+                && banned == id
+            {
+                let banned = &self.rules.roles[role];
+                let is_it = |own: Option<&Role>| own.is_some_and(|own| std::ptr::eq(own, banned)).into();
+                refuse_if(self.by_role(me, is_it), Reason::Forbidden);
+            }
             let mut costs = Vec::new();
             if bound.gates != Gates::None {
                 refuse_if(self.is_forbidden(me, &own.tags), Reason::Forbidden);

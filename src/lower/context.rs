@@ -238,6 +238,8 @@ impl<'a> Lower<'a> {
             &message,
             "give one of them a `uses` or a `cooldown`",
         );
+        // Each link of a runaway chain may reach every unit, and would take too long to use up the budget.
+        self.unless(self.lt(depth, limits::SHALLOW_DEPTH), || self.spend(self.rules.places.len(), site));
         self.set_cell(Slot::Depth, self.add(depth, 1));
         body();
         self.set_cell(Slot::Depth, depth);

@@ -15,7 +15,13 @@ impl Lower<'_> {
         let (on, result) = (self.value(on, scope), self.var(0.0));
         let each = |act: &dyn Fn(Unit)| match &on {
             Value::Unit(unit) => self.if_someone(*unit, act),
-            group => self.for_each(&self.to_group(group.clone()), |member, _| act(member)),
+            group => {
+                let group = self.to_group(group.clone());
+                if scope.is_repeated {
+                    self.spend(self.size_of(&group), site);
+                }
+                self.for_each(&group, |member, _| act(member))
+            }
         };
         let number = |expr| self.number(expr, scope);
         let unit = |expr: &Option<Expr>| expr.as_ref().map(|expr| self.unit(expr, scope));

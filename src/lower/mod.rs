@@ -84,9 +84,11 @@ pub struct Options {
 }
 
 /// What is taken out of the game, to see what it was worth.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Ban {
     Move(MoveId, TeamId),
+    /// For one kind of unit on one team.
+    MoveOfRole(MoveId, crate::rules::RoleId),
     Trigger(TriggerId),
     Status(StatusId),
 }

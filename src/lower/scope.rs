@@ -57,6 +57,8 @@ pub struct Scope {
     pub incoming: Val,
     /// Of the damage that this script deals.
     pub own_cause: CauseId,
+    /// Whether it is in the body of a `repeat`.
+    pub is_repeated: bool,
     pub credit: Credit,
     /// In a status's script, what applied the status: an index into `Credits::origins`.
     pub origin: Val,
@@ -107,6 +109,7 @@ impl Lower<'_> {
             script_end: None,
             function_end: None,
             loop_end: None,
+            is_repeated: false,
         }
     }
 

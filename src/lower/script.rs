@@ -61,7 +61,10 @@ impl Lower<'_> {
                 Statement::Repeat(times, body, site) => {
                     self.times(self.count_of(self.number(times, &scope)), |_, done| {
                         self.spend(1, site);
-                        self.statements(body, Scope { loop_end: Some(done), ..scope.clone() });
+                        self.statements(
+                            body,
+                            Scope { loop_end: Some(done), is_repeated: true, ..scope.clone() },
+                        );
                     })
                 }
                 Statement::Call(arguments, body) => {

@@ -115,7 +115,11 @@ pub fn render(job: &Job, list: &[Difficulty], width: usize) -> String {
     let head = columns(dim("Encounter".into()), header(list).map(dim), String::new(), String::new());
     let lines: Vec<_> = [head].into_iter().chain(list.iter().map(line)).collect();
     let rate = |own: &&Difficulty| own.win_rate.map_or(f64::INFINITY, Estimate::value);
-    let hardest = list.iter().min_by(|a, b| rate(a).total_cmp(&rate(b))).unwrap_or(&list[0]);
+    let left = |own: &Difficulty| own.hp_left().unwrap_or(1.0);
+    let hardest = list
+        .iter()
+        .min_by(|a, b| rate(a).total_cmp(&rate(b)).then(left(a).total_cmp(&left(b))))
+        .unwrap_or(&list[0]);
     let subject = &job.scenarios[hardest.point];
     format!(
         "{}\n{}\n{}{DIM}Watch the hardest: {} 1\nFor one in full, add --encounter NAME.{DIM:#}\n\n",

@@ -24,7 +24,7 @@ fn kind_name(kind: Kind) -> String {
 pub fn heading() -> Heading {
     Heading::new(
         "effects",
-        "scenario figure kind name change effect significant before after difference difference_low difference_high label",
+        "scenario figure kind name change effect significant before after difference difference_low difference_high never_used label",
     )
 }
 
@@ -49,7 +49,7 @@ pub fn fields(scenario: &str, effect: &Effect) -> Vec<Field> {
         &[Field::of(Some(effect.worth()), contrast.is_rate), Field::Flag(contrast.is_significant)],
         &sides,
         &difference,
-        &[Field::text(&lever.label)],
+        &[Field::Flag(effect.is_unused), Field::text(&lever.label)],
     ]
     .concat()
 }
@@ -139,12 +139,16 @@ fn sentences(explanation: &Explanation) -> Vec<String> {
     let idle = Vec::from_iter(
         effects
             .iter()
-            .filter(|effect| effect.lever.kind == Kind::Move && effect.is_negligible())
+            .filter(|effect| effect.lever.kind == Kind::Move && effect.is_negligible() && !effect.is_unused)
             .map(|effect| effect.lever.shown()),
     );
     let bound = if *is_rate { points(NEGLIGIBLE) } else { percent(NEGLIGIBLE, 0) };
     sentences.extend((!idle.is_empty()).then(|| {
         format!("Moves that do not matter, since a ban changes it by less than {bound}: {}.", some_of(idle))
+    }));
+    let unused = Vec::from_iter(effects.iter().filter(|effect| effect.is_unused).map(label));
+    sentences.extend((!unused.is_empty()).then(|| {
+        format!("Never used in these battles, so a ban says nothing of their worth: {}.", some_of(unused))
     }));
     sentences
 }
@@ -155,7 +159,7 @@ fn remarks(explanation: &Explanation) -> Vec<String> {
         explanation
             .effects
             .iter()
-            .filter(|effect| effect.lever.kind != Kind::Order)
+            .filter(|effect| effect.lever.kind != Kind::Order && !effect.is_unused)
             .map(|effect| &effect.lever),
     );
     quiet.retain(|lever| {

@@ -3,6 +3,7 @@
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
 use super::comparison::come_or_gone;
+use super::text::harmless;
 use super::verdicts::{Outcome, Words, tally, words};
 use crate::analysis::baseline::Change;
 use crate::analysis::check::{Ruling, Wanted};
@@ -14,9 +15,10 @@ pub fn render(outcome: &Outcome) -> std::io::Result<String> {
             _ if outcome.fails(ruling) => TestCaseStatus::non_success(NonSuccessKind::Failure),
             _ => TestCaseStatus::skipped(),
         };
+        let message = harmless(&message);
         status.set_message(message.as_str()).set_description(message);
-        let mut case = TestCase::new(name, status);
-        case.set_classname(suite);
+        let mut case = TestCase::new(harmless(name), status);
+        case.set_classname(harmless(suite));
         case
     };
     let of_change = |suite: &str, change: &Change| {
@@ -24,8 +26,8 @@ pub fn render(outcome: &Outcome) -> std::io::Result<String> {
     };
     let mut report = Report::new("skirmish check");
     for checked in &outcome.checked {
-        let name = checked.scenario.rules().name.as_str();
-        let mut suite = TestSuite::new(name);
+        let name = &harmless(&checked.name());
+        let mut suite = TestSuite::new(name.as_str());
         for verdict in &checked.verdicts {
             let Words { position, expected, found, change } = words(verdict, checked, &outcome.baseline);
             let against =
@@ -44,7 +46,7 @@ pub fn render(outcome: &Outcome) -> std::io::Result<String> {
         report.add_test_suite(suite);
     }
     for change in &outcome.gone {
-        let mut suite = TestSuite::new(change.name.as_str());
+        let mut suite = TestSuite::new(harmless(&change.name));
         suite.add_test_case(of_change(&change.name, change));
         report.add_test_suite(suite);
     }

@@ -44,7 +44,7 @@ pub fn render(outcome: &Outcome) -> String {
         let Words { position, expected, found, change } = words(verdict, checked, &outcome.baseline);
         format!(
             "| {} | {} | {expected} | {found} | {change} | {} |\n",
-            literal(&checked.scenario.rules().name),
+            literal(&checked.name()),
             literal(&verdict.name),
             literal(&position)
         )
@@ -70,7 +70,7 @@ pub fn render(outcome: &Outcome) -> String {
             .map(|checked| {
                 format!(
                     "| {} | {} | {} |\n",
-                    literal(&checked.scenario.rules().name),
+                    literal(&checked.name()),
                     word(checked.ruling()),
                     tally(checked)
                 )

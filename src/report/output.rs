@@ -1,11 +1,11 @@
 //! What a command writes: tables, a page and a manifest.
 
 use std::fs::File;
-use std::io::{self, BufWriter, Write};
+use std::io::{BufWriter, Write};
 use std::path::PathBuf;
 
 use super::table::{Csv, Excel, Field, Heading};
-use super::workbook::Workbook;
+use super::workbook::{Workbook, guarded};
 use crate::scenario::Trouble;
 use crate::store::folder::Folder;
 use crate::store::manifest::Manifest;
@@ -45,9 +45,11 @@ impl Output {
                 output.folder.create(&file(heading)).and_then(|file| Csv::begin(file, heading, to.excel));
             output.tables.push((heading.name, csv.map_err(|error| output.folder.unwritable(error))?));
         }
-        let workbook =
-            to.has_workbook.then(|| Workbook::begin(headings, &output.folder.scratch())).transpose();
-        output.workbook = workbook.map_err(|error| output.folder.unwritable(io::Error::other(error)))?;
+        let workbook = to
+            .has_workbook
+            .then(|| guarded(|| Workbook::begin(headings, &output.folder.scratch())))
+            .transpose();
+        output.workbook = workbook.map_err(|error| output.folder.unwritable(error))?;
         Ok(output)
     }
 
@@ -57,9 +59,9 @@ impl Output {
             self.tables.iter().position(|(name, _)| *name == table).expect("it was begun"),
             parts.iter().copied().flatten(),
         );
-        let in_workbook = self.workbook.as_mut().map_or(Ok(()), |workbook| workbook.add(at, fields.clone()));
+        let in_workbook =
+            self.workbook.as_mut().map_or(Ok(()), |workbook| guarded(|| workbook.add(at, fields.clone())));
         in_workbook
-            .map_err(io::Error::other)
             .and_then(|()| self.tables[at].1.add(fields))
             .map_err(|error| self.folder.unwritable(error))
     }
@@ -70,7 +72,7 @@ impl Output {
             tables.into_iter().try_for_each(|(_, csv)| csv.finish())?;
             if let Some(workbook) = workbook {
                 let mut file = folder.create(WORKBOOK)?;
-                workbook.finish(&mut file).map_err(io::Error::other).and_then(|()| file.flush())?;
+                guarded(|| workbook.finish(&mut file)).and_then(|()| file.flush())?;
             }
             folder.write(PAGE, page.as_bytes())
         };

@@ -3,7 +3,7 @@
 use super::odds;
 use super::text::*;
 use crate::analysis::digest::{self, Remark, of};
-use crate::analysis::figures::{Cell, DamageKeys, Row, UNITS};
+use crate::analysis::figures::{Cell, DamageKeys, ENDINGS, Row, UNITS};
 use crate::analysis::job::Job;
 use crate::analysis::surface::Surface;
 use crate::analysis::{Findings, is_precise};
@@ -14,6 +14,14 @@ pub fn unit_name(rows: &[Row<Cell>], row: &Row<Cell>) -> String {
     let is_shared =
         of(rows, &UNITS).any(|other| other.keys[1] == row.keys[1] && other.keys[0] != row.keys[0]);
     Vec::from_iter((usize::from(!is_shared)..2).map(|key| row.shown(key))).join(".")
+}
+
+/// The commonest outcomes of the campaigns that reach a stage and end there, if any do.
+pub fn endings(rows: &[Row<Cell>], stage: &Row<Cell>) -> Option<String> {
+    const MOST: usize = 3;
+    let all = digest::ranked(of(rows, &ENDINGS).filter(|row| row.keys[0] == stage.keys[0]), "rate");
+    let each = all.iter().take(MOST).map(|row| format!("{} {}", percent(row.value("rate"), 0), row.shown(1)));
+    (!all.is_empty()).then(|| listed(each.chain((all.len() > MOST).then(|| "others".to_owned()))))
 }
 
 /// How many were played, and with what seed.
@@ -107,6 +115,15 @@ pub fn notes(findings: &Findings, stage: usize, rows: &[Row<Cell>]) -> Vec<Strin
         Remark::OftenPasses { row, share } => {
             format!("{} finds no move on {} of its turns", unit(row), percent(share, 0))
         }
+        Remark::NeverBorne(row) => format!(
+            "{} never begins a turn with {}: it ends too soon to help or hinder that unit's own moves",
+            unit(row),
+            row.shown(2)
+        ),
+        Remark::FirstMover => format!(
+            "the teams are the same, but {} always moves first; `rules.initiative` can even that out",
+            own.teams[0]
+        ),
     };
     if findings.results.is_some() && findings.battles() == 0 {
         return vec!["--where is true of none, so every figure is empty".to_owned()];

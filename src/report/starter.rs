@@ -2,11 +2,13 @@
 
 use std::fmt::Write;
 
-use super::text::{harmless, listed, plural};
+use super::text::{harmless, listed};
 use super::toml::{key, string};
 use crate::limits;
 use crate::number::{exact_text, grouped, significant};
 use crate::scenario::Guess;
+
+const MOST_ROWS_NAMED: usize = 12;
 
 const COMMENT_WIDTH: usize = 100;
 /// The stand-in attack is scaled so that a middling row takes about so many hits to beat another.
@@ -64,14 +66,25 @@ pub fn guesses(guess: &Guess) -> Vec<String> {
             reading.brackets.as_ref().map(|_| "the number outside the brackets is taken".to_owned()),
             reading.range.as_ref().map(|sign| format!("`{sign}` makes a range")),
             reading.item.map(|_| "the first of several numbers is taken".to_owned()),
-            (!reading.empty.is_empty()).then(|| format!("no value is meant by {}", quoted(&reading.empty))),
+            (!reading.empty.is_empty()).then(|| {
+                format!(
+                    "a cell is taken as empty if it has {}",
+                    quoted(&reading.empty).replace("` and `", "` or `")
+                )
+            }),
+            reading.decimal.as_ref().map(|mark| format!("the decimal mark is `{mark}`")),
         ];
         let ways = listed(ways.into_iter().flatten());
         sentences.extend((!ways.is_empty()).then(|| format!("In `{column}`, {ways}.")));
     }
-    if guess.rows_left_out > 0 {
-        let rows = plural(guess.rows_left_out as u64, "row");
-        sentences.push(format!("Left out, for having no hp or for being a total: {rows}."));
+    if !guess.rows_left_out.is_empty() {
+        let (all, shown) = (&guess.rows_left_out, guess.rows_left_out.len().min(MOST_ROWS_NAMED));
+        let rest = (all.len() > shown).then(|| format!("{} more", all.len() - shown));
+        sentences.push(format!(
+            "Left out, for having no hp that can be read or for being a total: {} {}.",
+            if all.len() == 1 { "row" } else { "rows" },
+            listed(all[..shown].iter().map(usize::to_string).chain(rest))
+        ));
     }
     sentences
         .extend((!guess.unused.is_empty()).then(|| format!("Columns left out: {}.", quoted(&guess.unused))));
@@ -106,6 +119,7 @@ fn sheet(guess: &Guess, source: &Source, into: &str) -> String {
             ("separator", reading.separator.as_deref().map(string)),
             ("item", reading.item.map(|item| item.to_string())),
             ("brackets", reading.brackets.as_deref().map(string)),
+            ("decimal", reading.decimal.as_deref().map(string)),
             ("range", reading.range.as_deref().map(string)),
             (
                 "empty",

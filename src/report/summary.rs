@@ -201,25 +201,26 @@ impl Summary<'_> {
             .max()
             .unwrap_or(0);
         let line = |row: &&Row<Cell>| {
-            let [reach, wins, give_up] =
-                ["reach_rate", "win_rate", "give_up_rate"].map(|column| percent(row.value(column), 0));
-            let tries = row.figure("tries_mean").map_or("never cleared".to_owned(), |mean| {
-                let most = row
-                    .figure("tries_p90")
-                    .map_or(String::new(), |most| format!(" (90% by {})", most.value()));
-                format!("cleared on try {}{most}", rounded(mean.value()))
-            });
-            let story = if row.value("reach_rate") == 0.0 {
-                "never reached".to_owned()
-            } else {
-                format!("{reach} reach it, {wins} won, {tries}, {give_up} give up")
+            let [reach, wins] = ["reach_rate", "win_rate"].map(|column| percent(row.value(column), 0));
+            let tries = row.figure("tries_mean").map(|mean| rounded(mean.value())).filter(|mean| mean != "1");
+            let parts = match row.value("reach_rate") {
+                0.0 => vec!["never reached".to_owned()],
+                _ => [format!("{reach} reach it"), format!("{wins} of its battles won")]
+                    .into_iter()
+                    .chain(tries.map(|mean| format!("{mean} tries to a first win")))
+                    .chain(remarks::endings(self.rows, row).map(|ends| format!("ends here: {ends}")))
+                    .collect(),
             };
-            shortened(
-                &format!("{}  {story}", padded(&shortened(row.shown(0), LONGEST_NAME), widest)),
-                self.width,
-            )
+            let name = padded(&shortened(row.shown(0), LONGEST_NAME), widest + 2);
+            let story = wrapped(&parts.join(", "), self.width.saturating_sub(widest + 2).max(LONGEST_NAME));
+            let line = |(at, line)| padded(if at == 0 { &name } else { "" }, widest + 2) + line;
+            Vec::from_iter(story.lines().enumerate().map(line))
         };
-        rows.iter().take(MOST_OUTCOMES).map(line).chain(more(rows.len(), MOST_OUTCOMES, "stages")).collect()
+        rows.iter()
+            .take(MOST_OUTCOMES)
+            .flat_map(line)
+            .chain(more(rows.len(), MOST_OUTCOMES, "stages"))
+            .collect()
     }
 
     fn moves(&self) -> Vec<String> {

@@ -1,9 +1,9 @@
 //! A table's fields, and CSV.
 
-use std::borrow::Cow;
 use std::fmt::Write as _;
 use std::io::{self, Write};
 
+use crate::diagnostic::kept_as_text;
 use crate::number::{exact_text, parse_share};
 use crate::stats::{ALPHA, Estimate, Interval};
 
@@ -66,19 +66,6 @@ pub enum Excel {
     Point,
     /// 0,5, with semicolons between the cells
     Comma,
-}
-
-/// Also for a spreadsheet that takes full-width signs for a formula's, or that parts the cells at `;`.
-fn kept_as_text(text: &str) -> Cow<'_, str> {
-    let begins_formula = |part: &str| {
-        let first = part.trim_start_matches(|c: char| c.is_whitespace() || c == '"');
-        first.starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠'])
-    };
-    if !text.split(';').any(begins_formula) {
-        return text.into();
-    }
-    let part = |part: &str| format!("{}{part}", if begins_formula(part) { "'" } else { "" });
-    Vec::from_iter(text.split(';').map(part)).join(";").into()
 }
 
 pub struct Csv<W: Write> {

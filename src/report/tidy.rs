@@ -9,6 +9,10 @@ pub fn with_interval(name: &str) -> [String; 3] {
     ["", "_low", "_high"].map(|end| format!("{name}{end}"))
 }
 
+fn is_percentile(column: &&Column) -> bool {
+    matches!(column, Column::Percentile(_))
+}
+
 fn own_columns(report: &Report) -> impl Iterator<Item = String> {
     let names = |column: &Column| {
         with_interval(column.name()).into_iter().take(if column.has_interval() { 3 } else { 1 })
@@ -19,6 +23,13 @@ fn own_columns(report: &Report) -> impl Iterator<Item = String> {
         .map(|key| key.to_string())
         .chain(report.columns.iter().flat_map(names))
         .chain(report.is_by_stage().then(|| "stage".to_owned()))
+        .chain(
+            report
+                .columns
+                .iter()
+                .filter(is_percentile)
+                .flat_map(|own| with_interval(own.name()).into_iter().skip(1)),
+        )
         .chain(report.label_columns().iter().map(|(name, _)| name.to_string()))
 }
 
@@ -65,6 +76,10 @@ pub fn fields(row: &Row<Cell>) -> Vec<Field> {
         }
     }
     fields.extend(row.report.is_by_stage().then(|| Field::text(&row.stage)));
+    for (at, _) in row.report.columns.iter().enumerate().filter(|(_, column)| is_percentile(column)) {
+        let figure = row.cells.get(at).and_then(|cell| cell.figure());
+        fields.extend(Field::estimate(figure, false).into_iter().skip(1));
+    }
     fields.extend(row.report.label_columns().iter().map(|(_, key)| Field::text(row.label(*key))));
     fields
 }

@@ -95,10 +95,13 @@ fn counts<'a>(verdicts: impl Iterator<Item = &'a Verdict> + Clone) -> String {
 }
 
 pub fn tally(checked: &Checked) -> String {
+    let within = checked
+        .coarser_resolution
+        .map_or(String::new(), |own| format!(" at a resolution of {}", percent(own, 0)));
     match checked.verdicts.is_empty() {
         true => "nothing to check: it has no [expect] table, and is in no baseline".to_owned(),
         false => format!(
-            "{}, in {}",
+            "{}, in {}{within}",
             counts(checked.verdicts.iter()),
             plural(checked.battles, checked.scenario.noun())
         ),
@@ -111,8 +114,11 @@ pub fn render(checked: &Checked, baseline: &str, width: usize) -> String {
         Ruling::Undecided => (NOTABLE, "undecided"),
         Ruling::Passed => (GOOD, "ok"),
     };
-    let headline =
-        format!("{style}{word:<9}{style:#}  {}: {}", harmless(&checked.scenario.title()), tally(checked));
+    let headline = format!(
+        "{style}{word:<9}{style:#}  {}: {}",
+        harmless(&checked.with_variant(&checked.scenario.title())),
+        tally(checked)
+    );
     let layout = textwrap::Options::new(width).subsequent_indent("           ").break_words(false);
     let mut text = textwrap::fill(&headline, layout) + "\n";
     for (ruling, most) in [(Ruling::Failed, MOST_FAILURES), (Ruling::Undecided, MOST_UNDECIDED)] {
@@ -196,6 +202,27 @@ impl Outcome {
             };
             sentences.push(format!("It takes {more} or a coarser --resolution to decide the rest."));
         }
+        if self.checked.iter().any(|checked| checked.coarser_resolution.is_some()) {
+            sentences.push(
+                "A scenario whose `battles` are too few for the usual resolution is held to the one shown."
+                    .into(),
+            );
+        }
+        let watched = self.checked.iter().map(|checked| checked.watched as u64).sum();
+        sentences.extend((watched > 0).then(|| {
+            format!(
+                "No change beyond noise was seen in {}. --figure guards any of them.",
+                plural(watched, "lesser figure")
+            )
+        }));
+        let open = self.checked.iter().filter(|own| own.verdicts.iter().any(Verdict::hangs_on_rare_values));
+        sentences.extend(open.min_by_key(|checked| checked.battles).map(|checked| {
+            format!(
+                "A mean or a spread that is right can still fail, if it rests on a value too rare to have come up in {}. \
+                 If the fight has such a value, play more.",
+                plural(checked.battles, checked.scenario.noun())
+            )
+        }));
         let differs = verdicts
             .clone()
             .any(|verdict| verdict.ruling == Ruling::Failed && matches!(verdict.wanted, Wanted::Baseline(_)));

@@ -1,7 +1,9 @@
 //! `report.xlsx`: a sheet for each table.
 
-use std::io::{Seek, Write};
+use std::io::{self, Seek, Write};
+use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
+use std::sync::Once;
 
 use rust_xlsxwriter::{DocProperties, ExcelDateTime, Format, XlsxError};
 
@@ -22,6 +24,35 @@ pub struct Workbook {
     book: rust_xlsxwriter::Workbook,
     sheets: Vec<Sheet>,
     percent: Format,
+}
+
+/// The library panics where it cannot write the rows that it keeps aside, as on a full disk.
+pub fn guarded<T>(work: impl FnOnce() -> Result<T, XlsxError>) -> io::Result<T> {
+    static HOOK: Once = Once::new();
+    HOOK.call_once(|| {
+        let usual = panic::take_hook();
+        panic::set_hook(Box::new(move |panic| {
+            if panic.location().is_none_or(|place| !place.file().contains("rust_xlsxwriter")) {
+                usual(panic)
+            }
+        }));
+    });
+    match panic::catch_unwind(AssertUnwindSafe(work)) {
+        Ok(Err(XlsxError::IoError(error))) => Err(error),
+        Ok(result) => result.map_err(io::Error::other),
+        Err(cause) => {
+            let cause = cause.downcast_ref::<String>().map_or("", String::as_str);
+            Err(io::Error::new(
+                io::ErrorKind::StorageFull,
+                format!("the workbook could not be put together ({cause})"),
+            ))
+        }
+    }
+}
+
+/// XML has no way to write these two.
+fn writable(text: &str) -> String {
+    text[..text.floor_char_boundary(LONGEST_TEXT)].replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
 }
 
 impl Workbook {
@@ -50,7 +81,7 @@ impl Workbook {
         let own = self.book.add_worksheet_with_constant_memory()?.set_name(name)?.set_freeze_panes(1, 0)?;
         for (column, name) in (0..).zip(&sheet.heading.columns) {
             own.set_column_width(column, (name.chars().count() + 4).clamp(14, 50) as f64)?;
-            own.write_string_with_format(0, column, name, &Format::new().set_bold())?;
+            own.write_string_with_format(0, column, writable(name), &Format::new().set_bold())?;
         }
         Ok(())
     }
@@ -78,9 +109,7 @@ impl Workbook {
         for (column, field) in (0..).zip(fields) {
             match field {
                 Field::Empty => continue,
-                Field::Text(text) => {
-                    sheet.write_string(row, column, &text[..text.floor_char_boundary(LONGEST_TEXT)])
-                }
+                Field::Text(text) => sheet.write_string(row, column, writable(text)),
                 Field::Flag(flag) => sheet.write_boolean(row, column, *flag),
                 Field::Count(count) => sheet.write_number(row, column, *count as f64),
                 Field::Number(value) => sheet.write_number(row, column, *value),

@@ -18,7 +18,7 @@ fn fault(Dice { count, sides, keep, rerolled, explodes }: Dice) -> Option<(Strin
         let sides = grouped(limits::DIE_SIDES as u64);
         (format!("this passes the limit of {most} dice of {sides} sides"), "roll fewer or smaller")
     } else if keep.is_some_and(|keep| keep.count == 0 || keep.count > count) {
-        (format!("of {count} dice, from 1 to {count} can be kept"), "write it like 4d6kh3 or 4d6dl1")
+        (format!("of {count} dice, from 1 to {count} must be left"), "write it like 4d6kh3 or 4d6dl1")
     } else if rerolled & 1 == 1 || rerolled.checked_ilog2().is_some_and(|face| u64::from(face) > sides) {
         (
             format!("only the faces from 1 to {} can be rerolled", sides.min(63)),

@@ -283,7 +283,10 @@ impl Checker<'_> {
 
     fn likeness(&mut self, syntax: &script::Expr, own: bool, scope: &Scope) -> Likeness {
         let kind = match &syntax.kind {
-            ExprKind::Name(name) if scope.local(name).is_none() && !is_scope_word(name) => {
+            ExprKind::Name(name)
+                if scope.local(name).map_or(!is_scope_word(name), |own| matches!(own, Binding::Alias(_))) =>
+            {
+                let name = self.unaliased(name, scope);
                 match self.names.globals.get(name) {
                     Some(Global::Kind(id)) => Some(id),
                     Some(_) => None,

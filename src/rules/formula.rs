@@ -125,7 +125,7 @@ impl Checker<'_> {
             self.error(
                 site,
                 "this is evaluated once, at load, so it cannot roll dice",
-                "roll in a var or a stat",
+                "write a fixed number here; dice can stand in a var, a stat or a script",
             );
         } else if scope.in_modifier {
             self.error(
@@ -243,6 +243,9 @@ impl Checker<'_> {
     pub fn too_early(&mut self, name: &str, site: &Site, scope: &Scope) -> Checked {
         let remedy = match scope.sees {
             Sees::Params => "use only numbers and params here",
+            _ if scope.site.key.ends_with(".hp") => {
+                "write any number here, and set it as the battle starts: on.battle_start = \"self.max_hp = …; heal(self, self.max_hp)\""
+            }
             Sees::Dice => {
                 "use only numbers, params and dice here; `on.battle_start` can set it from anything"
             }
@@ -282,6 +285,12 @@ impl Checker<'_> {
         let remedy = match closest(name, known) {
             _ if self.is_unit_tag(name) && !self.root.entries("units").any(|(unit, _)| unit == name) => {
                 format!("a tag is no value, and cannot be passed on: test it where it is, as in `it.{name}`")
+            }
+            _ if matches!(name, "a" | "user" | "attacker" | "caster" | "this") && scope.has(Word::Me) => {
+                "the unit that acts is `self`, and the one that it hits is `target`".into()
+            }
+            _ if matches!(name, "b" | "defender") && scope.has(Word::Target) => {
+                "the unit that is hit is `target`, and the one that acts is `self`".into()
             }
             Some(near) => format!("did you mean `{near}`?"),
             None if matches!(name, "enemy" | "enemies" | "opponents") => "the other teams are `foes`".into(),

@@ -2,7 +2,7 @@
 
 use super::checker::{Checker, Definition, unknown};
 use super::formula::{Checked, noun};
-use super::names::{Callable, spelling};
+use super::names::{Callable, Global, spelling};
 use super::scope::{Binding, Scope};
 use super::tags::Tagged;
 use super::*;
@@ -86,10 +86,17 @@ impl Checker<'_> {
         Some((arguments, checked))
     }
 
-    /// The name, if an argument is a status, stat, choice, limiter or trigger, none of which is a value.
+    /// The name, if an argument is a status, stat, choice, limiter or trigger, or a kind of unit that names no
+    /// one unit in the battle. None of those is a value.
     fn definition_passed(&self, syntax: &script::Expr, scope: &Scope) -> Option<String> {
         let ExprKind::Name(name) = &syntax.kind else { return None };
         let (names, name) = (&self.names, self.unaliased(name, scope));
+        if let (None, Some(Global::Kind(kind))) = (scope.local(name), names.globals.get(name)) {
+            let places = || self.rules.places.iter();
+            let is_one_unit = places().filter(|place| place.kind == kind).count() == 1
+                && places().all(|place| !place.drawn.contains(&kind));
+            return (!is_one_unit).then(|| name.to_owned());
+        }
         let is_value = matches!(scope.local(name), Some(Binding::Local(..)))
             || names.globals.get(name).is_some()
             || super::names::is_reserved(name);

@@ -225,7 +225,15 @@ impl<'a> Checker<'a> {
     fn declare_field(&mut self, name: &'a str, meaning: Field, noun: &'static str, site: &Site) {
         let declared = match find(&CORE_FIELDS, name) {
             Some(_) => {
-                let remedy = format!("give this {noun} another name");
+                let remedy = match name {
+                    "max_hp" | "hp" | "turns" if noun == "stat" => {
+                        format!(
+                            "give it as the unit's own `{}`, outside `stats`",
+                            name.trim_start_matches("max_")
+                        )
+                    }
+                    _ => format!("give this {noun} another name"),
+                };
                 Err(Diagnostic::error(site, format!("`{name}` is built into every unit"), remedy))
             }
             None => self.names.fields.declare(name, meaning, noun, site),

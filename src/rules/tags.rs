@@ -1,5 +1,7 @@
 //! Tags. A script can bring in a new one, so their spelling is checked after all else is read.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use super::checker::Checker;
 use super::formula::Checked;
 use super::names::{CORE_FIELDS, FREE_FIELDS, spelling};
@@ -47,13 +49,43 @@ impl Checker<'_> {
         (Expr::Tagged(of, tag.to_owned()), Type::Number)
     }
 
+    /// Warns of each tag that differs only in case from one that is read, or from a commoner one, and gives them.
+    fn lint_tag_cases(&mut self, read: &BTreeSet<String>) -> BTreeSet<String> {
+        let owners = ["units", "moves", "statuses", "triggers"]
+            .into_iter()
+            .flat_map(|section| self.root.entries(section));
+        let mut spellings: BTreeMap<String, BTreeMap<&str, Vec<&Site>>> = BTreeMap::new();
+        for item in owners.flat_map(|(_, owner)| self.one_or_more(owner, "tags")) {
+            let Some(tag) = item.text() else { continue };
+            spellings.entry(tag.to_lowercase()).or_default().entry(tag).or_default().push(&item.site);
+        }
+        let mut strays = BTreeSet::new();
+        for ways in spellings.values().filter(|ways| ways.len() > 1) {
+            let rank = |tag: &&str| (read.contains(*tag), ways[tag].len());
+            let Some(usual) = ways.keys().copied().max_by_key(rank) else { continue };
+            for (tag, sites) in ways.iter().filter(|(tag, _)| **tag != usual && !read.contains(**tag)) {
+                let message = format!("`{tag}` and `{usual}` are two tags, since they differ in case");
+                self.warn(sites[0], message, format!("write `{usual}` wherever that is meant"));
+                strays.insert(tag.to_string());
+            }
+        }
+        strays
+    }
+
     /// A tag may be a mere label, so one that nothing reads is suspect only if it is near one that is read.
     pub fn lint_tags(&mut self) {
-        let read: std::collections::BTreeSet<_> = self.tag_uses.iter().map(|used| used.tag.clone()).collect();
         let root = self.root;
+        let entries =
+            self.team_nodes().iter().flat_map(|team| ["units", "bench"].map(|key| team.get(key))).flatten();
+        let drawn = entries.flat_map(Node::items).filter_map(|entry| entry.get("draw")).flat_map(Node::items);
+        let read = self.tag_uses.iter().map(|used| used.tag.as_str()).chain(drawn.filter_map(Node::text));
+        let read: BTreeSet<_> = read.map(str::to_owned).collect();
+        let other_cases = self.lint_tag_cases(&read);
         for (_, owner) in ["units", "moves"].into_iter().flat_map(|section| root.entries(section)) {
             for item in self.one_or_more(owner, "tags") {
-                let tag = item.text().filter(|tag| self.is_own(item) && !read.contains(*tag));
+                let tag = item
+                    .text()
+                    .filter(|tag| self.is_own(item) && !read.contains(*tag) && !other_cases.contains(*tag));
                 if let Some((tag, near)) =
                     tag.and_then(|tag| Some((tag, closest(tag, read.iter().map(String::as_str))?)))
                 {
@@ -77,11 +109,7 @@ impl Checker<'_> {
                 Tagged::Cause => rules.causes.iter().collect(),
                 Tagged::Anything => of_units.chain(&rules.causes).collect(),
             };
-            sets.into_iter()
-                .flatten()
-                .chain(declared)
-                .map(String::as_str)
-                .collect::<std::collections::BTreeSet<_>>()
+            sets.into_iter().flatten().chain(declared).map(String::as_str).collect::<BTreeSet<_>>()
         };
         let known = [Tagged::Unit, Tagged::Move, Tagged::Cause, Tagged::Anything].map(known);
         for TagUse { on, tag, site } in &self.tag_uses {

@@ -13,7 +13,7 @@ use crate::{limits, number};
 const EXAMPLE: &str = "[[teams]], then name = \"heroes\" and units = [\"knight\"], once for each side";
 
 impl<'a> Checker<'a> {
-    fn team_nodes(&self) -> &'a [Node] {
+    pub fn team_nodes(&self) -> &'a [Node] {
         if let Some(Node { value: Value::List(teams), .. }) = self.root.get("teams") { teams } else { &[] }
     }
 

@@ -3,7 +3,9 @@
 use super::checker::{Checker, Definition, Fact};
 use super::scope::{Scope, Sees};
 use super::*;
+use crate::number::short_text;
 use crate::scenario::keys;
+use crate::script::{self, ExprKind};
 
 impl Checker<'_> {
     /// The stat of this name, unless its declaration was refused.
@@ -47,6 +49,14 @@ impl Checker<'_> {
             moves: self.named_at(node, "moves", Self::own_move),
             ..Kind::default()
         };
+        if let Some(hp) = node.get("hp")
+            && let Some(Ok(script::Expr { kind: ExprKind::Percent(share), .. })) =
+                hp.text().map(script::formula)
+        {
+            let (percent, share) = (short_text(share * 100.0), short_text(share));
+            let remedy = format!("write the hp itself, or say of what, as in {percent}% * 60");
+            self.error(&hp.site, format!("a bare {percent}% is {share} hp"), remedy);
+        }
         for (stat, value) in self.table_at(node, "stats") {
             kind.stats.extend(self.declared_stat(stat).map(|id| (id, self.starting_stat(id, value))));
         }
@@ -81,7 +91,7 @@ impl Checker<'_> {
                 "give it some, as in hp = 20".into(),
             );
         } else if let Some(hp) = self.starting_hp(&kind).filter(|hp| *hp < crate::number::SLACK) {
-            let message = format!("`{name}` would start fallen, with {} hp", crate::number::short_text(hp));
+            let message = format!("`{name}` would start fallen, with {} hp", short_text(hp));
             self.absent(&kind.hp.site, message, "give it an hp above 0".into());
         }
         kind

@@ -1,6 +1,6 @@
 //! `*=`, `/=`, `+=` and `-=` in an override.
 
-use super::{Node, Sources, Value};
+use super::{Kind, Node, Sources, Value};
 use crate::diagnostic::{Diagnostic, Site};
 use crate::limits;
 use crate::number::{exact_text, parse_share, tidy};
@@ -41,6 +41,21 @@ fn formula(value: &Value) -> Option<String> {
     }
 }
 
+/// `+=` adds items to a list, and `-=` takes them out.
+fn changed_list(present: &[Node], operator: char, operand: &Node) -> Result<Node, Diagnostic> {
+    let is_named =
+        |item: &&Node| operand.items().iter().any(|own| own.text().is_some() && own.text() == item.text());
+    let items = match operator {
+        '+' => [present, operand.items()].concat(),
+        '-' => present.iter().filter(|item| !is_named(item)).cloned().collect(),
+        _ => {
+            let remedy = "add to it with +=, take from it with -=, or replace it with =";
+            return Err(Diagnostic::error(&operand.key_site, "a list is not a number", remedy));
+        }
+    };
+    Ok(Node { value: Value::List(items), ..operand.clone() })
+}
+
 /// The new value at `keys`. Nothing if there is none to change.
 pub fn apply(
     resolved: &Node,
@@ -49,6 +64,12 @@ pub fn apply(
     operand: &Node,
     sources: &mut Sources,
 ) -> Result<Option<Node>, Diagnostic> {
+    let kind = Kind::at(keys.iter().copied());
+    if matches!(kind, Some(Kind::List(_)))
+        || matches!((kind, &operand.value), (Some(Kind::OneOrMore(_)), Value::List(_)))
+    {
+        return changed_list(resolved.at(keys).map_or(&[], Node::items), operator, operand).map(Some);
+    }
     let written = resolved.at(keys).map(|node| node.value.clone());
     let is_default = written.is_none();
     let Some(present) = written.or_else(|| default(resolved, keys)) else { return Ok(None) };

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::reach::{self, Index};
 use super::*;
-use crate::diagnostic::Site;
+use crate::diagnostic::{Site, Span};
 use crate::limits;
 
 /// A file merged over all that it includes, before any override.
@@ -77,11 +77,17 @@ impl Draft {
         variants::names(&self.root)
     }
 
-    /// Each word in the values of the encounters, and in the campaign that may be left out for one of them.
+    pub fn variants_with_expectations(&self) -> Vec<(&str, HashSet<Span>)> {
+        variants::with_expectations(&self.root)
+    }
+
+    /// Each word in the variants, in the values of the encounters, and in the campaign that may be left out for one of them.
     pub fn words_of_other_fights(&self) -> HashSet<&str> {
         let campaign = ["campaign", "stages"].into_iter().filter_map(|key| self.root.get(key));
         let campaign = campaign.filter(|_| !self.encounters.is_empty()).flat_map(reach::words_in);
-        self.encounters.iter().flat_map(Encounter::words).chain(campaign).collect()
+        let variants = self.root.entries("variants").flat_map(|(_, own)| overrides::values_in(own));
+        let variants = variants.flat_map(reach::words_in);
+        self.encounters.iter().flat_map(Encounter::words).chain(campaign).chain(variants).collect()
     }
 
     fn changes_of(&self, own: &Override, sources: &mut Sources) -> Result<Vec<(String, Node)>, Diagnostic> {

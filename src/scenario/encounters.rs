@@ -8,6 +8,7 @@ use super::{Node, Sources, Table, Value, overrides, paths};
 use crate::diagnostic::{Diagnostic, Site, Span, suggest};
 use crate::limits;
 use crate::number::grouped;
+use crate::script::name_from;
 
 const EXAMPLE: &str =
     "[[encounters]], and below it name = \"cobras\" and overrides such as teams.troop.units = [\"cobra\"]";
@@ -162,7 +163,11 @@ impl Encounters {
                 let message = format!("an earlier encounter is also named `{name}`");
                 return Err(Diagnostic::error(&node.site, message, "rename one; they may share a `label`"));
             }
-            self.add(Encounter::new(name, &node.site, item))?;
+            // A table's row is known by the name that its key makes.
+            let row = name_from(name).filter(|own| {
+                self.get(name).is_none() && self.get(own).is_some_and(|row| row.site.span.is_cell)
+            });
+            self.add(Encounter::new(row.as_deref().unwrap_or(name), &node.site, item))?;
         }
         Ok(())
     }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Encounters, FORMAT, Node, Sources, Table, Value, sheets};
+use super::{Encounters, FORMAT, Node, Sources, Table, Value, namesakes, sheets};
 use crate::diagnostic::{Diagnostic, Site};
 use crate::limits;
 
@@ -71,6 +71,7 @@ impl Loader<'_> {
         self.open.push(identity);
         let complete = includes.map_or(Some(()), |list| self.merge_includes(path, &list, &mut merged));
         self.open.pop();
+        self.problems.extend(namesakes::warnings(&own, &merged));
         for sheet in own.table_mut()?.remove("sheets").iter().flat_map(Node::items) {
             self.count_file(Some(&sheet.site))?;
             match sheets::load(sheet, &path.with_file_name(""), &[&own, &merged], self.sources, self.problems)

@@ -100,6 +100,7 @@ pub const READING: &[Key] = &[
     Key("separator", Text, "What parts the items of a list (|). With \"\" a cell is one item."),
     Key("brackets", Word(&BRACKETS), "Which part of a cell such as 19 (3d8+6) is its value."),
     Key("range", Text, "What parts the ends of a range, such as the ~ of 8~12."),
+    Key("decimal", Word(&[".", ","]), "The decimal mark, which tells what 1.200 and 1,200 are."),
     Key("empty", OneOrMore(&Text), "Texts that stand for an empty cell, such as \"n/a\"."),
 ];
 
@@ -108,6 +109,7 @@ pub const CELLS: Shape = Shape {
     groups: &[
         READING,
         &[
+            Key("default", Formula, "What an empty cell is read as, such as 0."),
             Key("item", Count, "Takes only this item of each cell's list, counted from 1."),
             Key(
                 "holds",

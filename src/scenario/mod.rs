@@ -6,6 +6,7 @@ mod encounters;
 mod include;
 pub mod keys;
 mod like;
+mod namesakes;
 mod overrides;
 mod part;
 mod paths;

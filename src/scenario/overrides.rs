@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::arithmetic::{self, OPERATORS};
 use super::{Node, Sources, Value, like, paths, tree};
-use crate::diagnostic::{Diagnostic, Site, Span};
+use crate::diagnostic::{Diagnostic, Site, Span, suggest};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Override {
@@ -78,7 +78,8 @@ fn unquoted_value(text: &str, site: &Site) -> Node {
 /// The path and value of each override in a table, in the order written.
 pub fn written_in(table: &Node, own_keys: &[&str]) -> Vec<(String, Node)> {
     fn collect(path: String, node: &Node, found: &mut Vec<(String, Node)>) {
-        match node.table() {
+        // A table of shares is one expectation.
+        match node.table().filter(|_| !path.starts_with("expect.")) {
             Some(table) => {
                 table.iter().for_each(|(key, inner)| collect(format!("{path}.{key}"), inner, found))
             }
@@ -93,6 +94,11 @@ pub fn written_in(table: &Node, own_keys: &[&str]) -> Vec<(String, Node)> {
     }
     found.sort_by_key(|(_, node)| (node.key_site.span.source, node.key_site.span.start));
     found
+}
+
+/// The values of a table of overrides, without the keys on the way to them.
+pub fn values_in(node: &Node) -> Vec<&Node> {
+    node.table().map_or(vec![node], |table| table.values().flat_map(values_in).collect())
 }
 
 /// `hp*` and `hp *=` are `hp` and `*`, but the `*` of `stats.*` is a pattern.
@@ -113,13 +119,32 @@ pub fn change(root: &mut Node, path: &str, node: &Node, sources: &mut Sources) -
         return paths::set(root, &keys, node.clone());
     }
     // Its own value needs no copy of the scenario in which to follow `like`.
-    if let Some(operator) = operator.filter(|_| !is_many && root.at(&keys).is_some()) {
+    if let Some(operator) =
+        operator.filter(|_| !is_many && root.at(&keys).is_some() && !matches!(node.value, Value::List(_)))
+    {
         let value = arithmetic::apply(root, &keys, operator, node, sources)?;
         return value.map_or(Ok(()), |value| paths::set(root, &keys, value));
     }
     // A slip in a `like` is reported when the whole is resolved.
     let mut resolved = root.clone();
     like::resolve(&mut resolved, &mut root.size(), &mut Vec::new());
+    if let Some(('-', Value::List(items))) = operator.zip(Some(&node.value)) {
+        let paths = paths::matching(&resolved, &keys, &node.key_site)?;
+        let present: Vec<_> = paths
+            .iter()
+            .filter_map(|keys| resolved.at(keys))
+            .flat_map(Node::items)
+            .filter_map(Node::text)
+            .collect();
+        if let Some(absent) = items.iter().filter_map(Node::text).find(|item| !present.contains(item)) {
+            let remedy = suggest(absent, present, "name an item that it has");
+            return Err(Diagnostic::error(
+                &node.site,
+                format!("`{path}` has no `{absent}` to take out"),
+                remedy,
+            ));
+        }
+    }
     let (found, mut changes) = (paths::matching(&resolved, &keys, &node.key_site)?, Vec::new());
     tree::check_size(root.size() + found.len() * node.size(), &node.key_site)?;
     // The others are checked as they are set.

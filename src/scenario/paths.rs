@@ -163,6 +163,15 @@ fn child<'a>(parent: &'a mut Node, key: &str, site: &Site) -> Result<&'a mut Nod
             Some(at) => Ok(&mut teams[at]),
             None => Err(names_nothing(key, "teams", teams.iter().filter_map(team_name).collect(), site)),
         },
+        Value::List(_) => {
+            let (holder, path) = (&parent.site.key, site.key.split(&format!(".{key}")).next().unwrap_or(""));
+            let message = format!("`{holder}` is a list, and one of its items cannot be set alone");
+            Err(Diagnostic::error(
+                site,
+                message,
+                format!("set all of it, as in {path}=[a,b], or add to it with {path}+=[a]"),
+            ))
+        }
         _ => {
             let holder = &parent.site.key;
             let message = format!("`{holder}` is a single value, with no `{key}` in it");

@@ -1,7 +1,5 @@
 //! Overrides written into a scenario's own file, with its comments and layout kept.
 
-use std::io::Write;
-
 use toml_edit::{DocumentMut, Item, TableLike};
 
 use super::sources::decoded;
@@ -181,15 +179,7 @@ impl Draft {
                 .try_for_each(|knob| put_knob(table, encounter, knob.arguments()[1]))
                 .map_err(refusal)?;
         }
-        let replace = || {
-            let path = self.path.canonicalize()?;
-            let permissions = std::fs::File::options().append(true).open(&path)?.metadata()?.permissions();
-            let mut file = tempfile::NamedTempFile::new_in(path.with_file_name(""))?;
-            file.write_all(&encoded(&document.to_string(), &original))?;
-            file.as_file().set_permissions(permissions)?;
-            file.as_file().sync_all()?;
-            file.persist(path).map(drop).map_err(std::io::Error::from)
-        };
-        replace().map_err(|error| refusal(error.to_string()))
+        crate::file::replace(&self.path, &encoded(&document.to_string(), &original))
+            .map_err(|error| refusal(error.to_string()))
     }
 }

@@ -1,7 +1,9 @@
 //! `[variants.X]`: named sets of overrides.
 
+use std::collections::HashSet;
+
 use super::{Node, Sources, keys, overrides};
-use crate::diagnostic::{Diagnostic, suggest};
+use crate::diagnostic::{Diagnostic, Span, suggest};
 use crate::limits;
 use crate::number::grouped;
 
@@ -43,4 +45,24 @@ pub fn remove(root: &mut Node, problems: &mut Vec<Diagnostic>) {
     let example = "[variants.hard], and below it overrides such as \"units.boss.hp\" = 90";
     problems
         .extend(each.iter().filter(|own| own.table().is_none()).map(|own| own.mismatch("a table", example)));
+}
+
+fn add_places(node: &Node, places: &mut HashSet<Span>) {
+    places.extend([node.site.span, node.key_site.span]);
+    node.table().into_iter().flatten().for_each(|(_, inner)| add_places(inner, places));
+}
+
+/// Those of the file itself that have an `expect`, each with the places of its values. An included file's
+/// speak of another fight.
+pub fn with_expectations(root: &Node) -> Vec<(&str, HashSet<Span>)> {
+    let expectations = |name| {
+        let mut places = HashSet::new();
+        for (path, node) in changes(root, name, &mut Sources::default()).unwrap_or_default() {
+            if path.split('.').any(|key| key == "expect") && node.site.span.source == root.site.span.source {
+                add_places(&node, &mut places);
+            }
+        }
+        (!places.is_empty()).then_some((name, places))
+    };
+    names(root).into_iter().filter_map(expectations).collect()
 }

@@ -108,6 +108,9 @@ fn token(rest: &str, at: usize) -> Result<(Kind, usize), SyntaxError> {
                 Err(SyntaxError::new(at..at + 1, "this quote is never closed", "close it on the same line"))
             }
         }
+    } else if rest.starts_with(|c: char| ('０'..='９').contains(&c)) {
+        let remedy = format!("type ordinary ones, as in {}", super::narrowed(word));
+        Err(SyntaxError::new(at..at + word.len(), "these are full-width digits", remedy))
     } else if !word.is_empty() {
         Ok((Kind::Word, word.len()))
     } else if let Some(symbol) = SYMBOLS.iter().find(|symbol| rest.starts_with(**symbol)) {
@@ -156,7 +159,9 @@ fn stray(character: char, at: usize) -> SyntaxError {
     let remedy = match character {
         '&' => "write `and`",
         '|' => "write `or`",
-        '!' => "write `not`",
+        '!' => "write `not`; exploding dice have a single `!` after their sides, as in d8!",
+        '~' | '〜' | '～' => "for a range, write rand(8, 12)",
+        '！'..='｝' => "it is a full-width sign: type the ordinary one",
         '^' => "write pow(x, y)",
         '?' | ':' => "write if(condition, a, b)",
         '%' => "`%` follows a number, as in 25%; for a remainder, write mod(x, y)",

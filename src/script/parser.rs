@@ -105,7 +105,19 @@ impl<'a> Parser<'a> {
             _ => format!("`{}`", token.text),
         };
         let digits_follow = matches!(self.ahead(1).kind, Kind::Number(_) | Kind::Percent(_));
+        let before = |distance: usize| &self.tokens[self.next.saturating_sub(distance)];
         let remedy = match token.text {
+            "*" if before(1).text == "*" => "for a power, write pow(x, y)".to_owned(),
+            "=" if matches!(before(1).text, "==" | "!=") => format!("write `{}`", before(1).text),
+            "(" if matches!(before(1).kind, Kind::Number(_)) => {
+                "of an average and its dice, as in 19 (3d8+6), keep one; to multiply, write `*`".to_owned()
+            }
+            "(" if before(2).text == "." => {
+                format!(
+                    "a function stands alone, with nothing and no dot before it: write {}(…)",
+                    before(1).text
+                )
+            }
             "," if digits_follow => {
                 "write a number with a decimal point and no commas, such as 1.5".to_owned()
             }

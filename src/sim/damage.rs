@@ -2,31 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
-
-use super::exact::{Exact, Factor};
-use super::totals::Moments;
+use super::exact::Factor;
+use super::moments::Sums;
 use crate::lower::Ledger;
 use crate::rules::Rules;
 
-/// Of one row's hp in each batch.
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub(super) struct Sums {
-    pub moments: Moments,
-    /// With the batch's battles.
-    pub product: Exact,
-}
-
 /// By the row's number, as `Rules::damage_rows` counts them.
 pub(super) type DamageTotals = BTreeMap<u64, Sums>;
-
-pub(super) fn merge(totals: &mut DamageTotals, other: DamageTotals) {
-    for (row, sums) in other {
-        let own = totals.entry(row).or_default();
-        own.moments.merge(&sums.moments);
-        own.product += &sums.product;
-    }
-}
 
 /// Which cells of a program's tallies add up to which rows.
 #[derive(Default)]
@@ -79,9 +61,7 @@ impl DamageRecorder {
             |place, row, hp| {
                 let (_, sums) =
                     &mut **self.rows[place].get_or_insert_with(|| Box::new((row, Sums::default())));
-                let hp = Factor::from(hp);
-                sums.moments.add(hp);
-                sums.product.add_pair(hp, battles);
+                sums.add(hp, battles);
             },
         );
     }

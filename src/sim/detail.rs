@@ -1,76 +1,88 @@
 //! What is kept of the first battles only, since it costs time: histograms, and the course of a battle.
 
-use std::collections::BTreeMap;
-
 use serde::{Deserialize, Serialize};
 
-use super::totals::Moments;
+use super::histogram::Histogram;
+use super::moments::{Moments, Quotient, Sums};
 use crate::lower::{CHARTED_ROUNDS, course_cell};
-
-/// Whole numbers below this have a bin each, and others share one with all that round to three digits.
-const EXACT_BELOW: f64 = 1e5;
-const COUNTED_IN_PLACE: usize = 1_024;
-
-/// Its bins do not depend on the data, so two always merge.
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Histogram {
-    /// How often each small whole number was seen.
-    small: Vec<u64>,
-    /// By the bits of the bin's value.
-    others: BTreeMap<u64, u64>,
-}
-
-pub(super) fn bin(value: f64) -> f64 {
-    let size = value.abs();
-    match size {
-        _ if size < EXACT_BELOW && value == f64::from(value as i32) => value + 0.0,
-        1.0..1e3 => {
-            let scale = [100.0, 10.0, 1.0][usize::from(size >= 10.0) + usize::from(size >= 100.0)];
-            (f64::from((size * scale + 0.5) as i32) / scale).copysign(value)
-        }
-        _ => format!("{value:.2e}").parse().unwrap_or(value),
-    }
-}
-
-impl Histogram {
-    #[inline]
-    fn add(&mut self, value: f64) {
-        let at = value as u32;
-        match self.small.get_mut(at as usize) {
-            Some(count) if f64::from(at) == value => *count += 1,
-            _ => self.add_many(bin(value), 1),
-        }
-    }
-
-    #[cold]
-    fn add_many(&mut self, bin: f64, count: u64) {
-        let at = bin as usize;
-        if at as f64 == bin && at < COUNTED_IN_PLACE {
-            self.small.resize(self.small.len().max(at + 1), 0);
-            self.small[at] += count;
-        } else {
-            *self.others.entry(bin.to_bits()).or_default() += count;
-        }
-    }
-
-    /// Each value that was seen and how often, lowest first.
-    pub fn bins(&self) -> Vec<(f64, u64)> {
-        let small = self.small.iter().enumerate().map(|(value, count)| (value as f64, *count));
-        let others = self.others.iter().map(|(bits, count)| (f64::from_bits(*bits), *count));
-        let mut bins: Vec<_> = small.chain(others).filter(|(_, count)| *count > 0).collect();
-        bins.sort_by(|a, b| a.0.total_cmp(&b.0));
-        bins
-    }
-}
+use crate::stats::bins::Bin;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Detail {
     pub battles: u64,
-    pub histograms: Vec<Histogram>,
+    histograms: Vec<Histogram>,
+    /// For a stage: the same, with each battle counted as often as its campaign had battles there.
+    #[serde(default)]
+    weighted: Vec<Histogram>,
     /// None for a campaign as a whole, which has no rounds.
     pub teams: usize,
-    /// By `course_cell`: of the battles that had that round, and of those that ended in the one before.
+    /// Of each batch's battles.
+    #[serde(default)]
+    sizes: Moments,
+    /// By `course_cell`: of the batches in which some battle had that round, and of those whose last battle
+    /// ended in the one before.
+    #[serde(default)]
+    rounds: Vec<[Round; 2]>,
+    /// What release 0.1 stored in its place: the same, of single battles.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     course: Vec<[Moments; 2]>,
+}
+
+/// A team's hp or survivors after one round.
+#[derive(Clone, Default, Serialize, Deserialize)]
+struct Round {
+    sums: Sums,
+    /// The least and the most in any one battle.
+    range: Option<[f64; 2]>,
+}
+
+impl Round {
+    fn widen(&mut self, [low, high]: [f64; 2]) {
+        let [least, most] = self.range.unwrap_or([low, high]);
+        self.range = Some([least.min(low), most.max(high)]);
+    }
+
+    fn merge(&mut self, other: &Round) {
+        self.sums.merge(&other.sums);
+        other.range.into_iter().for_each(|range| self.widen(range));
+    }
+}
+
+/// The same over the battles of one batch, side by side so that the processor can take several at once.
+#[derive(Default)]
+struct Cells {
+    sums: Vec<f64>,
+    lows: Vec<f64>,
+    highs: Vec<f64>,
+}
+
+impl Cells {
+    fn resize(&mut self, cells: usize) {
+        self.sums.resize(cells, 0.0);
+        self.lows.resize(cells, f64::MAX);
+        self.highs.resize(cells, f64::MIN);
+    }
+
+    #[inline]
+    fn add(&mut self, from: usize, cells: &[u64]) {
+        let ends = self.lows[from..].iter_mut().zip(&mut self.highs[from..]);
+        for ((sum, (low, high)), bits) in self.sums[from..].iter_mut().zip(ends).zip(cells) {
+            let value = f64::from_bits(*bits);
+            *sum += value;
+            *low = if value < *low { value } else { *low };
+            *high = if value > *high { value } else { *high };
+        }
+    }
+
+    fn take_in(&mut self, cell: usize, [sum, low, high]: [f64; 3]) {
+        self.sums[cell] += sum;
+        self.lows[cell] = self.lows[cell].min(low);
+        self.highs[cell] = self.highs[cell].max(high);
+    }
+
+    fn at(&self, cell: usize) -> [f64; 3] {
+        [self.sums[cell], self.lows[cell], self.highs[cell]]
+    }
 }
 
 /// The detail of a batch, which counts only once the batch is whole.
@@ -78,35 +90,16 @@ pub struct Detail {
 pub(super) struct Pending {
     /// Each battle's metrics.
     pub values: Vec<f64>,
-    /// The two halves of `Detail::course`.
-    course: [Sums; 2],
-}
-
-/// Side by side, so that the processor can add several at once.
-#[derive(Default)]
-struct Sums {
-    sums: Vec<f64>,
-    squares: Vec<f64>,
-}
-
-impl Sums {
-    fn resize(&mut self, cells: usize) {
-        self.sums.resize(cells, 0.0);
-        self.squares.resize(cells, 0.0);
-    }
-
-    #[inline]
-    fn add(&mut self, from: usize, cells: &[u64]) {
-        for ((sum, squares), bits) in self.sums[from..].iter_mut().zip(&mut self.squares[from..]).zip(cells) {
-            let value = f64::from_bits(*bits);
-            (*sum, *squares) = (*sum + value, *squares + value * value);
-        }
-    }
+    /// For each battle of a stage, how many its campaign had there.
+    pub visits: Vec<u64>,
+    /// By `course_cell`: of the battles that had that round, and of those that ended in the one before.
+    course: [Cells; 2],
 }
 
 impl Pending {
     pub fn clear(&mut self) {
         self.values.clear();
+        self.visits.clear();
         self.course.iter_mut().for_each(|half| half.resize(0));
     }
 
@@ -123,79 +116,137 @@ impl Pending {
     }
 }
 
+fn merge_each<T: Clone + Default>(own: &mut Vec<T>, other: &[T], merge: impl Fn(&mut T, &T)) {
+    own.resize(own.len().max(other.len()), T::default());
+    own.iter_mut().zip(other).for_each(|(own, other)| merge(own, other));
+}
+
+/// For each round, what `cells` has of it and of all that ended before it.
+fn with_ended<T: Clone + Default>(
+    cells: &[[T; 2]],
+    first: usize,
+    width: usize,
+    merge: fn(&mut T, &T),
+) -> Vec<T> {
+    let mut ended = T::default();
+    let of_round = |round: &[[T; 2]]| {
+        let [going, just_ended] = &round[first];
+        merge(&mut ended, just_ended);
+        let mut all = ended.clone();
+        merge(&mut all, going);
+        all
+    };
+    cells[..cells.len().saturating_sub(width)].chunks_exact(width).map(of_round).collect()
+}
+
 impl Detail {
     pub(super) fn new(metrics: usize, teams: usize) -> Detail {
-        Detail { battles: 0, histograms: vec![Histogram::default(); metrics], teams, course: Vec::new() }
-    }
-
-    fn course_of(&mut self, cells: usize) -> impl Iterator<Item = &mut Moments> {
-        self.course.resize(self.course.len().max(cells), Default::default());
-        self.course.iter_mut().flatten()
-    }
-
-    pub(super) fn add_batch(&mut self, batch: &Pending) {
-        let metrics = self.histograms.len();
-        self.battles += (batch.values.len() / metrics) as u64;
-        for (at, histogram) in self.histograms.iter_mut().enumerate() {
-            batch.values.chunks_exact(metrics).for_each(|values| histogram.add(values[at]));
+        Detail {
+            battles: 0,
+            histograms: vec![Histogram::default(); metrics],
+            weighted: Vec::new(),
+            teams,
+            sizes: Moments::default(),
+            rounds: Vec::new(),
+            course: Vec::new(),
         }
-        for (at, moments) in
-            self.course_of(batch.course[0].sums.len()).enumerate().take(2 * batch.course[0].sums.len())
-        {
-            let Sums { sums, squares } = &batch.course[at % 2];
-            if squares[at / 2] != 0.0 {
-                moments.sum.add_pair(sums[at / 2], 1.0);
-                moments.squares.add_pair(squares[at / 2], 1.0);
-            }
+    }
+
+    pub(super) fn add_batch(&mut self, batch: &mut Pending) {
+        let metrics = self.histograms.len();
+        let battles = batch.values.len() / metrics;
+        if battles == 0 {
+            return;
+        }
+        self.battles += battles as u64;
+        let values = |metric: usize| batch.values.chunks_exact(metrics).map(move |values| values[metric]);
+        for (metric, histogram) in self.histograms.iter_mut().enumerate() {
+            values(metric).for_each(|value| histogram.add(value, 1));
+        }
+        if !batch.visits.is_empty() {
+            self.weighted.resize(metrics, Histogram::default());
+        }
+        for (metric, histogram) in self.weighted.iter_mut().enumerate() {
+            values(metric).zip(&batch.visits).for_each(|(value, visits)| histogram.add(value, *visits));
+        }
+
+        let ([going, ended], width) = (&mut batch.course, course_cell(self.teams, 1, 0));
+        let battles = (battles as f64).into();
+        self.sizes.add(battles);
+        let cells = going.sums.len();
+        self.rounds.resize(self.rounds.len().max(cells), Default::default());
+        for cell in 0..cells {
+            cell.checked_sub(width).into_iter().for_each(|before| ended.take_in(cell, ended.at(before)));
+            going.take_in(cell, ended.at(cell));
+            let (round, [sum, low, high]) =
+                (&mut self.rounds[cell][usize::from(cell + width >= cells)], going.at(cell));
+            round.sums.add(sum, battles);
+            round.widen([low, high]);
         }
     }
 
     pub(super) fn merge(&mut self, other: &Detail) {
         self.battles += other.battles;
-        for (histogram, own) in self.histograms.iter_mut().zip(&other.histograms) {
-            own.bins().into_iter().for_each(|(bin, count)| histogram.add_many(bin, count));
-        }
-        let others = other.course.iter().flatten();
-        self.course_of(other.course.len()).zip(others).for_each(|(moments, own)| moments.merge(own));
+        self.sizes.merge(&other.sizes);
+        merge_each(&mut self.histograms, &other.histograms, Histogram::merge);
+        merge_each(&mut self.weighted, &other.weighted, Histogram::merge);
+        merge_each(&mut self.rounds, &other.rounds, |own, other| {
+            (0..2).for_each(|at| own[at].merge(&other[at]))
+        });
+        merge_each(&mut self.course, &other.course, |own, other| {
+            (0..2).for_each(|at| own[at].merge(&other[at]))
+        });
     }
 
     pub(super) fn is_sound(&self, metrics: usize, battles: u64) -> bool {
-        let adds_up = |histogram: &Histogram| {
-            let bins = histogram.bins();
-            bins.iter().all(|(value, _)| value.abs() <= 2.0 * crate::limits::TOTALLED)
-                && bins.iter().map(|(_, count)| u128::from(*count)).sum::<u128>() == self.battles.into()
-        };
+        let (own, most) = (u128::from(self.battles), u128::from(super::totals::COUNTABLE));
         self.battles <= battles
             && self.teams <= crate::limits::UNITS
-            && self.course.len() <= course_cell(self.teams, CHARTED_ROUNDS + 2, 0)
+            && self.course.len().max(self.rounds.len()) <= course_cell(self.teams, CHARTED_ROUNDS + 2, 0)
             && self.histograms.len() == metrics
-            && self.histograms.iter().all(adds_up)
+            && [0, metrics].contains(&self.weighted.len())
+            && self.histograms.iter().all(|histogram| histogram.is_sound(|count| count == own))
+            && self.weighted.iter().all(|histogram| histogram.is_sound(|count| (own..=most).contains(&count)))
     }
 
-    /// After each round from 0, the mean and variance of a team's hp, or of its survivors. A battle that is
-    /// over counts as it ended.
-    pub fn course(&self, team: usize, of_survivors: bool) -> Vec<(f64, Option<f64>)> {
-        let rounds = self.course.len().checked_div(course_cell(self.teams, 1, 0)).unwrap_or(0);
-        let mut ended = Moments::default();
-        let after = |round| {
-            let [going, just_ended] =
-                &self.course[course_cell(self.teams, round, team) + usize::from(of_survivors)];
-            ended.merge(just_ended);
-            let mut all = ended.clone();
-            all.merge(going);
-            all.spread(self.battles)
+    /// Of a metric. Where no weights were kept, each battle weighs `usual_weight`.
+    pub fn bins(&self, metric: usize, usual_weight: f64) -> Vec<Bin> {
+        let mut bins = self.histograms[metric].bins();
+        match self.weighted.get(metric) {
+            Some(weighted) => {
+                bins.iter_mut().zip(weighted.bins()).for_each(|(bin, own)| bin.weight = own.count)
+            }
+            None => bins.iter_mut().for_each(|bin| bin.weight *= usual_weight),
+        }
+        bins
+    }
+
+    /// Whether a metric's values were stored to three digits, as release 0.1 did.
+    pub fn is_rounded(&self, metric: usize) -> bool {
+        self.histograms[metric].is_rounded()
+    }
+
+    /// After each round from 0, the mean and the range of a team's hp, or of its survivors. A battle that is over counts as
+    /// it ended. The battles are worth so many `independent` ones at the least.
+    pub fn course(
+        &self,
+        team: usize,
+        of_survivors: bool,
+        independent: f64,
+    ) -> Vec<(Quotient, Option<[f64; 2]>)> {
+        let (first, width) =
+            (course_cell(self.teams, 0, team) + usize::from(of_survivors), course_cell(self.teams, 1, 0));
+        if self.course.is_empty() {
+            let mean = |Round { sums, range }: &Round| {
+                Some((Quotient::of(&sums.moments, &self.sizes, &sums.product)?, *range))
+            };
+            return with_ended(&self.rounds, first, width, Round::merge).iter().filter_map(mean).collect();
+        }
+        let mean = |moments: &Moments| {
+            let (value, variance) = moments.spread(self.battles);
+            let variance = variance.map(|variance| variance / independent);
+            (Quotient { value, bottom: self.battles as f64, variance, freedom: independent - 1.0 }, None)
         };
-        (0..rounds.saturating_sub(1)).map(after).collect()
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_bin_is_a_whole_number_or_three_digits() {
-        let values = [0.0, -0.0, 7.0, -12_345.0, 123_456.0, 0.1 + 0.2, 20.37, -2.345_6, 999.7, 1_234.5];
-        assert_eq!(values.map(bin), [0.0, 0.0, 7.0, -12_345.0, 123_000.0, 0.3, 20.4, -2.35, 1e3, 1_230.0]);
+        with_ended(&self.course, first, width, Moments::merge).iter().map(mean).collect()
     }
 }

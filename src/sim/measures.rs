@@ -17,10 +17,23 @@ pub enum Passage {
     /// Battles up to the first win, of those who had one.
     Tries,
     GaveUp,
+    /// Those whose last battle was there, and that had this outcome.
+    Ended(usize),
 }
 
 impl Passage {
-    pub(super) const COUNT: usize = Passage::GaveUp as usize + 1;
+    /// Among the counts of a stage.
+    pub(super) fn place(self) -> usize {
+        match self {
+            Passage::Reached => 0,
+            Passage::Battles => 1,
+            Passage::Wins => 2,
+            Passage::Cleared => 3,
+            Passage::Tries => 4,
+            Passage::GaveUp => 5,
+            Passage::Ended(outcome) => 6 + outcome,
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

@@ -6,8 +6,10 @@ mod damage;
 mod detail;
 mod exact;
 mod game;
+mod histogram;
 mod lookahead;
 mod measures;
+mod moments;
 mod ordered;
 mod recorder;
 mod seat;
@@ -19,14 +21,16 @@ mod totals;
 
 pub use batches::{Request, Shard, stopping_point};
 pub use game::{Failure, Game, Results, Sample};
+pub use histogram::as_release_0_1_kept;
 pub use lookahead::Moment;
 pub use measures::{Measures, Passage, Ratio, Series};
+pub use moments::Quotient;
 pub use ordered::in_order;
 pub use seat::{Ending, Onlooker, Seat};
 pub use seeds::other_seed;
 pub use simulator::{EngineChoice, Simulator};
 pub use solver::{Obstacle, Solution, solve};
 pub use table::Table;
-pub use totals::{Quotient, Totals};
+pub use totals::Totals;
 #[cfg(test)]
 pub use {seat::Unattended, seeds::dice_for};

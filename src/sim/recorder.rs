@@ -33,6 +33,7 @@ struct Part {
     sums: Vec<f64>,
     values: Vec<Factor>,
     detail: Pending,
+    squared_visits: u128,
     damage: DamageRecorder,
 }
 
@@ -68,6 +69,7 @@ impl Part {
             metrics: own_metrics + 2,
             running: Vec::new(),
             detail: Pending::default(),
+            squared_visits: 0,
             damage: DamageRecorder::default(),
         }
     }
@@ -104,7 +106,7 @@ impl Part {
         }
     }
 
-    fn end_batch(&mut self, seat: &Seat, passages: &[[u64; Passage::COUNT]]) {
+    fn end_batch(&mut self, seat: &Seat, passages: &[Vec<u64>]) {
         if self.running.is_empty() {
             return;
         }
@@ -116,13 +118,14 @@ impl Part {
             self.sums[series] += match source {
                 Source::Count(cell) => counts[cell] as i64 as f64,
                 Source::Hp(cell) => f64::from_bits(hp[cell]),
-                Source::Passage(stage, passage) => passages[stage][passage as usize] as f64,
+                Source::Passage(stage, passage) => passages[stage][passage.place()] as f64,
             };
         }
         self.values.clear();
         self.values.extend(self.sums.iter().copied().map(Factor::from));
         self.totals.add_batch(&self.live, &self.outcomes, &self.values, &self.running);
-        self.totals.detail.add_batch(&self.detail);
+        self.totals.detail.add_batch(&mut self.detail);
+        self.totals.squared_visits += self.squared_visits;
         self.damage.add_batch(hp, self.values[0]);
     }
 
@@ -149,7 +152,7 @@ pub struct Recorder {
     stage: usize,
     won: bool,
     visits: Vec<Visit>,
-    passages: Vec<[u64; Passage::COUNT]>,
+    passages: Vec<Vec<u64>>,
     /// The stage and the tries of each clearing in this batch.
     clearings: Vec<(usize, u64)>,
     tries: Vec<BTreeMap<u64, u64>>,
@@ -171,7 +174,7 @@ impl Onlooker for Recorder {
         self.won = ending.outcome == stage.team;
         visit.battles += 1;
         visit.cleared_on = visit.cleared_on.or(self.won.then_some(visit.battles));
-        self.passages[self.stage][Passage::Wins as usize] += u64::from(self.won);
+        self.passages[self.stage][Passage::Wins.place()] += u64::from(self.won);
     }
 }
 
@@ -195,6 +198,7 @@ impl Recorder {
                 0,
             ));
         }
+        let endings = game.campaign().map_or(0, |campaign| campaign.outcome_names().len());
         Recorder {
             parts,
             timeout: game.campaign().map(|campaign| campaign.timeout()),
@@ -204,7 +208,7 @@ impl Recorder {
             stage: 0,
             won: false,
             visits: vec![Visit::default(); stages],
-            passages: vec![Default::default(); stages],
+            passages: vec![vec![0; Passage::Ended(endings).place()]; stages],
             clearings: Vec::new(),
             tries: vec![BTreeMap::new(); stages],
             imagined_turns: 0,
@@ -218,13 +222,14 @@ impl Recorder {
             part.outcomes.fill(0);
             part.running.clear();
             part.detail.clear();
+            part.squared_visits = 0;
         }
         for seat in &mut table.seats {
             seat.machine.clear_tallies();
             seat.futures.iter_mut().for_each(|futures| futures.imagined_turns = 0);
         }
         self.visits.fill(Visit::default());
-        self.passages.fill(Default::default());
+        self.passages.iter_mut().for_each(|counts| counts.fill(0));
         self.clearings.clear();
     }
 
@@ -263,14 +268,20 @@ impl Recorder {
 
     fn end_campaign(&mut self, ending: &Ending, seat: &Seat) {
         self.parts[self.visits.len()].record(self.number, ending, seat, self.is_detailed);
-        self.passages[self.stage][Passage::GaveUp as usize] +=
+        self.passages[self.stage][Passage::GaveUp.place()] +=
             u64::from(!self.won && Some(ending.outcome) != self.timeout);
+        self.passages[self.stage][Passage::Ended(ending.outcome).place()] += 1;
         for (stage, (visit, passage)) in self.visits.iter_mut().zip(&mut self.passages).enumerate() {
             let Visit { battles, cleared_on } = std::mem::take(visit);
-            passage[Passage::Reached as usize] += u64::from(battles > 0);
-            passage[Passage::Battles as usize] += battles;
-            passage[Passage::Cleared as usize] += u64::from(cleared_on.is_some());
-            passage[Passage::Tries as usize] += cleared_on.unwrap_or(0);
+            let part = &mut self.parts[stage];
+            part.squared_visits += u128::from(battles * battles);
+            if self.is_detailed {
+                part.detail.visits.extend(std::iter::repeat_n(battles, battles as usize));
+            }
+            passage[Passage::Reached.place()] += u64::from(battles > 0);
+            passage[Passage::Battles.place()] += battles;
+            passage[Passage::Cleared.place()] += u64::from(cleared_on.is_some());
+            passage[Passage::Tries.place()] += cleared_on.unwrap_or(0);
             self.clearings.extend(cleared_on.map(|tries| (stage, tries)));
         }
     }

@@ -33,8 +33,10 @@ pub struct Simulator {
     /// Whether one battle can differ from another.
     pub(super) has_chance: bool,
     engine: Arc<Engine>,
-    /// For a scenario whose whole numbers outgrow what `engine` assumed.
+    /// For a scenario whose whole numbers, or whose battles, outgrow what `engine` assumed.
     careful: Arc<OnceLock<Arc<Engine>>>,
+    /// Of that one.
+    polish: Polish,
 }
 
 /// A player draws among equal options.
@@ -75,6 +77,7 @@ impl Simulator {
             inputs: Vec::new(),
             engine: Arc::new(engine),
             careful: Arc::default(),
+            polish: Polish::Fine,
         };
         let size = plain.program.count(|_| true) as f64;
         let battle = (rules.places.len() as f64 * COST_OF_A_UNIT_S_BATTLE).max(size * RUNS_OF_A_STATEMENT);
@@ -84,6 +87,8 @@ impl Simulator {
                 / rayon::current_num_threads() as f64,
             size * COST_OF_COMPILING_A_STATEMENT,
         );
+        // What an onlooker has been told cannot be taken back, so only a silent batch can be played again.
+        let speculate = !options.notes && !options.stepwise;
         // Futures outweigh any compiling.
         if choice == EngineChoice::Native
             || choice == EngineChoice::Auto && (plain.rests || compiling < playing)
@@ -91,8 +96,6 @@ impl Simulator {
             let specialized = lower::specialized(rules, options, &plain);
             let is_brief = choice == EngineChoice::Auto && playing < compiling * WORTH_POLISHING;
             let polish = if is_brief { Polish::Rough } else { Polish::Fine };
-            // What an onlooker has been told cannot be taken back, so only a silent batch can be played again.
-            let speculate = !options.notes && !options.stepwise;
             match Engine::native(specialized.program.clone(), polish, speculate, play_on()) {
                 Ok(engine) => return Ok(simulator(specialized, engine)),
                 Err(cause) if choice == EngineChoice::Native => {
@@ -103,6 +106,10 @@ impl Simulator {
                 }
                 Err(cause) => warn_of_fallback(rules, &cause),
             }
+        } else if choice == EngineChoice::Auto && speculate {
+            // One battle that costs as much as compiling is a loop without end, or at least worth compiling.
+            let engine = Engine::impatient_interpreter(plain.program.clone(), compiling as u64);
+            return Ok(Simulator { polish: Polish::Rough, ..simulator(plain, engine) });
         }
         let engine = Engine::interpreter(plain.program.clone());
         Ok(simulator(plain, engine))
@@ -123,11 +130,11 @@ impl Simulator {
         machine
     }
 
-    /// From now on, new machines assume nothing of how large a number can grow.
+    /// From now on, new machines assume nothing of how large a number, or how long a battle, can grow.
     pub(super) fn take_care(&self) {
         let program = || self.lowered.program.clone();
         self.careful.get_or_init(|| {
-            Arc::new(Engine::native(program(), Polish::Fine, false, play_on()).unwrap_or_else(|cause| {
+            Arc::new(Engine::native(program(), self.polish, false, play_on()).unwrap_or_else(|cause| {
                 warn_of_fallback(&self.rules, &cause);
                 Engine::interpreter(program())
             }))

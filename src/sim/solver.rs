@@ -10,11 +10,14 @@ use crate::engine::exact::{Brancher, Halt, Parts, Rest};
 use crate::limits;
 use crate::lower::{self, ADVANCE, ENDED, Fault, Lowered, Note, Options, SCORE};
 use crate::rules::Rules;
+use crate::stats::bins::Bin;
 
 /// While the work has been small, only what is this unlikely is cut off, so that no product underflows.
 const NEGLIGIBLE: f64 = 1e-100;
 /// What adding to a state's probability costs, in operations.
 const COST_OF_A_TARGET: u64 = 2;
+/// Of each different value of a metric, in its tree and later as a bin.
+const BYTES_OF_A_VALUE: usize = 64;
 
 /// Why a scenario has no exact answer here.
 #[derive(Debug, PartialEq)]
@@ -39,7 +42,7 @@ pub struct Distribution {
     scatter: f64,
     /// The lowest and highest value.
     pub range: Option<[f64; 2]>,
-    /// By the bits of a value's bin.
+    /// By the bits of each value.
     bins: BTreeMap<u64, f64>,
     /// Whether it depends on a counter, so that only its mean is known.
     pub is_averaged: bool,
@@ -57,7 +60,7 @@ impl Distribution {
         if !self.is_averaged {
             let [low, high] = self.range.unwrap_or([value; 2]);
             self.range = Some([low.min(value), high.max(value)]);
-            *self.bins.entry(super::detail::bin(value).to_bits()).or_default() += probability;
+            *self.bins.entry((value + 0.0).to_bits()).or_default() += probability;
         }
     }
 
@@ -65,11 +68,11 @@ impl Distribution {
         self.range.map(|_| (self.scatter / self.probability).max(0.0).sqrt())
     }
 
-    /// Each bin's value and probability, lowest first.
-    pub fn bins(&self) -> Vec<(f64, f64)> {
-        let shares = self.bins.iter().map(|(bits, own)| (f64::from_bits(*bits), own / self.probability));
-        let mut bins: Vec<_> = shares.collect();
-        bins.sort_by(|a, b| a.0.total_cmp(&b.0));
+    /// Each value, with its probability for a count.
+    pub fn bins(&self) -> Vec<Bin> {
+        let bin = |(bits, own): (&u64, &f64)| Bin::of(f64::from_bits(*bits), own / self.probability);
+        let mut bins: Vec<_> = self.bins.iter().map(bin).collect();
+        bins.sort_by(|a, b| a.low.total_cmp(&b.low));
         bins
     }
 }
@@ -242,8 +245,12 @@ impl<'a> Solver<'a> {
 
     fn charge(&mut self, operations: u64) -> Result<(), Halt> {
         let queued: usize = self.queues.iter().map(|queue| size_of_val(&queue[..])).sum();
-        self.chain.brancher.bytes_outside =
-            self.chain.bytes() + size_of_val(&self.weights[..]) + queued + self.bytes_in_hand;
+        let values: usize = self.solution.metrics.iter().map(|metric| metric.bins.len()).sum();
+        self.chain.brancher.bytes_outside = self.chain.bytes()
+            + size_of_val(&self.weights[..])
+            + queued
+            + self.bytes_in_hand
+            + values * BYTES_OF_A_VALUE;
         self.chain.brancher.charge(operations)
     }
 

@@ -2,53 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::damage::{self, DamageTotals, Sums};
+use super::damage::DamageTotals;
 use super::detail::Detail;
 use super::exact::{Exact, Factor};
+use super::moments::{Moments, Quotient, Sums};
 use super::{Ending, Measures, Ratio, Series};
 
 /// Two counts no larger than this can be added.
 pub(super) const COUNTABLE: u64 = u64::MAX / 4;
-
-/// A sum, and a sum of squares.
-#[derive(Clone, Default, Serialize, Deserialize)]
-#[serde(into = "[Exact; 2]", from = "[Exact; 2]")]
-pub(super) struct Moments {
-    pub sum: Exact,
-    pub squares: Exact,
-}
-
-impl From<[Exact; 2]> for Moments {
-    fn from([sum, squares]: [Exact; 2]) -> Moments {
-        Moments { sum, squares }
-    }
-}
-
-impl From<Moments> for [Exact; 2] {
-    fn from(moments: Moments) -> [Exact; 2] {
-        [moments.sum, moments.squares]
-    }
-}
-
-impl Moments {
-    #[inline]
-    pub fn add(&mut self, value: Factor) {
-        self.sum.add_pair(value, 1.0);
-        self.squares.add_pair(value, value);
-    }
-
-    pub fn merge(&mut self, other: &Moments) {
-        self.sum += &other.sum;
-        self.squares += &other.squares;
-    }
-
-    /// The mean of so many values, and their variance if there are several.
-    pub fn spread(&self, count: u64) -> (f64, Option<f64>) {
-        let scatter = &Exact::from(count) * &self.squares - &(&self.sum * &self.sum);
-        let variance = || scatter.over(&(&Exact::from(count) * &(count - 1).into())).max(0.0);
-        (self.sum.over(&count.into()), (count > 1).then(variance))
-    }
-}
 
 /// The series and ratios that a program can make other than 0, which are few.
 pub(super) struct Live {
@@ -102,15 +63,6 @@ pub struct Spread {
     pub max: f64,
 }
 
-pub struct Quotient {
-    pub value: f64,
-    pub bottom: f64,
-    /// Of the quotient itself. Nothing after a single batch.
-    pub variance: Option<f64>,
-    /// Batches differ in size, so they are worth fewer than their number.
-    pub freedom: f64,
-}
-
 /// A battle's length and number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Example {
@@ -128,6 +80,9 @@ pub struct Totals {
     pub longest: Example,
     pub detail: Detail,
     batches: u64,
+    /// For a stage, the sum over the campaigns of the square of their battles there. Release 0.1 stored none.
+    #[serde(default)]
+    pub(super) squared_visits: u128,
     series: Vec<Moments>,
     products: Vec<Exact>,
     /// Rounds, turns, then the scenario's own.
@@ -146,6 +101,7 @@ impl Totals {
             longest: Example { rounds: 0, turns: 0, battle: u64::MAX },
             detail: Detail::new(metrics, teams),
             batches: 0,
+            squared_visits: 0,
             damage: Some(DamageTotals::new()),
             series: vec![Moments::default(); measures.series.len()],
             products: vec![Exact::default(); measures.ratios.len()],
@@ -215,9 +171,12 @@ impl Totals {
 
     pub fn merge(mut self, other: Totals) -> Totals {
         self.batches += other.batches;
+        self.squared_visits += other.squared_visits;
         self.detail.merge(&other.detail);
         match (&mut self.damage, other.damage) {
-            (Some(own), Some(other)) => damage::merge(own, other),
+            (Some(own), Some(other)) => {
+                other.iter().for_each(|(row, sums)| own.entry(*row).or_default().merge(sums))
+            }
             _ => self.damage = None,
         }
         self.outcomes.iter_mut().zip(&other.outcomes).for_each(|(total, count)| *total += count);
@@ -243,6 +202,7 @@ impl Totals {
         let is_countable = |count: &u64| *count <= COUNTABLE;
         let battles = self.outcomes.iter().try_fold(0u64, |sum, count| sum.checked_add(*count))?;
         let is_sound = [battles, self.batches].iter().all(is_countable)
+            && self.squared_visits <= u128::MAX / 4
             && self.first_with.len() == self.outcomes.len()
             && self.metrics.len() >= 2
             && self.series.first().is_some_and(|own| own.sum.to_whole() == battles.into())
@@ -257,6 +217,13 @@ impl Totals {
         self.outcomes.iter().sum()
     }
 
+    /// For a stage: how many independent battles its own are worth at the least, since those of one campaign
+    /// may all go alike.
+    pub fn independent_battles(&self) -> f64 {
+        let battles = self.battles() as f64;
+        battles * battles / (self.squared_visits as f64).max(battles).max(1.0)
+    }
+
     pub fn turns(&self) -> u128 {
         self.metrics[1].moments.sum.to_whole()
     }
@@ -265,11 +232,10 @@ impl Totals {
         self.series[series.0].sum.to_whole()
     }
 
-    /// Nothing if there is nothing under it. Each batch is one sample: with sums X and Y, the variance
-    /// of X / Y is that of x − y × X / Y among the batches, over Y².
+    /// Nothing if there is nothing under it.
     pub fn quotient(&self, measures: &Measures, ratio: Ratio) -> Option<Quotient> {
         let [x, y] = measures.ratios[ratio.0].map(|series| &self.series[series.0]);
-        self.divide(x, y, &self.products[ratio.0])
+        Quotient::of(x, y, &self.products[ratio.0])
     }
 
     /// The numbers of the rows of damage that happened.
@@ -277,11 +243,16 @@ impl Totals {
         self.damage.iter().flat_map(|rows| rows.keys().copied())
     }
 
+    /// The sum of all rows of damage.
+    pub fn hp_lost(&self) -> f64 {
+        self.damage.iter().flat_map(|rows| rows.values()).map(|row| row.moments.sum.to_f64()).sum()
+    }
+
     /// Per battle.
     pub fn damage(&self, row: u64) -> Option<Quotient> {
         let none = Sums::default();
         let Sums { moments, product } = self.damage.as_ref()?.get(&row).unwrap_or(&none);
-        self.divide(moments, &self.series[Series::BATTLES.0], product)
+        Quotient::of(moments, &self.series[Series::BATTLES.0], product)
     }
 
     pub fn sums(&self, measures: &Measures, ratio: Ratio) -> [f64; 2] {
@@ -294,34 +265,16 @@ impl Totals {
 
     /// A metric's mean, for battles that are not independent of each other.
     pub fn mean_by_batch(&self, metric: usize) -> Option<Quotient> {
-        self.divide(
+        Quotient::of(
             &self.metrics[metric].by_batch,
             &self.series[Series::BATTLES.0],
             &self.metrics[metric].product,
         )
     }
 
-    fn divide(&self, x: &Moments, y: &Moments, product: &Exact) -> Option<Quotient> {
-        if y.sum.is_zero() {
-            return None;
-        }
-        let sizes = &self.series[Series::BATTLES.0];
-        let worth = (&sizes.sum * &sizes.sum).over(&sizes.squares);
-        let quotient = |value, variance| Quotient {
-            value,
-            bottom: y.sum.to_f64(),
-            variance: (self.batches > 1).then_some(variance),
-            freedom: worth - 1.0,
-        };
-        if x.squares.is_zero() {
-            return Some(quotient(0.0, 0.0));
-        }
-        let (y_squared, cross) = (&y.sum * &y.sum, &(&x.sum * &y.sum) * product);
-        let mut scatter = &y_squared * &x.squares;
-        scatter += &(&(&x.sum * &x.sum) * &y.squares);
-        let variance = (scatter - &cross - &cross).to_f64() / y_squared.to_f64() / y_squared.to_f64() * worth
-            / (worth - 1.0);
-        Some(quotient(x.sum.over(&y.sum), variance.max(0.0)))
+    /// The lowest and the highest value.
+    pub fn range(&self, metric: usize) -> [f64; 2] {
+        [self.metrics[metric].min, self.metrics[metric].max]
     }
 
     pub fn spread(&self, metric: usize) -> Spread {

@@ -9,7 +9,13 @@ const FEWEST_GROUPS: usize = 32;
 #[derive(Clone, Copy)]
 pub enum Difference {
     Independent([Estimate; 2]),
-    Paired(Sampled),
+    /// `skew` is as a mean has it. `step` is how far one battle of a rare kind, had it gone differently on the
+    /// two sides, would have moved it.
+    Paired {
+        sampled: Sampled,
+        skew: f64,
+        step: f64,
+    },
 }
 
 impl Difference {
@@ -25,31 +31,48 @@ impl Difference {
             let worth = bottom * bottom / side.iter().map(|[_, y]| y * y).sum::<f64>();
             (value, Vec::from_iter(side.iter().map(|[x, y]| (x - y * value) / bottom)), worth)
         });
-        let (worth, scatter) = (
-            a_worth.min(b_worth),
-            a_weights.iter().zip(b_weights).map(|(a, b)| (b - a) * (b - a)).sum::<f64>(),
-        );
+        let gaps = Vec::from_iter(a_weights.iter().zip(b_weights).map(|(a, b)| b - a));
+        let (worth, scatter) = (a_worth.min(b_worth), gaps.iter().map(|gap| gap * gap).sum::<f64>());
+        let [lowest, highest] = [f64::min, f64::max].map(|pick| gaps.iter().copied().fold(0.0, pick));
         let sampled = Sampled {
             value: b - a,
             variance: Some(scatter * worth / (worth - 1.0)),
             freedom: worth - 1.0,
             chances: worth,
         };
-        (worth > 2.0).then_some(Difference::Paired(sampled))
+        (worth > 2.0).then_some(Difference::Paired { sampled, skew: (highest + lowest) * worth, step: 0.0 })
+    }
+
+    /// Allows for battles that go differently on the two sides too rarely to have been seen.
+    pub fn allowing_for(self, sides: [Estimate; 2]) -> Difference {
+        match self {
+            Difference::Paired { sampled, skew, .. } => {
+                Difference::Paired { sampled, skew, step: sides[0].step().max(sides[1].step()) }
+            }
+            other => other,
+        }
     }
 
     pub fn value(self) -> f64 {
         match self {
             Difference::Independent([a, b]) => b.value() - a.value(),
-            Difference::Paired(sampled) => sampled.value,
+            Difference::Paired { sampled, .. } => sampled.value,
         }
     }
 
     /// Independent intervals are joined side by side, so that a lopsided one stays so (Zou and Donner's method).
-    fn ends(self, of: impl Fn(Estimate) -> Option<Interval>) -> Option<Interval> {
+    fn ends(self, alpha: f64, of: impl Fn(Estimate) -> Option<Interval>) -> Option<Interval> {
         match self {
-            Difference::Paired(sampled) => {
-                of(Estimate::Mean { sampled: Sampled { chances: f64::INFINITY, ..sampled }, range: 0.0 })
+            Difference::Paired { sampled: sampled @ Sampled { value, variance, .. }, skew, step } => {
+                let is_steady = variance == Some(0.0);
+                let seen = match is_steady {
+                    true => Interval { low: value, high: value },
+                    false => Estimate::Mean { sampled, range: 0.0, skew }.interval(alpha)?,
+                };
+                // The very same change in every group is no accident.
+                let unseen = if is_steady && value != 0.0 { 0.0 } else { -libm::log(alpha) * step };
+                let reach = |end: f64| libm::hypot(end - value, unseen);
+                Some(Interval { low: value - reach(seen.low), high: value + reach(seen.high) })
             }
             Difference::Independent([a, b]) => {
                 let reach = |estimate: Estimate| {
@@ -65,12 +88,14 @@ impl Difference {
     }
 
     pub fn interval(self, alpha: f64) -> Option<Interval> {
-        self.ends(|estimate| estimate.interval(alpha))
+        self.ends(alpha, |estimate| estimate.interval(alpha))
     }
 
-    /// As `Estimate::plausible`.
+    /// As `Estimate::plausible`. An event that one side has seen may be one that the other has missed.
     pub fn plausible(self, alpha: f64) -> Interval {
-        self.ends(|estimate| Some(estimate.plausible(alpha)))
+        let size =
+            if let Difference::Independent([a, b]) = self { a.event_size().max(b.event_size()) } else { 0.0 };
+        self.ends(alpha, |estimate| Some(estimate.plausible_with(alpha, size)))
             .unwrap_or(Interval { low: f64::NEG_INFINITY, high: f64::INFINITY })
     }
 }

@@ -1,12 +1,10 @@
 //! A figure with what is known of its noise.
 
+use super::ALPHA;
 use super::quantiles::{normal, poisson, student};
 
 /// With no more events than this, or non-events, a score interval covers too seldom.
 const FEW: f64 = 3.0;
-
-/// Far enough for any level that a check can ask.
-const RANK_REACH: f64 = 6.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Interval {
@@ -38,10 +36,11 @@ pub enum Estimate {
     Share(Sampled),
     /// Never below 0.
     Amount(Sampled),
-    /// `range` is that of the values seen.
+    /// `range` is that of the values seen, and `skew` how much farther they reach above the mean than below.
     Mean {
         sampled: Sampled,
         range: f64,
+        skew: f64,
     },
     /// `reach` is the farthest that a value was seen from the mean.
     Deviation {
@@ -51,9 +50,10 @@ pub enum Estimate {
     },
     Least(f64),
     Greatest(f64),
-    /// With the values at the ranks `RANK_REACH` standard errors below and above.
+    /// With its 95% interval, and one for any stricter level. An end that the samples cannot tell is infinite.
     Quantile {
         value: f64,
+        likely: Interval,
         allowed: Interval,
     },
 }
@@ -103,41 +103,38 @@ impl Sampled {
             return Some(poisson(alpha, 0.0).map(|bound| bound / chances));
         }
         let (variance, t) = (self.variance.filter(|_| value > 0.0)?, student(alpha, freedom));
+        if variance == 0.0 {
+            return self.mean(alpha, 0.0).map(|ends| ends.map(|end| end.max(0.0)));
+        }
         let size = variance / value;
         if value <= FEW * size {
             return Some(poisson(alpha, value / size).map(|bound| bound * size));
         }
         let (shift, reach) = (t * t * size / 2.0, t * libm::hypot(variance.sqrt(), t * size / 2.0));
-        Some([value + shift - reach, value + shift + reach])
+        // An amount that is mostly the same may owe its variance to a few samples that fall far short.
+        let shortfall = (value / 2.0).min(variance.sqrt() * chances) - size * chances;
+        let low = match shortfall > 0.0 {
+            true => self.mean(alpha, -shortfall)?[0].max(0.0),
+            false => value + shift - reach,
+        };
+        Some([low, value + shift + reach])
     }
 
-    fn mean(self, alpha: f64) -> Option<[f64; 2]> {
-        let reach = student(alpha, self.freedom) * self.variance?.sqrt();
-        Some([self.value - reach, self.value + reach])
+    /// Student's interval, stretched on the side of the longer tail as a score interval is: were the mean
+    /// farther out, there would be more of the far values, and so more variance.
+    fn mean(self, alpha: f64, skew: f64) -> Option<[f64; 2]> {
+        let (t, variance) = (student(alpha, self.freedom), self.variance?);
+        let reach = |skew: f64| {
+            let shift = t * t * skew.max(0.0) / self.chances / 2.0;
+            shift + libm::hypot(t * variance.sqrt(), shift)
+        };
+        // Samples that differ from all those seen may be too rare to have come up.
+        let unseen = if variance == 0.0 { poisson(alpha, 0.0)[1] / self.chances } else { 0.0 };
+        Some([self.value - reach(-skew) - unseen, self.value + reach(skew) + unseen])
     }
 }
 
 impl Estimate {
-    /// The least value that this share of the samples do not exceed, from how often each was seen.
-    pub fn quantile(seen: &[(f64, u64)], share: f64) -> Option<Estimate> {
-        let samples = seen.iter().map(|(_, times)| times).sum::<u64>() as f64;
-        let at_rank = |rank: f64| {
-            let mut passed = 0.0;
-            let reaches = |(_, times): &&(f64, u64)| {
-                passed += *times as f64;
-                passed >= rank
-            };
-            seen.iter().find(reaches).map(|(value, _)| *value)
-        };
-        let (rank, reach) =
-            (share * samples, RANK_REACH * (samples * share * (1.0 - share)).sqrt() + RANK_REACH);
-        let low = at_rank(rank - reach).filter(|_| rank > reach).unwrap_or(f64::NEG_INFINITY);
-        Some(Estimate::Quantile {
-            value: at_rank(rank)?,
-            allowed: Interval { low, high: at_rank(rank + reach).unwrap_or(f64::INFINITY) },
-        })
-    }
-
     pub fn is_rate(self) -> bool {
         matches!(self, Estimate::Proportion { .. } | Estimate::Share(_))
     }
@@ -165,30 +162,69 @@ impl Estimate {
             Estimate::Exact(value) => [value; 2],
             Estimate::Share(sampled) => sampled.share(alpha),
             Estimate::Amount(sampled) => sampled.amount(alpha)?,
-            Estimate::Mean { sampled, .. } => sampled.mean(alpha)?,
-            Estimate::Deviation { .. }
-            | Estimate::Quantile { .. }
-            | Estimate::Least(_)
-            | Estimate::Greatest(_) => return None,
+            Estimate::Mean { sampled, skew, .. } => sampled.mean(alpha, skew)?,
+            Estimate::Quantile { likely, allowed, .. } => {
+                let Interval { low, high } = if alpha < ALPHA { allowed } else { likely };
+                Some([low, high]).filter(|ends| ends.iter().all(|end| end.is_finite()))?
+            }
+            Estimate::Deviation { .. } | Estimate::Least(_) | Estimate::Greatest(_) => return None,
         };
         Some(Interval { low: low.min(self.value()), high: high.max(self.value()) })
+    }
+
+    /// How much one event is taken to add, where it is too rare to have been seen.
+    pub(super) fn event_size(self) -> f64 {
+        let seen = match self {
+            Estimate::Amount(Sampled { value, chances, variance, .. }) if value > 0.0 => {
+                value + variance.unwrap_or(0.0) * chances / value
+            }
+            Estimate::Mean { range, .. } => range,
+            Estimate::Deviation { reach, .. } => reach,
+            _ => 0.0,
+        };
+        seen.max(1.0)
+    }
+
+    /// About how far one more sample of a rare kind would move it.
+    pub(super) fn step(self) -> f64 {
+        match self {
+            Estimate::Proportion { trials, .. } => 1.0 / trials as f64,
+            Estimate::Share(sampled) => 1.0 / sampled.chances,
+            Estimate::Amount(Sampled { value, variance, chances, .. }) => {
+                let variance = variance.unwrap_or(0.0);
+                let of_rare_events = if value > 0.0 { variance / value } else { 0.0 };
+                of_rare_events.max(3.0 * (variance / chances).sqrt()).max(1.0 / chances)
+            }
+            Estimate::Mean { sampled, range, .. } => range / sampled.chances,
+            _ => 0.0,
+        }
+    }
+
+    /// Whether one value, rarer and farther out than any seen, could move it that way by any amount.
+    pub fn has_open_tail(self, upwards: bool) -> bool {
+        match self {
+            Estimate::Mean { .. } => true,
+            Estimate::Amount(_) | Estimate::Deviation { .. } => upwards,
+            _ => false,
+        }
     }
 
     /// The true values that the samples do not contradict. Far out in the tails an estimated variance is
     /// not enough, so this also allows for events too rare to have been seen, as Bernstein's bound does.
     pub fn plausible(self, alpha: f64) -> Interval {
+        self.plausible_with(alpha, self.event_size())
+    }
+
+    pub(super) fn plausible_with(self, alpha: f64, event_size: f64) -> Interval {
         let (value, unseen) = (self.value(), -libm::log(alpha));
         let allowance = match self {
             Estimate::Proportion { trials, .. } => unseen / 3.0 / trials as f64,
             Estimate::Share(sampled) => unseen / sampled.chances,
-            Estimate::Amount(Sampled { chances, variance, .. }) => {
-                let typical_size =
-                    if value > 0.0 { value + variance.unwrap_or(0.0) * chances / value } else { 0.0 };
-                unseen * typical_size.max(1.0) / chances
+            Estimate::Amount(sampled) | Estimate::Mean { sampled, .. } => {
+                unseen * event_size / sampled.chances
             }
-            Estimate::Mean { sampled, range } => unseen * range.max(1.0) / sampled.chances,
-            Estimate::Deviation { reach, samples, .. } => {
-                let reach = reach.max(1.0);
+            Estimate::Deviation { samples, .. } => {
+                let reach = event_size;
                 let slack = normal(alpha) * reach * value / samples.sqrt() + unseen * reach * reach / samples;
                 return Interval {
                     low: (value * value - slack).max(0.0).sqrt(),
@@ -246,6 +282,15 @@ mod tests {
     fn a_share_that_never_varied_allows_for_a_rare_battle_that_differs() {
         let sampled = Sampled { value: 0.25, variance: Some(0.0), freedom: 99.0, chances: 1000.0 };
         assert_interval(Estimate::Share(sampled), [0.249078, 0.252767]);
+    }
+
+    #[test]
+    fn a_mean_of_rare_large_values_reaches_as_far_up_as_their_count_would() {
+        // Four values of 1,000 among 10,000 of 0. The score interval of four Poisson events ends at 10.29.
+        let sampled = Sampled { value: 0.4, variance: Some(0.04), freedom: 1e9, chances: 1e4 };
+        let mean = |skew| Estimate::Mean { sampled, range: 1e3, skew };
+        assert_interval(mean(1e3), [0.4 - 0.39199, 1.02859]);
+        assert_interval(mean(0.0), [0.4 - 0.39199, 0.4 + 0.39199]);
     }
 
     #[test]

@@ -1,5 +1,6 @@
 //! Intervals and tests. It never knows about battles.
 
+pub mod bins;
 mod difference;
 mod estimate;
 mod quantiles;

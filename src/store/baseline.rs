@@ -8,14 +8,15 @@ use serde::Deserialize;
 
 use super::manifest::Manifest;
 use crate::analysis::baseline::{Baseline, Figures};
+use crate::diagnostic::kept_as_text;
 use crate::number::{exact_text, significant};
 use crate::scenario::Trouble;
 use crate::stats::{Estimate, Sampled};
 
 pub const FILE: &str = "baseline.csv";
 const REMEDY: &str = "restore it, or write it again with `skirmish check --baseline DIR --update`";
-const HEADER: [&str; 8] =
-    ["scenario", "figure", "value", "kind", "standard_error", "samples", "freedom", "range"];
+const HEADER: [&str; 9] =
+    ["scenario", "figure", "value", "kind", "standard_error", "samples", "freedom", "range", "skew"];
 
 #[derive(Deserialize)]
 struct Line {
@@ -27,6 +28,9 @@ struct Line {
     samples: Option<f64>,
     freedom: Option<f64>,
     range: Option<f64>,
+    /// Release 0.1 wrote none.
+    #[serde(default)]
+    skew: Option<f64>,
 }
 
 impl Line {
@@ -51,15 +55,19 @@ impl Line {
             }
             "share" if is_rate => Estimate::Share(sampled()?),
             "amount" if value >= 0.0 => Estimate::Amount(sampled()?),
-            "mean" => Estimate::Mean { sampled: sampled()?, range: self.range.filter(is_size)? },
+            "mean" => Estimate::Mean {
+                sampled: sampled()?,
+                range: self.range.filter(is_size)?,
+                skew: Some(self.skew.unwrap_or(0.0)).filter(|skew| is_size(&skew.abs()))?,
+            },
             _ => return None,
         }))
     }
 }
 
-/// A spreadsheet would run a cell that begins like a formula. An apostrophe keeps it text.
-pub fn as_text(name: &str) -> std::borrow::Cow<'_, str> {
-    if name.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{name}").into() } else { name.into() }
+/// How release 0.1 wrote a scenario's name.
+fn with_apostrophe(name: &str) -> String {
+    if name.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{name}") } else { name.into() }
 }
 
 pub struct Writer<W: Write>(csv::Writer<W>);
@@ -76,12 +84,12 @@ impl<W: Write> Writer<W> {
             number.map_or(String::new(), |number| exact_text(significant(number, digits)))
         };
         for (name, figure) in &figures.0 {
-            let (kind, sampled, range) = match *figure {
+            let (kind, sampled, shape) = match *figure {
                 None => ("empty", None, None),
                 Some(Estimate::Proportion { .. }) => ("proportion", None, None),
                 Some(Estimate::Share(sampled)) => ("share", Some(sampled), None),
                 Some(Estimate::Amount(sampled)) => ("amount", Some(sampled), None),
-                Some(Estimate::Mean { sampled, range }) => ("mean", Some(sampled), Some(range)),
+                Some(Estimate::Mean { sampled, range, skew }) => ("mean", Some(sampled), Some([range, skew])),
                 Some(_) => ("exact", None, None),
             };
             let trials = if let Some(Estimate::Proportion { trials, .. }) = *figure {
@@ -92,17 +100,22 @@ impl<W: Write> Writer<W> {
             let (value, error) =
                 (figure.map(Estimate::value), sampled.and_then(|own| own.variance).map(f64::sqrt));
             // As many digits as the noise leaves a meaning, and three more.
-            let digits = value.zip(error).map_or(12.0, |(value, error)| {
-                (libm::log10(value.abs() / error) + 4.0).clamp(4.0, 12.0).max(4.0)
-            });
+            let digits = match value.zip(error) {
+                Some((value, error)) if error > 0.0 => {
+                    (libm::log10(value.abs() / error) + 4.0).clamp(4.0, 17.0)
+                }
+                _ if value.is_some_and(|value| value.abs() >= 1e3) => 17.0,
+                _ => 12.0,
+            };
             let numbers = [
                 text(error, 3),
                 text(trials.or(sampled.map(|own| own.chances)), 16),
                 text(sampled.map(|own| own.freedom), 3),
-                text(range, 3),
+                text(shape.map(|[range, _]| range), 3),
+                text(shape.map(|[_, skew]| skew), 3),
             ];
             self.0.write_record(
-                [&*as_text(scenario), name, &text(value, digits as usize), kind]
+                [&*kept_as_text(scenario), name, &text(value, digits as usize), kind]
                     .into_iter()
                     .chain(numbers.iter().map(String::as_str)),
             )?;
@@ -123,11 +136,11 @@ pub fn read(folder: &Path) -> Result<Baseline, Trouble> {
     let damaged = |cause: String| {
         Trouble::general(format!("{} is damaged: in its {FILE}, {cause}", folder.display()), REMEDY)
     };
-    let mut scenarios: std::collections::BTreeMap<_, _> = manifest
-        .scenarios
-        .iter()
-        .map(|own| (as_text(&own.name).into_owned(), (own, Figures::default())))
-        .collect();
+    let is_first_release = manifest.release.starts_with("0.1.");
+    let written =
+        |name: &str| if is_first_release { with_apostrophe(name) } else { kept_as_text(name).into_owned() };
+    let mut scenarios: std::collections::BTreeMap<_, _> =
+        manifest.scenarios.iter().map(|own| (written(&own.name), (own, Figures::default()))).collect();
     let mut reader = csv::Reader::from_path(folder.join(FILE)).map_err(|error| damaged(error.to_string()))?;
     for (number, line) in (2..).zip(reader.deserialize::<Line>()) {
         let line = line.map_err(|error| damaged(error.to_string()))?;
@@ -137,7 +150,15 @@ pub fn read(folder: &Path) -> Result<Baseline, Trouble> {
             .ok_or_else(|| damaged(format!("line {number} makes no sense")))?;
         figures.0.insert(line.figure, estimate);
     }
+    for (own, figures) in scenarios.values_mut().filter(|_| is_first_release) {
+        figures.mend_stages(own.battles);
+    }
     let scenarios =
         scenarios.into_values().map(|(own, figures)| (own.name.clone(), (own.battles, figures))).collect();
-    Ok(Baseline { seed: manifest.seed, question: manifest.question, scenarios })
+    Ok(Baseline {
+        seed: manifest.seed,
+        question: manifest.question,
+        has_rounded_cuts: is_first_release,
+        scenarios,
+    })
 }

@@ -2,17 +2,22 @@
 //!
 //! Files are written aside, in `WORK/new`. Then the old ones are moved to `WORK/old`, the manifest first, and
 //! the new ones take their places, the manifest last. A move that fails undoes the others, and whoever next
-//! claims the folder finishes the moves of a process that was killed.
+//! claims the folder finishes the moves of a process that was killed. A claim moves each file to `WORK/tried`
+//! and back, to find one that cannot be replaced before any work is done.
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use super::manifest::{self, Manifest, checksum};
 use crate::scenario::Trouble;
 
 const WORK: &str = ".skirmish-work";
+/// A virus scanner or a program that syncs a folder holds a new file for a moment.
+const PAUSES_IN_MILLISECONDS: [u64; 6] = [20, 50, 100, 200, 400, 800];
+const CLOSE_IT: &str = "close it in any program that has it open";
 
 /// The folders that are claimed. No file is made or moved while another thread holds this.
 static CLAIMS: Mutex<Vec<Claim>> = Mutex::new(Vec::new());
@@ -63,6 +68,18 @@ fn lock(work: &Path) -> io::Result<File> {
     if is_ours { Ok(file) } else { Err(busy()) }
 }
 
+fn move_patiently(from: &Path, to: &Path) -> io::Result<()> {
+    let mut pauses = PAUSES_IN_MILLISECONDS.into_iter();
+    loop {
+        match (fs::rename(from, to), pauses.next()) {
+            (Err(error), Some(pause)) if error.kind() != io::ErrorKind::NotFound => {
+                std::thread::sleep(Duration::from_millis(pause))
+            }
+            (result, _) => return result,
+        }
+    }
+}
+
 fn names_in(folder: &Path) -> io::Result<Vec<String>> {
     folder.read_dir()?.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned())).collect()
 }
@@ -107,7 +124,29 @@ impl Folder {
             };
             return Err(folder.unwritable(io::Error::other(format!("{name} {cause}"))));
         }
+        let earlier = folder.earlier.iter().flat_map(|earlier| earlier.files.keys());
+        let stale = earlier.filter(|name| !names.contains(name) && folder.is_as_written(name));
+        let mut leaving = names.iter().chain(stale).map(String::as_str).chain([manifest::FILE]);
+        leaving.try_for_each(|name| folder.try_moving(name))?;
+        drop(leaving);
         Ok(folder)
+    }
+
+    /// Whether it is a file of the earlier run that nobody has changed.
+    fn is_as_written(&self, name: &str) -> bool {
+        let is_plain = Path::new(name).file_name().is_some_and(|own| own == name);
+        is_plain && self.earlier.as_ref().is_some_and(|earlier| earlier.verify(&self.path, name, "").is_ok())
+    }
+
+    fn try_moving(&self, name: &str) -> Result<(), Trouble> {
+        let (_claims, file, aside) = (claims(), self.path.join(name), self.work("tried").join(name));
+        match move_patiently(&file, &aside).and_then(|()| move_patiently(&aside, &file)) {
+            Err(error) if error.kind() != io::ErrorKind::NotFound => Err(Trouble::general(
+                format!("cannot replace {}, so nothing was played: {error}", file.display()),
+                format!("{CLOSE_IT}, or choose another folder with --out"),
+            )),
+            _ => Ok(()),
+        }
     }
 
     fn take_over(&self) -> io::Result<()> {
@@ -121,7 +160,9 @@ impl Folder {
         }
         let lock = lock(&work).inspect_err(|_| created.iter().for_each(|path| _ = fs::remove_dir(path)))?;
         claims.push(Claim { work, lock, created });
-        let [new, old] = ["new", "old"].map(|part| self.work(part));
+        let [new, old, tried] = ["new", "old", "tried"].map(|part| self.work(part));
+        fs::create_dir_all(&tried)?;
+        names_in(&tried)?.iter().try_for_each(|name| fs::rename(tried.join(name), self.path.join(name)))?;
         if old.exists() && new.join(manifest::FILE).exists() {
             self.remove_stale_after_a_kill(&old, &new);
             let mut names = names_in(&new)?;
@@ -154,11 +195,9 @@ impl Folder {
     }
 
     pub fn unwritable(&self, error: io::Error) -> Trouble {
-        let remedy = match error.kind() {
-            io::ErrorKind::StorageFull | io::ErrorKind::FileTooLarge | io::ErrorKind::QuotaExceeded => {
-                "make room on the disk, or choose another folder with --out"
-            }
-            _ => "choose another folder with --out",
+        let remedy = match crate::file::is_full(&error) {
+            true => "make room on the disk, or choose another folder with --out",
+            false => "choose another folder with --out",
         };
         Trouble::general(format!("cannot write the reports to {}: {error}", self.path.display()), remedy)
     }
@@ -186,12 +225,7 @@ impl Folder {
         };
         seal().map_err(|error| self.unwritable(error))?;
         let present = names_in(&self.path).map_err(|error| self.unwritable(error))?;
-        let is_stale = |name: &&String| {
-            !self.written.contains(name)
-                && self.earlier.as_ref().is_some_and(|earlier| {
-                    earlier.files.contains_key(*name) && earlier.verify(&self.path, name, "").is_ok()
-                })
-        };
+        let is_stale = |name: &&String| !self.written.contains(name) && self.is_as_written(name);
         let leaving = self
             .written
             .iter()
@@ -205,22 +239,29 @@ impl Folder {
         let _claims = claims();
         fs::create_dir(&old).map_err(|error| self.unwritable(error))?;
         for (done, (name, from, to)) in moves.iter().enumerate() {
-            if let Err(error) = fs::rename(from.join(name), to.join(name)) {
+            if let Err(error) = move_patiently(&from.join(name), &to.join(name)) {
                 moves[..done]
                     .iter()
                     .rev()
-                    .for_each(|(name, from, to)| _ = fs::rename(to.join(name), from.join(name)));
+                    .for_each(|(name, from, to)| _ = move_patiently(&to.join(name), &from.join(name)));
                 let message = format!(
                     "cannot replace {}, so the earlier reports are left as they were: {error}",
                     self.path.join(name).display()
                 );
-                return Err(Trouble::general(
-                    message,
-                    "close it in any program that has it open, and run again",
-                ));
+                let remedy = self.keep(&new).map_or(format!("{CLOSE_IT}, and run again"), |kept| {
+                    format!("the new reports are in {}; before the next run, {CLOSE_IT}", kept.display())
+                });
+                return Err(Trouble::general(message, remedy));
             }
         }
         Ok(())
+    }
+
+    /// Moves reports that cannot take their places into a folder of their own, and gives that.
+    fn keep(&self, reports: &Path) -> Option<PathBuf> {
+        let mut places = (1..).map(|count| self.path.join(format!("unplaced-{count}")));
+        let free = places.find(|place| place.symlink_metadata().is_err())?;
+        move_patiently(reports, &free).ok().map(|()| free)
     }
 }
 
@@ -251,6 +292,7 @@ mod tests {
         // Unix moves a file that is held open, but no system moves one twice.
         let trouble = replace(folder.path(), ["a", "a", "b"], "later").err().unwrap();
         assert!(trouble.problems[0].message.contains("the earlier reports are left as they were"));
-        assert_eq!((read(), names_in(folder.path()).unwrap().len()), (earlier, 4));
+        assert_eq!((read(), names_in(folder.path()).unwrap().len()), (earlier, 5));
+        assert_eq!(fs::read(folder.path().join("unplaced-1/b")).unwrap(), b"later");
     }
 }

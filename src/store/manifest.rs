@@ -16,7 +16,7 @@ const FORMAT: u64 = 1;
 pub struct Manifest {
     /// Of the folder: this file and `baseline.csv`.
     format: u64,
-    release: String,
+    pub release: String,
     pub command: String,
     pub seed: u64,
     overrides: Vec<String>,

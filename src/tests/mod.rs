@@ -1,5 +1,7 @@
 //! Tests that reach across the layers: the invariants of `docs/code-map.md`.
 
+#[cfg(feature = "native")]
+mod calibration;
 mod credit;
 mod encounters;
 mod engines;

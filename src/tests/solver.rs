@@ -27,7 +27,7 @@ fn solvable(seed: u64) -> String {
 }
 
 /// The same with one unit a side, a few rounds, and small dice.
-fn small(seed: u64, rounds: u32) -> String {
+pub fn small(seed: u64, rounds: u32) -> String {
     const SMALLER: [(&str, &str); 5] = [
         ("v1 = \"d6", "v1 = \"2"),
         ("d6", "d2"),

@@ -36,7 +36,7 @@ fn what_never_ends_is_stopped_and_named() {
         ),
     ];
     for (rest, key) in endless {
-        let line = format!("run fight.toml -n 1 --engine {} {crowd}", ENGINES[ENGINES.len() - 1]);
+        let line = format!("run fight.toml -n 1 {crowd}");
         let err = Desk::with_fight(rest).line(&line).with_status(2).err;
         assert!(err.contains("does not end") && err.contains(key), "{err}");
     }

@@ -157,6 +157,8 @@ columns = { level = '{Party Level}', teams.monsters.units = '{Members}' }";
     desk.done("tune game.toml --vary level=1..9 --target win_rates.heroes.rate>=100% --encounter lone_wolf --out tuned");
     assert_eq!(desk.column("tuned/column.csv", "Troop"), ["Lone Wolf"]);
     assert_eq!(desk.column("tuned/column.csv", "Party Level"), ["2"]);
+    desk.write("game.toml", desk.read("game.toml") + "\n[[encounters]]\nname = 'Rat Pack'\nlevel = 9");
+    assert_eq!(win_rates(&desk, "run game.toml -n 9"), "1 1");
     desk.edit("troops.csv", "WOLF", "Wolff");
     desk.line("run game.toml").with_status(2).saying("row 3, column B").saying("did you mean `wolf`?");
 }

@@ -59,3 +59,27 @@ fn going_first_is_forced_over_an_initiative_and_any_figure_can_be_explained() {
     let (desk, _) = explain("", " --only param --step 50% --figure metrics.rounds.mean");
     assert_effect(&desk, ["metrics.rounds.mean", "param", "skill", "0.5 to 0.75"], 8.0 / 7.0 - 4.0 / 3.0);
 }
+
+#[test]
+fn a_move_that_is_never_used_is_told_from_one_that_does_not_matter_and_a_ban_can_be_for_one_unit() {
+    // Only the knight can hurt, and he would rather slash than smite.
+    let desk = Desk::with_fight(
+        "moves.slash = { damage = 'if(self == knight, 12, 0)', priority = 1, when = 'round < 999' }
+moves.smite.damage = 0\nunits.squire = { hp = 9, moves = ['slash'] }",
+    );
+    let party = "--set teams.heroes.units=[knight,squire] --set units.knight.moves+=[smite]";
+    let said = desk.done(&format!("explain fight.toml --only move -n 2k {party} --out out"));
+    let out = said
+        .saying("Never used in these battles, so a ban says nothing of their worth: move heroes.smite.")
+        .out;
+    assert_eq!(out.matches("heroes.smite").count(), 1, "{out}");
+    let cell = |name, column| desk.cell("out/effects.csv", &["win_rates.heroes.rate", "move", name], column);
+    assert_eq!(
+        ["heroes.slash", "heroes.knight.slash", "heroes.squire.slash"].map(|name| cell(name, "effect")),
+        ["-1", "-1", "0"]
+    );
+    assert_eq!(
+        ["heroes.smite", "heroes.squire.slash"].map(|name| cell(name, "never_used")),
+        ["true", "false"]
+    );
+}

@@ -93,7 +93,7 @@ fn a_full_disk_or_a_kill_in_mid_write_leaves_the_earlier_reports() {
         "run fight.toml --shard 1/2",
         "compare fight.toml fight.toml",
     ] {
-        for blocks in [1, 4] {
+        for blocks in [1, 4, 8].into_iter().filter(|blocks| *blocks < 8 || line.contains("xlsx")) {
             limited("trap '' XFSZ;", blocks, line).assert_refused("make room on the disk");
             desk.assert_alike("out", "earlier");
         }
@@ -167,4 +167,12 @@ fn a_scenario_s_name_steers_no_write() {
         [".", "reports"].map(|folder| Vec::from_iter(desk.bytes(folder).into_keys()).join(" ")),
         ["a reports", "fight"]
     );
+}
+
+#[test]
+fn a_file_that_a_killed_run_had_moved_aside_to_try_it_is_put_back() {
+    let desk = with_reports();
+    fs::create_dir_all(desk.path(WORK).join("tried")).unwrap();
+    fs::rename(desk.path("out/manifest.json"), desk.path(WORK).join("tried/manifest.json")).unwrap();
+    assert_next_run_is_clean(&desk);
 }

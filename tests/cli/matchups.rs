@@ -89,3 +89,27 @@ fn by_default_the_entrants_are_the_teams_and_a_draw_is_half() {
     desk.line("matchups fight.toml --entrant rock").assert_refused("only one entrant");
     desk.line("matchups fight.toml --entrant rock --entrant rok").assert_refused("did you mean `rock`?");
 }
+
+#[test]
+fn an_entrant_keeps_its_team_s_bench() {
+    let desk = Desk::new();
+    desk.write(
+        "fight.toml",
+        "teams = [{ name = 'a', units = ['druid'], bench = ['wolf'] }, { name = 'b', units = ['brute'], bench = ['wolf'] }]
+units.druid = { hp = 10, moves = ['summon'], tags = ['hero'] }
+units.brute = { hp = 10, moves = ['club'], tags = ['hero'] }
+units.wolf = { hp = 50, moves = ['bite'] }
+moves = { summon = { uses = 1, target = 'bench', do = 'enter(target)' }, club.damage = 2, bite.damage = 60 }",
+    );
+    for team in ["a", "b"] {
+        desk.edit(
+            "fight.toml",
+            &format!("name = '{team}',"),
+            &format!("name = '{team}', lost = 'not any({team})',"),
+        );
+    }
+    for flags in ["--entrant druid --entrant brute", "--tag hero"] {
+        desk.done(&format!("matchups fight.toml {flags} -n 20 --out out"));
+        assert_eq!(desk.cell("out/matchups.csv", &["druid", "brute"], "score"), "1", "{flags}");
+    }
+}

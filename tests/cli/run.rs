@@ -41,7 +41,7 @@ fn the_bytes_are_the_same_on_any_threads_and_either_engine() {
         desk.files("reports/fight")
     };
     let first = reports("interpreter", "1");
-    assert_eq!(first.len(), 17);
+    assert_eq!(first.len(), 18);
     for (engine, threads) in
         ENGINES.iter().flat_map(|engine| ["1", "2", "7"].map(|threads| (*engine, threads))).skip(1)
     {
@@ -170,7 +170,8 @@ fn intervals_take_the_battle_and_not_the_event_as_their_sample() {
     };
     let expected = 2.0 * 1.96 * (0.25f64 / 4000.0).sqrt();
     assert!((width("hit_rate") / expected - 1.0).abs() < 0.15, "{}", width("hit_rate"));
-    assert_eq!(width("per_battle"), 0.0);
+    // It never varied, so it allows only for a battle too rare to have been seen.
+    assert!((width("per_battle") - 2.0 * 3.688_88 / 4000.0).abs() < 1e-6);
 }
 
 #[test]

@@ -186,3 +186,11 @@ fn each_shell_gets_the_commands_and_their_flags() {
     }
     desk.line("completions dos").assert_refused("bash");
 }
+
+#[test]
+fn the_schema_can_be_written_without_a_shell() {
+    let desk = Desk::new();
+    desk.done("schema --out editor/schema.json");
+    assert_eq!(desk.read("editor/schema.json"), desk.done("schema").out);
+    desk.line("schema --out fight.toml").assert_refused("would replace a scenario");
+}

@@ -288,3 +288,40 @@ fn a_table_reads_the_same_however_it_is_saved() {
         clean
     );
 }
+
+#[test]
+fn a_mapping_can_state_the_decimal_mark_a_default_and_a_word_before_each_item() {
+    let mapping = "key = 'foe {id}'\ndecimal = ','\nseparator = '/'\ncells.Bonus.default = 0
+columns = { hp = '{HP} + {Bonus}', tags = 'zone {Zones}' }";
+    let table = "id;HP;Bonus;Zones\n1;1.200;;3/4\n2;2,5;1;4\n";
+    let formulas = ["foe_1.hp", "foe_2.hp", "count(them where it.zone_3)", "count(them where it.zone_4)"];
+    assert_eq!(means(table, mapping, &["foe_1", "foe_2"], &formulas), [1_200.0, 3.5, 1.0, 2.0]);
+}
+
+#[test]
+fn what_would_be_lost_without_a_word_gets_a_warning() {
+    let desk = Desk::new();
+    for (table, columns, words) in [
+        ("name,HP,Bonus\nrat,3,\n", "hp = '{HP} + {Bonus}'", "since its `Bonus` is empty"),
+        ("name,HP,Note\nrat,3,\"big\norc,9,x\nimp,4,6\"\n", "hp = '{HP}'", "look like rows"),
+    ] {
+        desk.write("table.csv", table);
+        write_fight(&desk, &["hero"], "", "table.csv", &format!("columns.{columns}"));
+        desk.done("validate fight.toml").saying(words);
+    }
+    desk.write("table.csv", "name,Members\nTo do,\n");
+    write_fight(&desk, &["hero"], "", "table.csv", "columns.teams.them.units = '{Members}'");
+    desk.edit("fight.toml", "into = 'units'", "into = 'encounters'");
+    desk.done("validate fight.toml").saying("this row lists no units");
+    refusal("name,HP,Note\nrat,3,\"big\norc,9,6\" tall\n", "columns.hp = '{HP}'").saying("quote");
+}
+
+#[test]
+fn init_reads_thousands_names_the_rows_that_it_leaves_out_and_excuses_no_error() {
+    let desk = Desk::new();
+    desk.write("foes.csv", "Name;HP;Def\nRat;10;0,5\nOrc;1.200;2,25\nGhost;?;1\nBat;40;1d4\n");
+    desk.done("init fight.toml --from foes.csv").saying("row 4.").saying("Stats come from `Def`");
+    desk.done("show fight.toml").saying("hp = 1200");
+    desk.edit("foes.csv", "?", "#REF!");
+    desk.line("init other.toml --from foes.csv").with_status(2).saying("row 4, column B");
+}

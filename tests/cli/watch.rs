@@ -60,3 +60,20 @@ fn a_folder_that_starts_broken_is_watched_for_new_scenarios_too() {
     }
     assert_eq!(desk.column("fights/moves.csv", "scenario"), ["a", "a", "b", "b"]);
 }
+
+#[test]
+fn a_folder_that_is_removed_and_made_again_is_still_watched() {
+    let desk = Desk::with_fight("include = ['rules/moves.toml']");
+    desk.write("rules/moves.toml", "moves.slash.damage = 24");
+    let running = &mut Running::start(&desk, "run fight.toml -n 5 --watch --out out");
+    running.wait_until(|own| own.said().contains("Watching for a save"));
+    after(running, || std::fs::remove_dir_all(desk.path("rules")).unwrap(), "cannot read");
+    for (damage, rounds) in [(12, "2"), (8, "3")] {
+        after(
+            running,
+            || desk.write("rules/moves.toml", format!("moves.slash.damage = {damage}")),
+            "What moved",
+        );
+        assert_eq!(desk.cell("out/metrics.csv", &["rounds"], "mean"), rounds);
+    }
+}

@@ -1,6 +1,7 @@
 //! The reports as tables: which rows a scenario has, what each cell measures, and its value after a run.
 
 mod damage;
+mod histogram;
 mod names;
 mod outline;
 mod plan;
@@ -15,9 +16,9 @@ use serde::{Deserialize, Serialize};
 use crate::sim::{Measures, Ratio, Results, Series};
 use crate::stats::Estimate;
 pub use damage::DamageKeys;
+pub use histogram::histogram_rows;
 pub use outline::{Outline, StageOutline};
 pub use reports::*;
-pub use values::grouped;
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub enum Measure {
@@ -44,6 +45,8 @@ pub enum Measure {
         metric: usize,
         low: f64,
         high: f64,
+        /// Whether the values are first rounded as release 0.1 kept them, to compare with its baselines.
+        is_rounded: bool,
     },
     Course {
         team: usize,

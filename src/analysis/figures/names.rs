@@ -64,7 +64,7 @@ impl Plan {
             "share" if report == HISTOGRAMS.name => {
                 let ((_, metric), (low, high)) =
                     (self.metrics_of(part).find(|(name, _)| *name == key)?, ends(value)?);
-                Some(Measure::Between { metric, low, high })
+                Some(Measure::Between { metric, low, high, is_rounded: false })
             }
             "hp" | "survivors" if report == BY_ROUND.name => Some(Measure::Course {
                 team: self.outline.stages.get(part)?.teams.iter().position(|team| team == key)?,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::rules::{Role, Rules, Section};
+use crate::rules::{Role, Rules, Section, Status};
 
 #[derive(Serialize, Deserialize)]
 pub struct Outline {
@@ -33,6 +33,12 @@ pub struct StageOutline {
     pub listed_moves: BTreeSet<Vec<String>>,
     /// The keys of the units that are in play as every battle starts.
     pub starters: BTreeSet<Vec<String>>,
+    /// The statuses that do nothing but change stats.
+    #[serde(default)]
+    pub modifiers: BTreeSet<String>,
+    /// Whether two teams are the same, but for the first one's moving first.
+    #[serde(default)]
+    pub favours_first_team: bool,
 }
 
 impl Outline {
@@ -77,7 +83,23 @@ impl StageOutline {
             moves.map(|own| keys(id, &[&rules.moves[own].name])).collect::<Vec<_>>()
         };
         let starters = rules.places.iter().filter(|place| !place.benched && place.drawn.is_empty());
+        let only_modifies = |status: &&Status| {
+            status.add.len() + status.multiply.len() > 0 && status.triggers.is_empty() && !status.stuns
+        };
+        let line_up = |team: usize| {
+            let places = rules.places.iter().filter(move |place| place.team == team);
+            places.map(|place| (place.kind, &place.drawn, place.benched))
+        };
         StageOutline {
+            modifiers: rules
+                .statuses
+                .iter()
+                .filter(only_modifies)
+                .map(|status| status.name.clone())
+                .collect(),
+            favours_first_team: rules.teams.len() == 2
+                && rules.initiative.is_empty()
+                && line_up(0).eq(line_up(1)),
             name: rules.stage.as_ref().map_or(String::new(), |stage| stage.name.clone()),
             teams: rules.teams.iter().map(|team| team.name.clone()).collect(),
             team_labels: rules

@@ -45,6 +45,10 @@ impl Plan {
             plan.outcomes(&campaign.outcome_names());
             plan.metrics(&["battles"], metrics);
             let first_row = plan.rows.len();
+            for (stage, name) in campaign.stages.iter().enumerate() {
+                plan.endings(stage, name, &campaign.outcome_names());
+            }
+            // Last, where `independent` finds them.
             campaign.stages.iter().enumerate().for_each(|(stage, name)| plan.passage(stage, name));
             label(&mut plan.rows[first_row..], &stages[0].labels);
         }
@@ -89,6 +93,16 @@ impl Plan {
             cells.extend(PERCENTILES.map(|share| Measure::Percentile { metric, share }));
             cells.push(Measure::Detailed);
             self.add(&METRICS, &[name], cells);
+        }
+    }
+
+    fn endings(&mut self, stage: usize, name: &str, outcomes: &[&str]) {
+        for (id, outcome) in outcomes.iter().enumerate() {
+            let measures = self.measures();
+            let [ended, reached] =
+                [Passage::Ended(id), Passage::Reached].map(|own| measures.passage(stage, own));
+            let cells = vec![Measure::Count(ended), Measure::Share(measures.ratio(ended, reached))];
+            self.add(&ENDINGS, &[name, outcome], cells);
         }
     }
 

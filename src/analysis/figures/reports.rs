@@ -10,15 +10,22 @@ pub enum Column {
     Rate(&'static str),
     /// Followed by the ends of its interval.
     Mean(&'static str),
+    /// The ends of its interval come after all the other figures, so that those stay where they were.
+    Percentile(&'static str),
     Statistic(&'static str),
 }
 
 impl Column {
     pub fn name(self) -> &'static str {
-        let (Column::Count(name) | Column::Rate(name) | Column::Mean(name) | Column::Statistic(name)) = self;
+        let (Column::Count(name)
+        | Column::Rate(name)
+        | Column::Mean(name)
+        | Column::Percentile(name)
+        | Column::Statistic(name)) = self;
         name
     }
 
+    /// Whether the ends of an interval follow it.
     pub fn has_interval(self) -> bool {
         matches!(self, Column::Rate(_) | Column::Mean(_))
     }
@@ -55,11 +62,11 @@ impl Report {
 
     /// Whether it has the column `stage`, after its figures.
     pub fn is_by_stage(&self) -> bool {
-        ![WIN_RATES.name, STAGES.name].contains(&self.name)
+        ![WIN_RATES.name, STAGES.name, ENDINGS.name].contains(&self.name)
     }
 }
 
-use Column::{Count as C, Mean as M, Rate as R, Statistic as S};
+use Column::{Count as C, Mean as M, Percentile as P, Rate as R, Statistic as S};
 
 pub const WIN_RATES: Report =
     Report { name: "win_rates", keys: &["outcome"], columns: &[C("battles"), C("count"), R("rate")] };
@@ -122,13 +129,13 @@ pub const METRICS: Report = Report {
         S("sd"),
         S("min"),
         S("max"),
-        S("p5"),
-        S("p10"),
-        S("p25"),
-        S("median"),
-        S("p75"),
-        S("p90"),
-        S("p95"),
+        P("p5"),
+        P("p10"),
+        P("p25"),
+        P("median"),
+        P("p75"),
+        P("p90"),
+        P("p95"),
         C("detail_battles"),
     ],
 };
@@ -148,12 +155,14 @@ pub const STAGES: Report = Report {
         R("win_rate"),
         C("cleared"),
         M("tries_mean"),
-        S("tries_median"),
-        S("tries_p90"),
+        P("tries_median"),
+        P("tries_p90"),
         C("gave_up"),
         R("give_up_rate"),
     ],
 };
+pub const ENDINGS: Report =
+    Report { name: "endings", keys: &["stage", "outcome"], columns: &[C("count"), R("rate")] };
 pub const HISTOGRAMS: Report = Report {
     name: "histograms",
     keys: &["metric", "value"],
@@ -174,7 +183,7 @@ pub const DAMAGE_BY_TAG: Report = Report {
     keys: &["team", "unit", "tag", "target_team", "target"],
     columns: &[M("damage")],
 };
-pub const REPORTS: [&Report; 14] = [
+pub const REPORTS: [&Report; 15] = [
     &WIN_RATES,
     &MOVES,
     &COOLDOWNS,
@@ -185,6 +194,7 @@ pub const REPORTS: [&Report; 14] = [
     &METRICS,
     &STATUSES,
     &STAGES,
+    &ENDINGS,
     &HISTOGRAMS,
     &BY_ROUND,
     &DAMAGE,

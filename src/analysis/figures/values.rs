@@ -1,62 +1,98 @@
 //! The value of each cell after a run.
 
 use super::*;
-use crate::number::{exact_text, round_step, tidy};
-use crate::sim::{Quotient, Results, Totals};
-use crate::stats::Sampled;
+use crate::number::exact_text;
+use crate::sim::{Quotient, Results, as_release_0_1_kept};
+use crate::stats::bins::{self, Bin};
+use crate::stats::{ALPHA, Interval, Sampled};
 
-/// A histogram with more values than this is grouped into about half as many rows.
-const MOST_BINS: usize = 200;
+const UNKNOWN: Interval = Interval { low: f64::NEG_INFINITY, high: f64::INFINITY };
 
-fn between(totals: &Totals, metric: usize, low: f64, high: f64) -> u64 {
-    let bins = totals.detail.histograms[metric].bins();
-    bins.iter().filter(|(value, _)| (low..=high).contains(value)).map(|(_, count)| count).sum()
+fn sampled(Quotient { value, variance, freedom, bottom }: Quotient, independent: f64) -> Sampled {
+    Sampled { value, variance, freedom, chances: bottom.min(independent) }
 }
 
-/// The battles of one campaign depend on each other, so they are worth one sample at the least.
-fn independent_detail(part: usize, results: &Results) -> u64 {
-    results.parts[part].detail.battles.min(results.whole().detail.battles)
-}
-
-fn share_of_detail(events: u64, part: usize, results: &Results) -> Option<Estimate> {
-    let (trials, chances) = (results.parts[part].detail.battles, independent_detail(part, results) as f64);
-    let value = events as f64 / trials as f64;
-    (trials > 0).then_some(if chances == trials as f64 {
-        Estimate::Proportion { events, trials }
-    } else {
-        Estimate::Share(Sampled {
-            value,
-            variance: Some(value * (1.0 - value) / chances),
-            freedom: chances - 1.0,
-            chances,
-        })
-    })
-}
-
-fn mean_of_detail((value, variance): (f64, Option<f64>), part: usize, results: &Results) -> Estimate {
-    let chances = independent_detail(part, results) as f64;
-    Estimate::Amount(Sampled {
-        value,
-        variance: variance.map(|variance| variance / chances),
-        freedom: chances - 1.0,
-        chances,
-    })
-}
-
-/// Where each row of a histogram begins, the highest value in it, and its count.
-pub fn grouped<T: Copy + std::iter::Sum>(bins: &[(f64, T)]) -> Vec<(f64, f64, T)> {
-    if bins.len() <= MOST_BINS {
-        return bins.iter().map(|&(value, count)| (value, value, count)).collect();
+/// Without chance, a mean that never varied has no rare battle to allow for.
+fn unless_sure(estimate: Estimate, results: &Results) -> Estimate {
+    match estimate {
+        Estimate::Mean { sampled, .. }
+        | Estimate::Amount(sampled @ Sampled { value: f64::MIN_POSITIVE.., .. })
+            if !results.has_chance && sampled.variance == Some(0.0) =>
+        {
+            Estimate::Exact(sampled.value)
+        }
+        _ => estimate,
     }
-    let width = round_step((bins[bins.len() - 1].0 - bins[0].0) / (MOST_BINS / 2) as f64);
-    let group = |value: f64| crate::number::floor(value / width);
-    let row = |bins: &[(f64, T)]| {
-        (tidy(group(bins[0].0) * width), bins[bins.len() - 1].0, bins.iter().map(|(_, count)| *count).sum())
-    };
-    bins.chunk_by(|a, b| group(a.0) == group(b.0)).map(row).collect()
 }
 
 impl Plan {
+    /// How many independent battles those of a part are worth at the least.
+    fn independent(&self, part: usize, results: &Results) -> f64 {
+        let (totals, stages) = (&results.parts[part], self.outline.stages.len());
+        let passage = self.rows.len().checked_sub(stages).and_then(|first| self.rows.get(first + part));
+        match passage
+            .filter(|row| row.is_in(&STAGES) && row.part + 1 == results.parts.len())
+            .map(|row| row.cells[0])
+        {
+            Some(Measure::Count(reached)) => {
+                totals.independent_battles().min(results.whole().count(reached) as f64).max(1.0)
+            }
+            _ => totals.battles() as f64,
+        }
+    }
+
+    /// The same of the battles of which detail was kept.
+    fn independent_detail(&self, part: usize, results: &Results) -> f64 {
+        let totals = &results.parts[part];
+        (self.independent(part, results) / totals.battles() as f64 * totals.detail.battles as f64).max(1.0)
+    }
+
+    pub fn bins(&self, part: usize, metric: usize, results: &Results) -> Vec<Bin> {
+        let totals = &results.parts[part];
+        totals.detail.bins(metric, totals.battles() as f64 / self.independent(part, results))
+    }
+
+    fn between(&self, part: usize, measure: Measure, results: &Results) -> Option<Estimate> {
+        let Measure::Between { metric, low, high, is_rounded } = measure else { return None };
+        let mut all = self.bins(part, metric, results);
+        for bin in all.iter_mut().filter(|_| is_rounded) {
+            [bin.low, bin.high] = [bin.low, bin.high].map(as_release_0_1_kept);
+        }
+        let (inside, unsure) = bins::between(&all, low, high);
+        bins::share(inside, unsure, &all)
+    }
+
+    fn percentile(&self, part: usize, metric: usize, share: f64, results: &Results) -> Option<Estimate> {
+        let totals = &results.parts[part];
+        let Estimate::Quantile { value, likely, allowed } =
+            bins::quantile(&self.bins(part, metric, results), share)?
+        else {
+            return None;
+        };
+        let [likely, allowed] =
+            if totals.detail.is_rounded(metric) { [UNKNOWN; 2] } else { [likely, allowed] };
+        let [min, max] = totals.range(metric);
+        Some(Estimate::Quantile { value: value.min(max).max(min), likely, allowed })
+    }
+
+    fn course(&self, part: usize, team: usize, of_survivors: bool, results: &Results) -> Vec<Estimate> {
+        let independent = self.independent_detail(part, results);
+        let means = results.parts[part].detail.course(team, of_survivors, independent);
+        let estimate = |(mean, range): (Quotient, Option<[f64; 2]>)| {
+            let sampled = sampled(mean, independent);
+            let with_range = range.map(|[low, high]| Estimate::Mean {
+                sampled,
+                range: high - low,
+                skew: high + low - 2.0 * sampled.value,
+            });
+            // Near 0, only an amount's interval stays above it.
+            let is_clear_of_0 =
+                |own: &Estimate| own.interval(ALPHA).is_some_and(|ends| ends.low > sampled.value / 2.0);
+            unless_sure(with_range.filter(is_clear_of_0).unwrap_or(Estimate::Amount(sampled)), results)
+        };
+        means.into_iter().map(estimate).collect()
+    }
+
     pub fn fill(&self, results: &Results) -> Vec<Row<Cell>> {
         let fill =
             |row: &Row<Measure>| row.map(|measure| self.cell(Figure { part: row.part, measure }, results));
@@ -75,23 +111,23 @@ impl Plan {
                 });
             };
             for (name, metric) in self.metrics_of(part) {
-                for (value, up_to, count) in grouped(&totals.detail.histograms[metric].bins()) {
+                let all = histogram_rows(&self.bins(part, metric, results));
+                for row in &all {
                     let cells = vec![
-                        Cell::Figure(Some(Estimate::Exact(up_to))),
-                        Cell::Count(count.into()),
-                        Cell::Figure(share_of_detail(count, part, results)),
+                        Cell::Figure(Some(Estimate::Exact(row.high))),
+                        Cell::Count(row.count as u128),
+                        Cell::Figure(bins::share([row.count, row.weight], 0.0, &all)),
                     ];
-                    add(&HISTOGRAMS, [name.to_owned(), exact_text(value)], None, cells);
+                    add(&HISTOGRAMS, [name.to_owned(), exact_text(row.low)], None, cells);
                 }
             }
             for (team, name) in
                 self.outline.stages.get(part).into_iter().flat_map(|stage| &stage.teams).enumerate()
             {
                 let [hp, survivors] =
-                    [false, true].map(|of_survivors| totals.detail.course(team, of_survivors));
+                    [false, true].map(|of_survivors| self.course(part, team, of_survivors, results));
                 for (round, both) in hp.into_iter().zip(survivors).enumerate() {
-                    let cells = [both.0, both.1]
-                        .map(|spread| Cell::Figure(Some(mean_of_detail(spread, part, results))));
+                    let cells = [both.0, both.1].map(|mean| Cell::Figure(Some(mean)));
                     let label = self.outline.stages[part].team_labels.get(team);
                     add(&BY_ROUND, [name.clone(), round.to_string()], label, cells.into());
                 }
@@ -128,10 +164,7 @@ impl Plan {
             }
             Measure::OutcomeRate(id) => return Some([totals.outcomes[id] as f64, totals.battles() as f64]),
             Measure::Mean { metric, .. } => return Some([totals.sum_of(metric), totals.battles() as f64]),
-            Measure::Between { metric, low, high } => {
-                return Some([between(totals, metric, low, high) as f64, totals.detail.battles as f64]);
-            }
-            Measure::Course { .. } => totals.detail.battles as f64,
+            Measure::Between { .. } | Measure::Course { .. } => totals.detail.battles as f64,
             Measure::Damage(_) => totals.battles() as f64,
             _ => return None,
         };
@@ -140,29 +173,18 @@ impl Plan {
 
     pub fn cell(&self, Figure { part, measure }: Figure, results: &Results) -> Cell {
         let totals = &results.parts[part];
-        let (battles, samples) = (totals.battles(), totals.battles().min(results.whole().battles()) as f64);
-        let sampled = |quotient: Option<Quotient>| {
-            quotient.map(|Quotient { value, variance, freedom, bottom }| Sampled {
-                value,
-                variance,
-                freedom,
-                chances: bottom.min(samples),
-            })
-        };
-        Cell::Figure(match measure {
+        let (battles, samples) = (totals.battles(), self.independent(part, results));
+        let sampled = |quotient: Option<Quotient>| quotient.map(|own| sampled(own, samples));
+        let estimate = match measure {
             Measure::Count(series) => return Cell::Count(totals.count(series)),
             Measure::OutcomeCount(id) => return Cell::Count(totals.outcomes[id].into()),
             Measure::Detailed => return Cell::Count(totals.detail.battles.into()),
             _ if battles == 0 => None,
-            Measure::Percentile { metric, share } => {
-                Estimate::quantile(&totals.detail.histograms[metric].bins(), share)
-            }
-            Measure::Between { metric, low, high } => {
-                share_of_detail(between(totals, metric, low, high), part, results)
-            }
+            Measure::Percentile { metric, share } => self.percentile(part, metric, share, results),
+            Measure::Between { .. } => self.between(part, measure, results),
             Measure::Course { team, round, of_survivors } => {
-                let course = totals.detail.course(team, of_survivors);
-                course.get(round).or(course.last()).map(|spread| mean_of_detail(*spread, part, results))
+                let course = self.course(part, team, of_survivors, results);
+                course.get(round).or(course.last()).copied()
             }
             Measure::OutcomeRate(id) => {
                 Some(Estimate::Proportion { events: totals.outcomes[id], trials: battles })
@@ -176,7 +198,9 @@ impl Plan {
             Measure::Damage(row) => sampled(totals.damage(row)).map(Estimate::Amount),
             Measure::Mean { metric, is_truth } => {
                 let spread = totals.spread(metric);
-                let mean = |sampled| Estimate::Mean { sampled, range: spread.max - spread.min };
+                let (above, below) = (spread.max - spread.mean, spread.mean - spread.min);
+                let mean =
+                    |sampled| Estimate::Mean { sampled, range: spread.max - spread.min, skew: above - below };
                 // The battles of one campaign depend on each other.
                 if part + 1 < results.parts.len() {
                     let by_batch = sampled(totals.mean_by_batch(metric))
@@ -202,13 +226,13 @@ impl Plan {
                 let reach = (spread.max - spread.mean).max(spread.mean - spread.min);
                 spread.variance.map(|variance| Estimate::Deviation { value: variance.sqrt(), reach, samples })
             }
-            Measure::Least(metric) => Some(Estimate::Least(totals.spread(metric).min)),
-            Measure::Greatest(metric) => Some(Estimate::Greatest(totals.spread(metric).max)),
+            Measure::Least(metric) => Some(Estimate::Least(totals.range(metric)[0])),
+            Measure::Greatest(metric) => Some(Estimate::Greatest(totals.range(metric)[1])),
             Measure::Tries { stage, share } => {
-                let seen: Vec<_> =
-                    results.tries[stage].iter().map(|(tries, count)| (*tries as f64, *count)).collect();
-                Estimate::quantile(&seen, share)
+                let bin = |(tries, count): (&u64, &u64)| Bin::of(*tries as f64, *count as f64);
+                bins::quantile(&Vec::from_iter(results.tries[stage].iter().map(bin)), share)
             }
-        })
+        };
+        Cell::Figure(estimate.map(|own| unless_sure(own, results)))
     }
 }

@@ -13,7 +13,7 @@ use crate::lower::Options;
 use crate::number::{exact_text, parse_share};
 use crate::scenario::{Draft, Node, Override, Trouble, keys_of, without_operator};
 use crate::sim::{Results, other_seed, stopping_point};
-use crate::stats::{ALPHA, Estimate};
+use crate::stats::{ALPHA, Estimate, Interval};
 
 const FIRST_LOOK: u64 = 2_048;
 /// Of a range's width, in a value that is tried.
@@ -186,6 +186,11 @@ impl Tuning {
     }
 }
 
+/// A spread is written without an interval, but a search must still know how blurred it is.
+fn noise(found: Estimate) -> Option<Interval> {
+    if let Estimate::Deviation { .. } = found { Some(found.plausible(ALPHA)) } else { found.interval(ALPHA) }
+}
+
 fn settings(knobs: &[Knob], values: &[f64]) -> Vec<Override> {
     knobs
         .iter()
@@ -220,7 +225,7 @@ impl Tuner<'_> {
     /// How many times its battles a trial needs for every interval to reach half a margin.
     fn blur(&self, trial: &Trial) -> f64 {
         let reach = |(target, found): (usize, &Estimate)| {
-            found.interval(ALPHA).map_or(1.0, |ends| (ends.high - ends.low) / self.margin(target))
+            noise(*found).map_or(1.0, |ends| (ends.high - ends.low) / self.margin(target))
         };
         trial.found.iter().enumerate().map(reach).fold(0.0, f64::max).powi(2)
     }
@@ -237,7 +242,7 @@ impl Tuner<'_> {
     /// Whether each target is within a margin of its figure's interval.
     fn is_hit(&self, trial: &Trial) -> bool {
         trial.found.iter().zip(self.targets).enumerate().all(|(at, (own, target))| {
-            let [low, high] = own.interval(ALPHA).map_or([own.value(); 2], |ends| [ends.low, ends.high]);
+            let [low, high] = noise(*own).map_or([own.value(); 2], |ends| [ends.low, ends.high]);
             (low - self.margin(at)..=high + self.margin(at)).contains(&target.value)
         })
     }

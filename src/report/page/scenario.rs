@@ -173,22 +173,23 @@ fn of_campaign(findings: &Findings) -> Markup {
         [row.shown(0).to_owned()]
             .into_iter()
             .chain(
-                [
-                    ("reach_rate", true),
-                    ("win_rate", true),
-                    ("tries_mean", false),
-                    ("tries_p90", false),
-                    ("give_up_rate", true),
-                ]
-                .map(shown),
+                [("reach_rate", true), ("win_rate", true), ("tries_mean", false), ("tries_p90", false)]
+                    .map(shown),
             )
+            .chain([remarks::endings(rows, row).unwrap_or_default()])
             .collect()
     };
     // The more campaigns reach a stage, the earlier it mostly comes.
     let mut stages: Vec<_> = of(rows, &STAGES).enumerate().collect();
     stages.sort_by(|(_, a), (_, b)| b.value("reach_rate").total_cmp(&a.value("reach_rate")));
-    let header =
-        ["Stage", "Reach it", "Battles won", "Tries to clear", "90% clear within", "End here, beaten"];
+    let header = [
+        "Stage",
+        "Reach it",
+        "Battles won",
+        "Tries to a first win",
+        "90% of those within",
+        "Of those who reach it, end here",
+    ];
     html! {
         div.cards {
             (card("Stages", "The most reached first", table(&header, stages.iter().map(|(_, row)| line(row))), true))

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex_lite::Regex;
 
 use super::grid::Cell;
-use super::values::{FORMULA_ERROR, Marks};
+use super::values::{Marks, is_error, text};
 use crate::diagnostic::Diagnostic;
 use crate::number::{exact_text, tidy};
 use crate::scenario::{Node, Value};
@@ -17,7 +17,9 @@ pub struct Reading {
     pub separator: Option<String>,
     pub brackets: Option<String>,
     pub range: Option<String>,
+    pub decimal: Option<String>,
     pub empty: Vec<String>,
+    pub default: Option<String>,
     pub item: Option<usize>,
     pub holds: Option<String>,
 }
@@ -34,29 +36,10 @@ static RANGE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"^\d[\d.,]*\s*(-|–|~|〜|\.\.|to)\s*\d[\d.,]*$").expect("the pattern is well formed")
 });
 
-/// `#REF!`, `#N/A` or `####`, in any language, but not an id such as `#001`.
-fn is_error(text: &str) -> bool {
-    let is_code = |rest: &str| {
-        let is_short = rest.chars().count() <= 3 && rest.chars().all(|c| c.is_uppercase() || c == '/');
-        rest.ends_with(['!', '?'])
-            || rest.starts_with(['N', 'Н']) && is_short
-            || rest.len() > 1 && rest.chars().all(|c| c == '#')
-    };
-    text.starts_with("Err:")
-        || text.strip_prefix('#').is_some_and(|rest| !rest.contains(' ') && is_code(rest))
-}
-
 /// `#`, `# Act two` and `##type` begin a row that is a remark.
 pub fn is_remark(row: &[Cell]) -> bool {
     let begins_one = |text: &str| text == "#" || text.starts_with("# ") || text.starts_with("##");
     row.first().is_some_and(|cell| begins_one(&cell.text) && !is_error(&cell.text))
-}
-
-pub fn text(cell: &Cell) -> Result<&str, Diagnostic> {
-    match cell.fault.or(is_error(&cell.text).then_some(FORMULA_ERROR)) {
-        Some((message, remedy)) => Err(Diagnostic::error(&cell.site, message, remedy)),
-        None => Ok(&cell.text),
-    }
 }
 
 /// Whether each word in it means something in a formula, so that it is not `n/a` or `slime.png`.
@@ -84,6 +67,8 @@ impl Reading {
             separator: text("separator", &self.separator),
             brackets: text("brackets", &self.brackets),
             range: text("range", &self.range),
+            decimal: text("decimal", &self.decimal),
+            default: text("default", &keys.get("default").and_then(Node::number).map(exact_text)),
             holds: text("holds", &self.holds),
             empty: self.empty.iter().cloned().chain(empty.map(|text| text.trim().to_lowercase())).collect(),
             item: keys.get("item").and_then(Node::number).map(|item| item as usize),
@@ -113,7 +98,7 @@ impl Reading {
             Some(2..) if cell.fault.is_none() => return None,
             _ => cell.clone(),
         };
-        Some(picked).filter(|cell| !self.stands_for_empty(&cell.text))
+        Some(picked).filter(|cell| cell.fault.is_some() || !self.stands_for_empty(&cell.text))
     }
 
     /// The part of a cell that is its value, in ordinary digits.
@@ -149,6 +134,7 @@ impl Reading {
         is_known: &dyn Fn(&str) -> bool,
     ) -> Result<Operand, Diagnostic> {
         text(written)?;
+        let marks = &marks.stating(self.decimal.as_deref());
         let refusal = |what: &str, remedy: String| {
             let message = format!("`{}` in the column `{column}` is {what}", written.text);
             Diagnostic::error(&written.site, message, remedy)
@@ -164,7 +150,7 @@ impl Reading {
             return Ok(Operand::Formula(range));
         } else if cell.items.is_some()
             || text.starts_with('#')
-            || text.matches('/').count() > 2
+            || text.matches('/').count() > 1 && text.split('/').all(|part| part.trim().parse::<f64>().is_ok())
             || cell.number.is_none() && RANGE.is_match(text) && self.holds.is_none()
         {
             return Err(no_number());
@@ -211,7 +197,12 @@ fn remedy(text: &str, column: &str) -> String {
     } else if let Some(separator) =
         text.chars().find(|c| "/|;".contains(*c)).filter(|_| text.starts_with(char::is_numeric))
     {
-        format!("to take the first of several, add {own_table} with separator = \"{separator}\" and item = 1")
+        format!(
+            "to take the first of several, add {own_table} with separator = \"{separator}\" and item = 1; \
+             if a spreadsheet has made a date of it, type it again as text"
+        )
+    } else if text.starts_with(|c: char| c.is_ascii_digit()) {
+        "mend the cell: write a number such as 1.5 or 12000, or dice such as 2d6 + 1".into()
     } else {
         format!(
             "if it stands for no value, add empty = [{text:?}] to the sheet; if the row is not data, set `first_row` or `only`; \

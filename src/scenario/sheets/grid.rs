@@ -52,10 +52,10 @@ pub struct Grid {
     pub rows: Rows,
     /// The header's place among them.
     pub header: usize,
-    /// As is usual with semicolons.
-    pub expects_decimal_commas: bool,
     /// The rows in which a stray comma seems to have moved cells to the right.
     pub shifted: Vec<usize>,
+    /// The sign between the cells of a text file.
+    pub delimiter: Option<char>,
     /// For JSON, the field that each column stands for.
     pub fields: Vec<String>,
 }
@@ -63,6 +63,27 @@ pub struct Grid {
 impl Grid {
     pub fn header(&self) -> &[Cell] {
         &self.rows[self.header]
+    }
+
+    /// As is usual with semicolons.
+    pub fn expects_decimal_commas(&self) -> bool {
+        self.delimiter == Some(';')
+    }
+
+    /// Warnings for cells whose later lines each have as many cells as the header, as between two stray quotes.
+    pub fn swallowed_rows(&self) -> impl Iterator<Item = Diagnostic> {
+        let (delimiter, columns) = (self.delimiter.filter(|_| self.header().len() > 2), self.header().len());
+        let holds_rows = move |cell: &&Cell| {
+            let is_row = |line: &str| delimiter.is_some_and(|own| line.split(own).count() == columns);
+            cell.text.contains('\n') && cell.text.lines().skip(1).all(is_row)
+        };
+        self.body().flatten().filter(holds_rows).map(|cell| {
+            Diagnostic::warning(
+                &cell.site,
+                "this cell runs over several lines that look like rows, which are not read as rows",
+                "if a quote at its start is a slip, remove it",
+            )
+        })
     }
 
     /// The rows below the header that are not empty.
@@ -271,14 +292,17 @@ fn delimited(text: &str, delimiter: u8, header: &Header) -> Result<Grid, Unreada
     }
     let found = header.find(&rows).filter(|_| delimiter == b',');
     let shifted = found.map_or(Vec::new(), |(at, _)| mark_cut_numbers(&mut rows, &fields, at));
-    Ok(Grid { rows, shifted, expects_decimal_commas: delimiter == b';', ..Grid::default() })
+    Ok(Grid { rows, shifted, delimiter: Some(delimiter.into()), ..Grid::default() })
 }
 
 /// The delimiter is whichever gives the best header, and then the widest.
 fn read_text(text: &str, header: &Header) -> Result<Grid, Unreadable> {
     let rank = |reading: &Result<Grid, _>| match reading {
-        Ok(grid) => header.find(&grid.rows).map_or((0, 0), |(at, score)| (score, width(&grid.rows[at]))),
-        Err(_) => (0, 1),
+        Ok(grid) => header
+            .find(&grid.rows)
+            .map_or((false, 0, 0), |(at, score)| (width(&grid.rows[at]) > 1, score, width(&grid.rows[at]))),
+        // With another delimiter each line may pass for a single cell, which would hide the cause.
+        Err(_) => (false, usize::MAX, 0),
     };
     let readings = [b'\t', b';', b','].into_iter().map(|delimiter| delimited(text, delimiter, header));
     readings.max_by_key(rank).expect("there are three")
@@ -288,9 +312,10 @@ fn read_text(text: &str, header: &Header) -> Result<Grid, Unreadable> {
 fn locate(grid: &mut Grid, name: String, sources: &mut Sources) {
     let (mut text, mut starts) = (String::new(), Vec::new());
     let source = sources.next_index();
+    let gap = if grid.expects_decimal_commas() { "; " } else { ", " };
     for cells in &mut grid.rows {
         for (column, cell) in cells.iter_mut().enumerate() {
-            text += if column == 0 { "" } else { ", " };
+            text += if column == 0 { "" } else { gap };
             starts.push((text.len(), column));
             cell.site.span = Span {
                 source,

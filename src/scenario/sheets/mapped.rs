@@ -59,7 +59,10 @@ impl Row {
     fn new(at: usize, grid: &Grid, mapping: &Mapping, places: &[Option<usize>]) -> Row {
         let written = &grid.rows[at];
         let cell = |(place, column): (&Option<usize>, &super::columns::Column)| match place {
-            Some(place) => column.reading.picked(written.get(*place)?),
+            Some(place) => written.get(*place).and_then(|cell| column.reading.picked(cell)).or_else(|| {
+                let site = written.get(*place).unwrap_or(&written[0]).site.clone();
+                column.reading.default.as_deref().map(|text| Cell { site, ..Cell::new(text) })
+            }),
             None => {
                 let number = at + usize::from(grid.fields.is_empty());
                 Some(Cell { site: written[0].site.clone(), ..Cell::of_number(number as f64) })
@@ -72,13 +75,9 @@ impl Row {
         template.columns().find_map(|column| self.cells[column].as_ref())
     }
 
-    fn has_all(&self, template: &Template) -> bool {
-        template.columns().all(|column| self.cells[column].is_some())
-    }
-
     /// With each cell as it is written, and nothing for an empty one.
     fn text(&self, template: &Template) -> Result<String, Diagnostic> {
-        let written = |column: usize| self.cells[column].as_ref().map_or(Ok(""), cells::text);
+        let written = |column: usize| self.cells[column].as_ref().map_or(Ok(""), values::text);
         Ok(template.filled(|column, _| written(column).map(|text| (text.to_owned(), 0)))?.trim().to_owned())
     }
 }
@@ -101,7 +100,7 @@ impl Mapper<'_> {
     fn is_kept(&self, row: &Row) -> Result<bool, Diagnostic> {
         let term = |column: usize| {
             let Some(cell) = &row.cells[column] else { return Ok(Term::Empty) };
-            let text = cells::text(cell)?.to_owned();
+            let text = values::text(cell)?.to_owned();
             Ok(match self.operand(cell, column) {
                 Ok(Operand::Number(value)) => Term::Number(value),
                 Ok(Operand::Formula(share)) if let Some(share) = parse_share(&share) => Term::Number(share),
@@ -148,7 +147,14 @@ impl Mapper<'_> {
                 })
             })?,
         };
-        if !row.has_all(template) {
+        if let Some(empty) = template.columns().find(|column| row.cells[*column].is_none()) {
+            let (column, key) =
+                (&self.mapping.columns.0[empty].name, path.splitn(3, '.').last().unwrap_or(path));
+            self.problems.push(Diagnostic::warning(
+                &first.site,
+                format!("this row has no `{key}`, since its `{column}` is empty"),
+                format!("to read an empty cell as 0, add cells.{column:?} = {{ default = 0 }} to the sheet"),
+            ));
             return Ok(None);
         }
         let column = template.columns().find_map(|column| self.places[column]).unwrap_or(0);
@@ -156,10 +162,12 @@ impl Mapper<'_> {
         Ok(Some(node(Value::Text(text), span, path)))
     }
 
-    fn names(&mut self, column: usize, row: &Row, path: &str) -> Result<Vec<Node>, Diagnostic> {
+    /// The template has one column, and makes a name of each of the cell's items.
+    fn names(&mut self, template: &Template, row: &Row, path: &str) -> Result<Vec<Node>, Diagnostic> {
+        let column = template.cells[0].1;
         let Some(cell) = &row.cells[column] else { return Ok(Vec::new()) };
         let reading = &self.mapping.columns.0[column].reading;
-        let other_separator = cells::text(cell)?.chars().find(|c| ",;、，".contains(*c));
+        let other_separator = values::text(cell)?.chars().find(|c| ",;、，".contains(*c));
         if let Some(other) = other_separator.filter(|_| reading.separator.is_none() && cell.items.is_none()) {
             self.problems.push(Diagnostic::warning(
                 &cell.site,
@@ -167,7 +175,9 @@ impl Mapper<'_> {
                 format!("if it is a list, add separator = \"{other}\" to the sheet; if it is one name, separator = \"\""),
             ));
         }
-        let names = reading.items(cell).into_iter().filter_map(|item| name_from(&item));
+        let items = reading.items(cell).into_iter().filter(|item| name_from(item).is_some());
+        let names =
+            items.filter_map(|item| name_from(&template.filled(|_, _| Ok::<_, ()>((item.clone(), 0))).ok()?));
         Ok(names.map(|name| node(Value::Text(name), cell.site.span, path)).collect())
     }
 
@@ -190,15 +200,15 @@ impl Mapper<'_> {
             Recipe::Formula(template) => self.formula(template, row, path)?,
             Recipe::Script(column) => {
                 let cell = row.cells[*column].as_ref();
-                text_at(cell.map(cells::text).transpose()?.map(str::to_owned), cell)
+                text_at(cell.map(values::text).transpose()?.map(str::to_owned), cell)
             }
-            Recipe::Names(column) if row.cells[*column].is_none() => None,
-            Recipe::Names(column) => list(self.names(*column, row, path)?),
+            Recipe::Names(template) if row.first_cell(template).is_none() => None,
+            Recipe::Names(template) => list(self.names(template, row, path)?),
             Recipe::List(recipes) => {
                 let mut items = Vec::new();
                 for recipe in recipes {
                     match recipe {
-                        Recipe::Names(column) => items.extend(self.names(*column, row, path)?),
+                        Recipe::Names(template) => items.extend(self.names(template, row, path)?),
                         Recipe::Table(entries) if entries.iter().any(|(.., own)| lacks_name(own, row)) => {}
                         _ => items.extend(self.value(recipe, row, path, site)?),
                     }
@@ -214,6 +224,13 @@ impl Mapper<'_> {
         for (key, key_site, recipe) in entries {
             match self.value(recipe, row, &format!("{path}.{key}"), key_site) {
                 Ok(Some(value)) => table.merge(Node { key_site: key_site.clone(), ..value }.under(key)),
+                Ok(None) if path.starts_with("encounters.") && key.rsplit('.').next() == Some("units") => {
+                    self.problems.push(Diagnostic::warning(
+                        &Site { span: self.grid.rows[row.at][0].site.span, key: "".into() },
+                        "this row lists no units, so its team keeps those that the scenario gives it",
+                        "fill them in, or leave the row out with `only`",
+                    ))
+                }
                 Ok(None) => {}
                 Err(problem) => self.problems.push(problem),
             }
@@ -367,8 +384,7 @@ impl Mapper<'_> {
 /// An entry such as `{ unit = "{Enemy 2}", count = 2 }` is absent if that cell is empty.
 fn lacks_name(recipe: &Recipe, row: &Row) -> bool {
     match recipe {
-        Recipe::Name(template) => row.first_cell(template).is_none(),
-        Recipe::Names(column) => row.cells[*column].is_none(),
+        Recipe::Name(template) | Recipe::Names(template) => row.first_cell(template).is_none(),
         _ => false,
     }
 }
@@ -389,6 +405,7 @@ pub fn definitions(
     };
     let grid =
         grid::read(Request { wants_field, ..request }, &mapping.columns.header(mapping.header), sources)?;
+    problems.extend(grid.swallowed_rows());
     let has_header = mapping.header != Some(0);
     let row_key = ["header", "first_row"].into_iter().find_map(|key| sheet.get(key));
     if let Some(node) = row_key.filter(|_| !grid.fields.is_empty()) {

@@ -22,8 +22,8 @@ pub enum Recipe {
     Formula(Template),
     /// A cell that is a whole script.
     Script(usize),
-    /// The items of one cell, each a name.
-    Names(usize),
+    /// With one column, each of whose items gives a name.
+    Names(Template),
     List(Vec<Recipe>),
     /// Each with its key, and where that is written.
     Table(Vec<(String, Site, Recipe)>),
@@ -70,10 +70,12 @@ impl Recipe {
             {
                 Recipe::Text(template)
             }
-            (Some(Kind::List(item) | Kind::OneOrMore(item)), lone) if holds_names(*item) => match lone {
-                Some(column) => Recipe::Names(column),
-                None => Recipe::List(vec![Recipe::Name(template)]),
-            },
+            (Some(Kind::List(item) | Kind::OneOrMore(item)), _) if holds_names(*item) => {
+                match template.cells.len() {
+                    1 => Recipe::Names(template),
+                    _ => Recipe::List(vec![Recipe::Name(template)]),
+                }
+            }
             (Some(kind), _) if holds_names(kind) => Recipe::Name(template),
             (Some(Kind::Script), Some(column)) => Recipe::Script(column),
             _ => {
@@ -120,9 +122,7 @@ impl Recipe {
                 };
                 let item = |item: &Node| {
                     Ok(match Recipe::of(item, "", item_kind, columns)? {
-                        Recipe::Name(template) => {
-                            template.lone_column().map_or(Recipe::Name(template), Recipe::Names)
-                        }
+                        Recipe::Name(template) if template.cells.len() == 1 => Recipe::Names(template),
                         other => other,
                     })
                 };

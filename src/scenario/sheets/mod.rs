@@ -54,7 +54,7 @@ fn check_keys(table: &Node, shape: &'static Shape, example: &str) -> Result<(), 
                 let remedy = suggest(word, words.iter().copied(), "write another word");
                 return Err(Diagnostic::error(&node.site, message, remedy));
             }
-            (_, Value::Text(_)) => {}
+            (_, Value::Text(_)) | (Kind::Formula, Value::Number(_)) => {}
             _ => return Err(node.mismatch("text", "it in quotes")),
         }
     }
@@ -102,6 +102,7 @@ pub fn load<'a>(
     } else {
         let header = Header::having(|cell| cell == "name", "a `name` cell");
         let grid = grid::read(request, &header, sources).map_err(with_hint_of_mapping)?;
+        problems.extend(grid.swallowed_rows());
         plain::definitions(&grid, section, &Spellings::of(trees), problems)
     };
     sources.note_rows(table.values().map(|row| &row.site));

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::grid::{Cell, Grid};
 use super::values::{self, Marks};
 use crate::diagnostic::{Diagnostic, Site, Span};
+use crate::number::{exact_text, tidy};
 use crate::scenario::tree::{check_path, check_size};
 use crate::scenario::{Kind, Node, Table, Value, without_operator};
 
@@ -124,6 +125,32 @@ fn is_total(name: &Cell, row: &[Filled], marks: &Marks) -> bool {
     values::is_summary_word(&name.text) && row.iter().all(is_number)
 }
 
+/// A percentage of nothing stays text, so that it is refused as it is in a scenario.
+pub fn is_bare_share_of_hp(path: &str, cell: &Cell) -> bool {
+    cell.text.ends_with('%')
+        && ["hp", "damage", "heal", "revive"].contains(&path.rsplit('.').next().unwrap_or(path))
+        && !path.contains("stats.")
+}
+
+fn formula(cell: &Cell, path: &str, marks: &Marks, spellings: &Spellings) -> Result<Value, Diagnostic> {
+    let text = cell.text.to_lowercase();
+    if ["n/a", "-", "–", "—", "?"].contains(&text.as_str()) && !(spellings.0.contains("n") && text == "n/a")
+    {
+        let message = format!("`{}` is not a number", cell.text);
+        return Err(Diagnostic::error(
+            &cell.site,
+            message,
+            format!("for no value, leave the cell empty, or give the sheet empty = [{text:?}]"),
+        ));
+    }
+    Ok(match marks.value(cell)? {
+        Value::Number(share) if is_bare_share_of_hp(path, cell) => {
+            Value::Text(format!("{}%", exact_text(tidy(share * 100.0))))
+        }
+        value => value,
+    })
+}
+
 pub fn definitions(
     grid: &Grid,
     section: &str,
@@ -161,7 +188,8 @@ pub fn definitions(
             let value = match kind_at(&within, path) {
                 Some(Kind::List(_)) => values::list_text(cell).map(|text| list(text, &site)),
                 Some(Kind::Text) => values::text(cell).map(|text| Value::Text(text.to_owned())),
-                _ => marks.value(cell),
+                _ => formula(cell, path, &marks, spellings)
+                    .map_err(|own| Diagnostic { site: Some(site.clone()), ..own }),
             };
             match value {
                 Ok(value) => own.merge(

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::grid::{self, Cell, Header, Request};
-use super::plain::{Filled, Spellings, column_paths, filled_rows, kind_at, marks};
+use super::plain::{Filled, Spellings, column_paths, filled_rows, is_bare_share_of_hp, kind_at, marks};
 use crate::diagnostic::Diagnostic;
 use crate::number::exact_text;
 use crate::scenario::{Kind, Node, Sources, Trouble, Value, paths, without_operator};
@@ -64,6 +64,11 @@ fn points(
     let mut written = |(path, _, cell): &Filled| {
         let is_list = path.contains('.') && matches!(kind_at(&[], path), Some(Kind::List(_)));
         let value = match marks.value(cell) {
+            Ok(Value::Number(_))
+                if path.contains('.') && is_bare_share_of_hp(path.trim_end_matches(['+', '-']), cell) =>
+            {
+                cell.text.clone()
+            }
             Ok(Value::Number(number)) => exact_text(number),
             Ok(Value::Bool(flag)) => flag.to_string(),
             Ok(_) if is_list && !cell.text.starts_with('[') => format!("[{}]", cell.text.replace('|', ",")),

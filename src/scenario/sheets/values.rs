@@ -51,6 +51,8 @@ fn readings(text: &str) -> [Option<f64>; 2] {
     // Most cells are one of these, and the patterns are slow.
     if text.starts_with(char::is_alphabetic) {
         return [None; 2];
+    } else if text.contains(|c| ('０'..='９').contains(&c)) {
+        return readings(&crate::script::narrowed(text));
     } else if text.bytes().all(|byte| byte.is_ascii_digit()) {
         return [parse_share(text); 2];
     }
@@ -69,7 +71,10 @@ fn readings(text: &str) -> [Option<f64>; 2] {
 }
 
 /// What a sheet's other cells say of `1,234` and `1.234`.
+#[derive(Clone, Copy)]
 pub struct Marks {
+    /// Where a mapping says so: 0 for a decimal point, and 1 for a decimal comma.
+    stated: Option<usize>,
     /// Whether a point, and whether a comma, is surely decimal.
     is_decimal: [bool; 2],
 }
@@ -82,11 +87,16 @@ impl Marks {
             seen = [seen[0] || point && !comma, seen[1] || comma && !point];
         }
         Marks {
+            stated: None,
             is_decimal: match seen {
-                [false, false] => [!grid.expects_decimal_commas, grid.expects_decimal_commas],
+                [false, false] => [!grid.expects_decimal_commas(), grid.expects_decimal_commas()],
                 [point, comma] => [!comma, !point],
             },
         }
+    }
+
+    pub fn stating(self, decimal: Option<&str>) -> Marks {
+        Marks { stated: decimal.map(|mark| usize::from(mark == ",")), ..self }
     }
 
     /// A number, true or false, or else the text.
@@ -94,6 +104,7 @@ impl Marks {
         let (text, refuse) =
             (text(cell)?, |message: &str, remedy: &str| Err(Diagnostic::error(&cell.site, message, remedy)));
         Ok(Value::Number(match cell.number.map_or_else(|| readings(text), |number| [Some(number); 2]) {
+            [Some(point), Some(comma)] if let Some(mark) = self.stated => [point, comma][mark],
             [Some(point), Some(comma)] if point != comma => match (self.is_decimal, text.contains('.')) {
                 ([true, _], true) => point,
                 ([_, true], false) => comma,
@@ -102,7 +113,7 @@ impl Marks {
                         &format!(
                             "`{text}` is ambiguous: it is {point} with a decimal point, and {comma} with a decimal comma"
                         ),
-                        "write thousands without a separator, and a fraction with more or fewer than three decimals",
+                        "write thousands without a separator, and a fraction with more or fewer than three decimals; or give the sheet decimal = \",\" or decimal = \".\"",
                     );
                 }
             },
@@ -148,10 +159,20 @@ pub fn is_summary_word(text: &str) -> bool {
     ["total", "totals", "sum", "average", "mean"].contains(&text.to_lowercase().as_str())
 }
 
+/// `#REF!`, `#N/A` or `####`, in any language, but not an id such as `#001`.
+pub fn is_error(text: &str) -> bool {
+    let is_code = |rest: &str| {
+        rest.ends_with(['!', '?'])
+            || rest.starts_with(char::is_uppercase)
+                && rest.chars().all(|c| c.is_uppercase() || "/_".contains(c))
+            || rest.len() > 1 && rest.chars().all(|c| c == '#')
+    };
+    text.starts_with("Err:")
+        || text.strip_prefix('#').is_some_and(|rest| !rest.contains(' ') && is_code(rest))
+}
+
 pub fn text(cell: &Cell) -> Result<&str, Diagnostic> {
-    let is_error =
-        cell.text.starts_with("Err:") || cell.text.starts_with('#') && !cell.text.contains([' ', '\n']);
-    match cell.fault.or(is_error.then_some(FORMULA_ERROR)) {
+    match cell.fault.or(is_error(&cell.text).then_some(FORMULA_ERROR)) {
         Some((message, remedy)) => Err(Diagnostic::error(&cell.site, message, remedy)),
         None => Ok(&cell.text),
     }

@@ -1,8 +1,10 @@
 //! One sheet of a workbook.
 
 use std::io::{Cursor, Read};
+use std::sync::LazyLock;
 
 use calamine::{Data, Dimensions, Ods, Range, Reader, Xls, XlsOptions, Xlsx, XlsxError};
+use regex_lite::Regex;
 
 use super::grid::{Cell, Header, Request, Rows, Unreadable, place};
 use super::values::{DATE, FORMULA_ERROR};
@@ -12,8 +14,14 @@ use crate::number::grouped;
 
 pub const ENDINGS: [&str; 4] = ["xlsx", "xlsm", "xls", "ods"];
 
+static AWAITING: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"calcPr\b[^>]*\b(fullCalcOnLoad=["'](1|true)|calcCompleted=["'](0|false))"#)
+        .expect("the pattern is well formed")
+});
+
 enum Workbook<'a> {
-    Xlsx(Box<Xlsx<Cursor<&'a [u8]>>>),
+    /// With whether its formulas wait to be worked out.
+    Xlsx(Box<Xlsx<Cursor<&'a [u8]>>>, bool),
     Xls(Box<Xls<Cursor<&'a [u8]>>>),
     Ods(Box<Ods<Cursor<&'a [u8]>>>),
 }
@@ -41,6 +49,21 @@ fn check_size(bytes: &[u8]) -> Result<(), Unreadable> {
     Ok(())
 }
 
+/// A program that writes formulas but cannot work them out stores 0 for each, and sets this mark. A
+/// spreadsheet takes it away when it saves.
+fn awaits_calculation(bytes: &[u8]) -> bool {
+    let mut settings = String::new();
+    let archive = zip::ZipArchive::new(Cursor::new(bytes));
+    let _ = archive.map(|mut own| {
+        own.by_name("xl/workbook.xml").map(|mut part| part.read_to_string(&mut settings)).is_ok()
+    });
+    AWAITING.is_match(&settings)
+}
+
+fn is_placeholder(value: &Data) -> bool {
+    matches!(value, Data::Int(0) | Data::Float(0.0) | Data::Bool(false)) || *value == "" || *value == "0"
+}
+
 fn cell(value: &Data, has_formula: bool) -> Cell {
     let faulty = |text: &str, fault| Cell { fault: Some(fault), ..Cell::new(text) };
     match value {
@@ -52,7 +75,10 @@ fn cell(value: &Data, has_formula: bool) -> Cell {
         Data::Error(error) => faulty(&error.to_string(), FORMULA_ERROR),
         Data::Empty if has_formula => faulty(
             "(formula)",
-            ("this formula was never worked out", "open the workbook in a spreadsheet program, and save it"),
+            (
+                "this formula was never worked out",
+                "open the workbook in a spreadsheet program, recalculate it (Ctrl+Shift+F9 in LibreOffice), and save it",
+            ),
         ),
         Data::Empty => Cell::default(),
     }
@@ -109,13 +135,16 @@ impl<'a> Workbook<'a> {
         check_size(bytes)?;
         Ok(match ending {
             "ods" => Workbook::Ods(Ods::new(Cursor::new(bytes)).map_err(damaged)?.into()),
-            _ => Workbook::Xlsx(Xlsx::new(Cursor::new(bytes)).map_err(damaged)?.into()),
+            _ => Workbook::Xlsx(
+                Xlsx::new(Cursor::new(bytes)).map_err(damaged)?.into(),
+                awaits_calculation(bytes),
+            ),
         })
     }
 
     fn tabs(&self) -> Vec<String> {
         match self {
-            Workbook::Xlsx(workbook) => workbook.sheet_names(),
+            Workbook::Xlsx(workbook, _) => workbook.sheet_names(),
             Workbook::Xls(workbook) => workbook.sheet_names(),
             Workbook::Ods(workbook) => workbook.sheet_names(),
         }
@@ -124,13 +153,16 @@ impl<'a> Workbook<'a> {
     fn rows(&mut self, tab: &str) -> Result<Rows, Unreadable> {
         let mut sheet = Filling::default();
         match self {
-            Workbook::Xlsx(workbook) => {
+            Workbook::Xlsx(workbook, is_waiting) => {
                 let mut cells = match workbook.worksheet_cells_reader(tab) {
                     Err(XlsxError::NotAWorksheet(_)) => return Ok(sheet.rows),
                     cells => cells.map_err(damaged)?,
                 };
                 while let Some(found) = cells.next_cell_with_formula().map_err(damaged)? {
-                    sheet.add(found.pos, cell(&found.value.into(), found.formula.is_some()))?;
+                    let (value, has_formula) = (Data::from(found.value), found.formula.is_some());
+                    let is_unknown = has_formula && *is_waiting && is_placeholder(&value);
+                    sheet
+                        .add(found.pos, cell(if is_unknown { &Data::Empty } else { &value }, has_formula))?;
                 }
                 drop(cells);
                 sheet.mark_merged(workbook.merge_cells_by_sheet_name(tab).map_err(damaged)?);

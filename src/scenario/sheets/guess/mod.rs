@@ -48,7 +48,8 @@ pub struct Guess {
     pub hp: String,
     /// The test that leaves out the rows without hp.
     pub only: Option<String>,
-    pub rows_left_out: usize,
+    /// By their numbers.
+    pub rows_left_out: Vec<usize>,
     /// Each stat's name and column.
     pub stats: Vec<(String, String)>,
     /// The stat that looks like the strength of an attack.
@@ -103,7 +104,7 @@ fn key<'a>(table: &'a Table, label: Option<&'a Column>) -> (Vec<&'a Column>, Vec
 /// How to read a column of numbers, if it is one.
 fn as_stat(table: &Table, column: &Column) -> Option<Reading> {
     let empty =
-        table.unreadable(column, &Reading::default(), |operand| matches!(operand, Operand::Number(_)))?;
+        table.unreadable(column, &Reading::default(), |operand| !matches!(operand, Operand::Name(_)))?;
     let reading = Reading { empty, ..Reading::default() };
     let is_mostly_numbers = 2 * table.numbers(column, &reading).len() > column.filled().count();
     let are_words = reading.empty.iter().all(|text| !text.contains(char::is_numeric));

@@ -7,11 +7,11 @@ use super::headers::{self, HP};
 use super::{Guess, Hints};
 use crate::diagnostic::{Site, closest};
 use crate::limits;
-use crate::scenario::sheets::cells::{self, Operand, Reading, is_remark};
+use crate::scenario::sheets::cells::{Operand, Reading, is_remark};
 use crate::scenario::sheets::columns::{Columns, folded};
 use crate::scenario::sheets::encoding_named;
 use crate::scenario::sheets::grid::{self, Cell, Grid, Header, Request, width};
-use crate::scenario::sheets::values::{Marks, is_summary_word};
+use crate::scenario::sheets::values::{self, Marks, is_summary_word};
 use crate::scenario::sources::column_letters;
 use crate::scenario::{Sources, Trouble};
 use crate::script::{self, Arithmetic, Expr, ExprKind, Operator};
@@ -40,7 +40,7 @@ impl Column {
     }
 
     pub fn can_name(&self) -> bool {
-        self.filled().next().is_some() && self.filled().all(|cell| cells::text(cell).is_ok())
+        self.filled().next().is_some() && self.filled().all(|cell| values::text(cell).is_ok())
     }
 }
 
@@ -60,7 +60,7 @@ pub struct Table {
 /// The mean of a number, a range, or a sum of dice.
 fn typical(expr: &Expr) -> Option<f64> {
     Some(match &expr.kind {
-        ExprKind::Number(value) => *value,
+        ExprKind::Number(value) | ExprKind::Percent(value) => *value,
         ExprKind::Dice(dice) => dice.count as f64 * (dice.sides as f64 + 1.0) / 2.0,
         ExprKind::Binary(Operator::Arithmetic(Arithmetic::Add), a, b) => typical(a)? + typical(b)?,
         ExprKind::Binary(Operator::Arithmetic(Arithmetic::Subtract), a, b) => typical(a)? - typical(b)?,
@@ -109,7 +109,12 @@ fn best_reading(cells: &[&Cell], marks: &Marks) -> Reading {
         range: best.range.clone().or(other.range),
         ..best.clone()
     });
-    combined.rev().max_by_key(readable).unwrap_or_default()
+    let best = combined.rev().max_by_key(readable).unwrap_or_default();
+    // Hp has thousands far more often than three decimals.
+    let has_points =
+        cells.iter().any(|cell| cell.text.contains('.') && amount_in(cell, &best, marks).is_none());
+    let with_thousands = Reading { decimal: Some(if has_points { "," } else { "." }.into()), ..best.clone() };
+    if readable(&with_thousands) > readable(&best) { with_thousands } else { best }
 }
 
 /// Lower is better.
@@ -240,7 +245,7 @@ impl Table {
     ) -> Option<Vec<String>> {
         let fails =
             |cell: &&Cell| !reading.operand(cell, "", &self.marks, &|_| false).is_ok_and(|own| fits(&own));
-        let texts = column.filled().filter(fails).map(|cell| cells::text(cell).ok().map(str::to_owned));
+        let texts = column.filled().filter(fails).map(|cell| values::text(cell).ok().map(str::to_owned));
         texts.collect::<Option<BTreeSet<_>>>().map(Vec::from_iter)
     }
 
@@ -251,15 +256,18 @@ impl Table {
         let (none, is_json) = (Cell::default(), !grid.fields.is_empty());
         let cell = |row: usize, column: usize| grid.rows[row].get(column).unwrap_or(&none);
         let marks = Marks::of(&grid, grid.body().flatten());
-        let is_amount =
-            |cell: &Cell| hp_readings().iter().any(|reading| amount_in(cell, reading, &marks).is_some());
+        let is_amount = |cell: &Cell| {
+            amount_in(cell, &best_reading(&[cell], &marks), &marks).is_some()
+                || amount_in(cell, &Reading::default(), &marks).is_some()
+        };
         let has_header = is_json || !is_amount(cell(grid.header, hp));
         guess.hp = column_name(&grid, hp, has_header);
 
         let below = grid.header + usize::from(has_header);
         let mut rows: Vec<_> = (below..grid.rows.len()).filter(|row| !grid.rows[*row].is_empty()).collect();
         rows.retain(|row| is_json || !is_remark(&grid.rows[*row]));
-        let above_data = rows.iter().take_while(|row| !is_json && !is_amount(cell(**row, hp)));
+        let is_data = |cell: &Cell| is_amount(cell) || values::text(cell).is_err();
+        let above_data = rows.iter().take_while(|row| !is_json && !is_data(cell(**row, hp)));
         if let Some(&last) = above_data.filter(|row| !cell(**row, hp).is_empty()).last() {
             guess.first_row = Some(last + 2);
             rows.retain(|row| *row > last);
@@ -269,7 +277,9 @@ impl Table {
             rows.iter().map(|row| cell(*row, hp)).filter(|cell| !cell.is_empty()).collect();
         let mut hp_reading = best_reading(&hp_cells, &marks);
         let texts = hp_cells.iter().filter(|cell| amount_in(cell, &hp_reading, &marks).is_none());
-        let texts: BTreeSet<_> = texts.map(|cell| cell.text.to_lowercase()).collect();
+        // A spreadsheet's error is not excused, so that reading the table refuses it with its place.
+        let texts: BTreeSet<_> =
+            texts.filter_map(|cell| values::text(cell).ok()).map(str::to_lowercase).collect();
         let amount = |row: usize| amount_in(cell(row, hp), &hp_reading, &marks);
         let summary = |row: usize| {
             let named =
@@ -300,7 +310,7 @@ impl Table {
             tests.insert(test.replace("{hp}", &format!("{{{}}}", guess.hp)));
         }
         guess.only = Some(Vec::from_iter(tests).join(" and ")).filter(|test| !test.is_empty());
-        guess.rows_left_out = left_out.len();
+        guess.rows_left_out = left_out.iter().map(|row| row + usize::from(!is_json)).collect();
         hp_reading.empty = texts.into_iter().collect();
 
         guess.header = (!is_json).then_some(if has_header { grid.header + 1 } else { 0 });
