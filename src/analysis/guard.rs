@@ -1,7 +1,7 @@
 //! Which of a baseline's figures a check has to decide, and how finely.
 
 use super::encounters::fits;
-use super::figures::{COOLDOWNS, METRICS, MOVES, REROLLS, STAGES, WIN_RATES};
+use super::figures::{COOLDOWNS, Column, METRICS, MOVES, REROLLS, STAGES, WIN_RATES};
 
 /// For a scenario with too few battles for the usual resolution.
 const COARSER: [f64; 4] = [0.02, 0.05, 0.1, 0.2];
@@ -31,9 +31,19 @@ pub fn guard_of(name: &str, is_of_whole: bool, patterns: &[String]) -> Option<Gu
     })
 }
 
-/// A `*` stands for anything, and the first parts of a name for all that begin with them.
+/// A `*` stands for anything, and the first parts of a name for all that begin with them. A metric's
+/// percentiles and spread are guarded through the cuts of its distribution.
 pub fn is_chosen(name: &str, pattern: &str) -> bool {
-    fits(pattern, name) || fits(&format!("{pattern}.*"), name)
+    let fits = |name: &str| fits(pattern, name) || fits(&format!("{pattern}.*"), name);
+    let cut = name.strip_prefix("histograms.").and_then(|rest| rest.split_once(".-inf.."));
+    let mut of_shape = METRICS
+        .columns
+        .iter()
+        .filter(|column| matches!(column, Column::Percentile(_) | Column::Statistic(_)));
+    fits(name)
+        || cut.is_some_and(|(metric, _)| {
+            of_shape.any(|column| fits(&format!("metrics.{metric}.{}", column.name())))
+        })
 }
 
 /// The finest round resolution, from `usual` up, at which a baseline of so many battles and a check of four

@@ -35,6 +35,8 @@ impl Record {
         let ([wins, draws, _], trials) = (self.counts(), self.battles());
         let (value, chances) = ((wins as f64 + draws as f64 / 2.0) / trials as f64, trials as f64);
         let variance = ((wins as f64 + draws as f64 / 4.0) / chances - value * value).max(0.0) / chances;
+        // Where nearly all are drawn, the variance rests on a few battles. Two more wins and losses steady it.
+        let variance = variance + 1.0 / (chances * chances);
         (trials > 0).then_some(match draws {
             0 => Estimate::Proportion { events: wins, trials },
             _ => Estimate::Share(Sampled {

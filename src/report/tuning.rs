@@ -129,7 +129,10 @@ fn sentences(tuning: &Tuning, targets: &[Target]) -> Vec<String> {
     };
     sentences.extend(tuning.confirmed.iter().zip(targets).map(result));
     sentences.extend((tuning.reach == Reach::Nearest).then(|| {
-        "That is the nearest that its steps allow; a range such as 10.0..60.0 allows any number.".to_owned()
+        "That is the nearest that its steps allow. With a decimal point in its ends, a range allows any number.".to_owned()
+    }));
+    sentences.extend(tuning.is_rough.then(|| {
+        "The battles were too few for the precision, so this answer is rough. Raise -n.".to_owned()
     }));
     let neighbours = listed(
         tuning
@@ -152,7 +155,7 @@ fn sentences(tuning: &Tuning, targets: &[Target]) -> Vec<String> {
 fn cost(tuning: &Tuning) -> String {
     let fresh = tuning.findings.battles();
     format!(
-        "The search played {} at {}, and {} fresh ones confirmed it.",
+        "The search played {} at {}, and the figures are from {} fresh ones.",
         plural(tuning.battles - fresh, tuning.scenario.noun()),
         plural(tuning.trials.len() as u64, "setting"),
         grouped(fresh)
@@ -230,6 +233,12 @@ fn roster(
             .chain([if tuning.reach == Reach::Missed { "out of reach" } else { "" }.to_owned()])
             .collect()
     };
+    let rough = tunings.iter().filter(|(_, own)| own.is_rough).count();
+    let rough = if rough == 0 {
+        String::new()
+    } else {
+        format!(" For {rough}, the battles were too few for the precision: raise -n.")
+    };
     let header = ["name"]
         .into_iter()
         .chain(keys.iter().flat_map(|key| ["now", key]))
@@ -237,7 +246,7 @@ fn roster(
         .chain([""]);
     (
         format!(
-            "For each of {}, these come nearest to putting {aims}.{but}",
+            "For each of {}, these come nearest to putting {aims}.{but}{rough}",
             plural(tunings.len() as u64, noun)
         ),
         header.map(str::to_owned).collect(),

@@ -182,7 +182,7 @@ impl Outcome {
                 format!(
                     "{} {}",
                     size(most, is_rate),
-                    if is_rate { "in a rate" } else { "of a mean (or of 1, if that is more)," }
+                    if is_rate { "in a rate" } else { "of a mean (or of 1, for a mean below 1)" }
                 )
             })
         };

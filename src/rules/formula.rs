@@ -244,7 +244,8 @@ impl Checker<'_> {
         let remedy = match scope.sees {
             Sees::Params => "use only numbers and params here",
             _ if scope.site.key.ends_with(".hp") => {
-                "write any number here, and set it as the battle starts: on.battle_start = \"self.max_hp = …; heal(self, self.max_hp)\""
+                "write the hp that it starts with, and raise it in a script, as in `hero.max_hp += 10; heal(hero, 10)`; \
+                 in a campaign, do that in a stage's `next`, and `keep` the team's `hp` and `max_hp`"
             }
             Sees::Dice => {
                 "use only numbers, params and dice here; `on.battle_start` can set it from anything"

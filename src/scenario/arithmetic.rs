@@ -41,13 +41,16 @@ fn formula(value: &Value) -> Option<String> {
     }
 }
 
-/// `+=` adds items to a list, and `-=` takes them out.
+/// `+=` adds items to a list, and `-=` takes one of each out.
 fn changed_list(present: &[Node], operator: char, operand: &Node) -> Result<Node, Diagnostic> {
-    let is_named =
-        |item: &&Node| operand.items().iter().any(|own| own.text().is_some() && own.text() == item.text());
+    let without = |mut items: Vec<Node>, gone: &Node| {
+        let place = items.iter().position(|item| gone.text().is_some() && item.text() == gone.text());
+        place.into_iter().for_each(|at| drop(items.remove(at)));
+        items
+    };
     let items = match operator {
         '+' => [present, operand.items()].concat(),
-        '-' => present.iter().filter(|item| !is_named(item)).cloned().collect(),
+        '-' => operand.items().iter().fold(present.to_vec(), without),
         _ => {
             let remedy = "add to it with +=, take from it with -=, or replace it with =";
             return Err(Diagnostic::error(&operand.key_site, "a list is not a number", remedy));

@@ -164,8 +164,8 @@ fn child<'a>(parent: &'a mut Node, key: &str, site: &Site) -> Result<&'a mut Nod
             None => Err(names_nothing(key, "teams", teams.iter().filter_map(team_name).collect(), site)),
         },
         Value::List(_) => {
-            let (holder, path) = (&parent.site.key, site.key.split(&format!(".{key}")).next().unwrap_or(""));
-            let message = format!("`{holder}` is a list, and one of its items cannot be set alone");
+            let path = site.key.rsplit_once(&format!(".{key}")).map_or(&*parent.site.key, |(list, _)| list);
+            let message = format!("`{path}` is a list, and one of its items cannot be set alone");
             Err(Diagnostic::error(
                 site,
                 message,

@@ -49,7 +49,9 @@ pub fn narrowed(text: &str) -> String {
 pub fn name_from(text: &str) -> Option<String> {
     let lower = narrowed(text).to_lowercase();
     // Unicode counts the middle dots, which part words in Japanese and Catalan, among a name's characters.
-    let parts = words(&lower).flat_map(|word| word.split(['_', '·', '・'])).filter(|part| !part.is_empty());
+    let parts = words(&lower)
+        .flat_map(|word| word.split(['_', '·', '・']))
+        .filter(|part| part.contains(char::is_alphanumeric));
     let name = parts.collect::<Vec<_>>().join("_");
     let is_legal = is_name(&name) && dice(&name).is_none() && !is_reserved(&name);
     (!name.is_empty()).then(|| if is_legal { name } else { format!("_{name}") })

@@ -20,6 +20,9 @@ fn outcomes_are_decided_and_lesser_figures_can_fail_or_be_chosen() {
         .with_status(0)
         .saying("2 figures: 2 passed");
     check("--figure moves.*.trick.hit_rate --strict").with_status(1).saying("1 undecided");
+    check("--set moves.slash.damage=d10 --figure metrics.rounds.median")
+        .with_status(1)
+        .saying("histograms.rounds");
     check("--figure moves.*.trik.share").assert_refused("fits no figure");
 }
 

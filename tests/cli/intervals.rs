@@ -54,6 +54,14 @@ fn tune_reaches_a_median_a_percentile_and_a_spread() {
 }
 
 #[test]
+fn tune_holds_a_small_mean_to_a_share_of_itself_and_says_when_its_battles_were_too_few() {
+    let desk = with_metrics("small = 'uniform(0, p / 100)'\nloot = 'd6 + if(chance(0.001), 10000 * p, 0)'");
+    desk.line("tune fight.toml --vary p=0.0..1.0 --target metrics.small.mean=0.008 -n 20k").with_status(1);
+    desk.done("tune fight.toml --vary p=0.0..1.0 --target metrics.loot.mean=8.5 -n 20k")
+        .saying("this answer is rough");
+}
+
+#[test]
 fn a_true_mean_with_a_rare_jackpot_is_not_failed_and_a_failure_says_what_remains() {
     let desk =
         with_metrics("gold = 'd6 + if(chance(0.0001), 10000, 0)'\n[expect]\n'metrics.gold.mean' = 4.5");

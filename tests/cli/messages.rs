@@ -87,15 +87,16 @@ moves.slash = { target = 'foes', do = 'hex(token)' }\nmetrics.changed = 'goblin.
 #[test]
 fn the_remedy_for_hp_that_depends_on_a_campaign_s_level_works() {
     let desk = Desk::with_fight(
-        "moves.slash.damage = 99\ncampaign = { start = 'walk', vars.level = 4, metrics.hp = 'knight.hp' }
-stages.walk.next = 'finish(done)'",
+        "moves.slash.damage = 12
+campaign = { start = 'walk', keep = ['heroes.hp', 'heroes.max_hp'], vars.level = 1, metrics.hp = 'knight.hp' }
+stages.walk.next = 'if level == 2 { finish(done) }; level += 1; knight.max_hp += 10; heal(knight, 10); go(walk)'",
     );
     desk.line("run fight.toml --set units.knight.hp=10*level")
         .with_status(2)
-        .saying("self.max_hp = …; heal(self, self.max_hp)");
-    let script = "units.knight.on.battle_start=self.max_hp = 10 * level; heal(self, self.max_hp)";
-    desk.skirmish(&["run", "fight.toml", "-n", "2", "--out", "out", "--set", script]).with_status(0);
-    assert_eq!(desk.cell("out/metrics.csv", &["hp"], "mean"), "40");
+        .saying("max_hp += 10; heal(hero, 10)");
+    desk.done("run fight.toml -n 2 --out out");
+    // Each goblin strikes once before it falls.
+    assert_eq!(desk.number("out/metrics.csv", &["hp"], "mean"), 30.0 - 12.0 + 10.0 - 12.0);
 }
 
 #[test]
@@ -125,6 +126,8 @@ variants.rough = { 'units.goblin.moves' = ['kick'], 'units.goblin.statuses' = ['
     shown("units.*.moves+=[kick] --set units.goblin.moves-=[slash]")
         .saying("moves = [\"slash\", \"kick\"]")
         .saying("moves = [\"kick\"]");
+    shown("teams.monsters.units+=[goblin,goblin] --set teams.monsters.units-=[goblin]")
+        .saying("units = [\"goblin\", \"goblin\"]");
     desk.line("show fight.toml --set units.goblin.moves-=[slsh]").assert_refused("did you mean `slash`?");
     desk.line("run fight.toml --set teams.heroes.units.0=goblin")
         .with_status(2)

@@ -162,12 +162,12 @@ fn init_finds_each_layout_s_hp_and_leaves_the_table_as_it_was() {
 #[test]
 fn a_name_of_two_columns_finds_its_row_when_one_of_them_is_empty() {
     let desk = Desk::new();
-    desk.write("foes.csv", "Name,Form,HP\nRat,,4\nOx, ,30\nOx,Giant,50\n");
+    desk.write("foes.csv", "Name,Form,HP\nRat,,4\nOx, ,30\nOx,Giant,50\nSmith 👨\u{200d}🔧,,9\n");
     desk.done("init fight.toml --from foes.csv");
     desk.done("run fight.toml -n 9 --out out");
     let mut units = desk.column("out/units.csv", "unit");
     units.retain(|unit| unit != "hero");
-    assert_eq!(units, ["rat", "ox", "ox_giant"]);
+    assert_eq!(units, ["rat", "ox", "ox_giant", "smith"]);
 }
 
 #[test]

@@ -6,7 +6,6 @@ mod several;
 
 use std::cmp::Ordering;
 
-use super::compare::scale;
 use super::knobs::Range;
 use super::{Effort, Findings, Prepared, Progress, Scenario};
 use crate::lower::Options;
@@ -16,6 +15,8 @@ use crate::sim::{Results, other_seed, stopping_point};
 use crate::stats::{ALPHA, Estimate, Interval};
 
 const FIRST_LOOK: u64 = 2_048;
+/// An interval that reaches two margins from its figure.
+const ROUGH_BLUR: f64 = 16.0;
 /// Of a range's width, in a value that is tried.
 const DIGITS: i32 = 4;
 
@@ -168,6 +169,8 @@ pub struct Tuning {
     pub neighbours: Vec<(f64, Estimate)>,
     /// Whether a single knob both raises and lowers its figure.
     pub turns: bool,
+    /// Whether the battles ran out while a figure was still known far less well than was asked.
+    pub is_rough: bool,
     pub other_crossings: Vec<f64>,
     pub trials: Vec<Trial>,
     pub battles: u64,
@@ -204,7 +207,7 @@ pub struct Tuner<'a> {
     pub overrides: &'a [Override],
     pub knobs: Vec<Knob>,
     pub targets: &'a [Target],
-    /// Its precision is how near a target is near enough, as a share of the target's `scale`.
+    /// Its precision is how near a target is near enough, in points of a rate or as a share of any other target.
     pub effort: Effort,
     /// For one setting.
     pub most_battles: u64,
@@ -214,7 +217,8 @@ pub struct Tuner<'a> {
 
 impl Tuner<'_> {
     fn margin(&self, target: usize) -> f64 {
-        self.effort.precision.unwrap_or(0.0) * scale(self.targets[target].is_rate, self.targets[target].value)
+        let Target { is_rate, value, .. } = self.targets[target];
+        self.effort.precision.unwrap_or(0.0) * if is_rate || value == 0.0 { 1.0 } else { value.abs() }
     }
 
     /// How far a figure is above its target, in margins.
@@ -380,6 +384,7 @@ impl Tuner<'_> {
                 false if found.is_between_steps && !is_strict => Reach::Nearest,
                 false => Reach::Missed,
             },
+            is_rough: fresh.results.played >= self.most_battles && self.blur(&fresh) > ROUGH_BLUR,
             battles: spent + self.trials.iter().map(|trial| trial.results.played).sum::<u64>(),
             knobs: self.knobs,
             values: fresh.values,
