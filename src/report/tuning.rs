@@ -128,7 +128,7 @@ fn sentences(tuning: &Tuning, targets: &[Target]) -> Vec<String> {
         )
     };
     sentences.extend(tuning.confirmed.iter().zip(targets).map(result));
-    sentences.extend((tuning.reach == Reach::Nearest).then(|| {
+    sentences.extend((tuning.reach == Reach::Nearest && !tuning.is_rough).then(|| {
         "That is the nearest that its steps allow. With a decimal point in its ends, a range allows any number.".to_owned()
     }));
     sentences.extend(tuning.is_rough.then(|| {

@@ -140,7 +140,7 @@ pub struct Trial {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Reach {
     OnTarget,
-    /// The target lies between the values that the knobs can take.
+    /// The target lies between the values that the knobs can take, or that so few battles can tell apart.
     Nearest,
     Missed,
 }
@@ -333,6 +333,7 @@ impl Tuner<'_> {
         } else {
             self.search_several()?
         };
+        let has_crossed = self.knobs.len() == 1 && self.targets.len() == 1 && found.tried.is_some();
         // In steps there is no slack: the answer is the last step that keeps to the bound.
         let is_strict = self.targets[0].bound.is_some() && self.knobs[0].range.step.is_some();
         let keeps_bound = |trial: &Trial| self.targets[0].is_kept_by(trial.found[0]);
@@ -378,13 +379,14 @@ impl Tuner<'_> {
                     .map(|(_, trial)| (value, trial.found[0])),
             );
         }
+        let is_rough = fresh.results.played >= self.most_battles && self.blur(&fresh) > ROUGH_BLUR;
         Ok(Tuning {
             reach: match keeps_bound(&fresh) || !is_strict && self.is_hit(&fresh) {
                 true => Reach::OnTarget,
-                false if found.is_between_steps && !is_strict => Reach::Nearest,
+                false if (found.is_between_steps || has_crossed && is_rough) && !is_strict => Reach::Nearest,
                 false => Reach::Missed,
             },
-            is_rough: fresh.results.played >= self.most_battles && self.blur(&fresh) > ROUGH_BLUR,
+            is_rough,
             battles: spent + self.trials.iter().map(|trial| trial.results.played).sum::<u64>(),
             knobs: self.knobs,
             values: fresh.values,
