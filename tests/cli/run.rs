@@ -261,3 +261,11 @@ fn a_die_that_is_never_rolled_leaves_the_engines_agreed() {
         assert_eq!(desk.files(engine), desk.files(ENGINES[0]));
     }
 }
+
+#[test]
+#[cfg(not(feature = "native"))]
+fn auto_says_when_it_would_compile_and_cannot() {
+    let desk = Desk::with_fight("moves.slash.damage = 'd6'");
+    desk.done("run fight.toml -n 20k").saying("fight is interpreted").saying("built without it");
+    assert!(!desk.done("run fight.toml -n 20k --engine interpreter").err.contains("warning"));
+}

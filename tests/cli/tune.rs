@@ -44,7 +44,8 @@ fn a_known_root_is_hit_within_half_a_point_on_a_fifth_of_a_sweep_s_battles() {
         let err = tune(&desk, &format!("--vary skill=0..1 --target win_rates.heroes.rate=50% --seed {seed}"))
             .with_status(0)
             .err;
-        let battles: f64 = err.split(' ').nth(1).unwrap().replace(',', "").parse().unwrap();
+        let battles: f64 =
+            err.split_once("Played ").unwrap().1.split(' ').next().unwrap().replace(',', "").parse().unwrap();
         assert!((tuned(&desk, "skill").powi(2) - 0.5).abs() < 0.005 && battles < SWEEP / 5.0, "{err}");
     }
 }
