@@ -1,28 +1,15 @@
-//! Balances turn-based combat. A scenario file is compiled into one small program that plays a whole
-//! battle, and that program is run millions of times. `docs/code-map.md` has the layers.
-//!
-//! The supported interface is the `skirmish` command. [`main`] is that command.
+#![doc = include_str!("../docs/rust.md")]
+#![warn(missing_docs)]
 
-mod analysis;
+mod api;
 mod cli;
-mod diagnostic;
-mod engine;
-mod file;
+mod commands;
 #[cfg(any(test, fuzzing))]
+#[doc(hidden)]
 pub mod fuzzing;
-mod ir;
-mod limits;
-mod lower;
-mod number;
 mod report;
-mod rules;
-mod scenario;
-mod script;
-mod sim;
-mod stack;
-mod stats;
 mod store;
-#[cfg(test)]
-mod tests;
+mod templates;
 
+pub use api::*;
 pub use cli::main;

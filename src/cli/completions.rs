@@ -1,8 +1,8 @@
 use clap::{Args, CommandFactory};
 use clap_complete::Shell;
+use skirmish_lang::Error;
 
 use super::{Answer, Arguments, terminal};
-use crate::scenario::Trouble;
 
 /// Print a script with which a shell completes commands and flags
 #[derive(Args)]
@@ -13,7 +13,7 @@ pub struct Completions {
 }
 
 impl Completions {
-    pub fn execute(self) -> Result<Answer, Trouble> {
+    pub fn execute(self) -> Result<Answer, Error> {
         // The generator panics if it cannot write, as to a closed pipe.
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut Arguments::command(), "skirmish", &mut script);

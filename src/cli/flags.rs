@@ -1,19 +1,24 @@
 //! The flags that commands share.
 
-use std::path::{Path, PathBuf};
+use std::hash::{BuildHasher, RandomState};
+use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
+use skirmish_analysis::Effort;
+use skirmish_base::limits;
+use skirmish_base::number::{grouped, parse_battles, parse_share};
+use skirmish_lang::Error;
+use skirmish_lang::scenario::{Assignment, Override};
+use skirmish_sim::{EngineChoice, Shard};
 
 use super::terminal;
-use crate::analysis::{Effort, Scenario, command_line};
-use crate::limits;
-use crate::number::{grouped, parse_battles, parse_share};
-use crate::report::output::Destination;
+use crate::commands::jobs::Storage;
+use crate::commands::{Input, ReportOptions, Selection};
 use crate::report::table::Excel;
-use crate::scenario::Override;
-use crate::sim::{EngineChoice, Shard};
 
-const DETAILED_BATTLES: u64 = 100_000;
+pub fn inputs(paths: Vec<PathBuf>) -> Vec<Input> {
+    paths.into_iter().map(Input::Path).collect()
+}
 
 #[derive(Args)]
 pub struct Overrides {
@@ -25,17 +30,14 @@ pub struct Overrides {
     names: Vec<String>,
     /// Take only these of the file's [[encounters]], by name or label; * stands for any text
     #[arg(long = "encounter", value_name = "NAME")]
-    pub encounters: Vec<String>,
+    encounters: Vec<String>,
 }
 
 impl Overrides {
-    pub fn all(&self) -> Vec<Override> {
-        self.names
-            .iter()
-            .cloned()
-            .map(Override::Variant)
-            .chain(self.values.iter().cloned().map(Override::Set))
-            .collect()
+    pub fn selection(&self) -> Selection {
+        let variants = self.names.iter().cloned().map(Override::Variant);
+        let values = self.values.iter().map(|text| Override::Set(Assignment::parse(text)));
+        Selection { encounters: self.encounters.clone(), overrides: variants.chain(values).collect() }
     }
 }
 
@@ -88,7 +90,7 @@ impl Play {
             Seed::Fixed(seed) => seed,
             // Short enough to type again, and to survive a spreadsheet.
             Seed::Random => {
-                let seed = rand::random_range(1..1_000_000_000_000);
+                let seed = 1 + RandomState::new().hash_one(()) % 999_999_999_999;
                 terminal::tell(&format!("The seed is {seed}: repeat this with --seed {seed}"));
                 seed
             }
@@ -98,11 +100,7 @@ impl Play {
             Engine::Native => EngineChoice::Native,
             Engine::Interpreter => EngineChoice::Interpreter,
         };
-        Effort { battles: self.battles, seed, engine, detail: DETAILED_BATTLES, precision: None }
-    }
-
-    pub fn has_random_seed(&self) -> bool {
-        matches!(self.seed, Seed::Random)
+        Effort { battles: self.battles, seed, engine, ..Effort::default() }
     }
 }
 
@@ -146,7 +144,7 @@ pub struct Sampling {
     detail: Option<u64>,
     /// Also write battles.csv, with a row for each battle: its number, outcome, length and metrics
     #[arg(long, conflicts_with = "shard")]
-    pub each_battle: bool,
+    each_battle: bool,
     /// Play only the Ith of N parts, to be joined by `skirmish merge`
     #[arg(long, value_name = "I/N", value_parser = parse_shard, conflicts_with_all = ["excel", "xlsx"])]
     pub shard: Option<Shard>,
@@ -181,12 +179,24 @@ impl Sampling {
         Effort { precision: self.precision, detail: self.detail.unwrap_or(effort.detail), ..effort }
     }
 
-    /// Within the default folder.
-    pub fn folder(&self, command: &str) -> PathBuf {
-        Path::new(command).join(
-            self.shard.map_or(String::new(), |Shard { index, of }| format!("shard-{}-of-{of}", index + 1)),
-        )
+    pub fn storage(&self, play: &Play, options: ReportOptions) -> Result<Storage, Error> {
+        match (self.shard, play.seed) {
+            (None, _) => Ok(Storage::Reports { options, each_battle: self.each_battle }),
+            (Some(shard), Seed::Fixed(_)) => Ok(Storage::Shard { options, shard }),
+            (Some(_), Seed::Random) => Err(Error::general(
+                "each shard would draw a seed of its own",
+                "give them all the same number with --seed",
+            )),
+        }
     }
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum DecimalMark {
+    /// 0.5, with commas between the cells
+    Point,
+    /// 0,5, with semicolons between the cells
+    Comma,
 }
 
 #[derive(Args)]
@@ -196,51 +206,18 @@ pub struct Out {
     out: Option<PathBuf>,
     /// Write CSV that Excel opens by a double click, where the decimal mark is this
     #[arg(long, value_enum, value_name = "MARK")]
-    excel: Option<Excel>,
+    excel: Option<DecimalMark>,
     /// Also write report.xlsx, with a sheet for each report
     #[arg(long)]
     xlsx: bool,
 }
 
 impl Out {
-    /// By default `within` the folder that is named after what was `given`.
-    pub fn destination(&self, given: &Path, within: impl AsRef<Path>, scenarios: &[Scenario]) -> Destination {
-        let usual = || {
-            let whole = if given.is_dir() {
-                given.canonicalize().unwrap_or_default()
-            } else {
-                given.with_extension("")
-            };
-            Path::new("reports")
-                .join(whole.file_name().unwrap_or("scenarios".as_ref()))
-                .join(within)
-                .components()
-                .collect()
-        };
-        let inputs = scenarios.iter().flat_map(|scenario| scenario.sources.files.clone()).collect();
-        Destination {
-            folder: self.out.clone().unwrap_or_else(usual),
-            excel: self.excel,
-            has_workbook: self.xlsx,
-            inputs,
-        }
+    pub fn options(&self, command: String) -> ReportOptions {
+        let excel = self.excel.map(|mark| match mark {
+            DecimalMark::Point => Excel::Point,
+            DecimalMark::Comma => Excel::Comma,
+        });
+        ReportOptions { command, folder: self.out.clone(), excel, has_workbook: self.xlsx }
     }
-}
-
-/// This command, less the flags that cannot change a figure, so that the same figures make the same files.
-pub fn command(seed: u64) -> String {
-    const WITH_A_VALUE: [&str; 7] =
-        ["--out", "--threads", "--engine", "--shard", "--excel", "--seed", "--baseline"];
-    const ALONE: [&str; 5] = ["--resume", "--watch", "--xlsx", "--quiet", "-q"];
-    let (mut given, mut kept) =
-        (std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()), Vec::new());
-    while let Some(word) = given.next() {
-        match word.split('=').next().unwrap_or("") {
-            flag if WITH_A_VALUE.contains(&flag) && flag == word => drop(given.next()),
-            flag if WITH_A_VALUE.contains(&flag) || ALONE.contains(&flag) => {}
-            _ => kept.push(word),
-        }
-    }
-    kept.extend(["--seed".to_owned(), seed.to_string()].into_iter().filter(|_| seed != 1));
-    command_line(kept.iter().map(String::as_str))
 }

@@ -2,14 +2,15 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use clap::builder::PossibleValuesParser;
+use skirmish_lang::Error;
+use skirmish_lang::scenario::Hints;
 
-use super::{Answer, inputs, terminal};
-use crate::analysis::{encounters, shell_word};
-use crate::report;
-use crate::report::starter::Source;
-use crate::report::text::{harmless, plural, wrapped};
-use crate::scenario::{Draft, Hints, Trouble, guess, templates};
-use crate::store::starter;
+use super::Answer;
+use super::terminal::{self, Terminal};
+use crate::commands::init::{self, typed};
+use crate::report::starter;
+use crate::report::text::{plural, wrapped};
+use crate::templates;
 
 /// Write a commented scenario to start from: a template, or one that reads your game's own table
 #[derive(Args)]
@@ -38,39 +39,14 @@ pub struct Init {
     encoding: Option<String>,
 }
 
-fn typed(path: &Path) -> String {
-    shell_word(&harmless(&path.display().to_string()))
-}
-
-/// The table's path as the scenario must write it, with the `/` that every system reads.
-fn path_from(scenario: &Path, table: &Path) -> String {
-    let real =
-        |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).unwrap_or(path.to_owned());
-    let folder = scenario.with_file_name("");
-    let relative = match folder.as_os_str().is_empty() && table.is_relative() {
-        true => Some(table.to_owned()),
-        false => pathdiff::diff_paths(real(table), real(&folder.join("."))),
-    };
-    relative.unwrap_or_else(|| real(table)).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
-}
-
 impl Init {
-    fn start_from_table(&self, file: &Path, table: &Path) -> Result<Answer, Trouble> {
-        let encoding = self.encoding.as_deref();
-        let guess = guess(table, &Hints { hp: self.hp.as_deref(), tab: self.sheet.as_deref(), encoding })?;
-        let source = Source { file: &path_from(file, table), encoding };
-        starter::write(&[(
-            file.to_owned(),
-            report::starter::scenario(&guess, &source, &typed(file)).into_bytes(),
-        )])?;
-        let checked = Draft::read(file).and_then(|draft| encounters::fights(&draft, &[], &[], None));
-        let advice = Some(format!("{} was written, and needs that change before it runs.", file.display()));
-        let fights = checked.map_err(|trouble| Trouble { advice, ..trouble })?;
-        fights.iter().for_each(inputs::warn);
-
+    fn start_from_table(&self, file: &Path, table: &Path) -> Result<Answer, Error> {
+        let hints =
+            Hints { hp: self.hp.as_deref(), tab: self.sheet.as_deref(), encoding: self.encoding.as_deref() };
+        let (guess, first_fight) = init::from_table(table, &hints, file, &Terminal)?;
         let (width, file) = (terminal::width(), typed(file));
         let units = plural(guess.names.len() as u64, "unit");
-        let guesses = report::starter::guesses(&guess);
+        let guesses = starter::guesses(&guess);
         let guesses: String =
             guesses.iter().map(|own| textwrap::indent(&wrapped(own, width - 2), "  ")).collect();
         terminal::summarize(&format!(
@@ -80,12 +56,12 @@ impl Init {
                 width
             ),
             wrapped("The hero and the attack in it are stand-ins for your game's rules.", width),
-            fights[0].replay_command(1).trim_start_matches("skirmish "),
+            first_fight.replay_command(1).trim_start_matches("skirmish "),
         ))?;
         Ok(Answer::Done)
     }
 
-    pub fn execute(self) -> Result<Answer, Trouble> {
+    pub fn execute(self) -> Result<Answer, Error> {
         let width = terminal::width();
         let Some(file) = &self.file else {
             let entry = |name| {
@@ -100,8 +76,10 @@ impl Init {
         if let Some(table) = &self.from {
             return self.start_from_table(file, table);
         }
-        let files = templates::files(&self.template, file, typed);
-        let written: Vec<_> = starter::write(&files)?.iter().map(|path| path.display().to_string()).collect();
+        let written: Vec<_> = init::from_template(&self.template, file)?
+            .iter()
+            .map(|path| path.display().to_string())
+            .collect();
         let others: Vec<_> = templates::names().filter(|name| *name != self.template).collect();
         let file = typed(file);
         terminal::summarize(&format!(

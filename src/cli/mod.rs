@@ -1,4 +1,5 @@
-//! A file per command: arguments in, exit status out. It never holds logic.
+//! The command line: it turns arguments into a request for `commands`, and the result into text and an exit
+//! status. It is the only part that prints.
 
 mod check;
 mod compare;
@@ -6,8 +7,7 @@ mod completions;
 mod explain;
 mod flags;
 mod init;
-mod inputs;
-mod jobs;
+mod invocation;
 mod matchups;
 mod merge;
 mod play;
@@ -16,18 +16,21 @@ mod run;
 mod schema;
 mod show;
 mod solve;
+mod summaries;
 mod sweep;
 mod terminal;
 mod tune;
 mod validate;
 mod watch;
 
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+use invocation::Invocation;
+use skirmish_base::limits;
 
-use crate::limits;
-use crate::scenario::Trouble;
+use crate::commands::on_threads;
 
 /// Balance turn-based combat: describe a fight in a TOML file, play millions of battles, read the CSV.
 #[derive(Parser)]
@@ -63,46 +66,50 @@ enum Command {
     Completions(completions::Completions),
 }
 
-/// A command's answer.
+/// A command's exit status.
 enum Answer {
     Done = 0,
     No = 1,
+    Refused = 2,
 }
 
-const REFUSED: u8 = 2;
 const INTERRUPTED: i32 = 130;
 
 /// Runs the `skirmish` command with this process's arguments, and gives its exit status: 0 when done, 1
 /// when the answer is no, and 2 for bad input. Ctrl-C ends the process with 130.
 pub fn main() -> ExitCode {
-    let Arguments { command, threads, quiet } = Arguments::parse();
+    ExitCode::from(run(std::env::args_os().collect()))
+}
+
+/// The first of the arguments is the program's name.
+pub fn run(arguments: Vec<OsString>) -> u8 {
+    let Arguments { command, threads, quiet } = match Arguments::try_parse_from(&arguments) {
+        Ok(parsed) => parsed,
+        Err(help_or_error) => {
+            // There is nowhere left to report that this failed.
+            let _ = help_or_error.print();
+            return help_or_error.exit_code() as u8;
+        }
+    };
     terminal::begin(quiet, INTERRUPTED);
-    let pool = rayon::ThreadPoolBuilder::new()
-        .num_threads(threads.unwrap_or(0) as usize)
-        .stack_size(limits::STACK_BYTES)
-        .build()
-        .map_err(|error| {
-            Trouble::general(format!("cannot start the threads: {error}"), "give fewer --threads")
-        });
-    let answer = pool.and_then(|pool| {
-        pool.install(|| match command {
-            Command::Init(init) => init.execute(),
-            Command::Run(run) => run.execute(),
-            Command::Replay(replay) => replay.execute(),
-            Command::Validate(validate) => validate.execute(),
-            Command::Check(check) => check.execute(),
-            Command::Sweep(sweep) => sweep.execute(),
-            Command::Compare(compare) => compare.execute(),
-            Command::Tune(tune) => tune.execute(),
-            Command::Explain(explain) => explain.execute(),
-            Command::Matchups(matchups) => matchups.execute(),
-            Command::Solve(solve) => solve.execute(),
-            Command::Play(play) => play.execute(),
-            Command::Merge(merge) => merge.execute(),
-            Command::Show(show) => show.execute(),
-            Command::Schema(schema) => schema.execute(),
-            Command::Completions(completions) => completions.execute(),
-        })
+    let invocation = &Invocation::new(arguments);
+    let answer = on_threads(threads.map(|count| count as usize), || match command {
+        Command::Init(init) => init.execute(),
+        Command::Run(run) => run.execute(invocation),
+        Command::Replay(replay) => replay.execute(),
+        Command::Validate(validate) => validate.execute(),
+        Command::Check(check) => check.execute(invocation),
+        Command::Sweep(sweep) => sweep.execute(invocation),
+        Command::Compare(compare) => compare.execute(invocation),
+        Command::Tune(tune) => tune.execute(invocation),
+        Command::Explain(explain) => explain.execute(invocation),
+        Command::Matchups(matchups) => matchups.execute(invocation),
+        Command::Solve(solve) => solve.execute(invocation),
+        Command::Play(play) => play.execute(),
+        Command::Merge(merge) => merge.execute(invocation),
+        Command::Show(show) => show.execute(),
+        Command::Schema(schema) => schema.execute(),
+        Command::Completions(completions) => completions.execute(),
     });
-    ExitCode::from(answer.inspect_err(terminal::complain).map_or(REFUSED, |answer| answer as u8))
+    answer.inspect_err(terminal::complain).unwrap_or(Answer::Refused) as u8
 }

@@ -2,21 +2,23 @@ use std::io::{BufRead, IsTerminal};
 use std::path::PathBuf;
 
 use clap::Args;
+use skirmish_analysis::board::Board;
+use skirmish_analysis::happened::{Happened, Line};
+use skirmish_analysis::story::{Audience, FUTURES, Ruling};
+use skirmish_base::number::parse_battles;
+use skirmish_ir::Exit;
+use skirmish_lang::Error;
+use skirmish_sim::Moment;
+use skirmish_sim::lower::Pick;
 
+use super::Answer;
 use super::flags::Play;
-use super::{Answer, inputs, terminal};
-use crate::analysis::Scenario;
-use crate::analysis::board::Board;
-use crate::analysis::happened::{Happened, Line};
-use crate::analysis::story::{self, Audience, FUTURES, Ruling};
-use crate::ir::Exit;
-use crate::lower::{Options, Pick};
-use crate::number::parse_battles;
+use super::terminal::{self, Terminal};
+use crate::commands::Input;
+use crate::commands::replay::{PlayRequest, play};
 use crate::report::menu;
 use crate::report::story::Narrator;
 use crate::report::text::{bar, harmless, padded, percent};
-use crate::scenario::Trouble;
-use crate::sim::Moment;
 
 /// Take a team yourself, and choose its moves in the terminal
 #[derive(Args)]
@@ -134,30 +136,22 @@ impl Audience for Person {
 }
 
 impl PlayCommand {
-    pub fn execute(self) -> Result<Answer, Trouble> {
-        let (_, scenario) = inputs::one(&self.file, &self.play.overrides, None)?;
-        let (team, effort) = (self.team(&scenario)?, self.play.effort());
-        let game = scenario.game(
-            &Options { notes: true, person: Some(team.clone()), ..Options::default() },
-            effort.engine,
-            1,
-        )?;
+    pub fn execute(self) -> Result<Answer, Error> {
+        let request = PlayRequest {
+            input: Input::Path(self.file),
+            selection: self.play.overrides.selection(),
+            effort: self.play.effort(),
+            battle: self.battle,
+            team: self.team,
+        };
+        let (team, battle) = play(&request, &Terminal)?;
         terminal::print(&format!("You play {team}. {}\n", menu::HELP))?;
         let mut person = Person { team, narrator: Narrator::new(false), can_print: true };
-        story::tell(&game, &scenario.sources, effort.seed, self.battle, false, &mut person)
-            .map_err(|failure| Trouble::new(vec![failure.problem], &scenario.sources))?;
+        battle.tell(&mut person)?;
         if person.can_print {
             Ok(Answer::Done)
         } else {
-            Err(Trouble::general("cannot write the output", "send it somewhere else"))
-        }
-    }
-
-    fn team(&self, scenario: &Scenario) -> Result<String, Trouble> {
-        let teams = &scenario.rules().teams;
-        match &self.team {
-            None => Ok(teams.iter().find(|team| team.player.is_declared).unwrap_or(&teams[0]).name.clone()),
-            Some(name) => crate::analysis::lineups::team_named(scenario, name).map(|_| name.clone()),
+            Err(Error::output("cannot write the output", "send it somewhere else"))
         }
     }
 }

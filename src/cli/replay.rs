@@ -1,17 +1,18 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use skirmish_analysis::happened::{Happened, Line};
+use skirmish_analysis::story::Audience;
+use skirmish_base::number::{grouped, parse_battles};
+use skirmish_lang::Error;
 
+use super::Answer;
 use super::flags::Play;
-use super::{Answer, inputs, terminal};
-use crate::analysis::happened::{Happened, Line};
-use crate::analysis::story::{self, Audience};
-use crate::analysis::{Effort, Scenario};
-use crate::lower::Options;
-use crate::number::{grouped, parse_battles};
+use super::terminal::{self, Terminal};
+use crate::commands::Input;
+use crate::commands::replay::{self, Battle, Request, Search};
 use crate::report::story::Narrator;
 use crate::report::text::{harmless, plural};
-use crate::scenario::Trouble;
 
 /// A battle that is stopped for never ending would otherwise fill the screen for minutes.
 const MOST_LINES: u64 = 200_000;
@@ -71,43 +72,35 @@ impl Audience for Page {
 }
 
 impl Replay {
-    pub fn execute(self) -> Result<Answer, Trouble> {
-        let (_, scenario) = &inputs::one(&self.file, &self.play.overrides, self.question.as_deref())?;
-        let effort = &self.play.effort();
-        let Some(question) = &self.question else {
-            return self.tell(scenario, effort, self.battle.unwrap_or(1));
+    pub fn execute(self) -> Result<Answer, Error> {
+        let request = Request {
+            input: Input::Path(self.file),
+            selection: self.play.overrides.selection(),
+            effort: self.play.effort(),
+            battle: self
+                .question
+                .clone()
+                .map_or(Battle::Number(self.battle.unwrap_or(1)), Battle::FirstWhere),
+            with_odds: self.odds,
         };
-        let battles = effort.battles(scenario.rules());
-        let game = scenario.game(&Options::default(), effort.engine, battles)?;
-        let found = terminal::with_progress(&scenario.rules().name, Some(battles), |progress| {
-            game.find(effort.request(battles), progress)
-        });
-        match found.map_err(|failure| scenario.trouble(failure, effort.seed))? {
-            Some(battle) => self.tell(scenario, effort, battle),
-            None => {
-                let searched = plural(battles, scenario.noun());
+        let replay = match replay::find(&request, &Terminal)? {
+            Search::Found(replay) => replay,
+            Search::NotFound { searched, noun } => {
+                let question = harmless(&self.question.unwrap_or_default());
                 terminal::tell(&format!(
-                    "`{}` is true of none of {searched}. Search further with -n.",
-                    harmless(question)
+                    "`{question}` is true of none of {}. Search further with -n.",
+                    plural(searched, noun)
                 ));
-                Ok(Answer::No)
+                return Ok(Answer::No);
             }
-        }
-    }
-
-    fn tell(&self, scenario: &Scenario, effort: &Effort, battle: u64) -> Result<Answer, Trouble> {
-        let game = scenario.game(
-            &Options { notes: true, stepwise: self.odds, ..Options::default() },
-            effort.engine,
-            1,
-        )?;
+        };
         let mut page = Page {
             narrator: (!self.json).then(|| Narrator::new(self.why)),
             why: self.why,
             text: String::new(),
             lines: 0,
         };
-        let told = story::tell(&game, &scenario.sources, effort.seed, battle, self.odds, &mut page);
+        let told = replay.tell(&mut page);
         terminal::print(&page.text)?;
         if page.lines > MOST_LINES + 1 {
             terminal::tell(&format!(
@@ -116,6 +109,6 @@ impl Replay {
                 grouped(page.lines)
             ));
         }
-        told.map(|()| Answer::Done).map_err(|failure| Trouble::new(vec![failure.problem], &scenario.sources))
+        told.map(|()| Answer::Done)
     }
 }

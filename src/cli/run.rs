@@ -3,20 +3,19 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::Args;
+use skirmish_analysis::baseline::Figures;
+use skirmish_analysis::compare::{self, Comparison};
+use skirmish_analysis::job::Job;
+use skirmish_lang::Error;
 
 use super::flags::{self, Out, Play, Sampling};
-use super::jobs::Task;
+use super::terminal::{self, Terminal};
 use super::watch::Watcher;
-use super::{Answer, inputs, terminal};
-use crate::analysis::baseline::Figures;
-use crate::analysis::compare::{self, Comparison};
-use crate::analysis::job::Job;
-use crate::analysis::slate::Slate;
-use crate::analysis::{Effort, Scenario};
+use super::{Answer, Invocation, summaries};
+use crate::commands::run::{self, Request};
 use crate::report::comparison;
-use crate::report::publish::Digest;
+use crate::report::publish::Finished;
 use crate::report::text::{BOLD, harmless};
-use crate::scenario::Trouble;
 
 const FALSE_ALARMS_WHILE_WATCHING: f64 = 0.01;
 
@@ -39,80 +38,67 @@ pub struct Run {
 }
 
 impl Run {
-    pub fn execute(self) -> Result<Answer, Trouble> {
-        let (start, effort) = (Instant::now(), self.sampling.effort(&self.play));
-        if self.watch {
-            return self.watch(&effort);
-        }
-        self.run(&self.load()?, &effort, start, |_| Ok(())).map(|()| Answer::Done)
-    }
-
-    fn load(&self) -> Result<Vec<Scenario>, Trouble> {
-        let flags = &self.play.overrides;
-        inputs::scenarios(&self.paths, &flags.encounters, &flags.all(), self.sampling.question.as_deref())
-    }
-
-    fn run(
-        &self,
-        scenarios: &[Scenario],
-        effort: &Effort,
-        start: Instant,
-        see: impl FnMut(&Digest) -> Result<(), Trouble> + Send,
-    ) -> Result<(), Trouble> {
-        let job = &Job {
-            question: self.sampling.question.clone(),
-            ..Job::new(flags::command(effort.seed), scenarios, effort)
-        };
-        let to = &self.out.destination(&self.paths[0], self.sampling.folder(""), scenarios);
-        let task = Task {
-            job,
-            slate: &Slate::of(scenarios, effort),
+    pub fn execute(self, invocation: &Invocation) -> Result<Answer, Error> {
+        let effort = self.sampling.effort(&self.play);
+        let request = Request {
+            inputs: flags::inputs(self.paths.clone()),
+            selection: self.play.overrides.selection(),
             effort,
-            to,
-            start,
-            resumes: false,
-            lists_battles: self.sampling.each_battle,
+            question: self.sampling.question.clone(),
+            storage: self.sampling.storage(&self.play, self.out.options(invocation.quoted(effort.seed)))?,
         };
-        match self.sampling.shard {
-            Some(shard) => task.write_shard(shard, &self.play),
-            None => task.publish(see),
+        if self.watch {
+            watch(&request, Watcher::new(&self.paths)?);
         }
+        let result = run::run(&request, &Terminal, &mut summaries::print_point)?;
+        summaries::print_end(&result, self.sampling.shard, invocation.start).map(|()| Answer::Done)
     }
+}
 
-    /// Ends only at Ctrl-C, unless a path is wrong from the start.
-    fn watch(&self, effort: &Effort) -> Result<Answer, Trouble> {
-        let (mut watcher, mut earlier) = (Watcher::new(&self.paths)?, BTreeMap::new());
-        let mut show_what_moved = |digest: &Digest| {
-            let findings = digest.findings();
-            let name = &findings.plan.outline.name;
-            let Some(before) = earlier.insert(name.clone(), (findings.battles(), Figures::of(findings)))
-            else {
-                return Ok(());
-            };
-            let mut moved = [Comparison::independent(name, [&before, &earlier[name]])];
-            compare::judge(&mut moved, FALSE_ALARMS_WHILE_WATCHING);
-            if digest.is_in_list && moved[0].moved().is_empty() {
-                return Ok(());
-            }
-            terminal::summarize(&format!(
-                "{BOLD}What moved in {}{BOLD:#}\n{}\n",
-                harmless(&findings.plan.outline.title()),
-                comparison::what_moved(&moved[0], terminal::width())
-            ))
-        };
-        loop {
-            let (start, loaded) = (Instant::now(), self.load());
-            match &loaded {
-                Ok(scenarios) => watcher.add(scenarios.iter().flat_map(|scenario| &scenario.sources.files)),
-                Err(trouble) => watcher.add(&trouble.sources.files),
-            }
-            if let Err(trouble) =
-                loaded.and_then(|scenarios| self.run(&scenarios, effort, start, &mut show_what_moved))
-            {
-                terminal::complain(&trouble);
-            }
-            terminal::mention("Watching for a save. Ctrl-C stops.");
-            terminal::mention(&format!("{} was saved.", watcher.wait().display()));
+/// The battles and the figures of each scenario's latest run, by name.
+type History = BTreeMap<String, (u64, Figures)>;
+
+fn print_what_moved(
+    job: &Job,
+    Finished { point, findings, .. }: &Finished,
+    history: &mut History,
+) -> Result<(), Error> {
+    let name = &findings.plan.outline.name;
+    let Some(before) = history.insert(name.clone(), (findings.battles(), Figures::of(findings))) else {
+        return Ok(());
+    };
+    let mut moved = [Comparison::independent(name, [&before, &history[name]])];
+    compare::judge(&mut moved, FALSE_ALARMS_WHILE_WATCHING);
+    if job.is_in_list(*point) && moved[0].moved().is_empty() {
+        return Ok(());
+    }
+    terminal::summarize(&format!(
+        "{BOLD}What moved in {}{BOLD:#}\n{}\n",
+        harmless(&findings.plan.outline.title()),
+        comparison::what_moved(&moved[0], terminal::width())
+    ))
+}
+
+/// Ends only at Ctrl-C.
+fn watch(request: &Request, mut watcher: Watcher) -> ! {
+    let mut history = History::new();
+    let mut print = |job: &Job, finished: Finished| {
+        summaries::print_alone(job, &finished)?;
+        print_what_moved(job, &finished, &mut history)?;
+        summaries::print_encounters(job, &finished)
+    };
+    loop {
+        let start = Instant::now();
+        let loaded = run::load(request, &Terminal);
+        match &loaded {
+            Ok(scenarios) => watcher.add(scenarios.iter().flat_map(|scenario| &scenario.sources.files)),
+            Err(error) => watcher.add(error.files()),
         }
+        let result = loaded.and_then(|scenarios| run::play(request, &scenarios, &Terminal, &mut print));
+        if let Err(error) = result.and_then(|result| summaries::print_end(&result, None, start)) {
+            terminal::complain(&error);
+        }
+        terminal::mention("Watching for a save. Ctrl-C stops.");
+        terminal::mention(&format!("{} was saved.", watcher.wait().display()));
     }
 }

@@ -1,10 +1,11 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use skirmish_lang::Error;
 
 use super::{Answer, terminal};
+use crate::commands;
 use crate::report::schema;
-use crate::scenario::Trouble;
 
 /// Print the format's JSON Schema, with which an editor completes, explains and checks keys
 #[derive(Args)]
@@ -17,19 +18,11 @@ pub struct Schema {
 }
 
 impl Schema {
-    pub fn execute(self) -> Result<Answer, Trouble> {
+    pub fn execute(self) -> Result<Answer, Error> {
         let Some(path) = &self.out else {
             return terminal::print(&schema::document()).map(|()| Answer::Done);
         };
-        let refusal = |cause: String| {
-            Trouble::general(format!("cannot write {}: {cause}", path.display()), "choose another file")
-        };
-        if path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("toml")) {
-            return Err(refusal("the schema is JSON, and would replace a scenario".into()));
-        }
-        std::fs::create_dir_all(path.with_file_name(""))
-            .and_then(|()| crate::file::replace(path, schema::document().as_bytes()))
-            .map_err(|error| refusal(error.to_string()))?;
+        commands::schema::write(path)?;
         terminal::mention(&format!("The schema is in {}", path.display()));
         Ok(Answer::Done)
     }

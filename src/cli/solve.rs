@@ -1,22 +1,16 @@
-use std::cell::Cell;
 use std::path::PathBuf;
-use std::time::Instant;
 
 use clap::Args;
+use skirmish_base::limits;
+use skirmish_lang::Error;
 
-use super::flags::{self, Out, Overrides};
-use super::{Answer, inputs, terminal};
-use crate::analysis::job::Job;
-use crate::analysis::{Effort, solution};
-use crate::limits;
-use crate::number::grouped;
-use crate::report::publish::{Digest, Publisher};
+use super::flags::{Out, Overrides};
+use super::terminal::{self, Terminal};
+use super::{Answer, Invocation, summaries};
+use crate::commands::Input;
+use crate::commands::solve::{Request, solve};
+use crate::report::odds;
 use crate::report::text::wrapped;
-use crate::report::{odds, page};
-use crate::scenario::Trouble;
-use crate::sim::{EngineChoice, Obstacle};
-
-const STATES_BETWEEN_NEWS: usize = 1_000_000;
 
 /// Work out the exact odds of a small fight, and write the reports with no sampling error
 #[derive(Args)]
@@ -43,56 +37,35 @@ fn parse_megabytes(text: &str) -> Result<usize, String> {
 }
 
 impl Solve {
-    pub fn execute(self) -> Result<Answer, Trouble> {
-        let (start, (_, fights)) = (Instant::now(), inputs::fights(&self.file, &self.overrides, None)?);
-        let (count, mut scenarios, mut solutions) = (fights.len(), Vec::new(), Vec::new());
-        for scenario in fights {
-            let told = Cell::new(0);
-            let progress = |states: usize| {
-                if told.replace(states / STATES_BETWEEN_NEWS) < told.get() {
-                    terminal::mention(&format!("{} states so far", grouped(states as u64)));
-                }
-            };
-            match solution::solve(&scenario, self.memory, &progress) {
-                Ok(findings) => {
-                    solutions.push(findings);
-                    scenarios.push(scenario);
-                }
-                Err(Obstacle::Fault(fault)) => return Err(solution::trouble(&scenario, &fault)),
-                Err(obstacle) => terminal::tell(&odds::refusal(&scenario, &obstacle, self.memory)),
-            }
+    pub fn execute(self, invocation: &Invocation) -> Result<Answer, Error> {
+        let request = Request {
+            input: Input::Path(self.file),
+            selection: self.overrides.selection(),
+            megabytes: self.memory,
+        };
+        let solutions = solve(&request, &Terminal)?;
+        for (scenario, obstacle) in &solutions.unsolved {
+            terminal::tell(&odds::refusal(scenario, obstacle, self.memory));
         }
-        if scenarios.is_empty() {
-            return Ok(Answer::No);
+        let unsolved = solutions.unsolved.len();
+        let fights = unsolved + solutions.solved.len();
+        match &solutions.findings[..] {
+            [] => return Ok(Answer::No),
+            [only] => terminal::summarize(&(wrapped(&odds::answer(only), terminal::width()) + "\n"))?,
+            _ => {}
         }
-
-        let effort =
-            Effort { battles: Some(0), seed: 1, engine: EngineChoice::Auto, detail: 0, precision: None };
-        let job = Job::new(flags::command(effort.seed), &scenarios, &effort);
-        let (to, width) = (self.out.destination(&self.file, "solve", &scenarios), terminal::width());
-        let mut publisher = Publisher::begin(&job, &to, Vec::new())?;
-        if let [only] = &solutions[..] {
-            let answer = odds::answer(only);
-            terminal::summarize(&(wrapped(&answer, width) + "\n"))?;
-            publisher.sections.push(page::notes([&answer]));
-        }
-        for (at, findings) in solutions.into_iter().enumerate() {
-            let digest = Digest::new(&job, at, findings, width);
-            terminal::summarize(digest.summary())?;
-            terminal::summarize(&publisher.add(digest, width)?)?;
-        }
-        publisher.finish(width)?;
+        let destination =
+            solutions.write_reports(&self.out.options(invocation.quoted(1)), &mut summaries::print_point)?;
         terminal::mention(&format!(
             "Solved in {:.2} s. The reports are in {}",
-            start.elapsed().as_secs_f64(),
-            to.folder.display()
+            invocation.start.elapsed().as_secs_f64(),
+            destination.folder.display()
         ));
-        if scenarios.len() == count {
+        if unsolved == 0 {
             return Ok(Answer::Done);
         }
         terminal::tell(&format!(
-            "The reports lack the {} of {count} encounters that could not be solved.",
-            count - scenarios.len()
+            "The reports lack the {unsolved} of {fights} encounters that could not be solved."
         ));
         Ok(Answer::No)
     }

@@ -1,16 +1,14 @@
-use std::collections::BTreeSet;
 use std::path::PathBuf;
-use std::time::Instant;
 
 use clap::{ArgGroup, Args};
+use skirmish_analysis::knobs::Axis;
+use skirmish_lang::Error;
 
-use super::flags::{self, Out, Play, Sampling};
-use super::jobs::Task;
-use super::{Answer, inputs};
-use crate::analysis::job::{Grid, Job};
-use crate::analysis::knobs::{self, Axis};
-use crate::analysis::{Scenario, sweep};
-use crate::scenario::{Draft, Trouble, read_points, trace_to_points};
+use super::flags::{Out, Play, Sampling};
+use super::terminal::Terminal;
+use super::{Answer, Invocation, summaries};
+use crate::commands::Input;
+use crate::commands::sweep::{Request, sweep};
 
 /// Play a scenario at many settings of its knobs, and draw how the figures move
 #[derive(Args)]
@@ -34,7 +32,7 @@ pub struct Sweep {
     #[arg(long, group = "knobs")]
     variants: bool,
     /// Play only N points, spread evenly over the grid
-    #[arg(long, value_name = "N", value_parser = crate::number::parse_battles)]
+    #[arg(long, value_name = "N", value_parser = skirmish_base::number::parse_battles)]
     sample: Option<u64>,
     /// A figure for summary.csv and the charts [default: each outcome's rate, and the mean length]
     #[arg(long = "figure", value_name = "FIGURE")]
@@ -51,95 +49,23 @@ pub struct Sweep {
 }
 
 impl Sweep {
-    fn axes(&self, draft: &Draft) -> Result<Vec<Axis>, Trouble> {
-        let mut axes = Vec::new();
-        if self.variants {
-            if draft.variants().len() < 2 {
-                return Err(Trouble::general(
-                    format!("{} has no variants", self.file.display()),
-                    "add a table such as [variants.hard], with overrides below it",
-                ));
-            }
-            axes.push(Axis::of_rows(
-                vec!["variant".into()],
-                draft.variants().into_iter().map(|name| vec![name.to_owned()]).collect(),
-            ));
-        }
-        if let Some(file) = &self.rows {
-            let (knobs, rows) = read_points(file, &draft.root)?;
-            if rows.is_empty() {
-                return Err(Trouble::general(
-                    format!("{} has no row below its header", file.display()),
-                    "add one for each point",
-                ));
-            }
-            axes.push(Axis::of_rows(knobs, rows));
-        }
-        let varied: Vec<_> = self.vary.iter().map(|text| Axis::parse(text)).collect::<Result<_, _>>()?;
-        axes.extend(if self.together { vec![Axis::together(&varied)?] } else { varied });
-        Ok(axes)
-    }
-
-    pub fn execute(self) -> Result<Answer, Trouble> {
-        let (start, question) = (Instant::now(), self.sampling.question.as_deref());
-        let (draft, fights) = &inputs::fights(&self.file, &self.play.overrides, question)?;
-        let (base, is_list) = (&fights[0], fights.len() > 1);
-        let overrides = &if is_list { self.play.overrides.all() } else { base.overrides.clone() };
-        let (axes, mut named) = (self.axes(draft)?, BTreeSet::new());
-        let traced = |trouble| match &self.rows {
-            Some(file) => trace_to_points(file, &draft.root, trouble),
-            None => trouble,
-        };
-        let mut grid = Grid {
-            knobs: axes.iter().flat_map(|axis| axis.knobs.clone()).collect(),
-            axes: axes.iter().map(|axis| axis.knobs.len()).collect(),
-            points: self
-                .sample
-                .map_or_else(|| knobs::grid(&axes), |count| knobs::sample(&axes, count as usize))?,
-            figures: self.figures.iter().filter(|figure| named.insert(*figure)).cloned().collect(),
-            variants: serde_json::to_value(draft.root.get("variants")).unwrap_or_default(),
-            ..Grid::default()
-        };
-        if is_list {
-            let names: Vec<_> = fights.iter().filter_map(|own| own.encounter.clone()).collect();
-            grid.points = knobs::for_each_encounter(&names, &grid.points)?;
-            grid.knobs.insert(0, "encounter".into());
-            grid.axes.insert(0, 1);
-            grid.encounter_labels = fights.iter().map(Scenario::short_title).collect();
-            grid.encounters = serde_json::to_value(draft.encounters.written()).unwrap_or_default();
-        }
-        if grid.figures.is_empty() {
-            grid.figures = sweep::usual_figures(
-                &sweep::Sweep { draft, overrides, question, grid: &grid }.scenario(0).map_err(traced)?,
-            );
-        }
-        let (effort, scenarios) = (&self.sampling.effort(&self.play), std::slice::from_ref(base));
-        let sweep = sweep::Sweep { draft, overrides, question, grid: &grid };
-        let mut job = Job {
-            question: self.sampling.question.clone(),
-            sweep: Some(grid.clone()),
-            ..Job::new(flags::command(effort.seed), scenarios, effort)
-        };
-        if is_list {
-            (job.scenarios[0].name, job.scenarios[0].encounter) = (base.file_name().to_owned(), None);
-            job.scenarios[0].resolved["description"] =
-                serde_json::to_value(draft.root.get("description")).unwrap_or_default();
-        }
-        let mut to = self.out.destination(&self.file, self.sampling.folder("sweep"), scenarios);
-        to.inputs.extend(self.rows.clone());
-        let task = Task {
-            job: &job,
-            slate: &sweep.slate(effort).map_err(traced)?,
+    pub fn execute(self, invocation: &Invocation) -> Result<Answer, Error> {
+        let axes: Vec<_> = self.vary.iter().map(|text| Axis::parse(text)).collect::<Result<_, _>>()?;
+        let effort = self.sampling.effort(&self.play);
+        let request = Request {
+            input: Input::Path(self.file),
+            selection: self.play.overrides.selection(),
             effort,
-            to: &to,
-            start,
+            question: self.sampling.question.clone(),
+            variants: self.variants,
+            rows: self.rows,
+            axes: if self.together { vec![Axis::together(&axes)?] } else { axes },
+            sample: self.sample,
+            figures: self.figures,
             resumes: self.resume,
-            lists_battles: self.sampling.each_battle,
+            storage: self.sampling.storage(&self.play, self.out.options(invocation.quoted(effort.seed)))?,
         };
-        match self.sampling.shard {
-            Some(shard) => task.write_shard(shard, &self.play),
-            None => task.publish(|_| Ok(())),
-        }
-        .map(|()| Answer::Done)
+        let result = sweep(&request, &Terminal, &mut summaries::print_point)?;
+        summaries::print_end(&result, self.sampling.shard, invocation.start).map(|()| Answer::Done)
     }
 }

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use super::inputs;
-use crate::scenario::Trouble;
+use skirmish_lang::Error;
+
+use crate::commands::inputs;
 
 /// A save can be several writes and renames, so the files must stay as they are for this long.
 const SETTLING: Duration = Duration::from_millis(150);
@@ -28,10 +29,10 @@ fn stamp(file: &Path) -> Stamp {
 }
 
 impl Watcher {
-    pub fn new(given: &[PathBuf]) -> Result<Watcher, Trouble> {
+    pub fn new(given: &[PathBuf]) -> Result<Watcher, Error> {
         if let Some((path, error)) = given.iter().find_map(|path| Some((path, path.metadata().err()?))) {
             let message = format!("cannot watch the files: {}: {error}", path.display());
-            return Err(Trouble::general(message, "check the path, or run without --watch"));
+            return Err(Error::general(message, "check the path, or run without --watch"));
         }
         let (folders, files): (_, Vec<_>) = given.iter().cloned().partition(|path| path.is_dir());
         let files = files.into_iter().map(|file| (file, None)).collect();
@@ -53,7 +54,7 @@ impl Watcher {
     /// Gives a file that has changed since the last look.
     fn look(&mut self) -> Option<PathBuf> {
         self.last_look = SystemTime::now();
-        for file in self.folders.chunks(1).filter_map(|folder| inputs::files(folder).ok()).flatten() {
+        for file in self.folders.iter().filter_map(|folder| inputs::files_in(folder).ok()).flatten() {
             self.files.entry(file).or_default();
         }
         let mut changed = None;

@@ -2,13 +2,14 @@
 
 use std::path::Path;
 
+use skirmish_analysis::check::{Outcome, Standard, Suite};
+use skirmish_analysis::{Effort, Scenario};
+use skirmish_base::monitor::Silent;
+use skirmish_lang::Error;
+
 use super::play::{self, EFFORT};
 use super::{files, scenarios};
-use crate::analysis::check::{Standard, Suite};
-use crate::analysis::{Effort, Scenario};
-use crate::report::verdicts::{self, Outcome};
-use crate::report::{junit, markdown};
-use crate::scenario::Trouble;
+use crate::report::{junit, markdown, verdicts};
 use crate::store::shards::{self, Shards};
 use crate::store::{baseline, manifest};
 
@@ -31,7 +32,7 @@ fn write_folder(folder: &Path, manifest: &str, name: &str, text: &str) {
 }
 
 /// A manifest, and then the figures.
-pub fn baseline(input: &str, folder: &Path) -> Result<(), Trouble> {
+pub fn baseline(input: &str, folder: &Path) -> Result<(), Error> {
     let mut texts = files(input, "").map(|(_, text)| text);
     let (manifest, figures) = (texts.next().unwrap_or(""), texts.next().unwrap_or(""));
     write_folder(&folder.join("earlier"), manifest, baseline::FILE, figures);
@@ -47,7 +48,7 @@ pub fn baseline(input: &str, folder: &Path) -> Result<(), Trouble> {
     };
     let effort = Effort { battles: None, ..EFFORT };
     let suite = Suite::new(scenario, Some(&earlier), &effort, &standard)?;
-    let checked = vec![suite.play(&effort, &standard, suite.figures(), &|_| {})?];
+    let checked = vec![suite.play(&effort, &standard, suite.figures(), &Silent)?];
     let outcome = Outcome { checked, gone: Vec::new(), baseline: baseline::FILE.into(), is_strict: true };
     verdicts::render(&outcome.checked[0], &outcome.baseline, play::WIDTH);
     markdown::render(&outcome);
@@ -56,7 +57,7 @@ pub fn baseline(input: &str, folder: &Path) -> Result<(), Trouble> {
 }
 
 /// A manifest for all, and then each shard's lines without their checksums.
-pub fn shards(input: &str, folder: &Path) -> Result<(), Trouble> {
+pub fn shards(input: &str, folder: &Path) -> Result<(), Error> {
     let mut texts = files(input, "").map(|(_, text)| text);
     let manifest = texts.next().unwrap_or("");
     for (number, text) in texts.enumerate() {

@@ -26,7 +26,11 @@ pub enum Target {
 
 /// One thread, so that an input always takes the same way.
 static POOL: LazyLock<rayon::ThreadPool> = LazyLock::new(|| {
-    rayon::ThreadPoolBuilder::new().num_threads(1).stack_size(crate::limits::STACK_BYTES).build().unwrap()
+    rayon::ThreadPoolBuilder::new()
+        .num_threads(1)
+        .stack_size(skirmish_base::limits::STACK_BYTES)
+        .build()
+        .unwrap()
 });
 
 impl Target {
@@ -43,7 +47,7 @@ impl Target {
                 Target::Baseline => folders::baseline(text, folder),
                 Target::Shard => folders::shards(text, folder),
             };
-            outcome.map_err(|trouble| play::rendered(&trouble.problems, &trouble.sources))
+            outcome.map_err(|error| play::rendered(&error.problems, &error.sources))
         })
     }
 

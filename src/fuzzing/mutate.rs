@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
+use rand_xoshiro::rand_core::{Rng, SeedableRng};
 
 const DICTIONARY: &str = include_str!("../../fuzz/words.dict");
 const NUMBERS: &str = "0 1 2 3 -1 -0.0 0.5 0.1 1e-9 1e-320 63 64 65 255 256 1000 2147483648 4294967296 1e12 1e15 \
@@ -21,7 +21,7 @@ fn words(text: &str) -> Vec<Range<usize>> {
 /// Nothing for an input that is not text.
 pub fn mutated(input: &[u8], seed: u32) -> Option<String> {
     let (text, mut dice) = (str::from_utf8(input).ok()?, Xoshiro256PlusPlus::seed_from_u64(seed.into()));
-    let mut below = |count: usize| dice.random_range(0..count.max(1));
+    let mut below = |count: usize| (dice.next_u64() % count.max(1) as u64) as usize;
     let (numbers, names): (Vec<_>, Vec<_>) =
         words(text).into_iter().partition(|word| text.as_bytes()[word.start].is_ascii_digit());
     let line_at = |at: usize| {

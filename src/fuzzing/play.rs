@@ -3,20 +3,24 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::analysis::figures::Plan;
-use crate::analysis::happened::Line;
-use crate::analysis::job::Job;
-use crate::analysis::slate::Slate;
-use crate::analysis::story::{self, Audience};
-use crate::analysis::{Effort, Findings, Scenario, expected};
-use crate::diagnostic::Diagnostic;
-use crate::lower::Options;
-use crate::report::diagnostics;
+use skirmish_analysis::figures::Plan;
+use skirmish_analysis::happened::Line;
+use skirmish_analysis::job::Job;
+use skirmish_analysis::slate::Slate;
+use skirmish_analysis::story::{self, Audience};
+use skirmish_analysis::surface::Surface;
+use skirmish_analysis::{Effort, Findings, Scenario, expected};
+use skirmish_base::monitor::Silent;
+use skirmish_lang::Error;
+use skirmish_lang::diagnostic::Diagnostic;
+use skirmish_lang::scenario::Sources;
+use skirmish_sim::lower::Options;
+use skirmish_sim::{EngineChoice, Results, Shard};
+
 use crate::report::output::Destination;
 use crate::report::publish::{Digest, Publisher};
 use crate::report::story::Narrator;
-use crate::scenario::{Sources, Trouble};
-use crate::sim::{EngineChoice, Results, Shard};
+use crate::report::{diagnostics, encounters, plot, summary};
 
 pub const EFFORT: Effort =
     Effort { battles: Some(3), seed: 1, engine: EngineChoice::Interpreter, detail: 2, precision: None };
@@ -38,40 +42,47 @@ pub fn shortened(mut scenario: Scenario) -> Scenario {
 
 pub type Played = Vec<(Arc<Plan>, Results)>;
 
-pub fn play(slate: &Slate, effort: &Effort, shard: Shard) -> Result<Played, Trouble> {
+pub fn play(slate: &Slate, effort: &Effort, shard: Shard) -> Result<Played, Error> {
     let (all, mut played) = (Vec::from_iter(0..slate.points.len()), Vec::new());
     let keep = |point| {
         played.push(point);
         Ok(())
     };
-    slate.play((&all, shard), effort, &|_| {}, |_, plan, results| (plan, results), keep)?;
+    slate.play((&all, shard), effort, &Silent, |_, plan, results| (plan, results), keep)?;
     Ok(played)
 }
 
-pub fn publish(job: &Job, points: Played, folder: &Path) -> Result<(), Trouble> {
+pub fn publish(job: &Job, points: Played, folder: &Path) -> Result<(), Error> {
     let to =
         Destination { folder: folder.join("reports"), excel: None, has_workbook: false, inputs: Vec::new() };
     let mut publisher = Publisher::begin(job, &to, Vec::new())?;
     for (point, (plan, results)) in points.into_iter().enumerate() {
-        publisher.add(Digest::new(job, point, Findings::new(plan, results), WIDTH), WIDTH)?;
+        let finished = publisher.add(Digest::new(job, point, Findings::new(plan, results)))?;
+        if !finished.encounters.is_empty() {
+            encounters::render(job, &finished.encounters, WIDTH);
+        } else if job.sweep.is_none() {
+            summary::render(job, &job.scenarios[point], &finished.findings, WIDTH);
+        }
     }
-    publisher.finish(WIDTH).map(drop)
+    let readings = publisher.finish()?;
+    job.sweep.iter().for_each(|grid| drop(plot::render(job, &Surface::new(grid, &readings), WIDTH)));
+    Ok(())
 }
 
 /// Both engines must write the same reports, or stop at the same fault.
-pub fn on_both_engines(job: &Job, slate: &Slate, folder: &Path) -> Result<(), Trouble> {
+pub fn on_both_engines(job: &Job, slate: &Slate, folder: &Path) -> Result<(), Error> {
     let on = |engine| {
         publish(job, play(slate, &Effort { engine, ..EFFORT }, Shard::WHOLE)?, folder)?;
         let mut files: Vec<_> =
             folder.join("reports").read_dir().unwrap().map(|file| file.unwrap().path()).collect();
         files.sort_by_key(|file| (!file.to_string_lossy().ends_with(".csv"), file.clone()));
-        Ok::<String, Trouble>(files.iter().map(|file| std::fs::read_to_string(file).unwrap()).collect())
+        Ok::<String, Error>(files.iter().map(|file| std::fs::read_to_string(file).unwrap()).collect())
     };
     let interpreted = on(EngineChoice::Interpreter);
     if cfg!(feature = "native") {
         let [expected, found] = [&interpreted, &on(EngineChoice::Native)].map(|outcome| match outcome {
             Ok(reports) => reports.clone(),
-            Err(trouble) => rendered(&trouble.problems, &trouble.sources),
+            Err(error) => rendered(&error.problems, &error.sources),
         });
         let difference = expected.lines().zip(found.lines()).find(|(expected, found)| expected != found);
         assert!(expected == found, "the engines disagree: {difference:#?}");
@@ -88,12 +99,12 @@ impl Audience for Listener {
 }
 
 /// What `validate`, `replay` and `run` do with it.
-pub fn all_the_way(scenario: Scenario, folder: &Path) -> Result<(), Trouble> {
+pub fn all_the_way(scenario: Scenario, folder: &Path) -> Result<(), Error> {
     let scenario = shortened(scenario);
     let slips =
         expected::resolve(&scenario.rules().expect, &Plan::new(&scenario.stages)).err().unwrap_or_default();
     rendered(&[slips, scenario.warnings.clone()].concat(), &scenario.sources);
-    let game = scenario.game(&Options { notes: true, ..Options::default() }, EFFORT.engine, 1)?;
+    let game = scenario.game(&Options { notes: true, ..Options::default() }, EFFORT.engine, 1, &Silent)?;
     let told =
         story::tell(&game, &scenario.sources, EFFORT.seed, 1, false, &mut Listener(Narrator::new(true)));
     let scenarios = [scenario];

@@ -3,13 +3,17 @@
 use std::io::{Cursor, Write};
 use std::path::Path;
 
+use skirmish_analysis::job::{Grid, Job};
+use skirmish_analysis::knobs::{self, Axis};
+use skirmish_analysis::{Scenario, encounters, sweep};
+use skirmish_base::monitor::Silent;
+use skirmish_lang::Error;
+use skirmish_lang::scenario::{Assignment, Draft, Hints, Override, guess, read_points};
+
 use super::play::{self, EFFORT};
 use super::{NEXT_FILE, files};
-use crate::analysis::job::{Grid, Job};
-use crate::analysis::knobs::{self, Axis};
-use crate::analysis::{Scenario, encounters, sweep};
 use crate::report::starter;
-use crate::scenario::{Draft, Hints, Override, Trouble, guess, read_points};
+use crate::store::Disk;
 
 /// Has something of every kind for a script, a sheet or an override to name.
 pub const ARENA: &str = include_str!("../../fuzz/arena.toml");
@@ -30,38 +34,38 @@ pub const SLOTS: [&str; 12] = [
 ];
 const MOST_POINTS: usize = 3;
 
-pub fn draft(text: &str, folder: &Path) -> Result<Draft, Trouble> {
+pub fn draft(text: &str, folder: &Path) -> Result<Draft, Error> {
     std::fs::write(folder.join("fight.toml"), text).unwrap();
-    Draft::read(&folder.join("fight.toml"))
+    Draft::read(&Disk, &folder.join("fight.toml"))
 }
 
-fn run(draft: &Draft, folder: &Path) -> Result<(), Trouble> {
+fn run(draft: &Draft, folder: &Path) -> Result<(), Error> {
     play::all_the_way(Scenario::new(draft, &[], None)?, folder)
 }
 
-fn in_arena(text: &str, folder: &Path) -> Result<Draft, Trouble> {
+fn in_arena(text: &str, folder: &Path) -> Result<Draft, Error> {
     std::fs::write(folder.join("arena.toml"), ARENA).unwrap();
     draft(&format!("include = ['arena.toml']\n{text}"), folder)
 }
 
-pub fn script(input: &str, folder: &Path) -> Result<(), Trouble> {
+pub fn script(input: &str, folder: &Path) -> Result<(), Error> {
     let mut letters = input.chars();
     let slot = SLOTS[letters.next().map_or(0, |first| (first as usize).abs_diff(b'a'.into())) % SLOTS.len()];
     run(&in_arena(&format!("{slot} = {}", serde_json::Value::from(letters.as_str())), folder)?, folder)
 }
 
 /// A file, and those that it includes.
-pub fn scenario(input: &[u8], folder: &Path) -> Result<(), Trouble> {
+pub fn scenario(input: &[u8], folder: &Path) -> Result<(), Error> {
     let text = String::from_utf8_lossy(input);
     if ["\"/", "'/", "../"].iter().any(|way_out| text.contains(way_out)) {
-        return Err(Trouble::general("this might read a file outside its folder", "leave the path out"));
+        return Err(Error::general("this might read a file outside its folder", "leave the path out"));
     }
     std::fs::write(folder.join("fight.toml"), input).unwrap();
     for (name, text) in files(&text, "fight.toml").filter(|_| text.contains(NEXT_FILE)) {
         // Not every name can be a file's.
         let _ = std::fs::write(folder.join(name.replace(['/', '\\'], "")), text);
     }
-    let draft = Draft::read(&folder.join("fight.toml"))?;
+    let draft = Draft::read(&Disk, &folder.join("fight.toml"))?;
     let last = draft.variants().pop().map(|name| Override::Variant(name.to_owned()));
     play::all_the_way(Scenario::new(&draft, last.as_slice(), None)?, folder)
 }
@@ -78,14 +82,14 @@ fn zipped(parts: &str) -> Vec<u8> {
 }
 
 /// As `init --from` would map it.
-fn as_guessed(name: &str, folder: &Path) -> Result<(), Trouble> {
-    let guess = guess(&folder.join(name), &Hints { hp: None, tab: None, encoding: None })?;
+fn as_guessed(name: &str, folder: &Path) -> Result<(), Error> {
+    let guess = guess(&Disk, &folder.join(name), &Hints { hp: None, tab: None, encoding: None })?;
     let text = starter::scenario(&guess, &starter::Source { file: name, encoding: None }, "fight.toml");
     encounters::fights(&draft(&text, folder)?, &[], &[], None).map(drop)
 }
 
 /// CSV, JSON, a workbook, or the parts of one, which a mutation reaches more easily.
-pub fn sheet(input: &[u8], folder: &Path) -> Result<(), Trouble> {
+pub fn sheet(input: &[u8], folder: &Path) -> Result<(), Error> {
     let (name, bytes) = match input {
         [b'P', b'K', ..] => ("sheet.xlsx", input.to_vec()),
         [b'[' | b'{', ..] => ("sheet.json", input.to_vec()),
@@ -96,26 +100,25 @@ pub fn sheet(input: &[u8], folder: &Path) -> Result<(), Trouble> {
     };
     std::fs::write(folder.join(name), bytes).unwrap();
     let arena = draft(ARENA, folder)?;
-    let as_points = read_points(&folder.join(name), &arena.root).and_then(|(knobs, rows)| {
+    let as_points = read_points(&Disk, &folder.join(name), &arena.root).and_then(|(knobs, rows)| {
         let first = rows.first().map_or(&[][..], |row| row);
         Scenario::new(&arena, &knobs::overrides(&arena.root, &[], &knobs, first), None).map(drop)
     });
-    let as_points = as_points.map_err(|trouble| play::rendered(&trouble.problems, &trouble.sources));
+    let as_points = as_points.map_err(|error| play::rendered(&error.problems, &error.sources));
     let with_sheet = in_arena(&format!("sheets = [{{ file = '{name}', into = 'units' }}]"), folder);
     let as_units = with_sheet.and_then(|draft| Scenario::new(&draft, &[], None)).map(drop);
-    let as_mapped =
-        as_guessed(name, folder).map_err(|trouble| play::rendered(&trouble.problems, &trouble.sources));
-    as_units.or_else(|trouble| as_points.or(as_mapped).map_err(|_| trouble))
+    let as_mapped = as_guessed(name, folder).map_err(|error| play::rendered(&error.problems, &error.sources));
+    as_units.or_else(|error| as_points.or(as_mapped).map_err(|_| error))
 }
 
 /// The first few points of a sweep, whose flags stand one to a line.
-pub fn grid(flags: &str, base: &Scenario) -> Result<Grid, Trouble> {
+pub fn grid(flags: &str, base: &Scenario) -> Result<Grid, Error> {
     let mut axes: Vec<_> = values(flags, "--vary ").map(Axis::parse).collect::<Result<_, _>>()?;
     if flags.contains("--together") {
         axes = vec![Axis::together(&axes)?];
     }
     let mut points =
-        match values(flags, "--sample ").find_map(|count| crate::number::parse_battles(count).ok()) {
+        match values(flags, "--sample ").find_map(|count| skirmish_base::number::parse_battles(count).ok()) {
             Some(count) => knobs::sample(&axes, count as usize)?,
             None => knobs::grid(&axes)?,
         };
@@ -134,9 +137,9 @@ fn values<'a>(flags: &'a str, flag: &'a str) -> impl Iterator<Item = &'a str> {
     flags.lines().filter_map(move |line| line.strip_prefix(flag))
 }
 
-pub fn overrides(flags: &str, folder: &Path) -> Result<(), Trouble> {
+pub fn overrides(flags: &str, folder: &Path) -> Result<(), Error> {
     let variants = values(flags, "--variant ").map(|name| Override::Variant(name.to_owned()));
-    let sets = values(flags, "--set ").map(|text| Override::Set(text.to_owned()));
+    let sets = values(flags, "--set ").map(|text| Override::Set(Assignment::parse(text)));
     let (overrides, question) = (&Vec::from_iter(variants.chain(sets)), values(flags, "--where ").next());
     let draft = &draft(ARENA, folder)?;
     let base = Scenario::new(draft, overrides, question)?;
@@ -145,7 +148,7 @@ pub fn overrides(flags: &str, folder: &Path) -> Result<(), Trouble> {
     }
     let grid = &grid(flags, &base)?;
     let sweep = sweep::Sweep { draft, overrides, question, grid };
-    let mut slate = sweep.slate(&EFFORT)?;
+    let mut slate = sweep.slate(&EFFORT, &Silent)?;
     slate.scenario = Box::new(|at| sweep.scenario(at).map(play::shortened));
     play::on_both_engines(
         &Job { sweep: Some(grid.clone()), ..Job::new(String::new(), &[base], &EFFORT) },

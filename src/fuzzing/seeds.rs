@@ -3,15 +3,18 @@
 use std::io::{Cursor, Read};
 use std::path::{Path, PathBuf};
 
+use skirmish_analysis::job::Job;
+use skirmish_analysis::slate::Slate;
+use skirmish_analysis::sweep::Sweep;
+use skirmish_analysis::{Effort, Scenario};
+use skirmish_base::monitor::Silent;
+use skirmish_lang::Error;
+use skirmish_lang::scenario::Node;
+use skirmish_sim::Shard;
+
 use super::folders::{CHECKSUM, DUEL};
 use super::play::{self, EFFORT};
 use super::{NEXT_FILE, Target, scenarios};
-use crate::analysis::job::Job;
-use crate::analysis::slate::Slate;
-use crate::analysis::sweep::Sweep;
-use crate::analysis::{Effort, Scenario};
-use crate::scenario::{Node, Trouble};
-use crate::sim::Shard;
 use crate::store::journal::{Entry, Writer};
 use crate::store::manifest::Manifest;
 use crate::store::{baseline, shards};
@@ -23,11 +26,11 @@ stages.s.next = "if won(a) and chance(0.5) { finish(done) } else { go(s) }"
 
 pub fn of(target: Target) -> Vec<Vec<u8>> {
     let paragraphs = |text: &str| text.split("\n\n").map(|seed| seed.trim_end().into()).collect();
-    let from_a_run = |write: fn(&str, &Path) -> Result<Vec<String>, Trouble>| {
+    let from_a_run = |write: fn(&str, &Path) -> Result<Vec<String>, Error>| {
         let folder = tempfile::tempdir().unwrap();
         let written = [DUEL.to_owned(), format!("{DUEL}{CAMPAIGN}")].map(|text| {
             let outcome = write(&text, folder.path());
-            outcome.map_err(|trouble| play::rendered(&trouble.problems, &trouble.sources)).unwrap()
+            outcome.map_err(|error| play::rendered(&error.problems, &error.sources)).unwrap()
         });
         written.concat().into_iter().map(String::into_bytes).collect()
     };
@@ -99,7 +102,7 @@ fn manifest(job: &Job, file: &str) -> String {
     serde_json::to_string(&manifest).unwrap()
 }
 
-fn baseline_of(text: &str, folder: &Path) -> Result<Vec<String>, Trouble> {
+fn baseline_of(text: &str, folder: &Path) -> Result<Vec<String>, Error> {
     let scenarios = [Scenario::new(&scenarios::draft(text, folder)?, &[], None)?];
     let effort = Effort { battles: Some(200), detail: 200, ..EFFORT };
     let job = Job::new(String::new(), &scenarios, &effort);
@@ -109,7 +112,7 @@ fn baseline_of(text: &str, folder: &Path) -> Result<Vec<String>, Trouble> {
 }
 
 /// A run in one shard and in two, and a sweep.
-fn shards_of(text: &str, folder: &Path) -> Result<Vec<String>, Trouble> {
+fn shards_of(text: &str, folder: &Path) -> Result<Vec<String>, Error> {
     let draft = &scenarios::draft(text, folder)?;
     let (scenarios, effort) =
         ([Scenario::new(draft, &[], None)?], Effort { battles: Some(8), detail: 8, ..EFFORT });
@@ -128,11 +131,11 @@ fn shards_of(text: &str, folder: &Path) -> Result<Vec<String>, Trouble> {
             let lines = str::from_utf8(&bytes).unwrap().lines();
             seed.extend(lines.flat_map(|line| ["\n", line.split_once(' ').unwrap().1]));
         }
-        Ok::<_, Trouble>(seed)
+        Ok::<_, Error>(seed)
     };
     Ok(vec![
         seed(&run, Slate::of(&scenarios, &effort), 1)?,
         seed(&run, Slate::of(&scenarios, &effort), 2)?,
-        seed(&Job { sweep: Some(grid.clone()), ..run.clone() }, sweep.slate(&effort)?, 1)?,
+        seed(&Job { sweep: Some(grid.clone()), ..run.clone() }, sweep.slate(&effort, &Silent)?, 1)?,
     ])
 }

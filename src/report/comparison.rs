@@ -1,14 +1,14 @@
 //! What `compare` found.
 
 use maud::{Markup, html};
+use skirmish_analysis::baseline::Change;
+use skirmish_analysis::compare::{Comparison, Contrast};
+use skirmish_analysis::figures::HISTOGRAMS;
+use skirmish_stats::{ALPHA, Estimate};
 
 use super::page::{self, charts};
 use super::table::{Field, Heading};
 use super::text::*;
-use crate::analysis::baseline::Change;
-use crate::analysis::compare::{Comparison, Contrast};
-use crate::analysis::figures::HISTOGRAMS;
-use crate::stats::{ALPHA, Estimate};
 
 const MOST_SHOWN: usize = 12;
 const MOST_ON_THE_PAGE: usize = 200;
@@ -121,7 +121,7 @@ pub fn what_moved(comparison: &Comparison, width: usize) -> String {
     text + if moved.is_empty() { "" } else { "\n" } + &aligned(&lines, &[1, 3], width)
 }
 
-pub fn render(comparison: &Comparison, width: usize) -> String {
+fn render(comparison: &Comparison, width: usize) -> String {
     let rest =
         more(comparison.moved().len(), MOST_SHOWN, "differences").map_or(String::new(), |more| more + "\n");
     title(&comparison.scenario, &extent(comparison), &[], width)
@@ -130,7 +130,7 @@ pub fn render(comparison: &Comparison, width: usize) -> String {
         + "\n"
 }
 
-pub fn section(comparison: &Comparison, [a, b]: &[String; 2]) -> Markup {
+fn section(comparison: &Comparison, [a, b]: &[String; 2]) -> Markup {
     let moved = comparison.moved();
     let bar = |contrast: &&Contrast| charts::Bar {
         label: contrast.figure.clone(),
@@ -184,18 +184,68 @@ fn list_line((comparison, entry): &(&Comparison, &Entry)) -> Vec<String> {
 }
 
 /// A line for each encounter of a file.
-pub fn render_list(file: &str, list: &[(&Comparison, &Entry)], width: usize) -> String {
+fn render_list(file: &str, list: &[(&Comparison, &Entry)], width: usize) -> String {
     let header = LIST_HEADER.map(|name| format!("{DIM}{name}{DIM:#}")).into();
     let lines: Vec<_> = [header].into_iter().chain(list.iter().map(list_line)).collect();
     let extent = format!("{}, each with {}", plural(list.len() as u64, "encounter"), extent(list[0].0));
     format!("{}\n{}\n", title(file, &extent, &[], width), aligned(&lines, &[2, 3], width))
 }
 
-pub fn list_card(list: &[(&Comparison, &Entry)]) -> Markup {
+fn list_card(list: &[(&Comparison, &Entry)]) -> Markup {
     page::card(
         "The encounters",
         "Each has its own section below",
         page::table(&LIST_HEADER, list.iter().map(list_line)),
         true,
     )
+}
+
+/// The file and the encounter, if this is the name of an encounter.
+pub fn split(name: &str) -> Option<(&str, &str)> {
+    name.split_once('/')
+}
+
+/// All that a comparison found.
+pub struct Compared {
+    pub comparisons: Vec<Comparison>,
+    /// One for each comparison.
+    pub entries: Vec<Entry>,
+    /// Sentences on the scenarios that only one side has, and on `--where`.
+    pub notes: Vec<String>,
+}
+
+fn file_of(comparison: &Comparison) -> Option<&str> {
+    split(&comparison.scenario).map(|(file, _)| file)
+}
+
+impl Compared {
+    /// The encounters of one file are one group, and any other scenario is a group by itself.
+    fn groups(&self) -> Vec<Vec<(&Comparison, &Entry)>> {
+        let all: Vec<_> = self.comparisons.iter().zip(&self.entries).collect();
+        all.chunk_by(|(a, _), (b, _)| file_of(a).is_some() && file_of(a) == file_of(b))
+            .map(<[_]>::to_vec)
+            .collect()
+    }
+
+    pub fn rows(&self) -> impl Iterator<Item = Vec<Field>> {
+        self.comparisons.iter().flat_map(|comparison| {
+            comparison.contrasts.iter().map(|contrast| fields(&comparison.scenario, contrast))
+        })
+    }
+
+    pub fn summary(&self, width: usize) -> String {
+        let groups = self.groups().into_iter().map(|group| match group[..] {
+            [(only, _)] => render(only, width),
+            _ => render_list(file_of(group[0].0).unwrap_or_default(), &group, width),
+        });
+        groups.chain(self.notes.iter().map(|note| wrapped(note, width))).collect()
+    }
+
+    pub fn page(&self, side_names: &[String; 2]) -> Markup {
+        html! {
+            (page::notes(&self.notes))
+            @for group in self.groups().iter().filter(|group| group.len() > 1) { (list_card(group)) }
+            @for comparison in &self.comparisons { (section(comparison, side_names)) }
+        }
+    }
 }

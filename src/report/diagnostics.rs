@@ -1,10 +1,10 @@
 //! Errors and warnings, with the line shown and the place marked.
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use skirmish_lang::diagnostic::{Diagnostic, Site};
+use skirmish_lang::scenario::Sources;
 
 use super::text::harmless;
-use crate::diagnostic::{Diagnostic, Site};
-use crate::scenario::Sources;
 
 /// Bytes of a line, before and after the place. Drawing takes time in step with the text that it is given.
 const MOST_AROUND: usize = 4_000;

@@ -3,16 +3,18 @@
 //! The battles are played again for it, in order and a stretch at a time. So it takes little memory, and a
 //! run that does not ask for it pays nothing.
 
+use skirmish_analysis::Effort;
+use skirmish_analysis::job::Job;
+use skirmish_analysis::slate::Slate;
+use skirmish_base::monitor::Monitor;
+use skirmish_lang::Error;
+use skirmish_lang::rules::{Formula, Rules};
+use skirmish_sim::lower::Options;
+use skirmish_sim::{Request, Sample, stopping_point};
+
 use super::output::Output;
 use super::table::{Field, Heading};
 use super::tidy;
-use crate::analysis::job::Job;
-use crate::analysis::slate::Slate;
-use crate::analysis::{Effort, Progress};
-use crate::lower::Options;
-use crate::rules::{Formula, Rules};
-use crate::scenario::Trouble;
-use crate::sim::{Request, Sample, stopping_point};
 
 /// About so many are held at once.
 const VALUES_IN_A_STRETCH: u64 = 400_000;
@@ -36,7 +38,7 @@ fn metrics(rules: &Rules) -> Vec<&str> {
 }
 
 impl<'a> BattleList<'a> {
-    pub fn new(job: &'a Job, slate: &'a Slate<'a>) -> Result<Self, Trouble> {
+    pub fn new(job: &'a Job, slate: &'a Slate<'a>) -> Result<Self, Error> {
         let mut all = std::collections::BTreeSet::new();
         for at in 0..job.scenarios.len() {
             all.extend(metrics((slate.scenario)(at)?.rules()).into_iter().map(str::to_owned));
@@ -64,14 +66,14 @@ impl<'a> BattleList<'a> {
         output: &mut Output,
         played: &[u64],
         effort: &Effort,
-        progress: Progress,
-    ) -> Result<(), Trouble> {
+        monitor: &dyn Monitor,
+    ) -> Result<(), Error> {
         let stretch = VALUES_IN_A_STRETCH / (OWN_COLUMNS.len() + self.metrics.len()) as u64 + 1;
         let mut fields = Vec::new();
         for (point, &battles) in played.iter().enumerate() {
             let scenario = (self.slate.scenario)(point)?;
             let (rules, game) =
-                (scenario.rules(), scenario.game(&Options::default(), effort.engine, battles)?);
+                (scenario.rules(), scenario.game(&Options::default(), effort.engine, battles, monitor)?);
             let leading = tidy::leading_fields(
                 &rules.name,
                 self.job.sweep.as_ref().map_or(&[], |grid| &grid.points[point]),
@@ -85,9 +87,9 @@ impl<'a> BattleList<'a> {
             let mut after = 0;
             while after < battles {
                 let last = stopping_point(after + stretch).min(battles);
-                let samples = game.samples(Request { after, ..effort.request(last) }, progress);
+                let samples = game.samples(Request { after, ..effort.request(last) }, monitor);
                 for Sample { number, ending, metrics } in
-                    samples.map_err(|own| scenario.trouble(own, effort.seed))?
+                    samples.map_err(|own| scenario.error(own, effort.seed))?
                 {
                     let length = Field::Count(ending.rounds.into());
                     let metric = |at: usize| metrics.get(at).copied().map_or(length.clone(), Field::Number);

@@ -1,15 +1,15 @@
 //! A file's encounters side by side: a line for each, and the difficulty curve.
 
 use maud::{Markup, html};
+use skirmish_analysis::difficulty::Difficulty;
+use skirmish_analysis::job::Job;
+use skirmish_base::number::grouped;
+use skirmish_stats::Estimate;
 
 use super::page::charts::{self, Mark, Series};
 use super::page::{card, notes};
 use super::table::{Field, Heading};
 use super::text::*;
-use crate::analysis::difficulty::Difficulty;
-use crate::analysis::job::Job;
-use crate::number::grouped;
-use crate::stats::Estimate;
 
 const LONGEST_NAME: usize = 28;
 const MOST_SPIKES_NAMED: usize = 8;

@@ -1,14 +1,13 @@
 //! What `explain` found.
 
-use clap::ValueEnum;
 use maud::{Markup, html};
+use skirmish_analysis::explain::{Effect, Explanation, Kind, NEGLIGIBLE};
+use skirmish_stats::{ALPHA, Estimate};
 
 use super::comparison::change_of;
 use super::page::{self, charts};
 use super::table::{Field, Heading};
 use super::text::*;
-use crate::analysis::explain::{Effect, Explanation, Kind, NEGLIGIBLE};
-use crate::stats::{ALPHA, Estimate};
 
 const MOST_NAMED: usize = 12;
 const GROUPS: [(&str, &[Kind]); 3] = [
@@ -16,10 +15,6 @@ const GROUPS: [(&str, &[Kind]); 3] = [
     ("Without each move, trigger and status", &[Kind::Move, Kind::Trigger, Kind::Status]),
     ("Going first", &[Kind::Order]),
 ];
-
-fn kind_name(kind: Kind) -> String {
-    kind.to_possible_value().map_or(String::new(), |value| value.get_name().to_owned())
-}
 
 pub fn heading() -> Heading {
     Heading::new(
@@ -33,7 +28,7 @@ pub fn fields(scenario: &str, effect: &Effect) -> Vec<Field> {
     let texts = [
         scenario,
         &contrast.figure,
-        &kind_name(lever.kind),
+        lever.kind.name(),
         &lever.name,
         &lever.change.replace('→', "to").replace('×', "times"),
     ]
@@ -75,7 +70,7 @@ fn tornado<'a>(explanation: &'a Explanation, kinds: &[Kind]) -> Vec<Vec<&'a Effe
 
 fn label(effect: &Effect) -> String {
     if effect.lever.change == "banned" {
-        format!("{} {}", kind_name(effect.lever.kind), effect.lever.shown())
+        format!("{} {}", effect.lever.kind.name().to_owned(), effect.lever.shown())
     } else {
         format!("{} {}", effect.lever.shown(), effect.lever.change)
     }

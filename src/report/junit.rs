@@ -1,12 +1,12 @@
 //! A check as JUnit XML: a suite for each scenario, and a case for each figure.
 
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
+use skirmish_analysis::baseline::Change;
+use skirmish_analysis::check::{Outcome, Ruling, Wanted};
 
 use super::comparison::come_or_gone;
 use super::text::harmless;
-use super::verdicts::{Outcome, Words, tally, words};
-use crate::analysis::baseline::Change;
-use crate::analysis::check::{Ruling, Wanted};
+use super::verdicts::{Words, tally, words};
 
 pub fn render(outcome: &Outcome) -> std::io::Result<String> {
     let case = |suite: &str, name: &str, ruling: Ruling, message: String| {

@@ -1,16 +1,16 @@
 //! What `matchups` found.
 
 use maud::{Markup, html};
+use skirmish_analysis::matchups::League;
+use skirmish_analysis::standings::{Standing, Standings};
+use skirmish_lang::Error;
+use skirmish_stats::Estimate;
 
 use super::output::Output;
 use super::page::{self, charts};
 use super::plot;
 use super::table::{Field, Heading};
 use super::text::*;
-use crate::analysis::matchups::League;
-use crate::analysis::standings::{Standing, Standings};
-use crate::scenario::Trouble;
-use crate::stats::Estimate;
 
 const MOST_NAMED: usize = 8;
 const MOST_CYCLES: usize = 3;
@@ -39,9 +39,9 @@ pub fn write(
     scenario: &str,
     league: &League,
     standings: &Standings,
-) -> Result<(), Trouble> {
+) -> Result<(), Error> {
     let score =
-        |record: crate::analysis::matchups::Record| Field::of(record.score().map(Estimate::value), true);
+        |record: skirmish_analysis::matchups::Record| Field::of(record.score().map(Estimate::value), true);
     for standing in &standings.table {
         let names = [scenario, &league.entrants[standing.entrant]].map(Field::text);
         let words =

@@ -1,9 +1,10 @@
 //! A check as a comment for a pull request.
 
+use skirmish_analysis::check::{Checked, Outcome, Ruling};
+
 use super::comparison::come_or_gone;
 use super::text::harmless;
-use super::verdicts::{Outcome, Words, tally, words};
-use crate::analysis::check::Ruling;
+use super::verdicts::{Words, conclusion, tally, words};
 
 /// GitHub takes 65,536 characters in a comment.
 const MOST_ROWS: usize = 50;
@@ -20,7 +21,7 @@ pub fn render(outcome: &Outcome) -> String {
         _ => "⚠️ undecided",
     };
     let mut text =
-        format!("## Balance check: {}\n\n{}\n\n", word(outcome.ruling()), outcome.conclusion().join(" "));
+        format!("## Balance check: {}\n\n{}\n\n", word(outcome.ruling()), conclusion(outcome).join(" "));
     let mut checked: Vec<_> = outcome.checked.iter().collect();
     checked.sort_by_key(|checked| checked.ruling());
     let mut rows: Vec<_> = checked
@@ -40,7 +41,7 @@ pub fn render(outcome: &Outcome) -> String {
             );
         }
     };
-    let failure = |(checked, verdict): (&&&crate::analysis::check::Checked, _)| {
+    let failure = |(checked, verdict): (&&&Checked, _)| {
         let Words { position, expected, found, change } = words(verdict, checked, &outcome.baseline);
         format!(
             "| {} | {} | {expected} | {found} | {change} | {} |\n",

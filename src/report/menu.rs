@@ -1,12 +1,12 @@
 //! What a person sees at a decision in `play`.
 
+use skirmish_analysis::board::Board;
+use skirmish_base::number::short_text;
+use skirmish_lang::rules::PlaceId;
+use skirmish_sim::lower::{Pick, Reason};
 use unicode_width::UnicodeWidthStr;
 
 use super::text::*;
-use crate::analysis::board::Board;
-use crate::lower::{Pick, Reason};
-use crate::number::short_text;
-use crate::rules::PlaceId;
 
 pub const HELP: &str = "Type a number, or a move's name and then its target's.\n\
                         `odds` shows each option's chance to win, `auto` leaves this one to the lookahead,\n\

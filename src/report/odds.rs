@@ -1,19 +1,20 @@
 //! What `solve` says, in plain words.
 
+use skirmish_analysis::digest::{NEGLIGIBLE, of, ranked};
+use skirmish_analysis::figures::{Cell, METRICS, Row, WIN_RATES};
+use skirmish_analysis::solution::Solved;
+use skirmish_analysis::{Findings, Scenario};
+use skirmish_base::number::grouped;
+use skirmish_sim::Obstacle;
+
 use super::text::{harmless, percent, plural, rounded, sentence};
-use crate::analysis::digest::{NEGLIGIBLE, of, ranked};
-use crate::analysis::figures::{Cell, Row, WIN_RATES};
-use crate::analysis::solution::Solved;
-use crate::analysis::{Findings, Scenario};
-use crate::number::grouped;
-use crate::sim::Obstacle;
 
 const MOST_OUTCOMES: usize = 4;
 
 /// It has users' words.
 pub fn answer(findings: &Findings) -> String {
     let clause = |(at, row): (usize, &&Row<Cell>)| {
-        let (name, rate) = (&row.keys[0], percent(row.value("rate"), 4));
+        let (name, rate) = (&row.keys[0], percent(row.value(WIN_RATES.rate), 4));
         let share = if at == 0 { format!("{rate} of battles") } else { rate };
         match name.as_str() {
             _ if findings.plan.outline.stages[0].teams.contains(name) => {
@@ -24,10 +25,12 @@ pub fn answer(findings: &Findings) -> String {
             _ => format!("{share} end in `{name}`"),
         }
     };
-    let outcomes =
-        ranked(of(&findings.rows, &WIN_RATES).filter(|row| row.value("rate") >= NEGLIGIBLE), "rate");
+    let outcomes = ranked(
+        of(&findings.rows, &WIN_RATES).filter(|row| row.value(WIN_RATES.rate) >= NEGLIGIBLE),
+        WIN_RATES.rate,
+    );
     let clauses: Vec<_> = outcomes.iter().take(MOST_OUTCOMES).enumerate().map(clause).collect();
-    let rounds = rounded(findings.metrics()[0][0].value("mean"));
+    let rounds = rounded(findings.metrics()[0][0].value(METRICS.mean));
     let ending = if rounds == "1" { "" } else { "s" };
     format!("{} A battle lasts {rounds} round{ending} on average.", sentence(&clauses.join(", ")))
 }
@@ -43,8 +46,7 @@ pub fn cut_off(solved: Solved) -> String {
     }
 }
 
-/// For any obstacle but a fault.
-pub fn refusal(scenario: &Scenario, obstacle: &Obstacle, megabytes: usize) -> String {
+pub fn why_unsolved(scenario: &Scenario, obstacle: &Obstacle, megabytes: usize) -> String {
     let too_large = |what: &str, states: usize| {
         let (megabytes, states) = (grouped(megabytes as u64), plural(states as u64, "state"));
         format!(
@@ -60,9 +62,14 @@ pub fn refusal(scenario: &Scenario, obstacle: &Obstacle, megabytes: usize) -> St
         Obstacle::OutOfMemory(states) => too_large("memory than", *states),
         Obstacle::OutOfTime(states) => too_large("work than goes with", *states),
         Obstacle::Fault(fault) => fault.message.clone(),
+        Obstacle::Cancelled => "the work was cancelled".to_owned(),
     };
+    format!("{} cannot be solved exactly: {reason}", scenario.rules().name)
+}
+
+pub fn refusal(scenario: &Scenario, obstacle: &Obstacle, megabytes: usize) -> String {
     let lines = [
-        format!("{} cannot be solved exactly: {reason}.", scenario.rules().name),
+        why_unsolved(scenario, obstacle, megabytes) + ".",
         format!("Sample it instead: {}", scenario.run_command()),
     ];
     lines.map(|line| harmless(&line)).join("\n")

@@ -4,9 +4,10 @@ use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::path::PathBuf;
 
+use skirmish_lang::Error;
+
 use super::table::{Csv, Excel, Field, Heading};
 use super::workbook::{Workbook, guarded};
-use crate::scenario::Trouble;
 use crate::store::folder::Folder;
 use crate::store::manifest::Manifest;
 
@@ -31,7 +32,7 @@ pub struct Output {
 
 impl Output {
     /// Fails now if it would fail to write. `others` are the further files that the folder will be given.
-    pub fn begin(to: &Destination, headings: Vec<Heading>, others: &[&str]) -> Result<Output, Trouble> {
+    pub fn begin(to: &Destination, headings: Vec<Heading>, others: &[&str]) -> Result<Output, Error> {
         let file = |heading: &Heading| format!("{}.csv", heading.name);
         let others = others.iter().copied().chain([PAGE]).chain(to.has_workbook.then_some(WORKBOOK));
         let names: Vec<_> = headings.iter().map(file).chain(others.map(str::to_owned)).collect();
@@ -54,7 +55,7 @@ impl Output {
     }
 
     /// A row of a table, in any number of parts.
-    pub fn add(&mut self, table: &str, parts: &[&[Field]]) -> Result<(), Trouble> {
+    pub fn add(&mut self, table: &str, parts: &[&[Field]]) -> Result<(), Error> {
         let (at, fields) = (
             self.tables.iter().position(|(name, _)| *name == table).expect("it was begun"),
             parts.iter().copied().flatten(),
@@ -66,7 +67,7 @@ impl Output {
             .map_err(|error| self.folder.unwritable(error))
     }
 
-    pub fn finish(self, page: &str, manifest: Manifest) -> Result<(), Trouble> {
+    pub fn finish(self, page: &str, manifest: Manifest) -> Result<(), Error> {
         let Output { tables, workbook, mut folder } = self;
         let write = || {
             tables.into_iter().try_for_each(|(_, csv)| csv.finish())?;

@@ -1,13 +1,13 @@
 //! A sweep in the terminal: a curve for one knob, and a heat map for two.
 
 use anstyle::{Ansi256Color, Style};
+use skirmish_analysis::job::Job;
+use skirmish_analysis::surface::{Dimension, Surface, thinned};
+use skirmish_stats::Estimate;
 use unicode_width::UnicodeWidthStr;
 
 use super::remarks;
 use super::text::*;
-use crate::analysis::job::Job;
-use crate::analysis::surface::{Dimension, Surface, thinned};
-use crate::stats::Estimate;
 
 const HEIGHT: usize = 10;
 const MOST_ROWS: usize = 25;
@@ -64,7 +64,7 @@ fn curve(dimension: &Dimension, points: &[(f64, f64)], is_rate: bool, width: usi
             .collect();
         format!("{end:>margin$} │{BAR}{}{BAR:#}\n", drawn.trim_end())
     };
-    let [first, last] = across.map(crate::number::short_text);
+    let [first, last] = across.map(skirmish_base::number::short_text);
     let between = columns.saturating_sub(first.len() + last.len());
     let name = shortened(&harmless(&dimension.name), between.saturating_sub(2));
     dots.iter().enumerate().map(line).collect::<String>()

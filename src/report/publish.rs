@@ -4,18 +4,18 @@ use std::fs::File;
 use std::io::BufWriter;
 
 use maud::{Markup, html};
+use skirmish_analysis::Findings;
+use skirmish_analysis::baseline::Figures;
+use skirmish_analysis::difficulty::{Difficulty, mark_spikes};
+use skirmish_analysis::figures::REPORTS;
+use skirmish_analysis::job::Job;
+use skirmish_analysis::surface::Surface;
+use skirmish_analysis::sweep::Reading;
+use skirmish_lang::Error;
 
 use super::output::{Destination, Output};
 use super::table::{Field, Heading};
-use super::{encounters, page, plot, summary, tidy};
-use crate::analysis::Findings;
-use crate::analysis::baseline::Figures;
-use crate::analysis::difficulty::{Difficulty, mark_spikes};
-use crate::analysis::figures::REPORTS;
-use crate::analysis::job::Job;
-use crate::analysis::surface::Surface;
-use crate::analysis::sweep::Reading;
-use crate::scenario::Trouble;
+use super::{encounters, page, tidy};
 use crate::store::baseline;
 use crate::store::manifest::Manifest;
 
@@ -26,31 +26,23 @@ const MOST_SECTIONS: usize = 40;
 pub struct Digest {
     point: usize,
     findings: Findings,
-    /// Whether it is one of several encounters of a file, which share one summary.
-    pub is_in_list: bool,
     rows: Vec<Vec<Field>>,
     part: Part,
 }
 
 enum Part {
-    Scenario { summary: String, section: Markup, figures: Figures },
+    Scenario { section: Markup, figures: Figures },
     Point(Reading),
 }
 
 impl Digest {
-    /// `width` is the terminal's.
-    pub fn new(job: &Job, point: usize, findings: Findings, width: usize) -> Digest {
+    pub fn new(job: &Job, point: usize, findings: Findings) -> Digest {
         let is_in_list = job.is_in_list(point);
         let part = match job.sweep.as_ref().zip(findings.results.as_ref()) {
             Some((grid, results)) => {
                 Part::Point(Reading::new(&grid.figures, &findings.plan, results, job.precision))
             }
             None => Part::Scenario {
-                summary: if is_in_list {
-                    String::new()
-                } else {
-                    summary::render(job, &job.scenarios[point], &findings, width)
-                },
                 section: match is_in_list && point >= MOST_SECTIONS {
                     true => html! {},
                     false => page::scenario::section(job, point, &findings, point < MOST_SECTIONS),
@@ -58,17 +50,16 @@ impl Digest {
                 figures: Figures::of(&findings),
             },
         };
-        Digest { point, is_in_list, rows: findings.rows.iter().map(tidy::fields).collect(), findings, part }
+        Digest { point, rows: findings.rows.iter().map(tidy::fields).collect(), findings, part }
     }
+}
 
-    /// For the terminal. A sweep has one for all its points, at the end.
-    pub fn summary(&self) -> &str {
-        if let Part::Scenario { summary, .. } = &self.part { summary } else { "" }
-    }
-
-    pub fn findings(&self) -> &Findings {
-        &self.findings
-    }
+/// A scenario, or a point of a sweep, whose battles are over.
+pub struct Finished {
+    pub point: usize,
+    pub findings: Findings,
+    /// All the encounters of its file, if there are several and this is the last.
+    pub encounters: Vec<Difficulty>,
 }
 
 pub struct Publisher<'a> {
@@ -87,12 +78,15 @@ pub struct Publisher<'a> {
 
 impl<'a> Publisher<'a> {
     /// `extra` are tables that the caller fills.
-    pub fn begin(job: &'a Job, to: &Destination, extra: Vec<Heading>) -> Result<Self, Trouble> {
+    pub fn begin(job: &'a Job, to: &Destination, extra: Vec<Heading>) -> Result<Self, Error> {
         let knobs = job.sweep.as_ref().map_or(&[][..], |grid| &grid.knobs);
         let reports = REPORTS.iter().map(|report| tidy::heading(report, knobs));
         let has_encounters = job.sweep.is_none() && job.scenarios.iter().any(|own| own.encounter.is_some());
-        let overviews =
-            job.sweep.as_ref().map(tidy::summary_heading).or(has_encounters.then(encounters::heading));
+        let overviews = job
+            .sweep
+            .as_ref()
+            .map(|grid| tidy::summary_heading(knobs, &grid.figures))
+            .or(has_encounters.then(encounters::heading));
         let headings = extra.into_iter().chain(overviews).chain(reports).collect();
         let mut output =
             Output::begin(to, headings, job.sweep.is_none().then_some(baseline::FILE).as_slice())?;
@@ -114,12 +108,7 @@ impl<'a> Publisher<'a> {
         })
     }
 
-    /// Gives the summary of a file's encounters, for a terminal of this width, if this is the last of them.
-    pub fn add(
-        &mut self,
-        Digest { point, findings, rows, part, .. }: Digest,
-        width: usize,
-    ) -> Result<String, Trouble> {
+    pub fn add(&mut self, Digest { point, findings, rows, part }: Digest) -> Result<Finished, Error> {
         let (name, values) =
             (&findings.plan.outline.name, self.job.sweep.as_ref().map(|grid| &grid.points[point][..]));
         let leading = tidy::leading_fields(name, values.unwrap_or(&[]));
@@ -151,28 +140,26 @@ impl<'a> Publisher<'a> {
                 self.encounters.extend(is_encounter.then(|| Difficulty::of(point, &findings)));
             }
         }
-        if self.job.are_listed_together(point, point + 1) {
-            Ok(String::new())
-        } else {
-            self.close_list(width)
-        }
+        let is_last = !self.job.are_listed_together(point, point + 1);
+        let encounters = if is_last { self.close_list()? } else { Vec::new() };
+        Ok(Finished { point, findings, encounters })
     }
 
-    fn close_list(&mut self, width: usize) -> Result<String, Trouble> {
+    fn close_list(&mut self) -> Result<Vec<Difficulty>, Error> {
         let mut list = std::mem::take(&mut self.encounters);
         mark_spikes(&mut list);
         list.iter()
             .try_for_each(|own| self.output.add("encounters", &[&encounters::fields(self.job, own)]))?;
         if list.len() < 2 {
-            return Ok(String::new());
+            return Ok(Vec::new());
         }
         let overview = encounters::section(self.job, &list, |point| point < MOST_SECTIONS);
         self.sections.insert(self.sections.len() - list.len(), overview);
-        Ok(encounters::render(self.job, &list, width))
+        Ok(list)
     }
 
-    /// Gives a sweep's summary, for a terminal of this width.
-    pub fn finish(self, width: usize) -> Result<String, Trouble> {
+    /// Gives the figures of a sweep's summary, which are none for any other job.
+    pub fn finish(self) -> Result<Vec<Reading>, Error> {
         let Publisher { job, baseline, output, manifest, sections, readings, .. } = self;
         drop(baseline);
         let surface = job.sweep.as_ref().map(|grid| Surface::new(grid, &readings));
@@ -186,6 +173,6 @@ impl<'a> Publisher<'a> {
             @if let Some(surface) = &surface { (page::sweep::section(job, surface)) }
         };
         output.finish(&page::document(&title, job, body), manifest)?;
-        Ok(surface.map_or(String::new(), |surface| plot::render(job, &surface, width)))
+        Ok(readings)
     }
 }

@@ -1,13 +1,14 @@
 //! Sentences that the terminal and the page both have.
 
+use skirmish_analysis::digest::{self, Remark, of};
+use skirmish_analysis::figures::{Cell, DamageKeys, ENDINGS, Row, UNITS};
+use skirmish_analysis::job::Job;
+use skirmish_analysis::surface::Surface;
+use skirmish_analysis::{Findings, is_precise};
+use skirmish_base::number::grouped;
+
 use super::odds;
 use super::text::*;
-use crate::analysis::digest::{self, Remark, of};
-use crate::analysis::figures::{Cell, DamageKeys, ENDINGS, Row, UNITS};
-use crate::analysis::job::Job;
-use crate::analysis::surface::Surface;
-use crate::analysis::{Findings, is_precise};
-use crate::number::grouped;
 
 /// With its team, if it is on several.
 pub fn unit_name(rows: &[Row<Cell>], row: &Row<Cell>) -> String {
@@ -19,8 +20,9 @@ pub fn unit_name(rows: &[Row<Cell>], row: &Row<Cell>) -> String {
 /// The commonest outcomes of the campaigns that reach a stage and end there, if any do.
 pub fn endings(rows: &[Row<Cell>], stage: &Row<Cell>) -> Option<String> {
     const MOST: usize = 3;
-    let all = digest::ranked(of(rows, &ENDINGS).filter(|row| row.keys[0] == stage.keys[0]), "rate");
-    let each = all.iter().take(MOST).map(|row| format!("{} {}", percent(row.value("rate"), 0), row.shown(1)));
+    let all = digest::ranked(of(rows, &ENDINGS).filter(|row| row.keys[0] == stage.keys[0]), ENDINGS.rate);
+    let each =
+        all.iter().take(MOST).map(|row| format!("{} {}", percent(row.value(ENDINGS.rate), 0), row.shown(1)));
     (!all.is_empty()).then(|| listed(each.chain((all.len() > MOST).then(|| "others".to_owned()))))
 }
 

@@ -1,9 +1,8 @@
 //! The format's keys as a JSON Schema, in draft 7, which editors know best.
 
 use serde_json::{Map, Value, json};
-
-use crate::rules::{Event, Rules};
-use crate::scenario::{FORMAT, Key, Kind, Shape, keys};
+use skirmish_lang::rules::{Event, Rules};
+use skirmish_lang::scenario::{FORMAT, Key, Kind, Shape, keys};
 
 /// No key is required, since any may come from another file.
 pub fn document() -> String {

@@ -2,11 +2,12 @@
 
 use std::fmt::Write;
 
+use skirmish_base::limits;
+use skirmish_base::number::{exact_text, grouped, significant};
+use skirmish_lang::scenario::Guess;
+
 use super::text::{harmless, listed};
 use super::toml::{key, string};
-use crate::limits;
-use crate::number::{exact_text, grouped, significant};
-use crate::scenario::Guess;
 
 const MOST_ROWS_NAMED: usize = 12;
 

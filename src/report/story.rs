@@ -1,10 +1,10 @@
 //! A battle's story in sentences.
 
 use serde_json::{Map, Value};
+use skirmish_analysis::happened::{Happened, Line};
+use skirmish_base::number::short_text as number;
 
 use super::text::*;
-use crate::analysis::happened::{Happened, Line};
-use crate::number::short_text as number;
 
 pub struct Narrator {
     /// Whether details are told.

@@ -1,14 +1,14 @@
 //! One screen on how a fight goes.
 
+use skirmish_analysis::Findings;
+use skirmish_analysis::digest::{NEGLIGIBLE, of, ranked};
+use skirmish_analysis::figures::*;
+use skirmish_analysis::job::{Job, Subject};
+use skirmish_sim::Totals;
 use unicode_width::UnicodeWidthStr;
 
 use super::remarks;
 use super::text::*;
-use crate::analysis::Findings;
-use crate::analysis::digest::{NEGLIGIBLE, of, ranked};
-use crate::analysis::figures::*;
-use crate::analysis::job::{Job, Subject};
-use crate::sim::Totals;
 
 const LONGEST_NAME: usize = 22;
 const MOST_OUTCOMES: usize = 8;
@@ -85,8 +85,8 @@ pub fn render(job: &Job, subject: &Subject, findings: &Findings, width: usize) -
         ("\nStages", summary.stages()),
         ("\nMoves", summary.moves()),
         ("Acts", summary.acts()),
-        ("Cooldowns", summary.ranking(&COOLDOWNS, "hit_rate", "checks refused:")),
-        ("Fallbacks", summary.ranking(&REROLLS, "fallback_rate", "decisions that fell back:")),
+        ("Cooldowns", summary.ranking(&COOLDOWNS, COOLDOWNS.hit_rate, "checks refused:")),
+        ("Fallbacks", summary.ranking(&REROLLS, REROLLS.fallback_rate, "decisions that fell back:")),
         ("\nNote", summary.remarks()),
     ];
     for (title, lines) in sections {
@@ -122,7 +122,7 @@ impl Summary<'_> {
     fn outcomes(&self) -> Vec<String> {
         let rows = of(self.rows, &WIN_RATES)
             .enumerate()
-            .filter_map(|(id, row)| Some((id, row, row.figure("rate")?)));
+            .filter_map(|(id, row)| Some((id, row, row.figure(WIN_RATES.rate)?)));
         let mut rows: Vec<_> = rows
             .filter(|(id, _, rate)| *id < self.outline.main_outcomes || rate.value() >= NEGLIGIBLE)
             .collect();
@@ -130,8 +130,8 @@ impl Summary<'_> {
             rows.sort_by(|a, b| b.2.value().total_cmp(&a.2.value()));
         }
         let decimals = self.totals.map_or(4, |totals| if totals.battles() >= 100_000 { 2 } else { 1 });
-        let columns = |&(id, row, rate): &(usize, &Row<Cell>, crate::stats::Estimate)| {
-            let ends = rate.interval(crate::stats::ALPHA).filter(|ends| ends.low < ends.high);
+        let columns = |&(id, row, rate): &(usize, &Row<Cell>, skirmish_stats::Estimate)| {
+            let ends = rate.interval(skirmish_stats::ALPHA).filter(|ends| ends.low < ends.high);
             let example =
                 self.totals.and_then(|totals| totals.first_with.get(id)).filter(|_| rate.value() > 0.0);
             let mut columns = vec![
@@ -155,7 +155,7 @@ impl Summary<'_> {
 
     fn length(&self) -> Vec<String> {
         let mean = |row: &&Row<Cell>| {
-            let mean = rounded(row.figure("mean")?.value());
+            let mean = rounded(row.figure(METRICS.mean)?.value());
             Some(format!(
                 "{mean} {}",
                 if mean == "1" { row.keys[0].trim_end_matches('s') } else { &row.keys[0] }
@@ -180,12 +180,16 @@ impl Summary<'_> {
 
     fn metrics(&self) -> Vec<String> {
         let mean = |row: &Row<Cell>| {
-            plain(format!("{} {}", shortened(&row.keys[0], 2 * LONGEST_NAME), rounded(row.value("mean"))))
+            plain(format!(
+                "{} {}",
+                shortened(&row.keys[0], 2 * LONGEST_NAME),
+                rounded(row.value(METRICS.mean))
+            ))
         };
         let means: Vec<_> = self.findings.metrics()[1]
             .iter()
             .copied()
-            .filter(|row| row.figure("mean").is_some())
+            .filter(|row| row.figure(METRICS.mean).is_some())
             .map(mean)
             .collect();
         if means.is_empty() { Vec::new() } else { flow(means, self.width, 2) }
@@ -193,7 +197,7 @@ impl Summary<'_> {
 
     fn stages(&self) -> Vec<String> {
         let mut rows: Vec<_> = of(self.rows, &STAGES).collect();
-        rows.sort_by(|a, b| b.value("reach_rate").total_cmp(&a.value("reach_rate")));
+        rows.sort_by(|a, b| b.value(STAGES.reach_rate).total_cmp(&a.value(STAGES.reach_rate)));
         let widest = rows
             .iter()
             .take(MOST_OUTCOMES)
@@ -201,9 +205,11 @@ impl Summary<'_> {
             .max()
             .unwrap_or(0);
         let line = |row: &&Row<Cell>| {
-            let [reach, wins] = ["reach_rate", "win_rate"].map(|column| percent(row.value(column), 0));
-            let tries = row.figure("tries_mean").map(|mean| rounded(mean.value())).filter(|mean| mean != "1");
-            let parts = match row.value("reach_rate") {
+            let [reach, wins] =
+                [STAGES.reach_rate, STAGES.win_rate].map(|column| percent(row.value(column), 0));
+            let tries =
+                row.figure(STAGES.tries_mean).map(|mean| rounded(mean.value())).filter(|mean| mean != "1");
+            let parts = match row.value(STAGES.reach_rate) {
                 0.0 => vec!["never reached".to_owned()],
                 _ => [format!("{reach} reach it"), format!("{wins} of its battles won")]
                     .into_iter()
@@ -225,7 +231,7 @@ impl Summary<'_> {
 
     fn moves(&self) -> Vec<String> {
         let moves_of = |unit: &Row<Cell>| {
-            ranked(of(self.rows, &MOVES).filter(|row| row.keys[..2] == *unit.keys), "share")
+            ranked(of(self.rows, &MOVES).filter(|row| row.keys[..2] == *unit.keys), MOVES.share)
         };
         let units: Vec<_> = of(self.rows, &UNITS)
             .map(|unit| (unit, moves_of(unit)))
@@ -236,8 +242,8 @@ impl Summary<'_> {
         let piece = |row: &&Row<Cell>| {
             let (name, bar, share) = (
                 shortened(row.shown(2), LONGEST_NAME),
-                bar(row.value("share"), 10),
-                percent(row.value("share"), 0),
+                bar(row.value(MOVES.share), 10),
+                percent(row.value(MOVES.share), 0),
             );
             (format!("{name} {BAR}{bar}{BAR:#} {share}"), name.width() + bar.width() + share.width() + 2)
         };
@@ -267,15 +273,15 @@ impl Summary<'_> {
                 "{} {} {}",
                 self.unit(row),
                 shortened(row.shown(2), LONGEST_NAME),
-                rounded(row.value("acts_per_battle"))
+                rounded(row.value(MOVES.acts_per_battle))
             ))
         };
-        let (rows, lead) = (ranked(of(self.rows, &MOVES), "acts_per_battle"), "per battle:");
+        let (rows, lead) = (ranked(of(self.rows, &MOVES), MOVES.acts_per_battle), "per battle:");
         let pieces = [(format!("{DIM}{lead}{DIM:#}"), lead.len())].into_iter().chain(rows.iter().map(piece));
         if rows.is_empty() { Vec::new() } else { flow(pieces.collect(), self.width, 2) }
     }
 
-    fn ranking(&self, report: &'static Report, column: &str, lead: &str) -> Vec<String> {
+    fn ranking(&self, report: &'static Report, column: Column, lead: &str) -> Vec<String> {
         let piece = |row: &&Row<Cell>| {
             plain(format!(
                 "{} {} {}",

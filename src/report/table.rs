@@ -3,9 +3,9 @@
 use std::fmt::Write as _;
 use std::io::{self, Write};
 
-use crate::diagnostic::kept_as_text;
-use crate::number::{exact_text, parse_share};
-use crate::stats::{ALPHA, Estimate, Interval};
+use skirmish_base::number::{exact_text, parse_share};
+use skirmish_lang::diagnostic::kept_as_text;
+use skirmish_stats::{ALPHA, Estimate, Interval};
 
 #[derive(Clone)]
 pub enum Field {
@@ -46,6 +46,7 @@ impl Field {
     }
 }
 
+#[derive(Clone)]
 pub struct Heading {
     /// Of its file, and of its sheet in a workbook.
     pub name: &'static str,
@@ -60,11 +61,10 @@ impl Heading {
 }
 
 /// The decimal mark of an Excel that is to open the files by a double click.
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Excel {
-    /// 0.5, with commas between the cells
     Point,
-    /// 0,5, with semicolons between the cells
+    /// The cells are then separated by semicolons.
     Comma,
 }
 

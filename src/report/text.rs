@@ -1,11 +1,14 @@
 //! Numbers and users' words as a terminal shows them.
 
 use anstyle::{AnsiColor, Style};
+use skirmish_base::number::{exact_text, short_text, significant};
+pub use skirmish_lang::diagnostic::harmless;
+use skirmish_stats::{ALPHA, Estimate};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
-pub use crate::diagnostic::harmless;
-use crate::number::{exact_text, short_text, significant};
-use crate::stats::{ALPHA, Estimate};
+/// The summaries are laid out for terminals from the one width to the other.
+pub const NARROWEST: usize = 40;
+pub const WIDEST: usize = 100;
 
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();
@@ -168,7 +171,7 @@ pub fn signed(change: f64, is_rate: bool) -> String {
 }
 
 pub fn plural(count: u64, noun: &str) -> String {
-    format!("{} {noun}{}", crate::number::grouped(count), if count == 1 { "" } else { "s" })
+    format!("{} {noun}{}", skirmish_base::number::grouped(count), if count == 1 { "" } else { "s" })
 }
 
 #[cfg(test)]

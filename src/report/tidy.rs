@@ -1,21 +1,21 @@
 //! The reports' rows as the fields of tables.
 
+use skirmish_analysis::figures::{Cell, Column, ColumnKind, REPORTS, Report, Row};
+use skirmish_analysis::sweep::Reading;
+
 use super::table::{Field, Heading};
-use crate::analysis::figures::{Cell, Column, REPORTS, Report, Row};
-use crate::analysis::job::Grid;
-use crate::analysis::sweep::Reading;
 
 pub fn with_interval(name: &str) -> [String; 3] {
     ["", "_low", "_high"].map(|end| format!("{name}{end}"))
 }
 
 fn is_percentile(column: &&Column) -> bool {
-    matches!(column, Column::Percentile(_))
+    column.kind == ColumnKind::Percentile
 }
 
 fn own_columns(report: &Report) -> impl Iterator<Item = String> {
     let names = |column: &Column| {
-        with_interval(column.name()).into_iter().take(if column.has_interval() { 3 } else { 1 })
+        with_interval(column.name).into_iter().take(if column.has_interval() { 3 } else { 1 })
     };
     report
         .keys
@@ -28,7 +28,7 @@ fn own_columns(report: &Report) -> impl Iterator<Item = String> {
                 .columns
                 .iter()
                 .filter(is_percentile)
-                .flat_map(|own| with_interval(own.name()).into_iter().skip(1)),
+                .flat_map(|own| with_interval(own.name).into_iter().skip(1)),
         )
         .chain(report.label_columns().iter().map(|(name, _)| name.to_string()))
 }
@@ -70,7 +70,7 @@ pub fn fields(row: &Row<Cell>) -> Vec<Field> {
         match *cell {
             Cell::Count(count) if !column.has_interval() => fields.push(Field::Count(count)),
             _ if column.has_interval() => {
-                fields.extend(Field::estimate(cell.figure(), matches!(column, Column::Rate(_))))
+                fields.extend(Field::estimate(cell.figure(), column.kind == ColumnKind::Rate))
             }
             _ => fields.push(cell.figure().map_or(Field::Empty, |own| Field::Number(own.value()))),
         }
@@ -84,15 +84,11 @@ pub fn fields(row: &Row<Cell>) -> Vec<Field> {
     fields
 }
 
-pub fn summary_heading(grid: &Grid) -> Heading {
-    let figures = grid.figures.iter().flat_map(|figure| with_interval(figure));
+pub fn summary_heading(knobs: &[String], figures: &[String]) -> Heading {
+    let figures = figures.iter().flat_map(|figure| with_interval(figure));
     Heading {
         name: "summary",
-        columns: leading_columns(&grid.knobs)
-            .into_iter()
-            .chain(["battles".to_owned()])
-            .chain(figures)
-            .collect(),
+        columns: leading_columns(knobs).into_iter().chain(["battles".to_owned()]).chain(figures).collect(),
     }
 }
 

@@ -1,7 +1,8 @@
 //! A scenario's tree as TOML that reads back to the same tree.
 
+use skirmish_lang::scenario::{Kind, Node, Value};
+
 use super::text::harmless;
-use crate::scenario::{Kind, Node, Value};
 
 const WIDTH: usize = 100;
 /// Sections in which the order of the lines has a meaning, across the tables that their dots imply.

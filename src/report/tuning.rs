@@ -1,15 +1,15 @@
 //! What `tune` found.
 
 use maud::{Markup, html};
+use skirmish_analysis::tune::{Knob, Reach, Target, Tuning};
+use skirmish_base::number::{exact_text, grouped, short_text};
+use skirmish_lang::scenario::{Sources, TableHeaders};
+use skirmish_stats::Estimate;
 
 use super::page::{self, charts};
 use super::table::{Field, Heading};
 use super::text::*;
 use super::tidy::with_interval;
-use crate::analysis::tune::{Knob, Reach, Target, Tuning};
-use crate::number::{exact_text, grouped, short_text};
-use crate::scenario::{Sources, TableHeaders};
-use crate::stats::Estimate;
 
 pub fn heading() -> Heading {
     Heading::new("tuned", "knob value was result scenario")

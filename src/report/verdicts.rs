@@ -1,24 +1,15 @@
 //! What `check` found.
 
+use skirmish_analysis::baseline::Change;
+use skirmish_analysis::check::{Checked, Outcome, Ruling, Verdict, Wanted};
+use skirmish_base::number::{exact_text, short_text};
+use skirmish_stats::{ALPHA, Estimate};
+
 use super::comparison::come_or_gone;
 use super::text::*;
-use crate::analysis::baseline::Change;
-use crate::analysis::check::{Checked, Ruling, Verdict, Wanted};
-use crate::number::{exact_text, short_text};
-use crate::stats::{ALPHA, Estimate};
 
 const MOST_FAILURES: usize = 20;
 const MOST_UNDECIDED: usize = 3;
-
-/// All that a check found.
-pub struct Outcome {
-    pub checked: Vec<Checked>,
-    /// Scenarios that only the baseline has.
-    pub gone: Vec<Change>,
-    /// Where the baseline's figures are.
-    pub baseline: String,
-    pub is_strict: bool,
-}
 
 /// A verdict in words.
 pub struct Words {
@@ -85,7 +76,7 @@ fn counts<'a>(verdicts: impl Iterator<Item = &'a Verdict> + Clone) -> String {
     let count = |(ruling, word)| {
         Some(verdicts.clone().filter(|verdict| verdict.ruling == ruling).count())
             .filter(|count| *count > 0)
-            .map(|count| format!("{} {word}", crate::number::grouped(count as u64)))
+            .map(|count| format!("{} {word}", skirmish_base::number::grouped(count as u64)))
     };
     [(Ruling::Failed, "failed"), (Ruling::Undecided, "undecided"), (Ruling::Passed, "passed")]
         .into_iter()
@@ -144,96 +135,85 @@ pub fn render(checked: &Checked, baseline: &str, width: usize) -> String {
     text + &render_changes(&checked.changes)
 }
 
-pub fn render_changes(changes: &[Change]) -> String {
+/// What follows the verdicts of all the scenarios.
+pub fn render_end(outcome: &Outcome, width: usize) -> String {
+    let conclusion: String = conclusion(outcome).iter().map(|sentence| wrapped(sentence, width)).collect();
+    format!("{}\n{conclusion}", render_changes(&outcome.gone))
+}
+
+fn render_changes(changes: &[Change]) -> String {
     changes
         .iter()
         .map(|change| format!("  {NOTABLE}{}{NOTABLE:#}\n", harmless(&come_or_gone(change))))
         .collect()
 }
 
-impl Outcome {
-    pub fn ruling(&self) -> Ruling {
-        self.checked
-            .iter()
-            .map(Checked::ruling)
-            .chain(self.gone.first().map(|_| Ruling::Undecided))
-            .min()
-            .unwrap_or(Ruling::Undecided)
-    }
-
-    pub fn fails(&self, ruling: Ruling) -> bool {
-        ruling == Ruling::Failed || self.is_strict && ruling == Ruling::Undecided
-    }
-
-    /// The counts, how large a change could have slipped by, and what to do next.
-    pub fn conclusion(&self) -> Vec<String> {
-        let verdicts = self.checked.iter().flat_map(|checked| &checked.verdicts);
-        let mut sentences = vec![match verdicts.clone().count() as u64 {
-            0 => "Nothing was checked.".to_owned(),
-            figures => format!("{}: {}.", plural(figures, "figure"), counts(verdicts.clone())),
-        }];
-        let slack = |is_rate: bool| {
-            let open = verdicts
-                .clone()
-                .filter(|verdict| verdict.ruling != Ruling::Failed && verdict.is_rate == is_rate);
-            let most =
-                open.map(|verdict| verdict.slack).filter(|slack| slack.is_finite()).reduce(f64::max)?;
-            (most > 0.0).then(|| {
-                format!(
-                    "{} {}",
-                    size(most, is_rate),
-                    if is_rate { "in a rate" } else { "of a mean (or of 1, for a mean below 1)" }
-                )
-            })
-        };
-        let slacks: Vec<_> = [true, false].into_iter().filter_map(slack).collect();
-        if !slacks.is_empty() {
-            sentences.push(format!("A change of up to {} could have slipped by.", slacks.join(" or ")));
-        } else if verdicts.clone().next().is_some()
-            && verdicts.clone().all(|own| own.ruling == Ruling::Passed)
-        {
-            sentences.push("Each is clearly within what is expected.".to_owned());
-        }
-        if verdicts.clone().any(|verdict| verdict.ruling == Ruling::Undecided) {
-            let more = if self.baseline.is_empty() {
-                "more battles"
-            } else {
-                "more battles, here and in the baseline,"
-            };
-            sentences.push(format!("It takes {more} or a coarser --resolution to decide the rest."));
-        }
-        if self.checked.iter().any(|checked| checked.coarser_resolution.is_some()) {
-            sentences.push(
-                "A scenario whose `battles` are too few for the usual resolution is held to the one shown."
-                    .into(),
-            );
-        }
-        let watched = self.checked.iter().map(|checked| checked.watched as u64).sum();
-        sentences.extend((watched > 0).then(|| {
+/// The counts, how large a change could have slipped by, and what to do next.
+pub fn conclusion(outcome: &Outcome) -> Vec<String> {
+    let verdicts = outcome.checked.iter().flat_map(|checked| &checked.verdicts);
+    let mut sentences = vec![match verdicts.clone().count() as u64 {
+        0 => "Nothing was checked.".to_owned(),
+        figures => format!("{}: {}.", plural(figures, "figure"), counts(verdicts.clone())),
+    }];
+    let slack = |is_rate: bool| {
+        let open =
+            verdicts.clone().filter(|verdict| verdict.ruling != Ruling::Failed && verdict.is_rate == is_rate);
+        let most = open.map(|verdict| verdict.slack).filter(|slack| slack.is_finite()).reduce(f64::max)?;
+        (most > 0.0).then(|| {
             format!(
-                "No change beyond noise was seen in {}. --figure guards any of them.",
-                plural(watched, "lesser figure")
+                "{} {}",
+                size(most, is_rate),
+                if is_rate { "in a rate" } else { "of a mean (or of 1, for a mean below 1)" }
             )
-        }));
-        let open = self.checked.iter().filter(|own| own.verdicts.iter().any(Verdict::hangs_on_rare_values));
-        sentences.extend(open.min_by_key(|checked| checked.battles).map(|checked| {
+        })
+    };
+    let slacks: Vec<_> = [true, false].into_iter().filter_map(slack).collect();
+    if !slacks.is_empty() {
+        sentences.push(format!("A change of up to {} could have slipped by.", slacks.join(" or ")));
+    } else if verdicts.clone().next().is_some() && verdicts.clone().all(|own| own.ruling == Ruling::Passed) {
+        sentences.push("Each is clearly within what is expected.".to_owned());
+    }
+    if verdicts.clone().any(|verdict| verdict.ruling == Ruling::Undecided) {
+        let more = if outcome.baseline.is_empty() {
+            "more battles"
+        } else {
+            "more battles, here and in the baseline,"
+        };
+        sentences.push(format!("It takes {more} or a coarser --resolution to decide the rest."));
+    }
+    if outcome.checked.iter().any(|checked| checked.coarser_resolution.is_some()) {
+        sentences.push(
+            "A scenario whose `battles` are too few for the usual resolution is held to the one shown."
+                .into(),
+        );
+    }
+    let watched = outcome.checked.iter().map(|checked| checked.watched as u64).sum();
+    sentences.extend((watched > 0).then(|| {
+        format!(
+            "No change beyond noise was seen in {}. --figure guards any of them.",
+            plural(watched, "lesser figure")
+        )
+    }));
+    let open = outcome.checked.iter().filter(|own| own.verdicts.iter().any(Verdict::hangs_on_rare_values));
+    sentences.extend(open.min_by_key(|checked| checked.battles).map(|checked| {
             format!(
                 "A mean or a spread that is right can still fail, if it rests on a value too rare to have come up in {}. \
                  If the fight has such a value, play more.",
                 plural(checked.battles, checked.scenario.noun())
             )
         }));
-        let differs = verdicts
-            .clone()
-            .any(|verdict| verdict.ruling == Ruling::Failed && matches!(verdict.wanted, Wanted::Baseline(_)));
-        if differs || !self.gone.is_empty() || self.checked.iter().any(|checked| !checked.changes.is_empty())
-        {
-            sentences.push("If the change is meant, add --update to rewrite the baseline.".to_owned());
-        }
-        sentences.extend(
-            (self.ruling() == Ruling::Undecided && self.is_strict)
-                .then(|| "Under --strict, what is undecided fails.".to_owned()),
-        );
-        sentences
+    let differs = verdicts
+        .clone()
+        .any(|verdict| verdict.ruling == Ruling::Failed && matches!(verdict.wanted, Wanted::Baseline(_)));
+    if differs
+        || !outcome.gone.is_empty()
+        || outcome.checked.iter().any(|checked| !checked.changes.is_empty())
+    {
+        sentences.push("If the change is meant, add --update to rewrite the baseline.".to_owned());
     }
+    sentences.extend(
+        (outcome.ruling() == Ruling::Undecided && outcome.is_strict)
+            .then(|| "Under --strict, what is undecided fails.".to_owned()),
+    );
+    sentences
 }

@@ -5,13 +5,13 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use serde::Deserialize;
+use skirmish_analysis::baseline::{Baseline, Figures};
+use skirmish_base::number::{exact_text, significant};
+use skirmish_lang::Error;
+use skirmish_lang::diagnostic::kept_as_text;
+use skirmish_stats::{Estimate, Sampled};
 
 use super::manifest::Manifest;
-use crate::analysis::baseline::{Baseline, Figures};
-use crate::diagnostic::kept_as_text;
-use crate::number::{exact_text, significant};
-use crate::scenario::Trouble;
-use crate::stats::{Estimate, Sampled};
 
 pub const FILE: &str = "baseline.csv";
 const REMEDY: &str = "restore it, or write it again with `skirmish check --baseline DIR --update`";
@@ -124,17 +124,17 @@ impl<W: Write> Writer<W> {
     }
 }
 
-pub fn read(folder: &Path) -> Result<Baseline, Trouble> {
+pub fn read(folder: &Path) -> Result<Baseline, Error> {
     let manifest = Manifest::read(folder, REMEDY)?;
     if manifest.files.contains_key(super::shards::FILE) {
-        return Err(Trouble::general(
+        return Err(Error::general(
             format!("{} is one shard of a run", folder.display()),
             "join the shards with `skirmish merge`, and name the folder that it writes",
         ));
     }
     manifest.verify(folder, FILE, REMEDY)?;
     let damaged = |cause: String| {
-        Trouble::general(format!("{} is damaged: in its {FILE}, {cause}", folder.display()), REMEDY)
+        Error::general(format!("{} is damaged: in its {FILE}, {cause}", folder.display()), REMEDY)
     };
     let is_first_release = manifest.release.starts_with("0.1.");
     let written =

@@ -11,8 +11,9 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use skirmish_lang::Error;
+
 use super::manifest::{self, Manifest, checksum};
-use crate::scenario::Trouble;
 
 const WORK: &str = ".skirmish-work";
 /// A virus scanner or a program that syncs a folder holds a new file for a moment.
@@ -104,7 +105,7 @@ pub struct Folder {
 
 impl Folder {
     /// Finds out whether these files can be written, and keeps other runs out. `inputs` are never replaced.
-    pub fn claim(path: &Path, names: &[String], inputs: &[PathBuf]) -> Result<Folder, Trouble> {
+    pub fn claim(path: &Path, names: &[String], inputs: &[PathBuf]) -> Result<Folder, Error> {
         let mut folder = Folder { path: path.to_owned(), earlier: None, written: Vec::new() };
         folder.take_over().map_err(|error| folder.unwritable(error))?;
         folder.earlier = Manifest::read(path, "").ok();
@@ -138,10 +139,10 @@ impl Folder {
         is_plain && self.earlier.as_ref().is_some_and(|earlier| earlier.verify(&self.path, name, "").is_ok())
     }
 
-    fn try_moving(&self, name: &str) -> Result<(), Trouble> {
+    fn try_moving(&self, name: &str) -> Result<(), Error> {
         let (_claims, file, aside) = (claims(), self.path.join(name), self.work("tried").join(name));
         match move_patiently(&file, &aside).and_then(|()| move_patiently(&aside, &file)) {
-            Err(error) if error.kind() != io::ErrorKind::NotFound => Err(Trouble::general(
+            Err(error) if error.kind() != io::ErrorKind::NotFound => Err(Error::output(
                 format!("cannot replace {}, so nothing was played: {error}", file.display()),
                 format!("{CLOSE_IT}, or choose another folder with --out"),
             )),
@@ -194,12 +195,12 @@ impl Folder {
         self.path.join(WORK)
     }
 
-    pub fn unwritable(&self, error: io::Error) -> Trouble {
-        let remedy = match crate::file::is_full(&error) {
+    pub fn unwritable(&self, error: io::Error) -> Error {
+        let remedy = match crate::store::file::is_full(&error) {
             true => "make room on the disk, or choose another folder with --out",
             false => "choose another folder with --out",
         };
-        Trouble::general(format!("cannot write the reports to {}: {error}", self.path.display()), remedy)
+        Error::output(format!("cannot write the reports to {}: {error}", self.path.display()), remedy)
     }
 
     /// The file is flushed by its writer, before `commit`.
@@ -215,7 +216,7 @@ impl Folder {
     }
 
     /// Of the earlier run's files that this one lacks, those go that nobody has changed.
-    pub fn commit(mut self, mut manifest: Manifest) -> Result<(), Trouble> {
+    pub fn commit(mut self, mut manifest: Manifest) -> Result<(), Error> {
         let [new, old] = ["new", "old"].map(|part| self.work(part));
         let mut seal = || {
             for name in &self.written {
@@ -251,7 +252,7 @@ impl Folder {
                 let remedy = self.keep(&new).map_or(format!("{CLOSE_IT}, and run again"), |kept| {
                     format!("the new reports are in {}; before the next run, {CLOSE_IT}", kept.display())
                 });
-                return Err(Trouble::general(message, remedy));
+                return Err(Error::output(message, remedy));
             }
         }
         Ok(())
@@ -275,7 +276,7 @@ impl Drop for Folder {
 mod tests {
     use super::*;
 
-    fn replace(path: &Path, names: [&str; 3], text: &str) -> Result<(), Trouble> {
+    fn replace(path: &Path, names: [&str; 3], text: &str) -> Result<(), Error> {
         let manifest =
             r#"{"format":1,"release":"","command":"","seed":1,"overrides":[],"files":{},"scenarios":[]}"#;
         let mut folder = Folder::claim(path, &names.map(str::to_owned), &[])?;
@@ -290,8 +291,8 @@ mod tests {
         assert!(replace(folder.path(), ["a", "b", "c"], "earlier").is_ok());
         let earlier = read();
         // Unix moves a file that is held open, but no system moves one twice.
-        let trouble = replace(folder.path(), ["a", "a", "b"], "later").err().unwrap();
-        assert!(trouble.problems[0].message.contains("the earlier reports are left as they were"));
+        let error = replace(folder.path(), ["a", "a", "b"], "later").err().unwrap();
+        assert!(error.problems[0].message.contains("the earlier reports are left as they were"));
         assert_eq!((read(), names_in(folder.path()).unwrap().len()), (earlier, 5));
         assert_eq!(fs::read(folder.path().join("unplaced-1/b")).unwrap(), b"later");
     }

@@ -10,12 +10,12 @@ use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use skirmish_analysis::figures::Plan;
+use skirmish_analysis::job::Job;
+use skirmish_base::limits;
+use skirmish_sim::{Results, Shard};
 
 use super::manifest::is_newer;
-use crate::analysis::figures::Plan;
-use crate::analysis::job::Job;
-use crate::limits;
-use crate::sim::{Results, Shard};
 
 /// Format 1 lacks the damage by target, the labels and the encounters, and reads as it is.
 const FORMAT: u64 = 2;

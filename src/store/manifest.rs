@@ -5,9 +5,8 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-
-use crate::analysis::job::Job;
-use crate::scenario::Trouble;
+use skirmish_analysis::job::Job;
+use skirmish_lang::Error;
 
 pub const FILE: &str = "manifest.json";
 const FORMAT: u64 = 1;
@@ -54,7 +53,7 @@ pub fn is_newer(json: &serde_json::Value, format: u64) -> bool {
 impl Manifest {
     /// With no battles yet.
     pub fn new(job: &Job) -> Manifest {
-        let played = |subject: &crate::analysis::job::Subject| Played {
+        let played = |subject: &skirmish_analysis::job::Subject| Played {
             name: subject.name.clone(),
             file: subject.file.clone(),
             battles: 0,
@@ -80,7 +79,7 @@ impl Manifest {
         self
     }
 
-    pub fn count(&mut self, scenario: usize, results: &crate::sim::Results) {
+    pub fn count(&mut self, scenario: usize, results: &skirmish_sim::Results) {
         let own = &mut self.scenarios[scenario];
         own.battles = own.battles.saturating_add(results.whole().battles());
         own.turns = own.turns.saturating_add(results.whole().turns());
@@ -88,8 +87,8 @@ impl Manifest {
     }
 
     /// `remedy` says how to make the folder again.
-    pub fn read(folder: &Path, remedy: &str) -> Result<Manifest, Trouble> {
-        let refusal = |state: String| Trouble::general(format!("{} {state}", folder.display()), remedy);
+    pub fn read(folder: &Path, remedy: &str) -> Result<Manifest, Error> {
+        let refusal = |state: String| Error::general(format!("{} {state}", folder.display()), remedy);
         let bytes = std::fs::read(folder.join(FILE)).map_err(|error| match error.kind() {
             _ if !folder.exists() => refusal("is missing: there is no such folder".into()),
             _ if !folder.is_dir() => refusal("is not a folder".into()),
@@ -100,7 +99,7 @@ impl Manifest {
         })?;
         let text = encoding_rs::UTF_8.decode(&bytes).0;
         if serde_json::from_str(&text).is_ok_and(|json| is_newer(&json, FORMAT)) {
-            return Err(Trouble::general(
+            return Err(Error::general(
                 format!("{} is in a newer format than this release reads ({FORMAT})", folder.display()),
                 "install a newer skirmish",
             ));
@@ -114,7 +113,7 @@ impl Manifest {
     }
 
     /// Whether one of its files is there, as it was written.
-    pub fn verify(&self, folder: &Path, name: &str, remedy: &str) -> Result<(), Trouble> {
+    pub fn verify(&self, folder: &Path, name: &str, remedy: &str) -> Result<(), Error> {
         let state = match (self.files.get(name), std::fs::File::open(folder.join(name)).and_then(checksum)) {
             (None, _) => format!("has no {name}: it was made by `{}`", self.command),
             (Some(_), Err(error)) if error.kind() == io::ErrorKind::NotFound => {
@@ -126,6 +125,6 @@ impl Manifest {
             }
             _ => return Ok(()),
         };
-        Err(Trouble::general(format!("{} {state}", folder.display()), remedy))
+        Err(Error::general(format!("{} {state}", folder.display()), remedy))
     }
 }

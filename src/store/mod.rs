@@ -1,8 +1,12 @@
 //! Files that are written and read back, each with a format version. It never computes a figure.
 
 pub mod baseline;
+mod disk;
+pub mod file;
 pub mod folder;
 pub mod journal;
 pub mod manifest;
 pub mod shards;
 pub mod starter;
+
+pub use disk::Disk;

@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use skirmish_analysis::figures::Plan;
+use skirmish_analysis::job::Job;
+use skirmish_lang::Error;
+use skirmish_sim::{Results, Shard};
+
 use super::journal::{Heading, Journal, Place, Unusable};
 use super::manifest::Manifest;
-use crate::analysis::figures::Plan;
-use crate::analysis::job::Job;
-use crate::scenario::Trouble;
-use crate::sim::{Results, Shard};
 
 pub const FILE: &str = "shard.txt";
 const REMEDY: &str = "play that shard again, or copy it again";
@@ -23,14 +24,14 @@ pub struct Shards {
     places: Vec<Vec<(usize, Place)>>,
 }
 
-fn damaged(folder: &Path) -> Trouble {
-    Trouble::general(format!("the shard {} is damaged", folder.display()), REMEDY)
+fn damaged(folder: &Path) -> Error {
+    Error::general(format!("the shard {} is damaged", folder.display()), REMEDY)
 }
 
-fn open(folder: &Path) -> Result<(Heading, Journal), Trouble> {
+fn open(folder: &Path) -> Result<(Heading, Journal), Error> {
     Manifest::read(folder, REMEDY)?.verify(folder, FILE, REMEDY)?;
     let (heading, journal) = Journal::open(&folder.join(FILE)).map_err(|cause| match cause {
-        Unusable::Newer => Trouble::general(
+        Unusable::Newer => Error::general(
             format!("the shard {} is in a newer format than this release reads", folder.display()),
             "install a newer skirmish",
         ),
@@ -49,7 +50,7 @@ fn folders(given: &Path) -> Vec<PathBuf> {
 }
 
 impl Shards {
-    pub fn open(given: &[PathBuf]) -> Result<Shards, Trouble> {
+    pub fn open(given: &[PathBuf]) -> Result<Shards, Error> {
         // One heading for each different job, with the shards that have it.
         let mut jobs: Vec<(Heading, Vec<(_, PathBuf, _)>)> = Vec::new();
         let differ = |a: &Heading, b: &Heading| {
@@ -77,7 +78,7 @@ impl Shards {
                 differ(main, other).unwrap_or("run"),
                 parts[0].1.display()
             );
-            return Err(Trouble::general(
+            return Err(Error::general(
                 message,
                 "leave it out, or play it again with the same command and release as the rest",
             ));
@@ -86,7 +87,7 @@ impl Shards {
         let mut parts = BTreeMap::new();
         for (index, folder, journal) in found {
             if let Some((first, _)) = parts.insert(index, (folder.clone(), journal)) {
-                return Err(Trouble::general(
+                return Err(Error::general(
                     format!(
                         "shard {}/{of} is given twice: as {} and as {}",
                         index + 1,
@@ -108,7 +109,7 @@ impl Shards {
                 String::new()
             };
             let (noun, verb) = if missing.len() == 1 { ("shard", "is") } else { ("shards", "are") };
-            return Err(Trouble::general(
+            return Err(Error::general(
                 format!(
                     "{noun} {}{more} {verb} missing",
                     missing[..missing.len().min(MOST_NAMED)].join(", ")
@@ -124,7 +125,7 @@ impl Shards {
         Ok(Shards { job, parts, places })
     }
 
-    pub fn point(&mut self, point: usize) -> Result<(Arc<Plan>, Results), Trouble> {
+    pub fn point(&mut self, point: usize) -> Result<(Arc<Plan>, Results), Error> {
         let (first, place) = self.places[point][0];
         let (folder, journal) = &mut self.parts[first];
         let (plan, mut merged) = journal.read(place).ok_or_else(|| damaged(folder))?;

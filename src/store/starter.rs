@@ -4,10 +4,10 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use crate::scenario::Trouble;
+use skirmish_lang::Error;
 
 /// The first file must be new. Any other may be there already, with the same contents. Gives those written.
-pub fn write(files: &[(PathBuf, Vec<u8>)]) -> Result<Vec<&Path>, Trouble> {
+pub fn write(files: &[(PathBuf, Vec<u8>)]) -> Result<Vec<&Path>, Error> {
     let mut missing = Vec::new();
     for (at, (path, contents)) in files.iter().enumerate() {
         let (cause, remedy) = match path.symlink_metadata() {
@@ -23,14 +23,14 @@ pub fn write(files: &[(PathBuf, Vec<u8>)]) -> Result<Vec<&Path>, Trouble> {
             Ok(_) if has_contents(path, contents) => continue,
             Ok(_) => ("is already there, and differs from the template's", "start in another folder"),
         };
-        return Err(Trouble::general(format!("{} {cause}, so nothing was written", path.display()), remedy));
+        return Err(Error::output(format!("{} {cause}, so nothing was written", path.display()), remedy));
     }
     let mut made = Vec::new();
     for (path, contents) in &missing {
         if let Err(error) = create(path, contents, &mut made) {
             made.iter().rev().for_each(|path| _ = fs::remove_file(path).or_else(|_| fs::remove_dir(path)));
             let message = format!("cannot write {}, so nothing was written: {error}", path.display());
-            return Err(Trouble::general(message, "name a file in a folder that you can write to"));
+            return Err(Error::output(message, "name a file in a folder that you can write to"));
         }
     }
     Ok(missing.into_iter().map(|(path, _)| path).collect())

@@ -1,5 +1,6 @@
 //! The command as its users run it.
 
+mod api;
 mod bad_input;
 mod baselines;
 mod campaigns;

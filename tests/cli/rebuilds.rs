@@ -1,6 +1,6 @@
 //! Each command that rebuilds a fight gives the figures of `run` on that fight, written out by hand.
 
-#[path = "../../src/tests/generate/mod.rs"]
+#[path = "../../crates/analysis/tests/generated/generate/mod.rs"]
 mod generate;
 
 use super::*;

@@ -1,13 +1,13 @@
 //! Bars, curves, histograms and heat maps. Each has its numbers in text too, so none rests on colour.
 
 use maud::{Markup, html};
+use skirmish_analysis::surface::thinned;
+use skirmish_base::number::{round_step, short_text, tidy};
+use skirmish_stats::{ALPHA, Estimate, Interval};
 use unicode_width::UnicodeWidthStr;
 
-use crate::analysis::surface::thinned;
-use crate::number::{round_step, short_text, tidy};
 use crate::report::plot::{along, span};
 use crate::report::text::{figure, interval, percent, rounded, shortened};
-use crate::stats::{ALPHA, Estimate, Interval};
 
 const DASHES: [&str; 6] = ["none", "8 4", "2 4", "10 4 2 4", "14 6", "4 2"];
 const MOST_POINTS: usize = 500;

@@ -5,8 +5,7 @@ pub mod scenario;
 pub mod sweep;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
-
-use crate::analysis::job::Job;
+use skirmish_analysis::job::Job;
 
 pub fn document(title: &str, job: &Job, body: Markup) -> String {
     let page = html! {

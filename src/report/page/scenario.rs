@@ -1,13 +1,13 @@
 //! A scenario's part of the page.
 
 use maud::{Markup, html};
+use skirmish_analysis::Findings;
+use skirmish_analysis::digest::{NEGLIGIBLE, of, ranked};
+use skirmish_analysis::figures::*;
+use skirmish_analysis::job::Job;
 
 use super::charts::{self, Bar, Series};
 use super::{card, notes, table};
-use crate::analysis::Findings;
-use crate::analysis::digest::{NEGLIGIBLE, of, ranked};
-use crate::analysis::figures::*;
-use crate::analysis::job::Job;
 use crate::report::remarks::{self, unit_name};
 use crate::report::text::{figure, percent, rounded};
 
@@ -21,16 +21,16 @@ const RAREST_BAR: f64 = 1e-7;
 
 fn histogram(rows: &[Row<Cell>], metric: &Row<Cell>) -> Vec<(f64, f64)> {
     let own = of(rows, &HISTOGRAMS).filter(|row| row.part == metric.part && row.keys[0] == metric.keys[0]);
-    let own = own.filter(|row| row.value("share") >= RAREST_BAR);
-    own.filter_map(|row| Some((row.keys[1].parse().ok()?, row.value("share")))).collect()
+    let own = own.filter(|row| row.value(HISTOGRAMS.share) >= RAREST_BAR);
+    own.filter_map(|row| Some((row.keys[1].parse().ok()?, row.value(HISTOGRAMS.share)))).collect()
 }
 
 fn spread(title: &str, rows: &[Row<Cell>], metric: &Row<Cell>) -> Markup {
     let (bins, [mean, low, median, high]) = (
         histogram(rows, metric),
-        ["mean", "p5", "median", "p95"].map(|column| rounded(metric.value(column))),
+        [METRICS.mean, METRICS.p5, METRICS.median, METRICS.p95].map(|column| rounded(metric.value(column))),
     );
-    let middle = metric.figure("median").map_or(String::new(), |_| {
+    let middle = metric.figure(METRICS.median).map_or(String::new(), |_| {
         let most = if low == high { low } else { format!("from {low} to {high}") };
         format!("; the median is {median}, and nine in ten are {most}")
     });
@@ -40,14 +40,14 @@ fn spread(title: &str, rows: &[Row<Cell>], metric: &Row<Cell>) -> Markup {
 /// The metrics that have no histogram, for they had but one value.
 fn constants<'a>(rows: &[Row<Cell>], metrics: impl Iterator<Item = &'a Row<Cell>>) -> Markup {
     let constant = |metric: &Row<Cell>| match histogram(rows, metric)[..] {
-        [_] => Some(format!("{} = {}", metric.keys[0], rounded(metric.value("mean")))),
+        [_] => Some(format!("{} = {}", metric.keys[0], rounded(metric.value(METRICS.mean)))),
         _ => None,
     };
     let all: Vec<_> = metrics.filter_map(constant).collect();
     html! { @if !all.is_empty() { p.quiet.wide { "Did not vary: " (all.join(", ")) "." } } }
 }
 
-fn by_round(rows: &[Row<Cell>], stage: usize, teams: &[String], column: &str) -> Option<Markup> {
+fn by_round(rows: &[Row<Cell>], stage: usize, teams: &[String], column: Column) -> Option<Markup> {
     let mut going = 1.0;
     let lengths = histogram(rows, of(rows, &METRICS).find(|row| row.part == stage)?);
     let last = lengths
@@ -71,7 +71,12 @@ fn by_round(rows: &[Row<Cell>], stage: usize, teams: &[String], column: &str) ->
 }
 
 /// The highest rates of a report, if any is above 0.
-fn ranking(rows: &[Row<Cell>], report: &'static Report, column: &str, [title, caption]: [&str; 2]) -> Markup {
+fn ranking(
+    rows: &[Row<Cell>],
+    report: &'static Report,
+    column: Column,
+    [title, caption]: [&str; 2],
+) -> Markup {
     let bar = |row: &&Row<Cell>| {
         Some(Bar::of(
             format!(
@@ -100,11 +105,11 @@ fn damage(rows: &[Row<Cell>]) -> Markup {
         let target = row.shown(if row.keys[4].is_empty() { 3 } else { 4 });
         Some(Bar::of(
             format!("{} → {target}", if dealer.is_empty() { "the rules" } else { &dealer }),
-            row.figure("damage")?,
+            row.figure(DAMAGE.damage)?,
             false,
         ))
     };
-    let ranked = ranked(of(rows, &DAMAGE), "damage");
+    let ranked = ranked(of(rows, &DAMAGE), DAMAGE.damage);
     let some = if ranked.len() > MOST_BARS {
         format!("; the {MOST_BARS} highest of {}", ranked.len())
     } else {
@@ -117,13 +122,15 @@ fn damage(rows: &[Row<Cell>]) -> Markup {
 fn of_stage(findings: &Findings, stage: usize) -> Markup {
     let (rows, teams) = (&findings.rows_with(stage), &findings.plan.outline.stages[stage].teams);
     let units: Vec<_> = of(rows, &UNITS)
-        .filter(|unit| unit.value("turns") + unit.value("damage_taken") > 0.0)
+        .filter(|unit| unit.value(UNITS.turns) + unit.value(UNITS.damage_taken) > 0.0)
         .take(MOST_UNITS)
         .collect();
     let mix = |unit: &Row<Cell>| {
-        let moves = ranked(of(rows, &MOVES).filter(|row| row.keys[..2] == *unit.keys), "share");
+        let moves = ranked(of(rows, &MOVES).filter(|row| row.keys[..2] == *unit.keys), MOVES.share);
         Vec::from_iter(
-            moves.iter().filter_map(|row| Some(Bar::of(row.shown(2).to_owned(), row.figure("share")?, true))),
+            moves
+                .iter()
+                .filter_map(|row| Some(Bar::of(row.shown(2).to_owned(), row.figure(MOVES.share)?, true))),
         )
     };
     let mixes: Vec<_> =
@@ -140,7 +147,7 @@ fn of_stage(findings: &Findings, stage: usize) -> Markup {
         [unit_name(rows, unit)]
             .into_iter()
             .chain(
-                ["damage_dealt", "damage_taken", "healing", "deaths", "turns"]
+                [UNITS.damage_dealt, UNITS.damage_taken, UNITS.healing, UNITS.deaths, UNITS.turns]
                     .map(|column| rounded(unit.value(column))),
             )
             .collect()
@@ -149,17 +156,17 @@ fn of_stage(findings: &Findings, stage: usize) -> Markup {
         (notes(&remarks::notes(findings, stage, rows)))
         div.cards {
             @for metric in of(rows, &METRICS).filter(|row| row.part == stage).take(1) { (spread("Battle length", rows, metric)) }
-            @for (column, title) in [("hp", "HP by round"), ("survivors", "Survivors by round")] {
+            @for (column, title) in [(BY_ROUND.hp, "HP by round"), (BY_ROUND.survivors, "Survivors by round")] {
                 @if let Some(chart) = by_round(rows, stage, teams, column) { (card(title, "Each team's mean; a battle that is over counts as it ended", chart, false)) }
             }
             @for metric in of(rows, &METRICS).filter(|row| row.part == stage).skip(2).take(MOST_HISTOGRAMS) { (spread(&metric.keys[0], rows, metric)) }
             (constants(rows, of(rows, &METRICS).filter(|row| row.part == stage)))
             (card("Move mix", "The share of each unit's moves", mixes, true))
             (damage(rows))
-            (ranking(rows, &COOLDOWNS, "hit_rate", ["Cooldown pressure", "The share of a move's checks that a cooldown refused"]))
-            (ranking(rows, &REROLLS, "fallback_rate", ["Fallbacks", "The share of a choice's decisions that fell back"]))
-            (ranking(rows, &REFUSALS, "rate", ["Refusals", "The share of a move's checks that each reason refused"]))
-            (ranking(rows, &STATUSES, "uptime", ["Statuses", "The share of a unit's turns that began with the status"]))
+            (ranking(rows, &COOLDOWNS, COOLDOWNS.hit_rate, ["Cooldown pressure", "The share of a move's checks that a cooldown refused"]))
+            (ranking(rows, &REROLLS, REROLLS.fallback_rate, ["Fallbacks", "The share of a choice's decisions that fell back"]))
+            (ranking(rows, &REFUSALS, REFUSALS.rate, ["Refusals", "The share of a move's checks that each reason refused"]))
+            (ranking(rows, &STATUSES, STATUSES.uptime, ["Statuses", "The share of a unit's turns that began with the status"]))
             (card("Units", "Means per battle; copies of a unit are summed", table(&["Unit", "Damage dealt", "Damage taken", "Healing", "Deaths", "Turns"], units.iter().map(line)), true))
         }
     }
@@ -173,15 +180,20 @@ fn of_campaign(findings: &Findings) -> Markup {
         [row.shown(0).to_owned()]
             .into_iter()
             .chain(
-                [("reach_rate", true), ("win_rate", true), ("tries_mean", false), ("tries_p90", false)]
-                    .map(shown),
+                [
+                    (STAGES.reach_rate, true),
+                    (STAGES.win_rate, true),
+                    (STAGES.tries_mean, false),
+                    (STAGES.tries_p90, false),
+                ]
+                .map(shown),
             )
             .chain([remarks::endings(rows, row).unwrap_or_default()])
             .collect()
     };
     // The more campaigns reach a stage, the earlier it mostly comes.
     let mut stages: Vec<_> = of(rows, &STAGES).enumerate().collect();
-    stages.sort_by(|(_, a), (_, b)| b.value("reach_rate").total_cmp(&a.value("reach_rate")));
+    stages.sort_by(|(_, a), (_, b)| b.value(STAGES.reach_rate).total_cmp(&a.value(STAGES.reach_rate)));
     let header = [
         "Stage",
         "Reach it",
@@ -197,9 +209,9 @@ fn of_campaign(findings: &Findings) -> Markup {
             @for metric in own.iter().take(MOST_HISTOGRAMS) { (spread(&metric.keys[0], rows, metric)) }
             (constants(rows, lengths.iter().chain(&own).copied()))
         }
-        @for (stage, row) in stages.into_iter().filter(|(stage, row)| *stage < findings.plan.outline.stages.len() && row.value("reach_rate") > 0.0) {
+        @for (stage, row) in stages.into_iter().filter(|(stage, row)| *stage < findings.plan.outline.stages.len() && row.value(STAGES.reach_rate) > 0.0) {
             details open[stage == findings.main_stage()] {
-                summary { "The stage " (row.shown(0)) ", which " (percent(row.value("reach_rate"), 0)) " reach" }
+                summary { "The stage " (row.shown(0)) ", which " (percent(row.value(STAGES.reach_rate), 0)) " reach" }
                 (of_stage(findings, stage))
             }
         }
@@ -210,9 +222,11 @@ pub fn section(job: &Job, at: usize, findings: &Findings, is_whole: bool) -> Mar
     let outline = &findings.plan.outline;
     let outcomes = of(&findings.rows, &WIN_RATES)
         .enumerate()
-        .filter(|(id, row)| *id < outline.main_outcomes || row.value("rate") >= NEGLIGIBLE);
+        .filter(|(id, row)| *id < outline.main_outcomes || row.value(WIN_RATES.rate) >= NEGLIGIBLE);
     let outcomes: Vec<_> = outcomes
-        .filter_map(|(_, row)| Some(Bar::with_interval(row.shown(0).to_owned(), row.figure("rate")?, true)))
+        .filter_map(|(_, row)| {
+            Some(Bar::with_interval(row.shown(0).to_owned(), row.figure(WIN_RATES.rate)?, true))
+        })
         .collect();
     html! {
         section id={ "s" (at) } {

@@ -1,14 +1,14 @@
 //! A sweep's part of the page.
 
 use maud::{Markup, html};
+use skirmish_analysis::job::Job;
+use skirmish_analysis::surface::{Dimension, Surface, thinned};
+use skirmish_stats::Estimate;
 
 use super::charts::{self, Bar, Series};
 use super::{card, notes, table};
-use crate::analysis::job::Job;
-use crate::analysis::surface::{Dimension, Surface, thinned};
 use crate::report::remarks;
 use crate::report::text::{figure, figure_words, sentence};
-use crate::stats::Estimate;
 
 const MOST_CURVES: usize = 6;
 const MOST_ROWS: usize = 200;

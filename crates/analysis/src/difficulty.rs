@@ -1,0 +1,77 @@
+//! How hard each of a file's encounters is for its first team, and which stand out.
+
+use skirmish_stats::{ALPHA, Difference, Estimate};
+
+use super::Findings;
+use super::digest::of;
+use super::figures::{BY_ROUND, METRICS, WIN_RATES};
+
+/// A spike is won so much less often than each neighbour, or leaves so much less of the team's hp.
+const SPIKE_IN_WIN_RATE: f64 = 0.1;
+const SPIKE_IN_HP: f64 = 0.2;
+
+pub struct Difficulty {
+    /// Among the job's scenarios.
+    pub point: usize,
+    pub label: String,
+    pub team: String,
+    /// What people are shown for the team.
+    pub team_shown: String,
+    pub battles: u64,
+    pub win_rate: Option<Estimate>,
+    pub timeout_rate: f64,
+    pub rounds: Option<Estimate>,
+    /// The team's, as a battle starts and as it ends. Exact odds have neither.
+    pub hp: [Option<Estimate>; 2],
+    pub is_spike: bool,
+}
+
+impl Difficulty {
+    pub fn of(point: usize, findings: &Findings) -> Difficulty {
+        let first = of(&findings.rows, &WIN_RATES).next();
+        let team = first.map_or("", |row| &row.keys[0]);
+        let hp = of(&findings.rows, &BY_ROUND)
+            .filter(|row| row.keys[0] == team)
+            .map(|row| row.figure(BY_ROUND.hp));
+        let timeouts = of(&findings.rows, &WIN_RATES).find(|row| row.keys[0] == "timeout");
+        Difficulty {
+            point,
+            label: findings.plan.outline.label.clone(),
+            team: team.to_owned(),
+            team_shown: first.map_or("", |row| row.shown(0)).to_owned(),
+            battles: findings.battles(),
+            win_rate: first.and_then(|row| row.figure(WIN_RATES.rate)),
+            timeout_rate: timeouts.map_or(0.0, |row| row.value(WIN_RATES.rate)),
+            rounds: findings.metrics()[0].first().and_then(|row| row.figure(METRICS.mean)),
+            hp: [hp.clone().next().flatten(), hp.last().flatten()],
+            is_spike: false,
+        }
+    }
+
+    /// As a share of what the team started with.
+    pub fn hp_left(&self) -> Option<f64> {
+        Some(self.hp[1]?.value() / self.hp[0]?.value()).filter(|share| share.is_finite())
+    }
+
+    fn is_far_harder_than(&self, other: &Difficulty) -> bool {
+        let by_wins = self.win_rate.zip(other.win_rate).is_some_and(|(own, other)| {
+            let gap = Difference::Independent([own, other]);
+            gap.value() >= SPIKE_IN_WIN_RATE && gap.plausible(ALPHA).low > 0.0
+        });
+        let by_hp = || {
+            let most_left = self.hp[1]?.plausible(ALPHA).high / self.hp[0]?.value();
+            let least_left = other.hp[1]?.plausible(ALPHA).low / other.hp[0]?.value();
+            Some(other.hp_left()? - self.hp_left()? >= SPIKE_IN_HP && most_left < least_left)
+        };
+        by_wins || by_hp() == Some(true)
+    }
+}
+
+/// Marks each that is far harder than all that stand beside it, beyond noise.
+pub fn mark_spikes(list: &mut [Difficulty]) {
+    for at in (0..list.len()).filter(|_| list.len() > 1).collect::<Vec<_>>() {
+        let mut neighbours =
+            [at.checked_sub(1), Some(at + 1)].into_iter().filter_map(|other| list.get(other?));
+        list[at].is_spike = neighbours.all(|other| list[at].is_far_harder_than(other));
+    }
+}

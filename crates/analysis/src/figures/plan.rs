@@ -1,0 +1,302 @@
+//! Which rows a scenario has, and what each cell measures.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use skirmish_lang::rules::*;
+use skirmish_sim::Passage;
+use skirmish_sim::lower::{Reason, Tally};
+
+use super::*;
+
+/// The rows of one role.
+struct RolePlan<'a> {
+    plan: &'a mut Plan,
+    rules: &'a Rules,
+    role: RoleId,
+}
+
+impl Plan {
+    pub fn new(stages: &[Arc<Rules>]) -> Plan {
+        let mut plan = Plan {
+            outline: Outline::new(stages),
+            measures: Vec::new(),
+            rows: Vec::new(),
+            damage: stages.iter().map(|rules| DamageKeys::new(rules)).collect(),
+            named: Default::default(),
+        };
+        for rules in stages {
+            let first_row = plan.rows.len();
+            plan.measures.push(Measures::default());
+            if rules.stage.is_none() {
+                plan.outcomes(&rules.outcomes());
+            }
+            for role in 0..rules.roles.len() {
+                let mut own = RolePlan { plan: &mut plan, rules, role };
+                own.moves();
+                own.choices();
+                own.triggers_and_statuses();
+                own.unit();
+            }
+            plan.metrics(&["rounds", "turns"], &rules.metrics);
+            label(&mut plan.rows[first_row..], &rules.labels);
+        }
+        if let Some(Stage { campaign, metrics, .. }) = &stages[0].stage {
+            plan.measures.push(Measures::default());
+            plan.outcomes(&campaign.outcome_names());
+            plan.metrics(&["battles"], metrics);
+            let first_row = plan.rows.len();
+            for (stage, name) in campaign.stages.iter().enumerate() {
+                plan.endings(stage, name, &campaign.outcome_names());
+            }
+            // Last, where `independent` finds them.
+            campaign.stages.iter().enumerate().for_each(|(stage, name)| plan.passage(stage, name));
+            label(&mut plan.rows[first_row..], &stages[0].labels);
+        }
+        plan
+    }
+
+    fn measures(&mut self) -> &mut Measures {
+        self.measures.last_mut().expect("a part has been begun")
+    }
+
+    fn add(&mut self, keys: &[&str], cells: impl Cells<Measure>) {
+        let keys = keys.iter().map(|key| key.to_string()).collect();
+        let part = self.measures.len() - 1;
+        self.rows.push(Row::new(self.outline.stage_of(part), part, keys, cells));
+    }
+
+    fn outcomes(&mut self, names: &[&str]) {
+        for (id, name) in names.iter().enumerate() {
+            let cells = WinRatesRow {
+                battles: Measure::Count(Series::BATTLES),
+                count: Measure::OutcomeCount(id),
+                rate: Measure::OutcomeRate(id),
+            };
+            self.add(&[name], cells);
+        }
+    }
+
+    /// The totals keep two measures of length before the scenario's own metrics.
+    fn metrics(&mut self, lengths: &[&str], own: &[(String, Formula)]) {
+        let own =
+            (2..).zip(own).map(|(metric, (name, formula))| (metric, name.as_str(), is_truth(&formula.expr)));
+        for (metric, name, is_truth) in
+            lengths.iter().enumerate().map(|(metric, name)| (metric, *name, false)).chain(own)
+        {
+            let percentile = |share| Measure::Percentile { metric, share };
+            let cells = MetricsRow {
+                mean: Measure::Mean { metric, is_truth },
+                sd: Measure::Deviation(metric),
+                min: Measure::Least(metric),
+                max: Measure::Greatest(metric),
+                p5: percentile(0.05),
+                p10: percentile(0.1),
+                p25: percentile(0.25),
+                median: percentile(0.5),
+                p75: percentile(0.75),
+                p90: percentile(0.9),
+                p95: percentile(0.95),
+                detail_battles: Measure::Detailed,
+            };
+            self.add(&[name], cells);
+        }
+    }
+
+    fn endings(&mut self, stage: usize, name: &str, outcomes: &[&str]) {
+        for (id, outcome) in outcomes.iter().enumerate() {
+            let measures = self.measures();
+            let [ended, reached] =
+                [Passage::Ended(id), Passage::Reached].map(|own| measures.passage(stage, own));
+            let cells = EndingsRow {
+                count: Measure::Count(ended),
+                rate: Measure::Share(measures.ratio(ended, reached)),
+            };
+            self.add(&[name, outcome], cells);
+        }
+    }
+
+    fn passage(&mut self, stage: usize, name: &str) {
+        use Passage::*;
+        let measures = self.measures();
+        let [reached, battles, wins, cleared, tries, gave_up] =
+            [Reached, Battles, Wins, Cleared, Tries, GaveUp].map(|passage| measures.passage(stage, passage));
+        let cells = StagesRow {
+            reached: Measure::Count(reached),
+            reach_rate: Measure::Share(measures.ratio(reached, Series::BATTLES)),
+            battles: Measure::Count(battles),
+            wins: Measure::Count(wins),
+            win_rate: Measure::Share(measures.ratio(wins, battles)),
+            cleared: Measure::Count(cleared),
+            tries_mean: Measure::Amount(measures.ratio(tries, cleared)),
+            tries_median: Measure::Tries { stage, share: 0.5 },
+            tries_p90: Measure::Tries { stage, share: 0.9 },
+            gave_up: Measure::Count(gave_up),
+            give_up_rate: Measure::Share(measures.ratio(gave_up, reached)),
+        };
+        self.add(&[name], cells);
+    }
+}
+
+fn label(rows: &mut [Row<Measure>], labels: &Labels) {
+    let of_key = |(column, key): (&&str, &String)| {
+        let section = match *column {
+            "team" | "outcome" => Section::Teams,
+            "unit" => Section::Units,
+            "move" => Section::Moves,
+            "choice" => Section::Choices,
+            "status" => Section::Statuses,
+            "trigger" => Section::Triggers,
+            "stage" => Section::Stages,
+            _ => return String::new(),
+        };
+        labels.of(section, key).to_owned()
+    };
+    for row in rows.iter_mut().filter(|_| !labels.is_empty()) {
+        row.labels = row.report.keys.iter().zip(&*row.keys).map(of_key).collect();
+    }
+}
+
+/// Whether a formula is always 0 or 1, so that its mean is a rate.
+fn is_truth(expr: &Expr) -> bool {
+    use Expr::*;
+    matches!(
+        expr,
+        Not(_)
+            | And(_)
+            | Or(_)
+            | Compare(..)
+            | Chance(..)
+            | Won(_)
+            | Concluded(_)
+            | Any(_)
+            | Tagged(..)
+            | Field(_, skirmish_lang::rules::Field::Alive)
+    )
+}
+
+impl RolePlan<'_> {
+    fn add(&mut self, keys: &[&str], cells: impl Cells<Measure>) {
+        self.plan.add(&[&self.rules.role_names(self.role), keys].concat(), cells);
+    }
+
+    fn series(&mut self, tallies: &[Tally]) -> Series {
+        self.plan.measures().series(self.role, tallies.iter().copied())
+    }
+
+    fn count(&mut self, tallies: &[Tally]) -> Measure {
+        Measure::Count(self.series(tallies))
+    }
+
+    fn ratio(&mut self, top: &[Tally], bottom: Series) -> Ratio {
+        let top = self.series(top);
+        self.plan.measures().ratio(top, bottom)
+    }
+
+    fn share(&mut self, part: Tally, whole: Series) -> Measure {
+        Measure::Share(self.ratio(&[part], whole))
+    }
+
+    fn per_battle(&mut self, tally: Tally) -> Measure {
+        Measure::Amount(self.ratio(&[tally], Series::BATTLES))
+    }
+
+    fn moves(&mut self) {
+        use Tally::*;
+        let rules = self.rules;
+        let moves = &rules.roles[self.role].moves;
+        let all_uses = self.series(&moves.iter().copied().map(Uses).collect::<Vec<_>>());
+        let can_forbid = rules.statuses.iter().any(|status| status.reached && !status.forbids.is_empty());
+        for &id in moves {
+            let (name, attempts) = (rules.moves[id].name.as_str(), self.series(&[Hits(id), Misses(id)]));
+            let cells = MovesRow {
+                uses: self.count(&[Uses(id)]),
+                per_battle: self.per_battle(Uses(id)),
+                share: self.share(Uses(id), all_uses),
+                acts: self.count(&[Acts(id)]),
+                acts_per_battle: self.per_battle(Acts(id)),
+                hits: self.count(&[Hits(id)]),
+                misses: self.count(&[Misses(id)]),
+                hit_rate: self.share(Hits(id), attempts),
+                damage: self.per_battle(MoveDamage(id)),
+                overkill: self.per_battle(Overkill(id)),
+                by_fallback: self.count(&[Rescues(id)]),
+            };
+            self.add(&[name], cells);
+            let checks =
+                self.series(&[&[Allowed(id)], &Reason::ALL.map(|reason| Refused(id, reason))[..]].concat());
+            if rules.moves[id].gate.limiters().any(|limiter| rules.limiters[limiter].can_cool) {
+                let hits = Refused(id, Reason::Cooldown);
+                let cells = CooldownsRow {
+                    checks: Measure::Count(checks),
+                    hits: self.count(&[hits]),
+                    hit_rate: self.share(hits, checks),
+                };
+                self.add(&[name], cells);
+            }
+            for reason in Reason::ALL.into_iter().filter(|reason| can_forbid || *reason != Reason::Forbidden)
+            {
+                let cells = RefusalsRow {
+                    count: self.count(&[Refused(id, reason)]),
+                    rate: self.share(Refused(id, reason), checks),
+                };
+                self.add(&[name, reason.name()], cells);
+            }
+        }
+    }
+
+    fn choices(&mut self) {
+        use Tally::*;
+        for &id in &self.rules.roles[self.role].choices {
+            let (decisions, draws) = (self.series(&[Decisions(id)]), [FirstDraws(id), Rerolls(id)]);
+            let cells = RerollsRow {
+                decisions: Measure::Count(decisions),
+                draws: self.count(&draws),
+                rerolls: self.count(&[Rerolls(id)]),
+                fallbacks: self.count(&[Fallbacks(id)]),
+                fallback_rate: self.share(Fallbacks(id), decisions),
+                draws_per_decision: Measure::Amount(self.ratio(&draws, decisions)),
+            };
+            self.add(&[&self.rules.choices[id].name], cells);
+        }
+    }
+
+    fn triggers_and_statuses(&mut self) {
+        let rules = self.rules;
+        let mut triggers: BTreeSet<_> =
+            rules.kinds[rules.roles[self.role].kind].triggers.iter().copied().collect();
+        let turns = self.series(&[Tally::Turns]);
+        for (id, status) in rules.statuses.iter().enumerate().filter(|(_, status)| status.reached) {
+            triggers.extend(status.triggers.iter().map(|(trigger, _)| trigger));
+            let cells = StatusesRow {
+                applied: self.per_battle(Tally::Applied(id)),
+                uptime: self.share(Tally::TurnsWith(id), turns),
+                damage: self.per_battle(Tally::StatusDamage(id)),
+            };
+            self.add(&[&status.name], cells);
+        }
+        for id in triggers {
+            if let Some(name) = &rules.triggers[id].name {
+                let cells = TriggersRow {
+                    fires: self.count(&[Tally::Fires(id)]),
+                    per_battle: self.per_battle(Tally::Fires(id)),
+                };
+                self.add(&[name], cells);
+            }
+        }
+    }
+
+    fn unit(&mut self) {
+        use Tally::*;
+        let cells = UnitsRow {
+            damage_dealt: self.per_battle(Dealt),
+            damage_taken: self.per_battle(Taken),
+            healing: self.per_battle(Healing),
+            deaths: self.per_battle(Deaths),
+            turns: self.per_battle(Turns),
+            stunned_turns: self.per_battle(StunnedTurns),
+            passed_turns: self.per_battle(PassedTurns),
+        };
+        self.add(&[], cells);
+    }
+}

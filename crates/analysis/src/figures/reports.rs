@@ -1,0 +1,164 @@
+//! The reports, and their columns.
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use super::columns::{Cells, Column, ColumnKind, CountColumn, Report, column_type, reports, typed_column};
+
+reports! {
+    WIN_RATES = win_rates as WinRatesRow("outcome") {
+        battles: Count,
+        count: Count,
+        rate: Rate,
+    }
+    MOVES = moves as MovesRow("team", "unit", "move") {
+        uses: Count,
+        per_battle: Mean,
+        share: Rate,
+        acts: Count,
+        acts_per_battle: Mean,
+        hits: Count,
+        misses: Count,
+        hit_rate: Rate,
+        damage: Mean,
+        overkill: Mean,
+        by_fallback: Count,
+    }
+    COOLDOWNS = cooldowns as CooldownsRow("team", "unit", "move") {
+        checks: Count,
+        hits: Count,
+        hit_rate: Rate,
+    }
+    REROLLS = rerolls as RerollsRow("team", "unit", "choice") {
+        decisions: Count,
+        draws: Count,
+        rerolls: Count,
+        fallbacks: Count,
+        fallback_rate: Rate,
+        draws_per_decision: Mean,
+    }
+    REFUSALS = refusals as RefusalsRow("team", "unit", "move", "reason") {
+        count: Count,
+        rate: Rate,
+    }
+    TRIGGERS = triggers as TriggersRow("team", "unit", "trigger") {
+        fires: Count,
+        per_battle: Mean,
+    }
+    UNITS = units as UnitsRow("team", "unit") {
+        damage_dealt: Mean,
+        damage_taken: Mean,
+        healing: Mean,
+        deaths: Mean,
+        turns: Mean,
+        stunned_turns: Mean,
+        passed_turns: Mean,
+    }
+    METRICS = metrics as MetricsRow("metric") {
+        mean: Mean,
+        sd: Statistic,
+        min: Statistic,
+        max: Statistic,
+        p5: Percentile,
+        p10: Percentile,
+        p25: Percentile,
+        median: Percentile,
+        p75: Percentile,
+        p90: Percentile,
+        p95: Percentile,
+        detail_battles: Count,
+    }
+    STATUSES = statuses as StatusesRow("team", "unit", "status") {
+        applied: Mean,
+        uptime: Rate,
+        damage: Mean,
+    }
+    STAGES = stages as StagesRow("stage") {
+        reached: Count,
+        reach_rate: Rate,
+        battles: Count,
+        wins: Count,
+        win_rate: Rate,
+        cleared: Count,
+        tries_mean: Mean,
+        tries_median: Percentile,
+        tries_p90: Percentile,
+        gave_up: Count,
+        give_up_rate: Rate,
+    }
+    ENDINGS = endings as EndingsRow("stage", "outcome") {
+        count: Count,
+        rate: Rate,
+    }
+    HISTOGRAMS = histograms as HistogramsRow("metric", "value") {
+        up_to: Statistic,
+        count: Count,
+        share: Rate,
+        detail_battles: Count,
+    }
+    BY_ROUND = by_round as ByRoundRow("team", "round") {
+        hp: Mean,
+        survivors: Mean,
+        detail_battles: Count,
+    }
+    DAMAGE = damage as DamageRow("team", "unit", "move", "target_team", "target") {
+        damage: Mean,
+    }
+    DAMAGE_BY_TAG = damage_by_tag as DamageByTagRow("team", "unit", "tag", "target_team", "target") {
+        damage: Mean,
+    }
+}
+
+impl Report {
+    /// Whether its rows depend on the battles. The last key of each is then a number.
+    pub fn is_detail(&self) -> bool {
+        [HISTOGRAMS.name, BY_ROUND.name].contains(&self.name)
+    }
+
+    /// Whether a baseline keeps its cells. The other reports have rows only for what happened.
+    pub fn is_in_baseline(&self) -> bool {
+        !self.is_detail() && ![DAMAGE.name, DAMAGE_BY_TAG.name].contains(&self.name)
+    }
+
+    /// Its last columns, each with the key whose label it gives.
+    pub fn label_columns(&self) -> &'static [(&'static str, usize)] {
+        match self.keys {
+            [_, _, "move", _, "target"] => &[("unit_label", 1), ("target_label", 4), ("label", 2)],
+            [_, _, "tag", _, "target"] => &[("unit_label", 1), ("target_label", 4)],
+            ["team", "unit"] => &[("label", 1)],
+            ["team", "unit", ..] => &[("unit_label", 1), ("label", 2)],
+            ["team" | "outcome" | "stage", ..] => &[("label", 0)],
+            _ => &[],
+        }
+    }
+
+    /// Whether it has the column `stage`, after its figures.
+    pub fn is_by_stage(&self) -> bool {
+        ![WIN_RATES.name, STAGES.name, ENDINGS.name].contains(&self.name)
+    }
+}
+
+/// By the column that ends a figure's name.
+pub fn is_rate(figure: &str) -> bool {
+    let name = figure.rsplit('.').next();
+    REPORTS
+        .iter()
+        .flat_map(|report| report.columns)
+        .any(|column| column.kind == ColumnKind::Rate && Some(column.name) == name)
+}
+
+impl Serialize for Report {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        to.serialize_str(self.name)
+    }
+}
+
+impl<'de> Deserialize<'de> for &'static Report {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        let name = String::deserialize(from)?;
+        REPORTS
+            .iter()
+            .copied()
+            .find(|report| report.name == name)
+            .ok_or_else(|| serde::de::Error::custom("there is no such report"))
+    }
+}

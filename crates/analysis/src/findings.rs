@@ -1,0 +1,87 @@
+//! The reports of one scenario, or of one point of a sweep.
+
+use std::sync::Arc;
+
+use skirmish_sim::Results;
+use skirmish_stats::Estimate;
+
+use super::figures::{Cell, Figure, HISTOGRAMS, METRICS, Measure, Plan, Row, STAGES};
+use super::solution::Solved;
+
+#[derive(Clone)]
+pub struct Findings {
+    pub plan: Arc<Plan>,
+    pub rows: Vec<Row<Cell>>,
+    /// Nothing if no battle was played for them.
+    pub results: Option<Results>,
+    pub solved: Option<Solved>,
+}
+
+impl Findings {
+    pub fn new(plan: Arc<Plan>, results: Results) -> Findings {
+        Findings { rows: plan.fill(&results), plan, results: Some(results), solved: None }
+    }
+
+    /// Or campaigns. 0 for exact odds.
+    pub fn battles(&self) -> u64 {
+        self.results.as_ref().map_or(0, |results| results.whole().battles())
+    }
+
+    /// Reads a figure from the rows, which are all that exact odds keep. `figure` is what the plan makes of
+    /// `name`.
+    pub fn exact_figure(&self, name: &str, figure: Figure) -> Option<Estimate> {
+        let cell = || self.rows.iter().flat_map(Row::named_cells).find(|(known, ..)| known == name);
+        match figure.measure {
+            Measure::Between { metric, low, high, .. } => {
+                self.exact_share(metric, low, high).map(Estimate::Exact)
+            }
+            // Damage that is never dealt has no row.
+            Measure::Damage(_) => cell().map_or(Some(Estimate::Exact(0.0)), |(.., cell)| cell.figure()),
+            _ => cell()?.2.figure(),
+        }
+    }
+
+    /// `None` if the metric has no histogram, or if an end of the range falls inside one of its bins.
+    fn exact_share(&self, metric: usize, low: f64, high: f64) -> Option<f64> {
+        let (name, _) = self.plan.metrics_of(0).find(|(_, id)| *id == metric)?;
+        let mut share = None;
+        for row in self.rows.iter().filter(|row| row.is_in(&HISTOGRAMS) && row.keys[0] == name) {
+            let from: f64 = row.keys[1].parse().ok()?;
+            let to = row.value(HISTOGRAMS.up_to);
+            let share = share.get_or_insert(0.0);
+            if low <= from && to <= high {
+                *share += row.value(HISTOGRAMS.share);
+            } else if low <= to && from <= high {
+                return None;
+            }
+        }
+        share.map(|share: f64| share.min(1.0))
+    }
+
+    /// The stage with the most battles.
+    pub fn main_stage(&self) -> usize {
+        let visits = |stage: &usize| match &self.results {
+            Some(results) => results.parts[*stage].battles() as f64,
+            None => self
+                .rows
+                .iter()
+                .filter(|row| row.is_in(&STAGES))
+                .nth(*stage)
+                .map_or(0.0, |row| row.value(STAGES.reach_rate)),
+        };
+        (0..self.plan.outline.stages.len()).rev().max_by(|a, b| visits(a).total_cmp(&visits(b))).unwrap_or(0)
+    }
+
+    /// The rows of a stage, and those of the whole.
+    pub fn rows_with(&self, stage: usize) -> Vec<Row<Cell>> {
+        self.rows.iter().filter(|row| row.part == stage || row.stage.is_empty()).cloned().collect()
+    }
+
+    /// Of the whole: the measures of length, and the scenario's own metrics.
+    pub fn metrics(&self) -> [Vec<&Row<Cell>>; 2] {
+        let mut lengths: Vec<_> =
+            self.rows.iter().filter(|row| row.is_in(&METRICS) && row.stage.is_empty()).collect();
+        let own = lengths.split_off(lengths.len().min(if self.plan.outline.is_campaign { 1 } else { 2 }));
+        [lengths, own]
+    }
+}

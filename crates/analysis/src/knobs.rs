@@ -1,0 +1,344 @@
+//! `--vary PATH=VALUES`, and the points that several knobs make.
+
+use std::collections::BTreeSet;
+
+use rand_xoshiro::Xoshiro256PlusPlus;
+use rand_xoshiro::rand_core::{Rng, SeedableRng};
+use skirmish_base::limits::SWEEP_POINTS;
+use skirmish_base::number::{exact_text, grouped, parse_share, significant};
+use skirmish_lang::Error;
+use skirmish_lang::scenario::{Assignment, Node, Override, is_param};
+
+/// A sum of steps is off in the last digits.
+const DIGITS: usize = 12;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Range {
+    pub from: f64,
+    pub to: f64,
+    /// Nothing if every number between the ends is meant.
+    pub step: Option<f64>,
+}
+
+impl Range {
+    /// `10..20`, `0.1..0.5:0.05` or `15..25/100`. Nothing for a text that is no range.
+    pub fn parse(text: &str) -> Option<Result<Range, String>> {
+        let (start, rest) = text.split_once("..")?;
+        let from = parse_share(start)?;
+        let (end, spacing) = rest.split_at(rest.find([':', '/']).unwrap_or(rest.len()));
+        let read = || {
+            let to = parse_share(end).filter(|to| (to - from).is_finite() && !end.starts_with('.'))?;
+            let step = match spacing.split_at_checked(1) {
+                Some((":", step)) => Some(parse_share(step)?.abs()).filter(|step| *step > 0.0)?,
+                Some((_, count)) => {
+                    (to - from).abs().max(f64::MIN_POSITIVE)
+                        / count
+                            .trim()
+                            .parse::<u32>()
+                            .ok()?
+                            .checked_sub(1)
+                            .filter(|gaps| *gaps > 0)
+                            .map(f64::from)?
+                }
+                None if [start, end].iter().all(|end| end.trim().parse::<i64>().is_ok()) => 1.0,
+                None => return Some(Range { from, to, step: None }),
+            };
+            Some(Range { from, to, step: Some(step) })
+        };
+        Some(read().ok_or_else(|| format!("`{text}` is not a range")))
+    }
+
+    /// Nothing without a step.
+    pub fn count(&self) -> Option<f64> {
+        Some(skirmish_base::number::floor((self.to - self.from).abs() / self.step?) + 1.0)
+    }
+
+    /// The value so far along it, from 0 to 1, in few digits.
+    pub fn along(&self, share: f64) -> f64 {
+        match self.count() {
+            Some(count) => self.nth((share * count).floor().clamp(0.0, count - 1.0)),
+            None => self.rounded(self.from + share * (self.to - self.from), 5),
+        }
+    }
+
+    pub fn nth(&self, steps: f64) -> f64 {
+        let value = self.from + (steps * self.step.unwrap_or(0.0)).copysign(self.to - self.from);
+        if value.fract() == 0.0 { value } else { self.rounded(value, DIGITS as i32) }
+    }
+
+    /// To so many digits of its width, so that what should be 0 is.
+    pub fn rounded(&self, value: f64, digits: i32) -> f64 {
+        let decimals = digits - libm::log10((self.to - self.from).abs().max(1e-100)).ceil() as i32;
+        significant(format!("{value:.*}", decimals.max(0) as usize).parse().unwrap_or(value), 15) + 0.0
+    }
+}
+
+#[derive(Clone)]
+enum Item {
+    One(String),
+    Range(Range),
+}
+
+impl Item {
+    fn count(&self) -> Option<f64> {
+        if let Item::Range(range) = self { range.count() } else { Some(1.0) }
+    }
+}
+
+/// One dimension of a sweep: a knob, or several that move together.
+#[derive(Clone)]
+pub struct Axis {
+    pub knobs: Vec<String>,
+    values: Values,
+}
+
+#[derive(Clone)]
+enum Values {
+    Written(Vec<Item>),
+    Rows(Vec<Vec<String>>),
+}
+
+/// At the commas that are outside brackets and quotes.
+fn items(text: &str) -> Vec<&str> {
+    let (mut depth, mut quote) = (0, None);
+    let parts = text.split(|c| {
+        match (c, quote) {
+            (_, Some(open)) => quote = quote.filter(|_| c != open),
+            ('"' | '\'', _) => quote = Some(c),
+            ('(' | '[' | '{', _) => depth += 1,
+            (')' | ']' | '}', _) => depth -= 1,
+            _ => {}
+        }
+        c == ',' && depth == 0 && quote.is_none()
+    });
+    parts.map(str::trim).collect()
+}
+
+/// As in `10-20`, which would be played as the one value -10.
+fn is_dashed(text: &str) -> bool {
+    let has_ends =
+        |(from, to)| [from, to].iter().all(|end: &&str| !end.contains(' ') && parse_share(end).is_some());
+    text.split_once(['-', '–']).is_some_and(has_ends)
+}
+
+fn too_many() -> Error {
+    let message = format!("this sweep has more points than the limit of {}", grouped(SWEEP_POINTS as u64));
+    Error::general(message, "take larger steps, or add --sample 1000 to play an even sample of them")
+}
+
+impl Axis {
+    pub fn parse(text: &str) -> Result<Axis, Error> {
+        let refusal = |cause: String| {
+            Error::general(
+                format!("in --vary {text}: {cause}"),
+                "write PATH=10,12,15, PATH=10..20, PATH=0.1..0.5:0.05 for steps, or PATH=15..25/100 for so many values",
+            )
+        };
+        let (path, values) = text.split_once('=').ok_or_else(|| refusal("there are no values".into()))?;
+        let item = |text: &str| match Range::parse(text) {
+            _ if text.is_empty() => Err("a value is empty".to_owned()),
+            Some(range) => range.map(Item::Range),
+            None if is_dashed(text) => Err(format!("`{text}` could be a range or a subtraction")),
+            None => Ok(Item::One(text.to_owned())),
+        };
+        let items = items(values).into_iter().map(item).collect::<Result<_, _>>().map_err(refusal)?;
+        Ok(Axis { knobs: vec![path.trim().to_owned()], values: Values::Written(items) })
+    }
+
+    pub fn of_rows(knobs: Vec<String>, rows: Vec<Vec<String>>) -> Axis {
+        Axis { knobs, values: Values::Rows(rows) }
+    }
+
+    /// The first value of each, then the second of each, and so on.
+    pub fn together(axes: &[Axis]) -> Result<Axis, Error> {
+        let lists: Vec<_> = axes.iter().map(Axis::all).collect::<Result<_, _>>()?;
+        if let Some(other) = (0..lists.len()).find(|at| lists[*at].len() != lists[0].len()) {
+            let [first, other] =
+                [0, other].map(|at| format!("`{}` has {}", axes[at].knobs[0], lists[at].len()));
+            return Err(Error::general(
+                format!("knobs that move together need as many values each, but {first} and {other}"),
+                "write a range as 10..20/5 to get five values",
+            ));
+        }
+        let row = |at| lists.iter().flat_map(|list: &Vec<Vec<String>>| Vec::clone(&list[at])).collect();
+        Ok(Axis::of_rows(
+            axes.iter().flat_map(|axis| axis.knobs.clone()).collect(),
+            (0..lists.first().map_or(1, Vec::len)).map(row).collect(),
+        ))
+    }
+
+    /// Nothing if some range has no step.
+    fn count(&self) -> Option<f64> {
+        match &self.values {
+            Values::Written(items) => items.iter().map(Item::count).sum(),
+            Values::Rows(rows) => Some(rows.len() as f64),
+        }
+    }
+
+    fn nth(&self, mut at: f64) -> Vec<String> {
+        let items = match &self.values {
+            Values::Rows(rows) => return rows[at as usize].clone(),
+            Values::Written(items) => items,
+        };
+        let mut rest = &items[..];
+        while let [first, later @ ..] = rest
+            && !later.is_empty()
+            && at >= first.count().unwrap_or(1.0)
+        {
+            (at, rest) = (at - first.count().unwrap_or(1.0), later);
+        }
+        vec![match &rest[0] {
+            Item::One(value) => value.clone(),
+            Item::Range(range) if range.step.is_some() => exact_text(range.nth(at.floor())),
+            Item::Range(range) => exact_text(range.along(at)),
+        }]
+    }
+
+    /// Where a range without a step counts as one value.
+    fn extent(&self) -> f64 {
+        match &self.values {
+            Values::Written(items) => items.iter().map(|item| item.count().unwrap_or(1.0)).sum(),
+            Values::Rows(rows) => rows.len() as f64,
+        }
+    }
+
+    fn all(&self) -> Result<Vec<Vec<String>>, Error> {
+        let count = self.count().ok_or_else(|| {
+            Error::general(
+                format!(
+                    "the range of `{}` needs a step: it goes in ones only if both ends are plain digits, as in 1..1000",
+                    self.knobs[0]
+                ),
+                "write 0.1..0.5:0.05 for steps, or 0.1..0.5/20 for so many values, or add --sample N",
+            )
+        })?;
+        if count > SWEEP_POINTS as f64 {
+            return Err(too_many());
+        }
+        Ok((0..count as usize).map(|at| self.nth(at as f64)).collect())
+    }
+}
+
+/// Every combination, with the last axis moving fastest.
+pub fn grid(axes: &[Axis]) -> Result<Vec<Vec<String>>, Error> {
+    axes.iter().try_fold(vec![Vec::new()], |points: Vec<Vec<String>>, axis| {
+        let values = axis.all()?;
+        if points.len() * values.len() > SWEEP_POINTS {
+            return Err(too_many());
+        }
+        Ok(points.iter().flat_map(|point| values.iter().map(move |own| [&point[..], own].concat())).collect())
+    })
+}
+
+/// A Latin hypercube: each axis is cut into as many equal parts as there are points, and each part is used
+/// once. Where two points coincide, further cubes make up the number.
+pub fn sample(axes: &[Axis], count: usize) -> Result<Vec<Vec<String>>, Error> {
+    const MOST_CUBES: usize = 50;
+    if count > SWEEP_POINTS {
+        return Err(too_many());
+    }
+    if axes.iter().map(Axis::count).product::<Option<f64>>().is_some_and(|all| all <= count as f64) {
+        return grid(axes);
+    }
+    let (mut dice, mut seen, mut points) =
+        (Xoshiro256PlusPlus::seed_from_u64(1), BTreeSet::new(), Vec::new());
+    for _ in 0..MOST_CUBES {
+        for shares in latin_hypercube(axes.len(), count, &mut dice) {
+            let places: Vec<_> = axes.iter().zip(shares).map(|(axis, share)| share * axis.extent()).collect();
+            let values: Vec<_> = axes.iter().zip(&places).flat_map(|(axis, at)| axis.nth(*at)).collect();
+            if points.len() < count && seen.insert(values.clone()) {
+                points.push((
+                    axes.iter()
+                        .zip(places)
+                        .map(|(axis, at)| if axis.count().is_some() { at.floor() } else { at })
+                        .collect::<Vec<_>>(),
+                    values,
+                ));
+            }
+        }
+        if points.len() == count {
+            break;
+        }
+    }
+    points.sort_by(|a, b| a.0.partial_cmp(&b.0).unwrap_or(std::cmp::Ordering::Equal));
+    Ok(points.into_iter().map(|(_, values)| values).collect())
+}
+
+/// Points from 0 to 1 in each dimension.
+pub fn latin_hypercube(dimensions: usize, count: usize, dice: &mut Xoshiro256PlusPlus) -> Vec<Vec<f64>> {
+    let mut points = vec![Vec::new(); count];
+    for _ in 0..dimensions {
+        // rand's own shuffle may change between its versions.
+        let mut order: Vec<_> = (0..count).map(|part| (dice.next_u64(), part)).collect();
+        order.sort();
+        points
+            .iter_mut()
+            .zip(order)
+            .for_each(|(point, (_, part))| point.push((part as f64 + 0.5) / count as f64));
+    }
+    points
+}
+
+/// Each of the points for each encounter, whose name becomes its first value.
+pub fn for_each_encounter(names: &[String], points: &[Vec<String>]) -> Result<Vec<Vec<String>>, Error> {
+    if names.len() * points.len() > SWEEP_POINTS {
+        return Err(too_many());
+    }
+    Ok(names
+        .iter()
+        .flat_map(|name| points.iter().map(move |own| [std::slice::from_ref(name), own].concat()))
+        .collect())
+}
+
+/// What sets a point's knobs. A variant goes before them, since the others change it.
+pub fn overrides(root: &Node, common: &[Override], knobs: &[String], values: &[String]) -> Vec<Override> {
+    let own = knobs.iter().zip(values).filter(|(_, value)| !value.is_empty()).map(|(knob, value)| match knob
+        .as_str()
+    {
+        "variant" if !is_param(root, knob) => Override::Variant(value.clone()),
+        _ => Override::Knob(Assignment::written(knob, value)),
+    });
+    let mut all: Vec<_> = common.iter().cloned().chain(own).collect();
+    all.sort_by_key(|own| (!matches!(own, Override::Encounter(_)), !matches!(own, Override::Variant(_))));
+    all
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn values(text: &str) -> Option<String> {
+        Some(grid(&[Axis::parse(&format!("x={text}")).ok()?]).ok()?.concat().join(" "))
+    }
+
+    #[test]
+    fn values_are_lists_and_ranges_with_both_ends() {
+        for (text, expected) in [
+            ("10,12, 15", "10 12 15"),
+            ("3..1,7", "3 2 1 7"),
+            ("-1,1e-3,5 - 3", "-1 1e-3 5 - 3"),
+            ("-0.2..0.1:0.1", "-0.2 -0.1 0 0.1"),
+            ("0.1..0.35:0.1", "0.1 0.2 0.3"),
+            ("10%..20%:5%", "0.1 0.15 0.2"),
+            ("0..1/4", "0 0.333333333333 0.666666666667 1"),
+            ("rand(1,3),[a,b],'x,y'", "rand(1,3) [a,b] 'x,y'"),
+        ] {
+            assert_eq!(values(text).as_deref(), Some(expected));
+        }
+        for refused in
+            ["", "1,,2", "1..", "1...3", "1..2:0", "1..2/1", "0.1..0.5", "1..1000000000000", "10-20", "5%–9%"]
+        {
+            assert_eq!(values(refused), None, "{refused}");
+        }
+    }
+
+    #[test]
+    fn a_sample_uses_each_part_of_each_range_once() {
+        let axes = ["a=1..50", "b=0.0..1.0", "c=x,y"].map(|text| Axis::parse(text).ok().unwrap());
+        let points = sample(&axes, 50).ok().unwrap();
+        assert!(points.iter().map(|point| point[0].clone()).eq((1..=50).map(|a| a.to_string())));
+        let parts: BTreeSet<_> =
+            points.iter().map(|point| (point[1].parse::<f64>().unwrap() * 50.0) as u32).collect();
+        assert_eq!((parts.len(), points.iter().filter(|point| point[2] == "x").count()), (50, 25));
+    }
+}

@@ -1,0 +1,82 @@
+//! A scenario with other teams than its own.
+
+use std::collections::BTreeSet;
+
+use skirmish_lang::Error;
+use skirmish_lang::diagnostic::{Site, suggest};
+use skirmish_lang::scenario::{Draft, Node, Table, Value};
+
+use super::Scenario;
+
+pub fn teams(scenario: &Scenario) -> Vec<Node> {
+    scenario.tree.get("teams").map_or(Vec::new(), |teams| teams.items().to_vec())
+}
+
+pub fn set_teams(draft: &mut Draft, teams: Vec<Node>) {
+    if let Some(own) = draft.root.table_mut().and_then(|root| root.get_mut("teams")) {
+        own.value = Value::List(teams);
+    }
+}
+
+pub fn team_named(scenario: &Scenario, name: &str) -> Result<usize, Error> {
+    let names = scenario.rules().teams.iter().map(|team| team.name.as_str());
+    names.clone().position(|own| own == name).ok_or_else(|| {
+        Error::general(
+            format!("there is no team `{name}`"),
+            suggest(name, names, "name one of the scenario's"),
+        )
+    })
+}
+
+/// The units with this tag, in the order of their sheet or file. One without `hp` only serves as a start for others.
+pub fn tagged(scenario: &Scenario, tag: &str) -> Result<Vec<String>, Error> {
+    let units = || scenario.tree.entries("units").filter(|(_, unit)| unit.get("hp").is_some());
+    let names: BTreeSet<_> =
+        units().filter(|(name, unit)| unit.tags(name).any(|own| own == tag)).map(|(name, _)| name).collect();
+    if names.is_empty() {
+        let known: BTreeSet<_> =
+            units().flat_map(|(name, unit)| unit.tags(name).filter(move |tag| *tag != name)).collect();
+        return Err(Error::general(
+            format!("no unit with `hp` has the tag `{tag}`"),
+            suggest(tag, known, "list it in the `tags` of some"),
+        ));
+    }
+    let mut names = Vec::from_iter(names);
+    names.sort_by_cached_key(|name| {
+        scenario
+            .sources
+            .row_of("units", name)
+            .ok_or_else(|| scenario.tree.at(&["units", name]).map(|unit| unit.key_site.span))
+    });
+    Ok(names.into_iter().map(str::to_owned).collect())
+}
+
+/// Whether an entry of a line-up draws, and could draw one of these units.
+pub fn draws_among(scenario: &Scenario, entry: &Node, units: &[String]) -> bool {
+    let mut tags = entry.get("draw").into_iter().flat_map(Node::items).filter_map(Node::text);
+    tags.any(|tag| {
+        units.iter().any(|name| {
+            scenario.tree.at(&["units", name]).is_some_and(|unit| unit.tags(name).any(|own| own == tag))
+        })
+    })
+}
+
+/// `{ unit = NAME, count = N }`, or the same with `draw`.
+pub fn entry(key: &str, name: &str, count: Option<Node>, site: &Site) -> Node {
+    let name = (key.to_owned(), Node::new(Value::Text(name.to_owned()), site));
+    Node::new(
+        Value::Table(Table::from_iter(
+            [name].into_iter().chain(count.map(|count| ("count".to_owned(), count))),
+        )),
+        site,
+    )
+}
+
+/// The team with these units, and all its other keys.
+pub fn lined_up(team: &Node, units: Vec<Node>) -> Node {
+    let (mut lined_up, units) = (team.clone(), Node::new(Value::List(units), &team.site));
+    if let Some(table) = lined_up.table_mut() {
+        table.insert("units".into(), units);
+    }
+    lined_up
+}

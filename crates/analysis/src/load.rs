@@ -1,0 +1,143 @@
+//! A scenario from its draft to its rules.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use skirmish_lang::Error;
+use skirmish_lang::diagnostic::{Diagnostic, harmless};
+use skirmish_lang::rules::{self, Rules};
+use skirmish_lang::scenario::{Draft, Node, Override, Sources, Value, group_repeats};
+use skirmish_sim::Failure;
+
+use super::command_line;
+
+/// One with no errors.
+#[derive(Clone)]
+pub struct Scenario {
+    pub path: PathBuf,
+    pub overrides: Vec<Override>,
+    /// The one of its file that it is.
+    pub encounter: Option<String>,
+    pub sources: Sources,
+    pub tree: Arc<Node>,
+    /// One set of rules, or one for each stage of a campaign.
+    pub stages: Vec<Arc<Rules>>,
+    /// In the order of the files.
+    pub warnings: Vec<Diagnostic>,
+}
+
+/// A label, with the name that the reports and the commands know.
+pub fn titled(label: &str, name: &str) -> String {
+    if label.is_empty() { name.to_owned() } else { format!("{label} ({name})") }
+}
+
+/// `FILE`, of a scenario named `FILE/ENCOUNTER`.
+pub fn file_name<'a>(name: &'a str, encounter: Option<&str>) -> &'a str {
+    encounter.and_then(|own| name.strip_suffix(own)?.strip_suffix('/')).unwrap_or(name)
+}
+
+impl Scenario {
+    /// `question` is the formula of `--where`. An encounter keeps only the definitions that it may need,
+    /// so its warnings say nothing of what is unused.
+    pub fn new(draft: &Draft, overrides: &[Override], question: Option<&str>) -> Result<Scenario, Error> {
+        // The errors are those of the whole, which knows every name that a slip may be for.
+        match draft.pruned(overrides).map(|pruned| Scenario::check(&pruned, overrides, question, false)) {
+            Some(Ok(scenario)) => Ok(scenario),
+            _ => Scenario::whole(draft, overrides, question),
+        }
+    }
+
+    /// With every definition of its file, each of them checked.
+    pub fn whole(draft: &Draft, overrides: &[Override], question: Option<&str>) -> Result<Scenario, Error> {
+        Scenario::check(draft, overrides, question, true)
+    }
+
+    fn check(
+        draft: &Draft,
+        overrides: &[Override],
+        question: Option<&str>,
+        is_whole: bool,
+    ) -> Result<Scenario, Error> {
+        let (mut problems, mut unused) = (Vec::new(), Vec::new());
+        let overridden = draft.overridden(overrides, &mut problems);
+        let encounter = overridden.encounter.clone();
+        let (trees, mut sources) = overridden.resolve(&mut problems)?;
+        let question =
+            question.map(|text| Node::new(Value::Text(text.into()), &sources.add("--where", text.into())));
+        let stem = draft.path.file_stem().unwrap_or_default().to_string_lossy();
+        let stages = rules::check(&trees, &stem, question.as_ref(), &mut problems, &mut unused);
+        if is_whole && !unused.is_empty() {
+            let used_elsewhere = draft.words_of_other_fights();
+            let name = |warning: &Diagnostic| Some(warning.site.as_ref()?.key.rsplit('.').next()?.to_owned());
+            problems.extend(
+                unused
+                    .into_iter()
+                    .filter(|own| name(own).is_none_or(|name| !used_elsewhere.contains(&*name))),
+            );
+        }
+        // What is inherited, or called from several places, is checked each time.
+        problems.sort();
+        problems.dedup_by(|a, b| {
+            (a.site.as_ref().map(|site| site.span), &a.message)
+                == (b.site.as_ref().map(|site| site.span), &b.message)
+        });
+        group_repeats(&mut problems, &sources, true);
+        problems.extend(draft.warnings.iter().filter(|_| is_whole).cloned());
+        let Some(stages) = stages else { return Err(Error::new(problems, &sources)) };
+        let (path, overrides, tree) = (draft.path.clone(), overrides.to_vec(), Arc::new(trees.whole));
+        Ok(Scenario { path, overrides, encounter, sources, tree, stages, warnings: problems })
+    }
+
+    /// What people are shown.
+    pub fn title(&self) -> String {
+        titled(&self.rules().label, &self.rules().name)
+    }
+
+    /// What people are shown for it among the encounters of its file.
+    pub fn short_title(&self) -> String {
+        let Rules { label, name, .. } = self.rules();
+        if label.is_empty() { harmless(self.encounter.as_ref().unwrap_or(name)) } else { label.clone() }
+    }
+
+    /// The name of its file's scenario, which an encounter's own name begins with.
+    pub fn file_name(&self) -> &str {
+        file_name(&self.rules().name, self.encounter.as_deref())
+    }
+
+    /// For what all stages share, such as the name.
+    pub fn rules(&self) -> &Rules {
+        &self.stages[self.stages[0].stage.as_ref().map_or(0, |stage| stage.campaign.start)]
+    }
+
+    /// What `-n` counts.
+    pub fn noun(&self) -> &'static str {
+        if self.rules().stage.is_some() { "campaign" } else { "battle" }
+    }
+
+    /// It lacks only the battle's number.
+    pub fn replay_command(&self, seed: u64) -> String {
+        let seed = if seed == 1 { Vec::new() } else { vec!["--seed".to_owned(), seed.to_string()] };
+        self.command("replay", seed) + " --battle"
+    }
+
+    pub fn run_command(&self) -> String {
+        self.command("run", Vec::new())
+    }
+
+    fn command(&self, verb: &str, flags: Vec<String>) -> String {
+        let start = [verb.to_owned(), self.path.display().to_string()];
+        let overrides = self.overrides.iter().flat_map(Override::arguments);
+        let words: Vec<_> = start.into_iter().chain(flags).chain(overrides).collect();
+        command_line(words.iter().map(String::as_str))
+    }
+
+    pub fn error(&self, Failure { battle, problem }: Failure, seed: u64) -> Error {
+        let advice = format!("To see how it came to that: {} {battle}", self.replay_command(seed));
+        Error { advice: Some(advice), ..Error::in_battle(problem, &self.sources) }
+    }
+
+    /// Each on one line, with where it points.
+    pub fn warning_lines(&self) -> Vec<String> {
+        self.warnings.iter().map(|warning| self.sources.describe(warning)).collect()
+    }
+}

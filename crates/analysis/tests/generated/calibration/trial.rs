@@ -1,0 +1,247 @@
+//! Many short runs of one scenario, against the solver or a far longer run.
+
+use std::collections::BTreeMap;
+
+use skirmish_analysis::baseline::{Baseline, Figures};
+use skirmish_analysis::check::{Ruling, Standard, Suite};
+use skirmish_analysis::compare::{self, Comparison, Side};
+use skirmish_analysis::figures::*;
+use skirmish_analysis::matchups::Record;
+use skirmish_analysis::{self as analysis, Effort, Prepared, Scenario, solution};
+use skirmish_base::monitor::Silent;
+use skirmish_base::number::exact_text;
+use skirmish_lang::scenario::{Assignment, Override};
+use skirmish_sim::lower::Options;
+use skirmish_sim::{EngineChoice, Request, Results, solve};
+use skirmish_stats::{ALPHA, Difference, Estimate, Interval};
+
+use super::families::Case;
+use crate::with_draft;
+
+pub const KINDS: usize = 13;
+/// From the loosest, since only a seed that raises an alarm at one is tried at the next.
+pub const ALARM_RATES: [f64; 2] = [0.05, 0.001];
+/// Of one kind in one scenario, so that no large scenario outweighs the rest.
+const MOST_FIGURES: usize = 16;
+
+pub struct Scale {
+    pub runs: u64,
+    /// Of those, how many also get the verdicts and the paired differences, which take longer.
+    pub verdicts: u64,
+    /// How many times a run's battles give the truth.
+    pub longer: u64,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Count {
+    pub hits: u64,
+    pub tries: u64,
+}
+
+#[derive(Clone, Default)]
+pub struct Findings {
+    pub covered: BTreeMap<&'static str, Count>,
+    /// By the verdict, and the place of its rate among `ALARM_RATES`.
+    pub alarms: BTreeMap<(&'static str, usize), Count>,
+}
+
+fn add<K: Ord>(counts: &mut BTreeMap<K, Count>, key: K, more: Count) {
+    let own = counts.entry(key).or_default();
+    *own = Count { hits: own.hits + more.hits, tries: own.tries + more.tries };
+}
+
+impl Findings {
+    pub fn plus(mut self, other: Findings) -> Findings {
+        other.covered.into_iter().for_each(|(key, count)| add(&mut self.covered, key, count));
+        other.alarms.into_iter().for_each(|(key, count)| add(&mut self.alarms, key, count));
+        self
+    }
+
+    /// A figure that is written without an interval claims nothing.
+    fn cover(&mut self, kind: &'static str, interval: Option<Interval>, truth: f64) {
+        let Some(Interval { low, high }) = interval else { return };
+        let rounding = 1e-14 * truth.abs();
+        add(
+            &mut self.covered,
+            kind,
+            Count { hits: (low - rounding..=high + rounding).contains(&truth).into(), tries: 1 },
+        );
+    }
+
+    fn judge(&mut self, verdict: &'static str, raises_alarm: impl Fn(f64) -> bool) {
+        let mut is_raised = true;
+        for (level, rate) in ALARM_RATES.into_iter().enumerate() {
+            is_raised = is_raised && raises_alarm(rate);
+            add(&mut self.alarms, (verdict, level), Count { hits: is_raised.into(), tries: 1 });
+        }
+    }
+}
+
+fn kind_of(report: &Report, column: Column) -> Option<&'static str> {
+    let is = |reports: &[&Report]| reports.iter().any(|own| own.name == report.name);
+    Some(match column.kind {
+        ColumnKind::Count | ColumnKind::Statistic => return None,
+        ColumnKind::Rate if is(&[&STAGES, &ENDINGS]) => "Rates of stages and endings",
+        _ if is(&[&STAGES]) => "Tries, and their percentiles",
+        _ if is(&[&WIN_RATES]) => "Win rates",
+        _ if is(&[&HISTOGRAMS]) => "Shares in a histogram",
+        _ if is(&[&BY_ROUND]) => "Hp and survivors by round",
+        _ if is(&[&DAMAGE, &DAMAGE_BY_TAG]) => "Damage by target",
+        ColumnKind::Percentile => "Percentiles of metrics",
+        _ if is(&[&METRICS]) => "Means of metrics",
+        ColumnKind::Rate => "Shares of moves, checks and turns",
+        ColumnKind::Mean => "Means per battle and per decision",
+    })
+}
+
+/// One that never varies is covered by any interval, which would flatter the rest.
+fn varies(estimate: Estimate) -> bool {
+    match estimate {
+        Estimate::Proportion { events, trials } => events > 0 && events < trials,
+        Estimate::Share(own) | Estimate::Amount(own) | Estimate::Mean { sampled: own, .. } => {
+            own.variance.is_some_and(|variance| variance.sqrt() > 1e-15 * own.value.abs())
+        }
+        _ => true,
+    }
+}
+
+struct Known {
+    kind: &'static str,
+    name: String,
+    figure: Figure,
+    truth: f64,
+}
+
+fn known_figures(prepared: &Prepared, long: &Results, case: &Case) -> Vec<Known> {
+    let Prepared { plan, scenario, .. } = prepared;
+    let solved =
+        solve(scenario.rules(), &plan.measures[0], 2, &Silent).ok().filter(|_| case.question.is_none());
+    let mut by_kind: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for row in plan.fill(long) {
+        for (mut name, column, cell) in row.named_cells() {
+            let Some((kind, found)) =
+                kind_of(row.report, column).zip(cell.figure().filter(|own| varies(*own)))
+            else {
+                continue;
+            };
+            if row.is_in(&HISTOGRAMS) {
+                name = format!("{}..{}.share", row.name(), exact_text(row.value(HISTOGRAMS.up_to)));
+            }
+            let figure = plan.find(&name).unwrap_or_else(|| panic!("{name} is written, but cannot be named"));
+            let exact = solved.as_ref().and_then(|solved| solution::figure(plan, figure.measure, solved));
+            let truth = exact.unwrap_or_else(|| plan.estimate(figure, long).unwrap_or(found).value());
+            by_kind.entry(kind).or_default().push(Known { kind, name, figure, truth });
+        }
+    }
+    let some = |all: Vec<Known>| {
+        let step = all.len().div_ceil(MOST_FIGURES);
+        all.into_iter().step_by(step)
+    };
+    by_kind.into_values().flat_map(some).collect()
+}
+
+fn load(text: &str, case: &Case, question: Option<&str>, set: &str) -> Scenario {
+    let overrides = [format!("battles={}", case.battles), set.to_owned()]
+        .map(|text| Override::Set(Assignment::parse(&text)));
+    with_draft(text, |draft| Scenario::new(&draft, &overrides, question))
+}
+
+fn prepare(scenario: Scenario) -> Prepared {
+    Prepared::new(scenario, Options::default(), EngineChoice::Native, 1, &Silent).ok().unwrap()
+}
+
+fn check_fails(scenario: &Scenario, baseline: Option<&Baseline>, seed: u64, false_alarms: f64) -> bool {
+    let effort = Effort { battles: None, seed, engine: EngineChoice::Auto, detail: 0, precision: None };
+    let standard = Standard {
+        false_alarms,
+        tolerance: 0.0,
+        resolution: 0.01,
+        may_coarsen: false,
+        most_battles: None,
+        patterns: &[],
+    };
+    let suite = Suite::new(scenario.clone(), baseline, &effort, &standard).ok().unwrap();
+    let checked = suite.play(&effort, &standard, suite.figures(), &Silent);
+    checked.is_ok_and(|checked| checked.ruling() == Ruling::Failed)
+}
+
+/// The first team's wins, draws and losses.
+fn record(results: &Results) -> [u64; 3] {
+    let (totals, outcomes) = (results.whole(), &results.whole().outcomes);
+    [outcomes[0], totals.battles() - outcomes[0] - outcomes[1], outcomes[1]]
+}
+
+/// Nothing if a battle is at fault, or if `--where` leaves next to nothing.
+pub fn run(case: &Case, first_seed: u64, scale: &Scale) -> Option<Findings> {
+    let [own, changed] = ["knob=3", "knob=4"].map(|set| prepare(load(&case.text, case, case.question, set)));
+    let play =
+        |prepared: &Prepared, battles, seed| prepared.play(Request::first(battles, seed), &Silent).ok();
+    let long = play(&own, case.battles * scale.longer, first_seed)
+        .filter(|long| long.whole().battles() > 20 * scale.longer)?;
+    let (long_changed, plan) = (play(&changed, case.battles * scale.longer, first_seed)?, &own.plan);
+    let known = known_figures(&own, &long, case);
+    let true_change = |known: &Known| {
+        let value =
+            |prepared: &Prepared, results| prepared.plan.estimate(prepared.plan.find(&known.name)?, results);
+        Some(value(&changed, &long_changed)?.value() - value(&own, &long)?.value())
+            .filter(|change| *change != 0.0)
+    };
+    let changes: Vec<_> = known.iter().filter_map(|own| Some((own, true_change(own)?))).collect();
+    // The long run's figures are themselves a little off.
+    let expect = known.iter().map(|own| {
+        let ends = plan.estimate(own.figure, &long).and_then(|found| found.interval(ALPHA));
+        let Interval { low, high } = ends.unwrap_or(Interval { low: own.truth, high: own.truth });
+        format!("{:?} = [{:e}, {:e}]\n", own.name, low.min(own.truth), high.max(own.truth))
+    });
+    let expecting =
+        load(&format!("{}\n[expect]\n{}", case.text, String::from_iter(expect)), case, None, "knob=3");
+
+    let (mut findings, mut before) = (Findings::default(), None::<Results>);
+    let mut earlier = vec![None; known.len()];
+    for seed in first_seed + 1..=first_seed + scale.runs {
+        let results = play(&own, case.battles, seed)?;
+        for (Known { kind, figure, truth, .. }, earlier) in known.iter().zip(&mut earlier) {
+            let found = plan.estimate(*figure, &results);
+            findings.cover(kind, found.and_then(|found| found.interval(ALPHA)), *truth);
+            let both = std::mem::replace(earlier, found).zip(found);
+            let ends = both.and_then(|both| Difference::Independent(both.into()).interval(ALPHA));
+            findings.cover("Differences between two runs", ends, 0.0);
+        }
+        if let Some((before, truth)) =
+            before.as_ref().zip(Record([record(&long), [0; 3]]).score().filter(|own| varies(*own)))
+        {
+            let score = Record([record(before), record(&results)]).score();
+            findings.cover(
+                "Scores of matchups",
+                score.and_then(|score| score.interval(ALPHA)),
+                truth.value(),
+            );
+        }
+        if seed <= first_seed + scale.verdicts {
+            let side = |prepared| Side::play(prepared, Request::first(case.battles, seed), &Silent).ok();
+            let (a, b) = (side(&own)?, side(&changed)?);
+            for (known, truth) in &changes {
+                let difference = a.contrast(&b, &known.name).and_then(|contrast| contrast.difference);
+                findings.cover("Paired differences", difference.and_then(|own| own.interval(ALPHA)), *truth);
+            }
+            let other = Side::play(&own, Request::first(case.battles, seed + scale.runs), &Silent).ok()?;
+            findings.judge("`compare`", |rate| {
+                let mut comparison = [Comparison::paired([&a, &other])];
+                compare::judge(&mut comparison, rate);
+                !comparison[0].moved().is_empty()
+            });
+            let figures = Figures::of(&analysis::Findings::new(plan.clone(), results.clone()));
+            let scenarios =
+                BTreeMap::from([(plan.outline.name.clone(), (results.whole().battles(), figures))]);
+            let baseline = Baseline { seed, question: None, has_rounded_cuts: false, scenarios };
+            findings.judge("`check --baseline`", |rate| {
+                check_fails(&own.scenario, Some(&baseline), seed + scale.runs, rate)
+            });
+            if case.question.is_none() {
+                findings.judge("`check`", |rate| check_fails(&expecting, None, seed, rate));
+            }
+        }
+        before = Some(results);
+    }
+    Some(findings)
+}

@@ -1,0 +1,189 @@
+//! The two engines against each other, on generated scenarios. The interpreter runs the plain lowering
+//! with no passes, so this also tests all that the native engine does to be fast.
+
+use rayon::prelude::*;
+use skirmish_analysis::happened::Line;
+use skirmish_analysis::story::{self, Audience};
+use skirmish_sim::{Table, Unattended};
+
+use super::*;
+
+struct Transcript(String);
+
+impl Audience for Transcript {
+    fn hear(&mut self, line: Line) {
+        self.0 += &(serde_json::to_string(&line).unwrap() + "\n");
+    }
+}
+
+/// `SKIRMISH_SCENARIOS=5000 cargo test --release engines` looks further.
+fn generated(share: u64) -> impl ParallelIterator<Item = (u64, String)> {
+    let count: u64 = std::env::var("SKIRMISH_SCENARIOS").map_or(96, |count| count.parse().unwrap());
+    (0..count / share).into_par_iter().map(|seed| (seed, generate::scenario(seed)))
+}
+
+fn assert_same(a: &str, b: &str, seed: u64, text: &str) {
+    let difference = a.lines().zip(b.lines()).find(|(a, b)| a != b);
+    assert!(a == b, "scenario {seed} differs:\n{text}\nscenario {seed}: {difference:#?}");
+}
+
+#[test]
+#[cfg(feature = "native")]
+fn both_engines_write_the_same_reports() {
+    let finished = |(seed, text): (u64, String)| {
+        let (rules, _) = load(&text, &[]);
+        let battles = (if text.contains("player") { 60 } else { 600 } / rules[0].places.len() as u64).max(1);
+        let [interpreted, native] = [0, 1].map(|engine| reports_on(ENGINES[engine], &rules, seed, battles));
+        assert_same(
+            &format!("{interpreted:#?}").replace("\\n", "\n"),
+            &format!("{native:#?}").replace("\\n", "\n"),
+            seed,
+            &text,
+        );
+        native.is_ok()
+    };
+    let finished: Vec<bool> = on_threads(2, || generated(1).map(finished).collect());
+    assert!(
+        finished.iter().filter(|finished| **finished).count() * 4 > finished.len() * 3,
+        "too many end in a fault to test much"
+    );
+}
+
+#[test]
+#[cfg(feature = "native")]
+fn the_rough_code_of_a_short_run_writes_the_same_reports() {
+    let check = |(seed, text): (u64, String)| {
+        let (rules, _) = load(&text, &[]);
+        // Enough that `auto` compiles, and too few for it to polish.
+        let planned = if text.contains("rollouts") { 1 } else { 1_000 };
+        let rough = Game::new(&rules, &tallying(), EngineChoice::Auto, planned, &Silent).unwrap();
+        let [rough, interpreted] =
+            [reports(&rules, &rough, seed, 6), reports_on(EngineChoice::Interpreter, &rules, seed, 6)]
+                .map(|reports| reports.unwrap_or_else(|failure| failure.problem.message));
+        assert_same(&rough, &interpreted, seed, &text);
+    };
+    on_threads(2, || generated(4).for_each(check));
+}
+
+#[test]
+fn notes_tallies_and_rests_leave_the_battle_as_it_is() {
+    let check = |(seed, text): (u64, String)| {
+        let (rules, sources) = load(&text, &[]);
+        let endings = |game: &Game| {
+            let mut table = Table::new(game);
+            let ending = |battle| match table.play(seed, battle, &mut Unattended) {
+                Ok(end) => format!(
+                    "{} {} {:?}\n",
+                    end.outcome,
+                    end.turns,
+                    table.last_seat().metrics().map(|x| x + 0.0).collect::<Vec<_>>()
+                ),
+                Err(stop) => format!("{:?}\n", game.failure(battle, stop)),
+            };
+            (1..=4).map(ending).collect::<String>()
+        };
+        let expected = endings(&game(&rules, &tallying(), EngineChoice::Interpreter));
+        let tell = |engine: &EngineChoice| {
+            let (game, mut story) = (
+                game(&rules, &Options { notes: true, stepwise: true, ..Options::default() }, *engine),
+                Transcript(String::new()),
+            );
+            assert_same(&expected, &endings(&game), seed, &text);
+            let told = story::tell(&game, &sources, seed, 1, false, &mut story);
+            format!("{}{told:?}", story.0)
+        };
+        let stories: Vec<_> = ENGINES.iter().map(tell).collect();
+        assert_same(&stories[0], &stories[stories.len() - 1], seed, &text);
+    };
+    on_threads(2, || generated(4).for_each(check));
+}
+
+#[test]
+fn a_param_read_from_a_slot_plays_the_battles_of_a_constant() {
+    let check = |(seed, text): (u64, String)| {
+        // A move's stats are fixed at load, and a stage's encounter would set the param again.
+        let text = text.replace("stats.b = \"knob\"", "stats.b = 3").replace("knob = \"4\"\n", "");
+        let ((rules, _), values) = (load(&text, &[]), [2.0, 4.5][..1 + seed as usize % 2].to_vec());
+        let open_params = vec![(0, values.clone()), (1, vec![0.0, 1.0])];
+        let mut open = game(&rules, &Options { open_params, ..tallying() }, ENGINES[ENGINES.len() - 1]);
+        for (knob, odds) in values.into_iter().zip([1.0, 0.0]) {
+            open.stages.iter_mut().for_each(|stage| stage.inputs = vec![knob, odds]);
+            let (fixed, _) = load(&text, &[format!("knob={knob}"), format!("odds={odds}")]);
+            let [open, fixed] =
+                [reports(&rules, &open, seed, 6), reports_on(EngineChoice::Interpreter, &fixed, seed, 6)];
+            assert_same(
+                &open.unwrap_or_else(|failure| failure.problem.message),
+                &fixed.unwrap_or_else(|failure| failure.problem.message),
+                seed,
+                &text,
+            );
+        }
+    };
+    on_threads(2, || generated(4).for_each(check));
+}
+
+/// The metrics of some battles, which every engine must give alike.
+fn metrics_of(text: &str, battles: u64) -> Vec<Vec<f64>> {
+    let (rules, _) = load(text, &[]);
+    let play = |engine: &EngineChoice| {
+        let game = game(&rules, &Options::default(), *engine);
+        let mut table = Table::new(&game);
+        let metrics = |battle| {
+            table.play(1, battle, &mut Unattended).unwrap();
+            table.last_seat().metrics().collect::<Vec<_>>()
+        };
+        (1..=battles).map(metrics).collect::<Vec<_>>()
+    };
+    let mut all: Vec<_> = ENGINES.iter().map(play).collect();
+    assert!(all[0] == all[all.len() - 1], "the engines differ on {text}");
+    all.remove(0)
+}
+
+#[test]
+fn every_sort_of_the_queue_is_in_order_and_fair_to_ties() {
+    for (units, speed) in
+        [(3, "d3 - 2"), (8, "d5 - 3"), (8, "d5 / 2"), (12, "d5 - 3"), (13, "d3"), (70, "d9")]
+    {
+        let text = format!(
+            r#"
+vars = {{ before = 99, slips = 0, taken = 0, position = 0 }}
+rules = {{ max_rounds = 1, initiative = "self.speed" }}
+teams = [{{ name = "a", units = [{{ unit = "orc", count = {} }}] }}, {{ name = "b", units = ["last"] }}]
+metrics = {{ a = "slips", b = "taken", c = "position" }}
+units.last.like = "orc"
+[units.orc]
+hp = 1
+stats.speed = "{speed}"
+on.turn_start = "slips += self.speed > before; before = self.speed; taken += 1; if self == last {{ position = taken }}"
+"#,
+            units - 1
+        );
+        let (battles, units) = (metrics_of(&text, 2_000), f64::from(units));
+        assert!(battles.iter().all(|metrics| metrics[..2] == [0.0, units]));
+        let mean = battles.iter().map(|metrics| metrics[2]).sum::<f64>() / 2_000.0;
+        let error = units / (12.0 * 2_000f64).sqrt();
+        assert!((mean - (units + 1.0) / 2.0).abs() < 4.0 * error, "{mean} among {units}");
+    }
+}
+
+#[test]
+fn a_quotient_compares_as_it_would_if_it_were_worked_out() {
+    let text = r#"
+vars = { whole = "d40 - 10", tenths = "(d40 - 10) / 10" }
+rules.max_rounds = 0
+teams = [{ name = "a", units = ["orc"] }, { name = "b", units = ["orc"] }]
+units.orc.hp = 1
+[metrics]
+a = "whole"
+b = "whole / 30 < 40%"
+c = "whole / 30 <= 40%"
+d = "whole / 30 > 40%"
+e = "whole / 30 >= 40%"
+f = "tenths / 3 < 10%"
+g = "tenths / 3 >= 70%"
+"#;
+    for metrics in metrics_of(text, 400) {
+        let whole = metrics[0];
+        assert_eq!(metrics[1..5], [whole < 12.0, whole <= 12.0, whole > 12.0, whole >= 12.0].map(f64::from));
+    }
+}

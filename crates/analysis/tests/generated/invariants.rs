@@ -1,0 +1,102 @@
+use rand_xoshiro::Xoshiro256PlusPlus;
+use rand_xoshiro::rand_core::{Rng, SeedableRng};
+use skirmish_ir::{Op, Purpose, Stmt, chance};
+use skirmish_sim::{Table, Unattended, dice_for, lower};
+
+use super::*;
+
+fn fight(units: usize, rest: &str) -> String {
+    let team =
+        |name| format!("[[teams]]\nname = \"{name}\"\nunits = [{{ unit = \"orc\", count = {units} }}]\n");
+    format!("{rest}\n{}{}", team("left"), team("right"))
+}
+
+const ORCS: &str = r#"
+rules.initiative = "d20"
+units.orc = { hp = 9.5, moves = ["axe"], on.damaged = "if chance(20%) { apply(source, bleeding, 2) }" }
+moves.axe = { cooldown = "d2 - 1", aim = "lowest(targets, it.hp)", damage = "d6 / 3 + 0.1" }
+statuses.bleeding.on.round_end = "damage(self, 0.7)"
+metrics.hp = "sum(everyone, it.hp)"
+"#;
+
+#[test]
+fn the_inlined_generator_is_the_crate_s() {
+    let text = fight(
+        1,
+        "units.orc.hp = 1\nrules.max_rounds = 0\nmetrics = { a = 'uniform(0, 1)', b = 'uniform(0, 1)', c = 'uniform(0, 1)', d = 'uniform(0, 1)', e = 'uniform(0, 1)' }",
+    );
+    let (rules, _) = load(&text, &[]);
+    for engine in ENGINES {
+        let game = game(&rules, &Options::default(), *engine);
+        let (mut table, dice) = (Table::new(&game), dice_for(7, 1234));
+        table.play(7, 1234, &mut Unattended).unwrap();
+        let mut generator =
+            Xoshiro256PlusPlus::from_seed(dice.map(u64::to_le_bytes).concat().try_into().unwrap());
+        assert!(
+            table.last_seat().metrics().take(5).eq((0..5).map(|_| chance::uniform(generator.next_u64())))
+        );
+    }
+}
+
+#[test]
+fn whole_weights_are_drawn_as_integers_would_draw_them() {
+    let mut generator = Xoshiro256PlusPlus::seed_from_u64(1);
+    for _ in 0..10_000 {
+        let weights =
+            [generator.next_u64() % 5, 1 + generator.next_u64() % 1_000_000, generator.next_u64() % 3];
+        let total: u64 = weights.iter().sum();
+        // The words on each side of a boundary are the ones at risk.
+        let boundary = ((u128::from(weights[0]) << 64) / u128::from(total)) as u64;
+        for word in [generator.next_u64(), boundary, boundary + 1, u64::MAX] {
+            let point = chance::below(word, total);
+            let expected = usize::from(weights[0] <= point) + usize::from(weights[0] + weights[1] <= point);
+            assert_eq!(chance::choose(word, weights.iter().map(|weight| *weight as f64)), expected);
+        }
+    }
+}
+
+#[test]
+fn neighbouring_seeds_share_no_battles() {
+    let all: std::collections::HashSet<_> =
+        (0..50).flat_map(|seed| (1..=2_000).map(move |battle| dice_for(seed, battle))).collect();
+    assert_eq!(all.len(), 100_000);
+}
+
+#[test]
+fn tallies_are_only_added_to_and_timers_hold_time_left() {
+    let program = lower::plain(&load(&fight(2, ORCS), &[]).0[0], &tallying()).unwrap().program;
+    let is_tally = |array: &skirmish_ir::ArrayId| program.arrays[array.0].purpose == Purpose::Tally;
+    assert!(program.count(|stmt| matches!(stmt, Stmt::Tally(array, ..) if is_tally(array))) > 0);
+    assert_eq!(program.count(|stmt| matches!(stmt, Stmt::Let(_, Op::Load(array, _)) | Stmt::Store(array, ..) if is_tally(array))), 0);
+    assert_eq!(program.arrays.iter().filter(|array| matches!(array.purpose, Purpose::Timer(_))).count(), 2);
+    assert!(program.count(|stmt| matches!(stmt, Stmt::Tick(..))) > 0);
+}
+
+#[test]
+fn code_grows_with_the_kinds_of_unit_and_not_with_their_number() {
+    let size = |units| {
+        let (rules, options) = (load(&fight(units, ORCS), &[]).0.remove(0), tallying());
+        lower::specialized(&rules, &options, &lower::plain(&rules, &options).unwrap()).program.count(|_| true)
+    };
+    let (some, many) = (size(16), size(128));
+    assert!(many < 4 * some, "{some} statements for 32 units, {many} for 256");
+}
+
+#[test]
+fn whole_numbers_that_outgrow_integers_give_what_doubles_give() {
+    let rest = "vars.gold = 1\nunits.orc = { hp = 9, on.turn_start = 'if chance(2%) { gold = gold * 1000003 + 1 }' }\nmetrics.gold = 'mod(gold, 97)'";
+    let (rules, _) = load(&fight(1, rest), &[]);
+    let all: Vec<_> = ENGINES.iter().map(|engine| reports_on(*engine, &rules, 1, 300).unwrap()).collect();
+    assert_eq!(all[0], all[all.len() - 1]);
+}
+
+#[test]
+fn the_lowest_numbered_fault_is_reported_on_any_threads() {
+    let (rules, _) =
+        load(&fight(1, "units.orc.hp = 1\nrules.max_rounds = 0\nmetrics.odd = '1 / (d500 - 1)'"), &[]);
+    let failure =
+        |threads, engine| on_threads(threads, || reports_on(engine, &rules, 3, 100_000).unwrap_err());
+    let first = failure(1, EngineChoice::Interpreter);
+    assert!(reports_on(EngineChoice::Interpreter, &rules, 3, first.battle - 1).is_ok());
+    ENGINES.iter().for_each(|engine| assert_eq!(failure(7, *engine), first));
+}

@@ -1,0 +1,79 @@
+//! Tests that reach across the layers: the invariants of `docs/code-map.md`.
+
+#[cfg(feature = "native")]
+mod calibration;
+mod credit;
+mod encounters;
+mod engines;
+mod generate;
+mod invariants;
+mod resume;
+mod solver;
+#[cfg(feature = "native")]
+mod targets;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use skirmish_analysis::Scenario;
+use skirmish_analysis::figures::Plan;
+use skirmish_base::monitor::Silent;
+use skirmish_lang::rules::Rules;
+use skirmish_lang::scenario::{Assignment, Draft, Override, Sources};
+use skirmish_lang::{Error, NoFiles, WithText};
+use skirmish_sim::lower::Options;
+use skirmish_sim::{EngineChoice, Failure, Game, Request};
+
+const ENGINES: &[EngineChoice] = if cfg!(feature = "native") {
+    &[EngineChoice::Interpreter, EngineChoice::Native]
+} else {
+    &[EngineChoice::Interpreter]
+};
+
+/// On threads with the stack that the command gives its own.
+fn on_threads<T: Send>(threads: usize, test: impl FnOnce() -> T + Send) -> T {
+    let pool =
+        rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(skirmish_base::limits::STACK_BYTES);
+    pool.build().unwrap().install(test)
+}
+
+fn with_draft<T>(text: &str, work: impl FnOnce(Draft) -> Result<T, Error>) -> T {
+    let path = Path::new("fight.toml");
+    let draft = Draft::read(&WithText { path, text, others: &NoFiles }, path);
+    draft.and_then(work).unwrap_or_else(|error| panic!("{error}\n{text}"))
+}
+
+/// The file's own fight or campaign, without any encounter.
+fn load(text: &str, overrides: &[String]) -> (Vec<Arc<Rules>>, Sources) {
+    let overrides: Vec<_> = overrides.iter().map(|text| Override::Set(Assignment::parse(text))).collect();
+    let scenario = with_draft(text, |draft| Scenario::new(&draft, &overrides, None));
+    (scenario.stages, scenario.sources)
+}
+
+fn game(rules: &[Arc<Rules>], options: &Options, engine: EngineChoice) -> Game {
+    Game::new(rules, options, engine, 1, &Silent).unwrap()
+}
+
+fn tallying() -> Options {
+    Options { tallies: true, ..Options::default() }
+}
+
+/// Every cell of every report, as text.
+fn reports(rules: &[Arc<Rules>], game: &Game, seed: u64, battles: u64) -> Result<String, Failure> {
+    let plan = Plan::new(rules);
+    let rows = plan.fill(&game.run(&plan.measures, Request::first(battles, seed), &Silent)?);
+    Ok(rows
+        .iter()
+        .flat_map(|row| row.named_cells())
+        .map(|(name, _, cell)| format!("{name} {cell:?}\n"))
+        .collect())
+}
+
+fn reports_on(
+    engine: EngineChoice,
+    rules: &[Arc<Rules>],
+    seed: u64,
+    battles: u64,
+) -> Result<String, Failure> {
+    reports(rules, &game(rules, &tallying(), engine), seed, battles)
+}

@@ -1,0 +1,60 @@
+use skirmish_ir::Exit;
+use skirmish_sim::lower::{Pick, Sequel};
+use skirmish_sim::{Ending, Moment, Onlooker, Table, Unattended, dice_for};
+
+use super::*;
+
+/// The guard decides how to answer each of three stabs, inside a trigger, inside a loop, inside a move.
+const NESTED: &str = r#"
+teams = [{ name = "left", units = ["rogue"] }, { name = "right", units = ["guard"] }]
+units.rogue = { hp = 30, moves = ["flurry"] }
+units.guard = { hp = 40, moves = ["bash"], on.damaged = "act(self, answer)" }
+choices.answer.odds = { bash = 1, brace = 1 }
+moves.flurry = { target = "foes", do = "repeat 3 { damage(target, d6) }" }
+moves.bash.damage = "d4"
+moves.brace.heal = "d2"
+"#;
+
+type Summary = (usize, u64, u64);
+
+fn summary(Ending { outcome, rounds, turns }: Ending) -> Summary {
+    (outcome, rounds, turns)
+}
+
+/// Goes on from each decision twice: with the battle's own dice, and with others.
+#[derive(Default)]
+struct Resumer {
+    own: Vec<Summary>,
+    other: std::collections::HashSet<Summary>,
+}
+
+impl Onlooker for Resumer {
+    fn decide(&mut self, moment: &mut Moment) -> Result<Option<Pick>, Exit> {
+        self.other.insert(summary(moment.imagine(
+            None,
+            Sequel::Whole,
+            dice_for(2, self.own.len() as u64),
+        )?));
+        self.own.push(summary(moment.imagine(None, Sequel::Whole, moment.own_dice)?));
+        Ok(None)
+    }
+}
+
+#[test]
+fn a_battle_resumed_at_any_decision_ends_as_the_unbroken_one() {
+    let (rules, _) = load(NESTED, &[]);
+    let unbroken = game(&rules, &tallying(), EngineChoice::Interpreter);
+    for engine in ENGINES {
+        let stepwise = game(&rules, &Options { stepwise: true, ..Options::default() }, *engine);
+        for battle in 1..=30 {
+            let (expected, mut resumer) = (
+                summary(Table::new(&unbroken).play(1, battle, &mut Unattended).unwrap()),
+                Resumer::default(),
+            );
+            assert_eq!(summary(Table::new(&stepwise).play(1, battle, &mut resumer).unwrap()), expected);
+            assert!(resumer.own.len() as u64 > expected.2, "the acts are decisions too");
+            assert!(resumer.own.iter().all(|ending| *ending == expected));
+            assert!(resumer.other.len() > 1, "other dice give other futures");
+        }
+    }
+}

@@ -1,0 +1,210 @@
+//! The sampler against the solver, and what must not keep the solver's states apart.
+
+use rayon::prelude::*;
+use skirmish_analysis::figures::{Cell, Figure, Measure, Row};
+use skirmish_analysis::solution::figure;
+use skirmish_ir::engine::{Engine, Machine, Unwatched};
+use skirmish_sim::lower::{self, ADVANCE, ENDED, SCORE};
+use skirmish_sim::{Obstacle, Solution, Table, Unattended, solve};
+use skirmish_stats::Estimate;
+
+use super::*;
+
+const BATTLES: u64 = 4_000;
+/// For each figure. Tens of thousands are tested.
+const FALSE_ALARMS: f64 = 1e-8;
+
+/// `SKIRMISH_SCENARIOS=5000 cargo test --release solver` looks further.
+fn seeds() -> impl ParallelIterator<Item = u64> {
+    (0..std::env::var("SKIRMISH_SCENARIOS").map_or(24, |count| count.parse().unwrap())).into_par_iter()
+}
+
+/// A generated scenario with no player, no campaign and no continuous roll.
+fn solvable(seed: u64) -> String {
+    let text = generate::scenario(seed).replace("uniform(", "max(");
+    let lines = text.lines().take_while(|line| !["[[encounters]]", "[campaign]"].contains(line));
+    lines.filter(|line| !line.starts_with("player.")).map(|line| format!("{line}\n")).collect()
+}
+
+/// The same with one unit a side, a few rounds, and small dice.
+pub fn small(seed: u64, rounds: u32) -> String {
+    const SMALLER: [(&str, &str); 5] = [
+        ("v1 = \"d6", "v1 = \"2"),
+        ("d6", "d2"),
+        ("d4", "d2"),
+        ("rand(-1, 3)", "rand(-1, 0)"),
+        (", 0, 6))", ", 0, 1))"),
+    ];
+    let mut teams = 0;
+    let shrink = |line: &str| match line.split_once(" = ") {
+        Some(("units", _)) => {
+            teams += 1;
+            format!("units = [\"{}\"]\n", ["hero", "k0", "k1"][teams - 1])
+        }
+        Some(("max_rounds", _)) => format!("max_rounds = {rounds}\n"),
+        Some(("bench", _)) if !seed.is_multiple_of(4) => String::new(),
+        _ => SMALLER.iter().fold(format!("{line}\n"), |line, (large, small)| line.replace(large, small)),
+    };
+    solvable(seed).lines().map(shrink).collect()
+}
+
+#[test]
+fn the_sampler_agrees_with_the_solver() {
+    let is_compared = |seed, rounds| {
+        let text = small(seed, rounds);
+        let (rules, _) = load(&text, &[]);
+        let plan = Plan::new(&rules);
+        let sample = || {
+            game(&rules, &tallying(), ENGINES[ENGINES.len() - 1]).run(
+                &plan.measures,
+                Request { detail: BATTLES, ..Request::first(BATTLES, seed) },
+                &Silent,
+            )
+        };
+        let Ok(solution) = solve(&rules[0], &plan.measures[0], 2, &Silent) else { return false };
+        let total = solution.outcomes.iter().sum::<f64>() + solution.cut_off;
+        assert!((total - 1.0).abs() < 1e-12, "scenario {seed} has a probability of {total}:\n{text}");
+        let sampled = sample().unwrap_or_else(|failure| panic!("scenario {seed}: {failure:?}\n{text}"));
+        let is_damage = |row: &&Row<Cell>| !row.report.is_in_baseline() && !row.report.is_detail();
+        let filled = plan.fill(&sampled);
+        let damage = filled.iter().filter(is_damage).flat_map(|row| row.named_cells()).map(|(name, ..)| {
+            let measure = plan.find(&name).unwrap().measure;
+            (name, measure)
+        });
+        let planned = plan.rows.iter().flat_map(|row| row.named_cells());
+        for (name, measure) in planned.map(|(name, _, measure)| (name, measure)).chain(damage) {
+            let Cell::Figure(Some(estimate)) = plan.cell(Figure { part: 0, measure }, &sampled) else {
+                continue;
+            };
+            let Some(exact) = figure(&plan, measure, &solution) else {
+                assert!(name.starts_with("metrics") && !name.ends_with("mean"), "{name} of scenario {seed}");
+                continue;
+            };
+            // Samples cannot show how far out a value lies that none of them had, but the solver knows.
+            let estimate = match (estimate, measure) {
+                (Estimate::Deviation { value, reach, samples }, Measure::Deviation(metric)) => {
+                    let range = solution.metrics[metric].range.map_or(0.0, |[low, high]| high - low);
+                    Estimate::Deviation { value, reach: reach.max(range), samples }
+                }
+                _ => estimate,
+            };
+            let (allowed, rounding) = (estimate.plausible(FALSE_ALARMS), 1e-9 * exact.abs().max(1.0));
+            assert!(
+                allowed.low - rounding <= exact && exact <= allowed.high + rounding,
+                "{text}\nscenario {seed}: {name} is {exact}, and was sampled as {estimate:?}"
+            );
+        }
+        true
+    };
+    let at_any_length = |seed| [4, 2, 1].into_iter().any(|rounds| is_compared(seed, rounds));
+    let compared: Vec<bool> = on_threads(2, || seeds().map(at_any_length).collect());
+    let solved = compared.iter().filter(|is_compared| **is_compared).count();
+    assert!(solved * 2 > compared.len(), "only {solved} were solved, which tests too little");
+}
+
+#[test]
+fn what_a_battle_forgets_at_a_rest_changes_nothing() {
+    let check = |seed| {
+        let text = solvable(seed);
+        let ((rules, _), options) = (load(&text, &[]), Options { merging: true, ..tallying() });
+        let lowered = lower::specialized(&rules[0], &options, &lower::plain(&rules[0], &options).unwrap());
+        let mut machine = Machine::new(&Arc::new(Engine::interpreter(lowered.program)));
+        let plain = game(&rules, &Options::default(), EngineChoice::Interpreter);
+        let mut table = Table::new(&plain);
+        for battle in 1..=(40 / rules[0].places.len() as u64).max(1) {
+            let Ok(ending) = table.play(seed, battle, &mut Unattended) else { continue };
+            machine.begin_battle(skirmish_sim::dice_for(seed, battle));
+            assert_eq!(machine.run(ADVANCE, &mut Unwatched), ENDED, "scenario {seed}");
+            machine.run(SCORE, &mut Unwatched);
+            let cells = |array| machine.cells(array).iter().copied();
+            let lengths = cells(lowered.results.outcome).chain(cells(lowered.results.turns));
+            assert!(
+                lengths.eq([ending.outcome as u64, ending.turns])
+                    && cells(lowered.results.metrics).map(f64::from_bits).eq(table.last_seat().metrics()),
+                "{text}\nbattle {battle} of scenario {seed} differs"
+            );
+        }
+    };
+    on_threads(2, || seeds().for_each(check));
+}
+
+/// Two units of 6 hp, who hit half the time.
+fn duel(rest: &str, on_hit: &str) -> Result<Solution, Obstacle> {
+    let text = format!(
+        r#"
+teams = [{{ name = "left", units = ["ann"] }}, {{ name = "right", units = ["bob"] }}]
+units.ann = {{ hp = 6, moves = ["jab"], stats.landed = 0 }}
+units.bob.like = "ann"
+moves.jab = {{ accuracy = "50%", damage = "d2", do = "{on_hit}" }}
+{rest}"#
+    );
+    let (rules, _) = load(&text, &[]);
+    solve(&rules[0], &Plan::new(&rules).measures[0], 16, &Silent)
+}
+
+#[test]
+fn neither_counters_nor_idle_state_keep_states_apart() {
+    let plain = duel("", "").unwrap();
+    for (rest, on_hit) in [
+        ("rules.max_rounds = 40", ""),
+        ("vars.hits = 0\nmetrics.hits = 'hits'", "hits += d6"),
+        ("metrics.landed = '2 * ann.landed - bob.landed / round'", "self.landed += 1"),
+        ("vars.trace = 0", "trace = trace * 3 + d2"),
+        ("vars.best = 0", "let blow = d20; if blow > best { best = blow }"),
+        ("vars.noise = 0", "noise = uniform(0, 1)"),
+    ] {
+        let solution = duel(rest, on_hit).unwrap();
+        assert_eq!(solution.states, plain.states, "{rest}");
+        assert!((solution.outcomes[0] - plain.outcomes[0]).abs() < 1e-12, "{rest}");
+    }
+}
+
+#[test]
+fn a_counter_has_the_mean_that_it_would_have_in_the_state() {
+    let with = |metric: &str| {
+        let rest = format!("rules.max_rounds = 8\nvars = {{ hits = 2, luck = 0 }}\nmetrics.it = '{metric}'");
+        duel(&rest, "hits += d2; luck -= 1; self.landed += 0.5").unwrap()
+    };
+    for (metric, is_linear) in [
+        ("hits", true),
+        ("hits * won(left) - luck / round", true),
+        ("if(ann.hp > 2, hits, d4) + sum(everyone, it.landed)", true),
+        ("hits * hits", false),
+        ("1 / hits", false),
+        ("hits > 5", false),
+    ] {
+        // `floor` is not linear, so it forces the counters into the state.
+        let forced = format!("({metric}) + 0 * floor(hits + luck + sum(everyone, it.landed))");
+        let [free, forced] = [metric, &forced].map(|metric| with(metric).metrics.remove(2));
+        assert!((free.mean - forced.mean).abs() < 1e-10, "{metric}: {} and {}", free.mean, forced.mean);
+        assert_eq!((free.is_averaged, forced.is_averaged), (is_linear, false), "{metric}");
+    }
+    let [product, forced] = ["hits * luck", "floor(hits * luck)"].map(|metric| with(metric).metrics[2].mean);
+    assert!((product - forced).abs() < 1e-10);
+}
+
+#[test]
+fn a_step_is_worked_out_again_when_the_round_passes_what_it_is_compared_to() {
+    for (test, rounds) in [
+        ("round == 3", 1.0),
+        ("round < 3.5", 3.0),
+        ("round >= 4", 2.0),
+        ("mod(round, 2)", 3.0),
+        ("round <= 2", 2.0),
+    ] {
+        let rest = format!(
+            "rules = {{ max_rounds = 5, damage = 0, on.round_end = 'if {test} {{ seen += 1 }}' }}\nvars.seen = 0\nmetrics.seen = 'seen'"
+        );
+        assert_eq!(duel(&rest, "").unwrap().metrics[2].mean, rounds, "{test}");
+    }
+}
+
+#[test]
+fn dice_and_rerolls_merge_within_a_turn() {
+    let rest = "rules.max_rounds = 0\nmetrics = { many = '60d6', best = '20d6kh2', pool = 'roll(d30, 6)' }";
+    let solution = duel(rest, "").unwrap();
+    let [best, many, pool] = [2, 3, 4].map(|metric| &solution.metrics[metric]);
+    assert!((many.mean - 210.0).abs() < 1e-9 && (many.deviation().unwrap() - 175f64.sqrt()).abs() < 1e-9);
+    assert_eq!((many.range, best.range), (Some([60.0, 360.0]), Some([2.0, 12.0])));
+    assert!((pool.mean - 15.5 * 3.5).abs() < 1e-9);
+}

@@ -1,0 +1,66 @@
+//! Cranelift compiles for any machine on any host, so an operation that it lacks for one shows here.
+
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+use skirmish_analysis::encounters::fights;
+use skirmish_ir::engine::{Polish, compile_for};
+
+use super::*;
+
+const TARGETS: [&str; 4] = [
+    "aarch64-apple-darwin",
+    "aarch64-unknown-linux-gnu",
+    "aarch64-pc-windows-msvc",
+    "x86_64-pc-windows-msvc",
+];
+
+struct Disk;
+
+impl skirmish_lang::Files for Disk {
+    fn read(&self, path: &Path, _: u64) -> std::io::Result<Vec<u8>> {
+        std::fs::read(path)
+    }
+
+    fn canonical(&self, path: &Path) -> Option<PathBuf> {
+        path.canonicalize().ok()
+    }
+}
+
+/// `turn` picks one of the ARM systems, which share a back end.
+fn assert_compiles(name: &str, rules: &[Arc<Rules>], options: &Options, polish: Polish, turn: usize) {
+    for stage in &game(rules, options, EngineChoice::Native).stages {
+        for target in [TARGETS[turn % 3], TARGETS[3]] {
+            compile_for(target, stage.program(), polish)
+                .unwrap_or_else(|error| panic!("{name} does not compile for {target}: {error}"));
+        }
+    }
+}
+
+#[test]
+fn the_shipped_scenarios_compile_for_arm_and_for_windows() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../scenarios");
+    let files = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let files: Vec<_> =
+        files.filter(|path| path.extension().is_some_and(|ending| ending == "toml")).collect();
+    assert!(!files.is_empty());
+    let check = |path: &PathBuf| {
+        let name = &path.display().to_string();
+        let all = Draft::read(&Disk, path).and_then(|draft| fights(&draft, &[], &[], None)).unwrap();
+        for fight in &all {
+            assert_compiles(name, &fight.stages, &tallying(), Polish::Fine, 0);
+        }
+    };
+    on_threads(2, || files.par_iter().for_each(check));
+}
+
+#[test]
+fn generated_scenarios_compile_for_arm_and_for_windows() {
+    let check = |seed: usize| {
+        let (rules, _) = load(&generate::scenario(seed as u64), &[]);
+        let options = Options { notes: seed.is_multiple_of(5), ..tallying() };
+        let polish = if seed % 4 < 2 { Polish::Fine } else { Polish::Rough };
+        assert_compiles(&format!("scenario {seed}"), &rules, &options, polish, seed / 4);
+    };
+    on_threads(2, || (0..16).into_par_iter().for_each(check));
+}

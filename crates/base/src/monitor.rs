@@ -1,0 +1,44 @@
+//! How long work reports its progress to its caller, and how the caller stops it.
+
+use std::fmt::Display;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+/// A request to stop. All clones of a token share one flag.
+#[derive(Clone, Debug, Default)]
+pub struct CancelToken(Arc<AtomicBool>);
+
+impl CancelToken {
+    pub fn cancel(&self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+
+    #[inline]
+    pub fn is_cancelled(&self) -> bool {
+        self.0.load(Ordering::Relaxed)
+    }
+}
+
+/// Follows work while it runs. Any worker thread may call it.
+pub trait Monitor: Sync {
+    /// This many more battles have been played.
+    fn played(&self, _battles: u64) {}
+
+    /// The solver has found this many states so far.
+    fn explored(&self, _states: usize) {}
+
+    /// The same warning may be given more than once.
+    fn warn(&self, _text: &str) {}
+
+    /// Shows a program that is about to run, for debugging.
+    fn compiled(&self, _program: &dyn Display) {}
+
+    fn cancel_token(&self) -> CancelToken {
+        CancelToken::default()
+    }
+}
+
+/// Ignores all progress, and never cancels.
+pub struct Silent;
+
+impl Monitor for Silent {}

@@ -1,0 +1,383 @@
+//! A program as one list of instructions, so that a branch can be put aside anywhere and taken up later.
+//! Only the end of a loop, a call and a return go backwards.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use super::{Halt, Parts, Rest};
+use crate::*;
+
+/// A temp or a variable, numbered through the whole program. An operand names one as a `Val::Temp`.
+pub type Register = u32;
+
+#[derive(Clone, Copy)]
+pub struct Cell {
+    pub array: ArrayId,
+    pub first: u32,
+    pub mask: u32,
+    pub index: Val,
+}
+
+pub enum Instruction {
+    Nothing,
+    Copy(Register, Val),
+    Unary(Register, Unary, Val),
+    Binary(Register, Binary, Val, Val),
+    Select(Register, Val, Val, Val),
+    Load(Register, Cell),
+    Running(Register, Cell),
+    /// With the constants that it is compared to, if that is all that is done with it.
+    Clock(Register, Option<Vec<f64>>),
+    Draw(Register, Draw),
+    Store(Cell, Val),
+    Tally(Cell, Val),
+    Observe(usize, Val),
+    Verdict(Val),
+    Tick(Cell),
+    TickAll(Cell),
+    /// The last arm also takes any index that is out of range. They all come together at `end`.
+    Branch {
+        index: Val,
+        arms: Vec<usize>,
+        end: usize,
+    },
+    /// Falls out of an arm.
+    Leave(usize),
+    Jump(usize),
+    /// Closes a loop. Branches wait here for each other, or they would make their passes one by one.
+    Gather,
+    Call {
+        caller: usize,
+        callee: usize,
+        arguments: Vec<Val>,
+        results: Vec<Register>,
+    },
+    Return(Vec<Val>),
+    Require(Val, Exit),
+    /// Leaves all open calls for the rest that is at this place.
+    End(usize),
+    Halt(Halt),
+    Rest(Rest),
+}
+
+pub struct Routine {
+    pub places: Range<usize>,
+    pub registers: Range<Register>,
+    pub parameters: Vec<Register>,
+}
+
+pub struct Code {
+    pub instructions: Vec<Instruction>,
+    /// For each instruction, the innermost `Branch` that it is in.
+    pub parents: Vec<Option<usize>>,
+    pub routines: Vec<Routine>,
+    pub start: usize,
+    pub closing: usize,
+}
+
+pub fn register_of(value: Val) -> Option<Register> {
+    if let Val::Temp(register, _) = value { Some(register) } else { None }
+}
+
+impl Instruction {
+    /// The register that it is there to write.
+    pub fn result(&self) -> Option<Register> {
+        use Instruction::*;
+        match self {
+            Copy(to, _) | Unary(to, ..) | Binary(to, ..) | Select(to, ..) => Some(*to),
+            Load(to, _) | Running(to, _) | Clock(to, _) | Draw(to, _) => Some(*to),
+            _ => None,
+        }
+    }
+
+    pub fn array_read(&self) -> Option<ArrayId> {
+        match self {
+            Instruction::Load(_, cell) | Instruction::Running(_, cell) => Some(cell.array),
+            Instruction::Draw(_, Draw::ChooseFrom(array)) => Some(*array),
+            _ => None,
+        }
+    }
+
+    pub fn cell_written(&self) -> Option<Cell> {
+        match self {
+            Instruction::Store(cell, _) | Instruction::Tick(cell) | Instruction::TickAll(cell) => Some(*cell),
+            _ => None,
+        }
+    }
+
+    pub fn registers_read(&self) -> impl Iterator<Item = Register> {
+        use Instruction::*;
+        let none = Val::Int(0);
+        let (few, many): ([Val; 3], &[Val]) = match self {
+            Copy(_, a) | Unary(_, _, a) | Observe(_, a) | Verdict(a) | Require(a, _) => {
+                ([*a, none, none], &[])
+            }
+            Branch { index: a, .. } | Draw(_, self::Draw::Below(a) | self::Draw::Chance(a)) => {
+                ([*a, none, none], &[])
+            }
+            Binary(_, _, a, b) => ([*a, *b, none], &[]),
+            Select(_, condition, a, b) => ([*condition, *a, *b], &[]),
+            Load(_, cell) | Running(_, cell) | Tick(cell) => ([cell.index, none, none], &[]),
+            Store(cell, value) | Tally(cell, value) => ([cell.index, *value, none], &[]),
+            Draw(_, self::Draw::Choose(values)) | Call { arguments: values, .. } | Return(values) => {
+                ([none; 3], values)
+            }
+            Draw(_, self::Draw::Uniform | self::Draw::ChooseFrom(_)) => ([none; 3], &[]),
+            Nothing | Clock(..) | TickAll(_) | Leave(_) | Jump(_) | Gather | End(_) | Halt(_) | Rest(_) => {
+                ([none; 3], &[])
+            }
+        };
+        few.into_iter().chain(many.iter().copied()).filter_map(register_of)
+    }
+}
+
+impl Code {
+    pub fn new(program: &Program, layout: &Layout, parts: Parts) -> Code {
+        let code = Code {
+            instructions: Vec::new(),
+            parents: Vec::new(),
+            routines: Vec::new(),
+            start: 0,
+            closing: 0,
+        };
+        let mut writer = Writer {
+            program,
+            layout,
+            parts,
+            code,
+            parent: None,
+            first_temp: 0,
+            first_var: 0,
+            next_register: 0,
+            jumps: HashMap::new(),
+            endings: Vec::new(),
+        };
+        program.functions.iter().enumerate().for_each(|(id, function)| writer.function(id, function));
+        let Writer { mut code, endings, .. } = writer;
+        let ended = code.routines[code.closing].places.start;
+        endings.into_iter().for_each(|at| code.instructions[at] = Instruction::End(ended));
+        code
+    }
+
+    pub fn routine_at(&self, place: usize) -> usize {
+        self.routines.partition_point(|routine| routine.places.end <= place)
+    }
+
+    pub fn registers(&self) -> usize {
+        self.routines.last().map_or(0, |routine| routine.registers.end as usize)
+    }
+
+    /// Leaps over what has been removed. No analysis may follow.
+    pub fn close_gaps(&mut self) {
+        for place in (0..self.instructions.len()).rev() {
+            let next = match self.instructions[place] {
+                Instruction::Nothing => place + 1,
+                Instruction::Leave(next) => next,
+                _ => continue,
+            };
+            let last = if let Instruction::Leave(last) = self.instructions[next] { last } else { next };
+            self.instructions[place] = Instruction::Leave(last);
+        }
+    }
+
+    /// For each register, the places that read it.
+    pub fn readers(&self) -> Vec<Vec<usize>> {
+        let mut readers = vec![Vec::new(); self.registers()];
+        for (place, instruction) in self.instructions.iter().enumerate() {
+            instruction.registers_read().for_each(|register| readers[register as usize].push(place));
+        }
+        readers
+    }
+}
+
+struct Writer<'a> {
+    program: &'a Program,
+    layout: &'a Layout,
+    parts: Parts,
+    code: Code,
+    parent: Option<usize>,
+    first_temp: Register,
+    first_var: Register,
+    next_register: Register,
+    /// Those that are waiting for their label's place.
+    jumps: HashMap<Label, Vec<usize>>,
+    endings: Vec<usize>,
+}
+
+impl Writer<'_> {
+    fn here(&self) -> usize {
+        self.code.instructions.len()
+    }
+
+    fn push(&mut self, instruction: Instruction) -> usize {
+        self.code.instructions.push(instruction);
+        self.code.parents.push(self.parent);
+        self.here() - 1
+    }
+
+    fn value(&self, value: Val) -> Val {
+        if let Val::Temp(id, ty) = value { Val::Temp(self.first_temp + id, ty) } else { value }
+    }
+
+    fn values(&self, values: &[Val]) -> Vec<Val> {
+        values.iter().map(|value| self.value(*value)).collect()
+    }
+
+    fn registers(&self, temps: &[Val]) -> Vec<Register> {
+        temps.iter().filter_map(|temp| register_of(self.value(*temp))).collect()
+    }
+
+    fn spare(&mut self) -> Register {
+        self.next_register += 1;
+        self.next_register - 1
+    }
+
+    fn cell(&self, array: ArrayId, index: Val) -> Cell {
+        let cells = self.layout.of(array);
+        let index = if cells.len() == 1 { Val::Int(0) } else { self.value(index) };
+        Cell { array, first: cells.start as u32, mask: cells.len() as u32 - 1, index }
+    }
+
+    fn function(&mut self, id: usize, function: &Function) {
+        self.first_temp = self.next_register;
+        self.first_var = self.first_temp + function.temps;
+        self.next_register = self.first_var + function.vars.len() as Register;
+        let (first, entries) = (self.here(), &self.program.entries);
+        if id == entries[self.parts.opening].0 {
+            self.code.start = self.push(Instruction::Rest(Rest::Start));
+        } else if id == entries[self.parts.closing].0 {
+            self.code.closing = id;
+            let verdict = self.spare();
+            self.push(Instruction::Rest(Rest::Ended));
+            self.push(Instruction::Load(verdict, self.cell(self.parts.verdict, Val::Int(0))));
+            self.push(Instruction::Verdict(Val::Temp(verdict, Ty::Int)));
+        }
+        self.block(&function.body);
+        self.push(Instruction::Return(function.results.iter().map(|ty| Val::zero(*ty)).collect()));
+        self.code.routines.push(Routine {
+            places: first..self.here(),
+            registers: self.first_temp..self.next_register,
+            parameters: self.registers(&function.parameters),
+        });
+    }
+
+    fn place(&mut self, label: Label) {
+        let here = self.here();
+        for at in self.jumps.remove(&label).unwrap_or_default() {
+            self.code.instructions[at] = Instruction::Jump(here);
+        }
+    }
+
+    /// Writes blocks that each fall out of the whole, and gives where they begin.
+    fn arms<'b>(&mut self, arms: impl Iterator<Item = (Option<Label>, &'b Block)>) -> Vec<usize> {
+        let (mut starts, mut leaves) = (Vec::new(), Vec::new());
+        for (label, arm) in arms {
+            if !starts.is_empty() {
+                leaves.push(self.push(Instruction::Nothing));
+            }
+            label.into_iter().for_each(|label| self.place(label));
+            starts.push(self.here());
+            self.block(arm);
+        }
+        let end = self.here();
+        leaves.into_iter().for_each(|at| self.code.instructions[at] = Instruction::Leave(end));
+        starts
+    }
+
+    fn branch<'b>(&mut self, index: Val, arms: impl Iterator<Item = &'b Block>) {
+        let at = self.push(Instruction::Nothing);
+        let outer = self.parent.replace(at);
+        let arms = self.arms(arms.map(|arm| (None, arm)));
+        self.parent = outer;
+        self.code.instructions[at] = Instruction::Branch { index: self.value(index), arms, end: self.here() };
+    }
+
+    fn block(&mut self, block: &Block) {
+        for stmt in block {
+            match stmt {
+                Stmt::Let(result, op) => {
+                    let to = self.registers(&[*result])[0];
+                    self.push(self.operation(to, result.ty(), op));
+                }
+                Stmt::Declare(var, value) | Stmt::Set(var, value) => {
+                    self.push(Instruction::Copy(self.first_var + var.0 as Register, self.value(*value)));
+                }
+                Stmt::Store(array, ..) if *array == self.parts.clock => {}
+                Stmt::Store(array, index, value) => {
+                    if let Some(at) = index.index().filter(|_| *array == self.parts.observed) {
+                        self.push(Instruction::Observe(at, self.value(*value)));
+                    }
+                    self.push(Instruction::Store(self.cell(*array, *index), self.value(*value)));
+                }
+                Stmt::Tally(array, index, value) => {
+                    self.push(Instruction::Tally(self.cell(*array, *index), self.value(*value)));
+                }
+                Stmt::Tick(clock, index) => {
+                    let tick = if clock.per_index { Instruction::Tick } else { Instruction::TickAll };
+                    for (id, array) in self.program.arrays.iter().enumerate() {
+                        if array.purpose == Purpose::Timer(*clock) {
+                            self.push(tick(self.cell(ArrayId(id), *index)));
+                        }
+                    }
+                }
+                Stmt::If(condition, then, otherwise) => {
+                    self.branch(*condition, [otherwise, then].into_iter())
+                }
+                Stmt::Switch(index, arms) => self.branch(*index, arms.iter()),
+                Stmt::Exits(body, arms) => {
+                    let arms = arms.iter().map(|(label, arm)| (Some(*label), arm));
+                    self.arms([(None, body)].into_iter().chain(arms));
+                }
+                Stmt::Loop(label, body) => {
+                    let head = self.here();
+                    self.block(body);
+                    self.place(*label);
+                    self.push(Instruction::Gather);
+                    self.push(Instruction::Jump(head));
+                }
+                Stmt::Jump(label) => {
+                    let at = self.push(Instruction::Nothing);
+                    self.jumps.entry(*label).or_default().push(at);
+                }
+                Stmt::Call { function, arguments, results } => {
+                    self.push(Instruction::Call {
+                        caller: self.code.routines.len(),
+                        callee: function.0,
+                        arguments: self.values(arguments),
+                        results: self.registers(results),
+                    });
+                }
+                Stmt::Return(values) => _ = self.push(Instruction::Return(self.values(values))),
+                Stmt::Stop(exit) if *exit == self.parts.ended => {
+                    let at = self.push(Instruction::Nothing);
+                    self.endings.push(at);
+                }
+                Stmt::Stop(exit) => _ = self.push(Instruction::Halt(Halt::Stopped(*exit))),
+                Stmt::Require(condition, exit) => {
+                    self.push(Instruction::Require(self.value(*condition), *exit));
+                }
+                Stmt::Note(id, _) => _ = self.push(Instruction::Rest(Rest::Note(*id as u32))),
+                Stmt::Traffic(_) => {}
+            }
+        }
+    }
+
+    fn operation(&self, to: Register, ty: Ty, op: &Op) -> Instruction {
+        let value = |value: &Val| self.value(*value);
+        match op {
+            Op::Unary(op, a) => Instruction::Unary(to, *op, value(a)),
+            Op::Binary(op, a, b) => Instruction::Binary(to, *op, value(a), value(b)),
+            Op::Select(condition, a, b) => Instruction::Select(to, value(condition), value(a), value(b)),
+            Op::Get(var) => Instruction::Copy(to, Val::Temp(self.first_var + var.0 as Register, ty)),
+            Op::Load(array, _) if *array == self.parts.clock => Instruction::Clock(to, None),
+            Op::Load(array, index) => Instruction::Load(to, self.cell(*array, *index)),
+            Op::Running(timer, index) => Instruction::Running(to, self.cell(*timer, *index)),
+            Op::Draw(Draw::Below(bound)) => Instruction::Draw(to, Draw::Below(value(bound))),
+            Op::Draw(Draw::Chance(odds)) => Instruction::Draw(to, Draw::Chance(value(odds))),
+            Op::Draw(Draw::Choose(weights)) => Instruction::Draw(to, Draw::Choose(self.values(weights))),
+            Op::Draw(draw @ (Draw::Uniform | Draw::ChooseFrom(_))) => Instruction::Draw(to, draw.clone()),
+            Op::Ask(_) => Instruction::Halt(Halt::Asks),
+            Op::DrawIf(..) => unreachable!("only a pass writes one, and no pass runs before solving"),
+        }
+    }
+}

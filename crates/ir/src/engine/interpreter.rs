@@ -1,0 +1,239 @@
+//! Walks a program as it stands. It is the reference that native code is held against, so it stays plain.
+
+use rand_xoshiro::Xoshiro256PlusPlus;
+use rand_xoshiro::rand_core::{Rng, SeedableRng};
+use skirmish_base::stack::Mark;
+
+use super::{Dice, Host, dice_of};
+use crate::*;
+
+/// The temps and then the variables of each open call, and values on their way between two.
+#[derive(Default)]
+pub struct Frames {
+    slots: Vec<Val>,
+    passed: Vec<Val>,
+}
+
+/// Where a call's slots begin.
+#[derive(Clone, Copy)]
+struct Frame {
+    temps: usize,
+    vars: usize,
+    end: usize,
+}
+
+enum Leave {
+    Jump(Label),
+    Return,
+    Stop(Exit),
+}
+
+struct Interpreter<'a> {
+    program: &'a Program,
+    layout: &'a Layout,
+    memory: &'a mut [u64],
+    frames: &'a mut Frames,
+    host: &'a mut dyn Host,
+    start: Mark,
+    /// How many more statements it may run.
+    patience: u64,
+}
+
+pub fn run(
+    (program, layout): (&Program, &Layout),
+    patience: u64,
+    entry: usize,
+    memory: &mut [u64],
+    frames: &mut Frames,
+    host: &mut dyn Host,
+) -> Exit {
+    frames.passed.clear();
+    match (Interpreter { program, layout, memory, frames, host, start: Mark::here(), patience })
+        .call(program.entries[entry], 0)
+    {
+        Err(Leave::Stop(exit)) => exit,
+        _ => RETURNED,
+    }
+}
+
+fn next_word(dice: &mut Dice) -> u64 {
+    let mut seed = [0; 32];
+    seed.chunks_mut(8).zip(&*dice).for_each(|(bytes, word)| bytes.copy_from_slice(&word.to_le_bytes()));
+    let mut generator = Xoshiro256PlusPlus::from_seed(seed);
+    let word = generator.next_u64();
+    dice.iter_mut()
+        .zip(generator.state().as_chunks().0)
+        .for_each(|(word, bytes)| *word = u64::from_le_bytes(*bytes));
+    word
+}
+
+impl Interpreter<'_> {
+    /// Takes its arguments from `passed`, and leaves its results there.
+    fn call(&mut self, id: FunctionId, base: usize) -> Result<(), Leave> {
+        if self.start.is_far_behind() {
+            return Err(Leave::Stop(OUT_OF_STACK));
+        }
+        let function = &self.program.functions[id.0];
+        let vars = base + function.temps as usize;
+        let frame = Frame { temps: base, vars, end: vars + function.vars.len() };
+        if self.frames.slots.len() < frame.end {
+            self.frames.slots.resize(frame.end, Val::Int(0));
+        }
+        self.receive(&function.parameters, frame);
+        match self.block(&function.body, frame) {
+            Err(Leave::Return) => Ok(()),
+            other => other,
+        }
+    }
+
+    fn pass(&mut self, values: &[Val], frame: Frame) {
+        self.frames.passed.clear();
+        for value in values {
+            self.frames.passed.push(self.value(*value, frame));
+        }
+    }
+
+    fn receive(&mut self, temps: &[Val], frame: Frame) {
+        for (at, temp) in temps.iter().enumerate() {
+            self.define(*temp, self.frames.passed[at], frame);
+        }
+    }
+
+    #[inline]
+    fn define(&mut self, temp: Val, value: Val, frame: Frame) {
+        if let Val::Temp(id, _) = temp {
+            self.frames.slots[frame.temps + id as usize] = value;
+        }
+    }
+
+    #[inline]
+    fn value(&self, operand: Val, frame: Frame) -> Val {
+        if let Val::Temp(id, _) = operand { self.frames.slots[frame.temps + id as usize] } else { operand }
+    }
+
+    #[inline]
+    fn bits(&self, operand: Val, frame: Frame) -> u64 {
+        self.value(operand, frame).bits().unwrap_or(0)
+    }
+
+    #[inline]
+    fn address(&self, array: ArrayId, index: Val, frame: Frame) -> usize {
+        let cells = self.layout.of(array);
+        cells.start + (self.bits(index, frame) as usize & (cells.len() - 1))
+    }
+
+    fn block(&mut self, block: &Block, frame: Frame) -> Result<(), Leave> {
+        self.patience = self.patience.checked_sub(block.len() as u64).ok_or(Leave::Stop(OUT_OF_RANGE))?;
+        for stmt in block {
+            match stmt {
+                Stmt::Let(result, op) => {
+                    let value = self.op(op, result.ty(), frame);
+                    self.define(*result, value, frame);
+                }
+                Stmt::Declare(var, value) | Stmt::Set(var, value) => {
+                    self.frames.slots[frame.vars + var.0] = self.value(*value, frame)
+                }
+                Stmt::Store(array, index, value) => {
+                    self.memory[self.address(*array, *index, frame)] = self.bits(*value, frame)
+                }
+                Stmt::Tally(array, index, value) => {
+                    let at = self.address(*array, *index, frame);
+                    let sum = binary(
+                        Binary::Add,
+                        Val::from_bits(self.memory[at], value.ty()),
+                        self.value(*value, frame),
+                    );
+                    self.memory[at] = sum.and_then(Val::bits).unwrap_or(0);
+                }
+                Stmt::Tick(clock, index) => self.tick(*clock, *index, frame),
+                Stmt::If(condition, then, otherwise) => {
+                    self.block(if self.bits(*condition, frame) != 0 { then } else { otherwise }, frame)?
+                }
+                Stmt::Switch(index, arms) => {
+                    self.block(&arms[(self.bits(*index, frame) as usize).min(arms.len() - 1)], frame)?
+                }
+                Stmt::Exits(body, arms) => match self.block(body, frame) {
+                    Err(Leave::Jump(label)) => match arms.iter().find(|(own, _)| *own == label) {
+                        Some((_, arm)) => self.block(arm, frame)?,
+                        None => return Err(Leave::Jump(label)),
+                    },
+                    other => other?,
+                },
+                Stmt::Loop(own, body) => loop {
+                    match self.block(body, frame) {
+                        Err(Leave::Jump(label)) if label == *own => {}
+                        other => other?,
+                    }
+                },
+                Stmt::Jump(label) => return Err(Leave::Jump(*label)),
+                Stmt::Call { function, arguments, results } => {
+                    self.pass(arguments, frame);
+                    self.call(*function, frame.end)?;
+                    self.receive(results, frame);
+                }
+                Stmt::Return(values) => {
+                    self.pass(values, frame);
+                    return Err(Leave::Return);
+                }
+                Stmt::Require(condition, _) if self.bits(*condition, frame) != 0 => {}
+                Stmt::Stop(exit) | Stmt::Require(_, exit) => return Err(Leave::Stop(*exit)),
+                Stmt::Note(id, values) => {
+                    self.pass(values, frame);
+                    self.host.note(*id, &self.frames.passed);
+                }
+                Stmt::Traffic(_) => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn tick(&mut self, clock: Clock, index: Val, frame: Frame) {
+        for (id, array) in self.program.arrays.iter().enumerate() {
+            if matches!(array.purpose, Purpose::Timer(own) if own == clock) {
+                let one = self.address(ArrayId(id), index, frame);
+                let cells = if clock.per_index { one..one + 1 } else { self.layout.of(ArrayId(id)) };
+                self.memory[cells].iter_mut().for_each(|left| *left = left.saturating_sub(1));
+            }
+        }
+    }
+
+    #[inline]
+    fn op(&mut self, op: &Op, ty: Ty, frame: Frame) -> Val {
+        const TYPED: &str = "the builder gives each operation operands of its type";
+        match op {
+            Op::Unary(op, a) => unary(*op, self.value(*a, frame)).expect(TYPED),
+            Op::Binary(op, a, b) => binary(*op, self.value(*a, frame), self.value(*b, frame)).expect(TYPED),
+            Op::Select(condition, a, b) => {
+                self.value(if self.bits(*condition, frame) != 0 { *a } else { *b }, frame)
+            }
+            Op::Get(var) => self.frames.slots[frame.vars + var.0],
+            Op::Load(array, index) => Val::from_bits(self.memory[self.address(*array, *index, frame)], ty),
+            Op::Running(timer, index) => (self.memory[self.address(*timer, *index, frame)] != 0).into(),
+            Op::Draw(draw) => self.draw(draw, frame),
+            Op::DrawIf(condition, draw) if self.bits(*condition, frame) != 0 => self.draw(draw, frame),
+            Op::DrawIf(..) => Val::zero(ty),
+            Op::Ask(question) => {
+                let question = self.bits(*question, frame) as i64;
+                self.host.answer(question, dice_of(self.memory)).into()
+            }
+        }
+    }
+
+    fn draw(&mut self, draw: &Draw, frame: Frame) -> Val {
+        let word = next_word(dice_of(self.memory));
+        let number = |operand: &Val| match self.value(*operand, frame) {
+            Val::Num(x) => x,
+            whole => self.bits(whole, frame) as i64 as f64,
+        };
+        match draw {
+            Draw::Below(bound) => chance::below(word, self.bits(*bound, frame)).into(),
+            Draw::Chance(probability) => (chance::uniform(word) < number(probability)).into(),
+            Draw::Uniform => chance::uniform(word).into(),
+            Draw::Choose(weights) => chance::choose(word, weights.iter().map(number)).into(),
+            Draw::ChooseFrom(array) => {
+                chance::choose(word, self.memory[self.layout.of(*array)].iter().copied().map(f64::from_bits))
+                    .into()
+            }
+        }
+    }
+}

@@ -1,0 +1,205 @@
+//! Compiles a program to machine code with Cranelift, and enters it.
+
+mod calls;
+mod draws;
+mod function;
+mod operations;
+
+use std::sync::Mutex;
+
+use calls::HostPointer;
+use cranelift_codegen::ir::{AbiParam, Signature, types};
+use cranelift_codegen::isa::{self, CallConv};
+use cranelift_codegen::settings::{self, Configurable};
+use cranelift_frontend::FunctionBuilderContext;
+use cranelift_jit::{ArenaMemoryProvider, JITBuilder, JITModule};
+use cranelift_module::{FuncId, Module, default_libcall_names};
+use function::Shared;
+use skirmish_base::limits::NATIVE_OPERATIONS;
+use skirmish_base::number::grouped;
+
+use super::{Host, Polish};
+use crate::verify::{verify, verify_stack};
+use crate::{Exit, Function, Layout, Program, Ty};
+
+type Entry = unsafe extern "C" fn(memory: *mut u64, host: HostPointer) -> u64;
+
+/// Address space, not memory. All functions lie in one arena, so that calls between them stay in reach.
+const ARENA_BYTES_PER_STATEMENT: usize = 512;
+const ARENA_BASE_BYTES: usize = 1 << 20;
+/// Of stack, beside the frame: the return address, the frame pointer, the memory and the host.
+const CALL_BYTES: usize = 32;
+
+pub struct Code {
+    /// Kept only to be freed. The lock lets threads share what is never touched until then.
+    module: Mutex<Option<JITModule>>,
+    entries: Vec<Entry>,
+    memory_words: usize,
+}
+
+fn machine_type(ty: Ty) -> types::Type {
+    match ty {
+        Ty::Int => types::I64,
+        Ty::Num => types::F64,
+    }
+}
+
+/// The memory and the host come before a function's own parameters, and its exit before its results.
+fn signature(function: &Function, convention: CallConv) -> Signature {
+    let parameters = [Ty::Int, Ty::Int].into_iter().chain(function.parameters.iter().map(|value| value.ty()));
+    let results = [Ty::Int].into_iter().chain(function.results.iter().copied());
+    let abi = |ty| AbiParam::new(machine_type(ty));
+    Signature {
+        params: parameters.map(abi).collect(),
+        returns: results.map(abi).collect(),
+        call_conv: convention,
+    }
+}
+
+fn new_module(
+    target: isa::Builder,
+    statements: usize,
+    polish: Polish,
+) -> Result<JITModule, Box<dyn std::error::Error>> {
+    let mut flags = settings::builder();
+    let verifies = if cfg!(debug_assertions) { "true" } else { "false" };
+    for (flag, value) in [
+        ("opt_level", if polish == Polish::Fine { "speed" } else { "none" }),
+        ("unwind_info", "false"),
+        ("enable_verifier", verifies),
+        ("use_colocated_libcalls", "false"),
+        ("is_pic", "false"),
+        ("enable_probestack", "true"),
+        ("probestack_strategy", "inline"),
+    ] {
+        flags.set(flag, value)?;
+    }
+    let isa = target.finish(settings::Flags::new(flags))?;
+    if isa.pointer_type() != types::I64 {
+        return Err("it needs a 64-bit processor".into());
+    }
+    let mut builder = JITBuilder::with_isa(isa, default_libcall_names());
+    builder.memory_provider(Box::new(ArenaMemoryProvider::new_with_size(
+        ARENA_BASE_BYTES + statements * ARENA_BYTES_PER_STATEMENT,
+    )?));
+    Ok(JITModule::new(builder))
+}
+
+fn define(
+    module: &mut JITModule,
+    program: &Program,
+    layout: &Layout,
+) -> Result<Vec<FuncId>, Box<dyn std::error::Error>> {
+    let signatures: Vec<_> = (program.functions.iter().enumerate())
+        .map(|(id, function)| {
+            let is_entry = program.entries.iter().any(|entry| entry.0 == id);
+            // The tail convention returns several values in registers on every platform.
+            signature(function, if is_entry { module.isa().default_call_conv() } else { CallConv::Tail })
+        })
+        .collect();
+    let mut ids = Vec::new();
+    for signature in &signatures {
+        ids.push(module.declare_anonymous_function(signature)?);
+    }
+    let (shared, mut frames) = (Shared::new(program, layout, &ids), Vec::new());
+    let (mut context, mut builder_context) = (module.make_context(), FunctionBuilderContext::new());
+    for ((function, id), signature) in program.functions.iter().zip(&ids).zip(signatures) {
+        context.func.signature = signature;
+        function::translate(function, &shared, module, &mut context.func, &mut builder_context);
+        module.define_function(*id, &mut context).map_err(|error| format!("{error:?}"))?;
+        let frame = context.compiled_code().and_then(|code| code.buffer.frame_layout()).ok_or("no frame")?;
+        frames.push(frame.frame_to_fp_offset as usize + CALL_BYTES + 8 * function.parameters.len());
+        module.clear_context(&mut context);
+    }
+    verify_stack(program, &frames)?;
+    Ok(ids)
+}
+
+/// Compiles for another machine, such as `aarch64-apple-darwin`, and throws the code away.
+pub fn compile_for(
+    target: &str,
+    program: &Program,
+    polish: Polish,
+) -> Result<(), Box<dyn std::error::Error>> {
+    let mut module = new_module(isa::lookup_by_name(target)?, program.count(|_| true), polish)?;
+    define(&mut module, program, &Layout::new(program)).map(drop)
+}
+
+impl Code {
+    pub fn compile(program: &Program, layout: &Layout, polish: Polish) -> Result<Code, String> {
+        verify(program, layout)?;
+        let statements = program.count(|_| true);
+        if statements > NATIVE_OPERATIONS {
+            return Err(format!(
+                "the program passes its limit of {} operations",
+                grouped(NATIVE_OPERATIONS as u64)
+            ));
+        }
+        let mut module = new_module(cranelift_native::builder()?, statements, polish)
+            .map_err(|error| error.to_string())?;
+        let ids = define(&mut module, program, layout).map_err(|error| error.to_string())?;
+        module.finalize_definitions().map_err(|error| error.to_string())?;
+        // SAFETY: `verify` saw that an entry takes and gives nothing of its own, so `signature` made it an
+        // `Entry`, in the platform's C convention.
+        let entry =
+            |id| unsafe { std::mem::transmute::<*const u8, Entry>(module.get_finalized_function(id)) };
+        let entries = program.entries.iter().map(|function| entry(ids[function.0])).collect();
+        Ok(Code { module: Mutex::new(Some(module)), entries, memory_words: layout.start.len() })
+    }
+
+    #[inline]
+    pub fn run(&self, entry: usize, memory: &mut [u64], mut host: &mut dyn Host) -> Exit {
+        assert_eq!(memory.len(), self.memory_words);
+        // SAFETY: the code lives as long as `self`. The IR has no pointers, so whatever the scenario:
+        // - The code reaches memory only at the dice, through `function::Translator::address`, which masks
+        //   every index to its array's length, and by handing one whole array to `calls::choose`. `verify`
+        //   saw that the length of each array in use is a power of two, and that it lies in `memory`.
+        // - It calls only `calls` and `number`, and its own functions, which `verify` saw to fit each call.
+        //   It passes `host` back unchanged. A jump table's index is cut to the table.
+        // - `verify_stack` saw that its deepest calls fit `limits::NESTED_BYTES`. On a smaller stack it still
+        //   could not pass the guard page, since large frames are probed.
+        unsafe { self.entries[entry](memory.as_mut_ptr(), (&raw mut host).cast()) as Exit }
+    }
+}
+
+impl Drop for Code {
+    fn drop(&mut self) {
+        if let Some(module) = self.module.get_mut().ok().and_then(Option::take) {
+            // SAFETY: the code is entered only through `run`, which borrows `self`, so none is running.
+            unsafe { module.free_memory() }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::engine::Unwatched;
+    use crate::{Array, ArrayId, Builder, FunctionId, Op, Purpose, RETURNED, Stmt, Val};
+
+    #[test]
+    fn an_index_that_is_out_of_range_stays_in_its_array() {
+        let (cells, index) = (ArrayId(0), Val::Temp(0, Ty::Int));
+        let array =
+            Array { name: "cells".into(), ty: Ty::Int, purpose: Purpose::State, start: vec![Val::Int(0); 4] };
+        // The host answers -1.
+        let body = vec![
+            Stmt::Let(index, Op::Ask(Val::Int(0))),
+            Stmt::Store(cells, index, Val::Int(7)),
+            Stmt::Store(cells, Val::Int(5), Val::Int(9)),
+        ];
+        let mut program = Builder::default().finish(vec![FunctionId(0)]);
+        (program.arrays, program.functions) =
+            (vec![array; 2], vec![Function { temps: 1, body, ..Function::default() }]);
+        let layout = Layout::new(&program);
+        let mut memory = layout.start.clone();
+        assert_eq!(
+            Code::compile(&program, &layout, Polish::Fine).unwrap().run(0, &mut memory, &mut Unwatched),
+            RETURNED
+        );
+        assert_eq!(memory[..12], [0, 0, 0, 0, 0, 9, 0, 7, 0, 0, 0, 0]);
+        assert!(memory[12..].iter().all(|word| *word == 0));
+        program.arrays[0].start.pop();
+        assert!(Code::compile(&program, &Layout::new(&program), Polish::Fine).is_err());
+    }
+}

@@ -1,0 +1,19 @@
+//! The program that a scenario becomes, its builder, its passes and its text form. It never mentions a
+//! unit or a move.
+
+mod builder;
+pub mod chance;
+pub mod engine;
+mod evaluate;
+mod layout;
+#[cfg(feature = "native")]
+pub mod passes;
+mod program;
+mod text;
+#[cfg(feature = "native")]
+pub mod verify;
+
+pub use builder::Builder;
+pub use evaluate::{binary, unary};
+pub use layout::{Layout, WordTransfer};
+pub use program::*;

@@ -1,0 +1,146 @@
+//! What the passes share: access to operands, and a place to put replacement statements.
+
+use crate::evaluate::fold;
+use crate::*;
+
+impl Draw {
+    fn each_operand(&mut self, mut visit: impl FnMut(&mut Val)) {
+        match self {
+            Draw::Below(a) | Draw::Chance(a) => visit(a),
+            Draw::Choose(weights) => weights.iter_mut().for_each(visit),
+            Draw::Uniform | Draw::ChooseFrom(_) => {}
+        }
+    }
+}
+
+impl Op {
+    pub fn each_operand(&mut self, mut visit: impl FnMut(&mut Val)) {
+        match self {
+            Op::Unary(_, a) | Op::Load(_, a) | Op::Running(_, a) | Op::Ask(a) => visit(a),
+            Op::Binary(_, a, b) => [a, b].into_iter().for_each(visit),
+            Op::Select(condition, a, b) => [condition, a, b].into_iter().for_each(visit),
+            Op::Draw(draw) => draw.each_operand(visit),
+            Op::DrawIf(condition, draw) => {
+                visit(condition);
+                draw.each_operand(visit);
+            }
+            Op::Get(_) => {}
+        }
+    }
+
+    pub fn is_pure(&self) -> bool {
+        !matches!(self, Op::Draw(_) | Op::DrawIf(..) | Op::Ask(_))
+    }
+}
+
+pub fn does_nothing(block: &Block) -> bool {
+    block.iter().all(|stmt| matches!(stmt, Stmt::Traffic(_)))
+}
+
+impl Stmt {
+    /// Visits what it reads itself, apart from its blocks.
+    pub fn each_operand(&mut self, mut visit: impl FnMut(&mut Val)) {
+        match self {
+            Stmt::Let(_, op) => op.each_operand(visit),
+            Stmt::Declare(_, a) | Stmt::Set(_, a) | Stmt::Tick(_, a) | Stmt::Require(a, _) => visit(a),
+            Stmt::If(a, ..) | Stmt::Switch(a, _) => visit(a),
+            Stmt::Store(_, index, value) | Stmt::Tally(_, index, value) => {
+                [index, value].into_iter().for_each(visit)
+            }
+            Stmt::Call { arguments: values, .. } | Stmt::Return(values) | Stmt::Note(_, values) => {
+                values.iter_mut().for_each(visit)
+            }
+            Stmt::Exits(..) | Stmt::Loop(..) | Stmt::Jump(_) | Stmt::Stop(_) | Stmt::Traffic(_) => {}
+        }
+    }
+
+    #[inline]
+    pub fn each_block(&mut self, mut visit: impl FnMut(&mut Block)) {
+        match self {
+            Stmt::If(_, then, otherwise) => [then, otherwise].into_iter().for_each(visit),
+            Stmt::Switch(_, arms) => arms.iter_mut().for_each(visit),
+            Stmt::Exits(body, arms) => {
+                visit(body);
+                arms.iter_mut().for_each(|(_, arm)| visit(arm));
+            }
+            Stmt::Loop(_, body) => visit(body),
+            _ => {}
+        }
+    }
+
+    /// Of an `If` or a `Switch`.
+    pub fn arms_mut(&mut self) -> Vec<&mut Block> {
+        match self {
+            Stmt::If(_, then, otherwise) => vec![then, otherwise],
+            Stmt::Switch(_, arms) => arms.iter_mut().collect(),
+            _ => Vec::new(),
+        }
+    }
+}
+
+/// Visits each statement after those inside it, and removes it unless `keep` is true.
+pub fn retain(block: &mut Block, keep: &mut impl FnMut(&mut Stmt) -> bool) {
+    block.retain_mut(|stmt| {
+        stmt.each_block(|inner| retain(inner, keep));
+        keep(stmt)
+    });
+}
+
+pub struct Out<'a> {
+    pub function: &'a mut Function,
+    block: Block,
+}
+
+impl Out<'_> {
+    pub fn push(&mut self, stmt: Stmt) {
+        if !self.block.last().is_some_and(Stmt::diverges) {
+            self.block.push(stmt);
+        }
+    }
+
+    pub fn compute(&mut self, ty: Ty, op: Op) -> Val {
+        fold(&op).unwrap_or_else(|| {
+            let result = self.function.temp(ty);
+            self.push(Stmt::Let(result, op));
+            result
+        })
+    }
+
+    pub fn int(&mut self, op: Binary, a: impl Into<Val>, b: impl Into<Val>) -> Val {
+        self.compute(Ty::Int, Op::Binary(op, a.into(), b.into()))
+    }
+}
+
+/// Replaces each statement, in order, with what `replace` puts out. Its blocks have been replaced by then.
+pub fn rewrite(function: &mut Function, replace: &mut impl FnMut(Stmt, &mut Out)) {
+    let body = std::mem::take(&mut function.body);
+    function.body = rewrite_block(body, function, replace);
+}
+
+fn rewrite_block(block: Block, function: &mut Function, replace: &mut impl FnMut(Stmt, &mut Out)) -> Block {
+    let mut out = Out { function, block: Block::with_capacity(block.len()) };
+    for mut stmt in block {
+        stmt.each_block(|inner| *inner = rewrite_block(std::mem::take(inner), out.function, replace));
+        replace(stmt, &mut out);
+    }
+    out.block
+}
+
+/// What each temp of a function has been replaced by.
+pub struct Substitutes(Vec<Option<Val>>);
+
+impl Substitutes {
+    pub fn new(function: &Function) -> Self {
+        Substitutes(vec![None; function.temps as usize])
+    }
+
+    pub fn insert(&mut self, old: Val, new: Val) {
+        if let Val::Temp(id, _) = old {
+            self.0[id as usize] = Some(new);
+        }
+    }
+
+    pub fn get(&self, value: Val) -> Val {
+        if let Val::Temp(id, _) = value { self.0[id as usize].unwrap_or(value) } else { value }
+    }
+}

@@ -1,0 +1,226 @@
+//! `[campaign]`, and a stage's `next`, as one stage sees them.
+
+use skirmish_base::{limits, number};
+
+use super::checker::{Checker, Fact};
+use super::names::{Global, spelling};
+use super::scope::{Moment, Scope, Sees};
+use super::*;
+use crate::diagnostic::{Site, suggest};
+use crate::scenario::keys;
+use crate::script;
+
+const DEFAULT_MAX_BATTLES: u64 = 100;
+
+/// The scope of `--where`, which sees the metrics of `owner`.
+fn asking(owner: &Node, moment: Moment) -> Scope {
+    let metrics = Some(owner.entries("metrics").map(|(name, _)| name.to_owned()).collect());
+    Scope { moment, metrics, in_metric: true, ..Scope::battle(&[]) }
+}
+
+impl<'a> Checker<'a> {
+    pub fn campaign_vars(&self) -> impl Iterator<Item = (&'a str, &'a Node)> + use<'a> {
+        self.root.get("campaign").into_iter().flat_map(|campaign| campaign.entries("vars"))
+    }
+
+    pub fn read_campaign(&mut self, stage: Option<usize>, question: Option<&Node>) {
+        let root = self.root;
+        let stages = self.table_at(root, "stages");
+        let (node, (name, own)) = match (root.get("campaign"), stage) {
+            (Some(campaign), Some(id)) => (campaign, stages[id]),
+            (None, None) => {
+                return self.rules.question =
+                    question.map(|formula| self.located(formula, &asking(root, Moment::Battle)));
+            }
+            (Some(campaign), None) => {
+                return self.error(
+                    &campaign.key_site,
+                    "a campaign needs a stage",
+                    "add [stages.NAME], with a `next`",
+                );
+            }
+            (None, Some(_)) => {
+                return self.error(
+                    &stages[0].1.key_site,
+                    "stages need a campaign",
+                    "add [campaign], with start = \"NAME\"",
+                );
+            }
+        };
+        self.allow_keys(node, &keys::CAMPAIGN);
+        let weight = own
+            .entries("encounter")
+            .next()
+            .map(|(_, weight)| self.constant(weight).unwrap_or(1.0).clamp(0.0, limits::TOTALLED));
+        self.found(spelling(if weight.is_some() { written_name(name) } else { name }, &own.key_site));
+        self.campaign.stages = stages.iter().map(|(name, _)| name.to_string()).collect();
+        self.read_course(node);
+        let first_var = self.rules.vars.len() - self.campaign_vars().count();
+        for (id, (_, start)) in (first_var..).zip(self.table_at(node, "vars")) {
+            self.rules.vars[id].start = self.formula(start, Type::Number, &Scope::new(Sees::Dice, &[]));
+        }
+        let at = |moment| Scope { moment, in_metric: moment != Moment::CampaignStart, ..Scope::battle(&[]) };
+        let on_start = node.get("on").map_or_else(Vec::new, |on| {
+            self.allow_keys(on, &keys::CAMPAIGN_ON);
+            self.script_at(on, "start", &at(Moment::CampaignStart))
+        });
+        if own.get("next").is_none()
+            && self.found(own.table().ok_or_else(|| own.mismatch("a table", "[stages.NAME]"))).is_some()
+        {
+            self.error(
+                &own.key_site,
+                format!("the stage `{name}` has no `next`"),
+                "write next = \"finish(cleared)\", or go(STAGE)",
+            );
+        }
+        let next = self.script_at(own, "next", &at(Moment::BetweenBattles));
+        let mut metrics = Vec::new();
+        for (name, formula) in self.table_at(node, "metrics") {
+            self.found(spelling(name, &formula.key_site));
+            if name == "battles" {
+                self.error(
+                    &formula.key_site,
+                    "every campaign has the metric `battles`",
+                    "choose another name",
+                );
+            }
+            metrics.push((name.to_owned(), self.located(formula, &at(Moment::CampaignEnd))));
+        }
+        let kept = self.named_at(node, "keep", Self::kept);
+        self.problems.extend(super::lasting::warnings(&next, &kept, &self.rules));
+        self.rules.stage = Some(Stage {
+            name: name.to_owned(),
+            site: own.get("next").unwrap_or(own).key_site.clone(),
+            team: node
+                .get("team")
+                .and_then(|team| self.text(team).and_then(|name| self.team_named(name, &team.site)))
+                .unwrap_or(0),
+            kept,
+            weight,
+            question: question.map(|formula| self.located(formula, &asking(node, Moment::CampaignEnd))),
+            campaign: Campaign::default(),
+            first_var,
+            on_start,
+            next,
+            metrics,
+        });
+    }
+
+    fn read_course(&mut self, node: &Node) {
+        match node.get("start") {
+            Some(start) => {
+                self.campaign.start =
+                    self.text(start).and_then(|name| self.stage_named(name, &start.site)).unwrap_or(0)
+            }
+            None => self.error(
+                &node.key_site,
+                "the campaign has no `start`",
+                "write start = \"NAME\", with the name of a stage",
+            ),
+        }
+        self.campaign.max_battles = DEFAULT_MAX_BATTLES;
+        let Some(written) = node.get("max_battles") else { return };
+        let most = self.constant(written).map_or(1.0, number::count);
+        if !(1.0..=limits::CAMPAIGN_BATTLES).contains(&most) {
+            let message = format!(
+                "`max_battles` is from 1 to the limit of {}",
+                number::grouped(limits::CAMPAIGN_BATTLES as u64)
+            );
+            self.error(&written.site, message, "write a number in that range");
+        }
+        self.campaign.max_battles = most as u64;
+    }
+
+    fn stage_named(&mut self, name: &str, site: &Site) -> Option<usize> {
+        let stages = &self.campaign.stages;
+        let found = stages.iter().position(|stage| written_name(stage) == name);
+        let remedy =
+            || suggest(name, stages.iter().map(|stage| written_name(stage)), "define it under [stages]");
+        self.found(
+            found.ok_or_else(|| Diagnostic::error(site, format!("there is no stage `{name}`"), remedy())),
+        )
+    }
+
+    fn team_named(&mut self, name: &str, site: &Site) -> Option<TeamId> {
+        let select = |global| if let Global::Team(id) = global { Some(id) } else { None };
+        self.found(self.names.globals.resolve(name, "team", site, select))
+    }
+
+    fn kept(&mut self, name: &str, site: &Site) -> Option<Kept> {
+        let (kept, holds_a_number) = match name.split_once('.') {
+            None => {
+                let battle_vars = self.root.entries("vars").count();
+                let select = |global| if let Global::Var(id) = global { Some(id) } else { None };
+                let id = self.found(self.names.globals.resolve(name, "var", site, select))?;
+                if id >= battle_vars {
+                    self.error(
+                        site,
+                        format!("`{name}` is the campaign's own var, which always lasts"),
+                        "take it out of `keep`",
+                    );
+                }
+                self.note(Fact::ReadsVar(id));
+                (Kept::Var(id), self.rules.vars[id].holds == Type::Number)
+            }
+            Some((team, "hp")) => (Kept::Hp(self.team_named(team, site)?), true),
+            Some((team, "kind")) if self.declared_stat("kind").is_none() => {
+                (Kept::Kind(self.team_named(team, site)?), true)
+            }
+            Some((team, stat)) => {
+                let (team, id) = (self.team_named(team, site)?, self.stat_named(stat, site)?);
+                (
+                    Kept::Stat(team, id),
+                    self.rules.stats[id].holds == Type::Number && !self.rules.stats[id].per_unit,
+                )
+            }
+        };
+        if !holds_a_number {
+            self.error(
+                site,
+                format!("`{name}` is not a plain number, so it cannot be kept"),
+                "keep a number that stands for it",
+            );
+        }
+        Some(kept)
+    }
+
+    /// `go`, `save`, `load`, and the `finish` of a campaign.
+    pub fn campaign_step(&mut self, call: &script::Call, scope: &Scope) -> Option<Statement> {
+        let (function, (name, site)) =
+            (call.function.text.as_str(), self.bare_name(&call.arguments[0], scope)?);
+        let allowed = scope.moment == Moment::BetweenBattles
+            || scope.moment == Moment::CampaignStart && matches!(function, "save" | "load");
+        if scope.anywhere {
+            return None;
+        } else if !allowed {
+            self.error(
+                &scope.at(&call.at),
+                format!("`{function}` has no meaning here"),
+                "it belongs in a stage's `next`, in a campaign",
+            );
+            return None;
+        }
+        let index = |names: &mut Vec<String>| {
+            names.iter().position(|known| *known == name).unwrap_or_else(|| {
+                names.push(name.clone());
+                names.len() - 1
+            })
+        };
+        let step = match function {
+            "go" => Step::Go(self.stage_named(&name, &site)?),
+            "save" => Step::Save(index(&mut self.campaign.slots)),
+            "load" => Step::Load(index(&mut self.campaign.slots)),
+            _ if name == "timeout" => Step::Finish(self.campaign.timeout()),
+            _ => Step::Finish(index(&mut self.campaign.outcomes)),
+        };
+        self.steps.push((step, site.clone()));
+        Some(Statement::Campaign(step, site))
+    }
+
+    /// `won(OUTCOME)` at a campaign's end.
+    pub fn campaign_outcome(&self, syntax: &script::Expr, scope: &Scope) -> Option<Expr> {
+        let script::ExprKind::Name(name) = &syntax.kind else { return None };
+        let outcome = self.campaign.outcome_names().iter().position(|outcome| outcome == name);
+        outcome.filter(|_| scope.moment == Moment::CampaignEnd).map(Expr::Concluded)
+    }
+}

@@ -1,0 +1,189 @@
+//! Formulas that can be evaluated at load, and the slips that their values show.
+
+use skirmish_base::number::{self, short_text};
+
+use super::checker::{Checker, Definition, Fact};
+use super::scope::Scope;
+use super::*;
+use crate::diagnostic::Site;
+
+enum Stuck {
+    Varies,
+    Fault(Site, &'static str),
+}
+
+struct Evaluator<'a> {
+    rules: &'a Rules,
+    /// The unit whose starting stats `self` reads.
+    kind: Option<&'a Kind>,
+    locals: Vec<(LocalId, f64)>,
+    read_params: bool,
+}
+
+impl Evaluator<'_> {
+    fn value(&mut self, expr: &Expr) -> Result<f64, Stuck> {
+        let truth = |holds: bool| f64::from(u8::from(holds));
+        let finite = |value: f64, site: &Site| match value.is_finite() {
+            true => Ok(value),
+            false => Err(Stuck::Fault(site.clone(), "this has no finite value")),
+        };
+        Ok(match expr {
+            Expr::Number(value) => *value,
+            Expr::Param(id) => {
+                self.read_params = true;
+                Some(self.rules.params[*id].value).filter(|value| !value.is_nan()).ok_or(Stuck::Varies)?
+            }
+            Expr::Local(id) => self.locals.iter().rfind(|local| local.0 == *id).ok_or(Stuck::Varies)?.1,
+            Expr::Field(_, Field::Stat(id) | Field::Base(id)) => {
+                let own = self.kind.ok_or(Stuck::Varies)?.stats.get(id);
+                self.value(own.unwrap_or(&self.rules.stats[*id].default))?
+            }
+            Expr::Negate(operand) => -self.value(operand)?,
+            Expr::Not(operand) => truth(self.value(operand)? == 0.0),
+            Expr::And(both) => truth(self.value(&both[0])? != 0.0 && self.value(&both[1])? != 0.0),
+            Expr::Or(both) => truth(self.value(&both[0])? != 0.0 || self.value(&both[1])? != 0.0),
+            Expr::If(_, parts) => {
+                let branch = if self.value(&parts[0])? != 0.0 { 1 } else { 2 };
+                self.value(&parts[branch])?
+            }
+            Expr::Compare(comparison, both) => {
+                truth(compare(*comparison, self.value(&both[0])?, self.value(&both[1])?))
+            }
+            Expr::Arithmetic(operator, both, site) => {
+                match (operator, self.value(&both[0])?, self.value(&both[1])?) {
+                    (Arithmetic::Add, a, b) => finite(a + b, site)?,
+                    (Arithmetic::Subtract, a, b) => finite(a - b, site)?,
+                    (Arithmetic::Multiply, a, b) => finite(a * b, site)?,
+                    (Arithmetic::Divide, _, 0.0) => {
+                        return Err(Stuck::Fault(site.clone(), "division by zero"));
+                    }
+                    (Arithmetic::Divide, a, b) => finite(a / b, site)?,
+                }
+            }
+            Expr::Math(function, arguments, site) => {
+                let values: Vec<f64> = arguments.iter().map(|x| self.value(x)).collect::<Result<_, _>>()?;
+                finite(math(*function, &values), site)?
+            }
+            Expr::With(arguments, body) => {
+                for (id, _, argument) in arguments {
+                    let value = self.value(argument)?;
+                    self.locals.push((*id, value));
+                }
+                self.value(body)?
+            }
+            Expr::Lookup(id, arguments) => {
+                let Some(Table::Steps(steps)) = self.rules.tables.get(*id) else { return Err(Stuck::Varies) };
+                let key = self.value(&arguments[0])?;
+                steps.iter().rfind(|step| step.0 <= key).unwrap_or(&steps[0]).1
+            }
+            _ => return Err(Stuck::Varies),
+        })
+    }
+}
+
+fn compare(comparison: Comparison, a: f64, b: f64) -> bool {
+    match comparison {
+        Comparison::Equal => a == b,
+        Comparison::NotEqual => a != b,
+        Comparison::Less => a < b,
+        Comparison::AtMost => a <= b,
+        Comparison::Greater => a > b,
+        Comparison::AtLeast => a >= b,
+    }
+}
+
+fn math(function: Math, values: &[f64]) -> f64 {
+    let x = values[0];
+    match function {
+        Math::Min => values.iter().copied().fold(x, f64::min),
+        Math::Max => values.iter().copied().fold(x, f64::max),
+        Math::Clamp => x.max(values[1]).min(values[2]),
+        Math::Abs => x.abs(),
+        Math::Floor => number::floor(x),
+        Math::Ceil => number::ceil(x),
+        Math::Round => number::round(x),
+        Math::Sqrt => x.sqrt(),
+        Math::Pow => number::pow(x, values[1]),
+        Math::Mod => number::modulo(x, values[1]),
+    }
+}
+
+impl Checker<'_> {
+    fn evaluator(&self) -> Evaluator<'_> {
+        Evaluator { rules: &self.rules, kind: None, locals: Vec::new(), read_params: false }
+    }
+
+    pub fn value_of(&self, expr: &Expr) -> Option<f64> {
+        self.evaluator().value(expr).ok()
+    }
+
+    pub fn starting_hp(&self, kind: &Kind) -> Option<f64> {
+        Evaluator { kind: Some(kind), ..self.evaluator() }.value(&kind.hp.expr).ok()
+    }
+
+    /// A constant's value where that value is surely meant. In `if(n > 0, 1 / n, 0)` the param `n` may be 0.
+    pub fn sure_value(&self, expr: &Expr, scope: &Scope) -> Option<f64> {
+        let mut evaluator = self.evaluator();
+        evaluator.value(expr).ok().filter(|_| !(scope.guarded && evaluator.read_params))
+    }
+
+    pub fn evaluate_at_load(&mut self, expr: &Expr) -> Option<f64> {
+        match self.evaluator().value(expr) {
+            Ok(value) => {
+                self.rules.fixed_at_load.extend(self.open_params.is_empty().then_some(value));
+                return Some(value);
+            }
+            Err(Stuck::Fault(site, message)) => {
+                self.error(&site, message, "change the numbers that it is made from")
+            }
+            Err(Stuck::Varies) => {}
+        }
+        None
+    }
+
+    /// Evaluates a param on first use, since params may be written in any order.
+    pub fn evaluate_param(&mut self, id: ParamId, used_at: &Site) {
+        if let Some(first) = self.open_params.iter().position(|open| *open == id) {
+            let circle = self.open_params[first..].iter().chain([&id]);
+            let names: Vec<_> = circle.map(|id| self.rules.params[*id].name.as_str()).collect();
+            let message = format!("these params are made from each other: {}", names.join(" -> "));
+            self.error(used_at, message, "give one of them a plain value");
+        } else if self.known_params.insert(id) {
+            self.open_params.push(id);
+            let node = self.node("params", &self.rules.params[id].name);
+            let value = self.within(Definition::Rules, |checker| checker.constant(node));
+            self.rules.params[id].value = value.unwrap_or(f64::NAN);
+            self.open_params.pop();
+        }
+    }
+
+    pub fn param(&mut self, id: ParamId, site: &Site) -> Expr {
+        self.evaluate_param(id, site);
+        self.note(Fact::ReadsParam(id));
+        Expr::Param(id)
+    }
+
+    pub fn check_probability(&mut self, expr: &Expr, site: &Site, scope: &Scope) {
+        let Some(value) = self.sure_value(expr, scope).filter(|value| !(0.0..=1.0).contains(value)) else {
+            return;
+        };
+        let message = format!("a probability is from 0 to 1, and this is {}", short_text(value));
+        let remedy = match value > 1.0 && value <= 100.0 {
+            true => format!("for a percentage, write \"{}%\"", short_text(value)),
+            false => "write a share such as 0.8, or \"80%\"".to_owned(),
+        };
+        let mut evaluator = self.evaluator();
+        let is_computed =
+            evaluator.value(expr).is_ok() && evaluator.read_params && !matches!(expr, Expr::Param(_));
+        // A sum of knobs may pass 1 at the end of a sweep, and is then cut as any computed probability is.
+        if is_computed {
+            self.warn(
+                site,
+                message,
+                "it counts as the nearer of 0 and 1; write clamp(…, 0, 1) if that is meant",
+            );
+        } else {
+            self.error(site, message, remedy);
+        }
+    }
+}

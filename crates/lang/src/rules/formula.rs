@@ -1,0 +1,360 @@
+//! The types of formulas: literals, names and operators.
+
+use skirmish_base::limits;
+use skirmish_base::number::grouped;
+
+use super::checker::{Checker, Fact, unknown};
+use super::names::{CORE_WORDS, FREE_WORDS, Global, find};
+use super::scope::{Binding, Scope, Sees};
+use super::*;
+use crate::diagnostic::{Site, closest};
+use crate::script::{self, ExprKind, Operator};
+
+pub type Checked = (Expr, Type);
+
+pub fn noun(of: Type) -> &'static str {
+    match of {
+        Type::Number => "a number",
+        Type::Unit => "a unit",
+        Type::Group => "a group",
+        Type::Move => "a move",
+        Type::Cause => "a cause",
+        Type::Team => "a team",
+        Type::Unknown | Type::Absent(_) => "a name",
+    }
+}
+
+/// A team's name is the group of its units in play, but serves wherever the team itself is wanted.
+pub fn as_team(checked: Checked) -> Checked {
+    match checked {
+        (Expr::Members(team, Members::InPlay), _) => (*team, Type::Team),
+        other => other,
+    }
+}
+
+impl Checker<'_> {
+    pub fn typed(&mut self, syntax: &script::Expr, wanted: Type, scope: &Scope) -> Expr {
+        let checked = self.expr(syntax, scope);
+        self.coerce(checked, wanted, &scope.at(&syntax.at))
+    }
+
+    pub fn number(&mut self, syntax: &script::Expr, scope: &Scope) -> Expr {
+        self.typed(syntax, Type::Number, scope)
+    }
+
+    pub fn coerce(&mut self, checked: Checked, wanted: Type, site: &Site) -> Expr {
+        let (expr, found) = if wanted == Type::Team { as_team(checked) } else { checked };
+        let remedy = match (found, wanted) {
+            _ if found == wanted => return expr,
+            (Type::Unknown, _) | (_, Type::Unknown | Type::Absent(_)) | (Type::Unit, Type::Group) => {
+                return expr;
+            }
+            (Type::Absent(_), Type::Unit | Type::Group | Type::Team) => return expr,
+            (Type::Absent(index), _) => {
+                self.problems.push(self.absences[index].clone());
+                return expr;
+            }
+            (Type::Team, Type::Group) if !matches!(expr, Expr::Word(Word::Battle)) => {
+                return Expr::Members(Box::new(expr), Members::InPlay);
+            }
+            (Type::Group, Type::Unit) => "take one of them with front(…), pick(…), lowest(…) or highest(…)",
+            (Type::Group, Type::Number) => "write count(…), any(…) or sum(…, it.hp)",
+            (Type::Unit, Type::Number) => "read something of it, such as `.hp` or `.alive`",
+            (Type::Unit, Type::Team) => "write `.team` after it",
+            (Type::Move | Type::Cause, Type::Number) => "read one of its tags, such as `move.fire`",
+            (_, Type::Group) => "write a group such as `foes` or `allies`, or a unit such as `self`",
+            (_, Type::Unit) => "write a unit such as `self`, `target` or `none`",
+            _ => &format!("write {} here", noun(wanted)),
+        };
+        self.refuse(site, format!("expected {}, found {}", noun(wanted), noun(found)), remedy).0
+    }
+
+    pub fn expr(&mut self, syntax: &script::Expr, scope: &Scope) -> Checked {
+        let site = scope.at(&syntax.at);
+        self.descend(&site, |checker| checker.term(syntax, &site, scope)).unwrap_or_else(unknown)
+    }
+
+    /// Bounds the size and depth of what functions and params expand to.
+    pub fn descend<T>(&mut self, site: &Site, check: impl FnOnce(&mut Self) -> T) -> Option<T> {
+        if self.has_errors_enough() {
+            return None;
+        }
+        self.terms += 1;
+        if self.terms >= limits::EXPANDED_TERMS || self.depth > limits::EXPANDED_DEPTH {
+            if self.terms <= limits::EXPANDED_TERMS {
+                let (terms, depth) =
+                    (grouped(limits::EXPANDED_TERMS as u64), grouped(limits::EXPANDED_DEPTH as u64));
+                let message =
+                    format!("written out, the formulas pass the limit of {terms} terms, or {depth} deep");
+                self.error(site, message, "shorten this, or call fewer functions from within functions");
+            }
+            self.terms = limits::EXPANDED_TERMS;
+            return None;
+        }
+        self.depth += 1;
+        let checked = check(self);
+        self.depth -= 1;
+        Some(checked)
+    }
+
+    fn term(&mut self, syntax: &script::Expr, site: &Site, scope: &Scope) -> Checked {
+        let number = match &syntax.kind {
+            ExprKind::Number(value) | ExprKind::Percent(value) => Expr::Number(*value),
+            ExprKind::Dice(dice) => return self.dice(*dice, site, scope),
+            ExprKind::Negate(operand) => Expr::Negate(Box::new(self.number(operand, scope))),
+            ExprKind::Not(operand) => Expr::Not(Box::new(self.number(operand, scope))),
+            ExprKind::Binary(operator, left, right) => {
+                return self.binary(*operator, left, right, site, scope);
+            }
+            ExprKind::Name(name) => return self.name(name, site, scope),
+            ExprKind::Field(owner, field) => return self.member(owner, field, scope),
+            ExprKind::Index(field, unit) => return self.per_unit(field, unit, scope),
+            ExprKind::Call(call) => return self.call(call, scope),
+            ExprKind::Text(_) => {
+                return self.refuse(site, "only `say` takes text", "write a name without quotes");
+            }
+            ExprKind::Names(_) => {
+                return self.refuse(site, "only `tags =` takes a list", "remove the brackets");
+            }
+        };
+        (number, Type::Number)
+    }
+
+    /// Whether chance is allowed here.
+    pub fn may_roll(&mut self, site: &Site, scope: &Scope) -> bool {
+        if scope.sees < Sees::Dice {
+            self.error(
+                site,
+                "this is evaluated once, at load, so it cannot roll dice",
+                "write a fixed number here; dice can stand in a var, a stat or a script",
+            );
+        } else if scope.in_modifier {
+            self.error(
+                site,
+                "this is evaluated at each read, so it cannot roll dice",
+                "roll into a stat first",
+            );
+        }
+        scope.sees >= Sees::Dice && !scope.in_modifier
+    }
+
+    fn binary(
+        &mut self,
+        operator: Operator,
+        left: &script::Expr,
+        right: &script::Expr,
+        site: &Site,
+        scope: &Scope,
+    ) -> Checked {
+        self.suspect_operands(operator, left, right, scope);
+        let number = match operator {
+            Operator::Where => {
+                let group = self.typed(left, Type::Group, scope);
+                let condition = self.number(right, &scope.with(Word::It));
+                return (Expr::Where(Box::new([group, condition]), site.clone()), Type::Group);
+            }
+            Operator::And => {
+                Expr::And(Box::new([self.number(left, scope), self.number(right, &scope.guarded())]))
+            }
+            Operator::Or => {
+                Expr::Or(Box::new([self.number(left, scope), self.number(right, &scope.guarded())]))
+            }
+            Operator::Compare(comparison) => self.comparison(comparison, left, right, scope),
+            Operator::Arithmetic(operator) => {
+                let both = [self.number(left, scope), self.number(right, scope)];
+                if operator == Arithmetic::Divide && self.sure_value(&both[1], scope) == Some(0.0) {
+                    return self.refuse(
+                        site,
+                        "division by zero",
+                        "divide by something else, or test it first with if(…)",
+                    );
+                }
+                Expr::Arithmetic(operator, Box::new(both), site.clone())
+            }
+        };
+        (number, Type::Number)
+    }
+
+    fn comparison(
+        &mut self,
+        comparison: Comparison,
+        left: &script::Expr,
+        right: &script::Expr,
+        scope: &Scope,
+    ) -> Expr {
+        let (a, b) = (self.expr(left, scope), self.expr(right, scope));
+        let tests_identity = matches!(comparison, Comparison::Equal | Comparison::NotEqual);
+        let identified = [a.1, b.1].into_iter().find(|of| !matches!(of, Type::Absent(_) | Type::Group));
+        let common = match identified.filter(|_| tests_identity) {
+            Some(of @ (Type::Unit | Type::Move | Type::Team | Type::Unknown)) => of,
+            None if tests_identity => Type::Unit,
+            _ => Type::Number,
+        };
+        let both =
+            [self.coerce(a, common, &scope.at(&left.at)), self.coerce(b, common, &scope.at(&right.at))];
+        Expr::Compare(comparison, Box::new(both))
+    }
+
+    pub fn name(&mut self, name: &str, site: &Site, scope: &Scope) -> Checked {
+        let name = match scope.local(name) {
+            Some(Binding::Local(id, holds)) => return (Expr::Local(*id), *holds),
+            Some(Binding::Alias(other)) => other,
+            None => name,
+        };
+        let global = self.names.globals.get(name);
+        if let Some(metrics) =
+            scope.metrics.as_ref().filter(|_| global.is_none() && !super::names::is_reserved(name))
+        {
+            match (metrics.iter().position(|metric| metric == name), name) {
+                (Some(at), _) => return (Expr::Metric(at), Type::Number),
+                (None, "rounds") => return (Expr::Word(Word::Round), Type::Number),
+                (None, "turns") => return (Expr::TurnsBegun, Type::Number),
+                _ => {}
+            }
+        }
+        let word = find(&CORE_WORDS, name).or(find(&FREE_WORDS, name));
+        match (global, word, self.names.entries.get(name)) {
+            (Some(Global::Param(id)), ..) => (self.param(id, site), Type::Number),
+            (None, ..) if name == "none" => (Expr::Nobody, Type::Unit),
+            (None, ..) if name == "no_move" => (Expr::Move(None), Type::Move),
+            (None, Some(Word::Me), _) if scope.sees == Sees::OwnStats => {
+                self.refuse(site, "here `self` only gives the unit's own stats", "write `self.STAT`")
+            }
+            (Some(_), ..) | (_, Some(_), _) if scope.sees < Sees::Battle => self.too_early(name, site, scope),
+            (Some(Global::Var(id)), ..) => {
+                self.note(Fact::ReadsVar(id));
+                (Expr::Var(id), self.rules.vars[id].holds)
+            }
+            (Some(Global::Team(id)), ..) => {
+                (Expr::Members(Box::new(Expr::Team(id)), Members::InPlay), Type::Group)
+            }
+            (Some(Global::Kind(id)), ..) => self.unit_named(name, id, site),
+            (None, Some(word), _) => self.word(name, word, site, scope),
+            (None, None, Some(Entry::Move(id))) => {
+                self.note(Fact::NamesMove(id));
+                (Expr::Move(Some(id)), Type::Move)
+            }
+            (None, None, _) => match script::dice(name) {
+                Some(dice) => self.dice(dice, site, scope),
+                None => self.unknown_name(name, site, scope),
+            },
+        }
+    }
+
+    pub fn too_early(&mut self, name: &str, site: &Site, scope: &Scope) -> Checked {
+        let remedy = match scope.sees {
+            Sees::Params => "use only numbers and params here",
+            _ if scope.site.key.ends_with(".hp") => {
+                "write the hp that it starts with, and raise it in a script, as in `hero.max_hp += 10; heal(hero, 10)`; \
+                 in a campaign, do that in a stage's `next`, and `keep` the team's `hp` and `max_hp`"
+            }
+            Sees::Dice => {
+                "use only numbers, params and dice here; `on.battle_start` can set it from anything"
+            }
+            _ => "use only numbers, params, dice and `self.STAT` here",
+        };
+        self.refuse(site, format!("`{name}` is not known yet: this is evaluated before the battle"), remedy)
+    }
+
+    fn unit_named(&mut self, name: &str, kind: KindId, site: &Site) -> Checked {
+        if self.rules.places.iter().any(|place| place.drawn.contains(&kind)) {
+            let message = format!("`{name}` may be drawn or not, so it names no one unit");
+            return self.absent(site, message, format!("write `everyone where it.{name}`"));
+        }
+        let places: Vec<_> =
+            (0..self.rules.places.len()).filter(|at| self.rules.places[*at].kind == kind).collect();
+        match places[..] {
+            [place] => (Expr::Place(place), Type::Unit),
+            [] => self.absent(site, format!("`{name}` is not in this battle"), "add it to a team".into()),
+            _ => {
+                let message =
+                    format!("`{name}` is in the battle {} times, so it names no one unit", places.len());
+                self.absent(site, message, format!("write `everyone where it.{name}` for all of them"))
+            }
+        }
+    }
+
+    fn unknown_name(&mut self, name: &str, site: &Site, scope: &Scope) -> Checked {
+        let words = CORE_WORDS.iter().chain(&FREE_WORDS).map(|(word, _)| *word).chain(["none", "no_move"]);
+        let locals = scope.locals.iter().map(|(local, _)| local.as_str());
+        let is_searched = self.absences.len() + self.problems.len() < limits::PROBLEMS;
+        let known =
+            is_searched.then(|| self.names.globals.names()).into_iter().flatten().chain(words).chain(locals);
+        let message = format!("unknown name `{name}`");
+        if self.names.fields.get(name).is_some() || find(&super::names::CORE_FIELDS, name).is_some() {
+            return self.refuse(site, message, format!("say whose it is, as in `self.{name}`"));
+        }
+        let remedy = match closest(name, known) {
+            _ if self.is_unit_tag(name) && !self.root.entries("units").any(|(unit, _)| unit == name) => {
+                format!("a tag is no value, and cannot be passed on: test it where it is, as in `it.{name}`")
+            }
+            _ if matches!(name, "a" | "user" | "attacker" | "caster" | "this") && scope.has(Word::Me) => {
+                "the unit that acts is `self`, and the one that it hits is `target`".into()
+            }
+            _ if matches!(name, "b" | "defender") && scope.has(Word::Target) => {
+                "the unit that is hit is `target`, and the one that acts is `self`".into()
+            }
+            Some(near) => format!("did you mean `{near}`?"),
+            None if matches!(name, "enemy" | "enemies" | "opponents") => "the other teams are `foes`".into(),
+            None if matches!(name, "yes" | "no") => "write true or false".into(),
+            None if !self.open_functions.is_empty() => {
+                "a function sees its `args`, params and vars, but not its caller's locals".into()
+            }
+            None => {
+                "declare it under [params] or [vars], or with `let`; a unit or team must be in the battle"
+                    .into()
+            }
+        };
+        self.absent(site, message, remedy)
+    }
+
+    fn word(&mut self, name: &str, word: Word, site: &Site, scope: &Scope) -> Checked {
+        use Word::*;
+        let (holds, needs) = match word {
+            Round => (Type::Number, None),
+            Everyone => (Type::Group, None),
+            Battle => (Type::Team, None),
+            Amount => (Type::Number, Some(word)),
+            Me | Target | Source | Applier | It | Subject => (Type::Unit, Some(word)),
+            Targets => (Type::Group, Some(word)),
+            Foes | Allies | Teammates | Others | Fallen | FallenFoes | Bench => (Type::Group, Some(Me)),
+            Move | Incoming => (Type::Move, Some(word)),
+            Cause => (Type::Cause, Some(word)),
+        };
+        if scope.in_move && matches!(word, Source | Incoming) {
+            self.uses()
+                .needs_act
+                .get_or_insert((site.clone(), if word == Source { "source" } else { "incoming" }));
+        } else if let Some(needed) = needs.filter(|needed| !scope.has(*needed)) {
+            return self.missing_word(name, needed, site, scope);
+        } else if word == Applier {
+            self.uses().applier.get_or_insert(site.clone());
+        }
+        (Expr::Word(word), holds)
+    }
+
+    fn missing_word(&mut self, name: &str, needed: Word, site: &Site, scope: &Scope) -> Checked {
+        let from_event = matches!(needed, Word::Source | Word::Target | Word::Amount | Word::Cause);
+        let lacking = scope.events.iter().find(|event| from_event && !event.provides().contains(&needed));
+        if let Some(event) = lacking {
+            let message = format!("the event `{}` does not provide `{name}`", event.name(&self.rules));
+            let remedy =
+                "use an event that does, such as `damaged`; a trigger sees what all its events provide";
+            return self.refuse(site, message, remedy);
+        }
+        let remedy = match needed {
+            Word::Me => "no unit is acting here: name a team or a unit, or write `everyone`",
+            Word::Target if scope.in_move => {
+                "a move has a `target` in `accuracy`, `damage`, `heal`, `revive` and `do`"
+            }
+            Word::It => "`it` is each member in `g where …`, sum, pick, lowest and highest",
+            Word::Targets => "`targets` is known in a move's `wants`, `aim` and `before`",
+            Word::Applier => "only a status has an `applier`",
+            Word::Subject => "only a trigger with `watch` has a `subject`",
+            Word::Incoming => "only a move that `act` starts has one; in a trigger, write `move`",
+            Word::Move => "`move` is known in moves, triggers and `rules.damage`",
+            _ => "it is known in triggers on damage and healing, and in `rules.damage`",
+        };
+        self.refuse(site, format!("`{name}` has no meaning here"), remedy)
+    }
+}

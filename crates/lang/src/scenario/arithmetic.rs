@@ -1,0 +1,122 @@
+//! `*=`, `/=`, `+=` and `-=` in an override.
+
+use skirmish_base::limits;
+use skirmish_base::number::{exact_text, parse_share, tidy};
+
+use super::{Kind, Node, Sources, Value};
+use crate::diagnostic::{Diagnostic, Site};
+
+pub const OPERATORS: [char; 4] = ['*', '/', '+', '-'];
+
+/// What the format gives a key that is left out, where a change to it means something.
+fn default(resolved: &Node, keys: &[&str]) -> Option<Value> {
+    let number = match *keys {
+        ["units", _, "stats", stat] => match resolved.at(&["stats", stat]) {
+            Some(declared) => return Some(declared.value.clone()),
+            None => 0.0,
+        },
+        ["moves", _, "stats", _] | ["moves", _, "priority" | "cooldown"] => 0.0,
+        ["moves", _, "weight" | "accuracy" | "option_chance" | "count"]
+        | ["units", _, "turns"]
+        | ["triggers", _, "chance"] => 1.0,
+        ["rules", "max_rounds"] => 100.0,
+        _ => return None,
+    };
+    Some(Value::Number(number))
+}
+
+fn number(value: &Value) -> Option<f64> {
+    match value {
+        Value::Number(number) => Some(*number),
+        Value::Text(text) => parse_share(text),
+        _ => None,
+    }
+}
+
+fn formula(value: &Value) -> Option<String> {
+    match value {
+        Value::Number(number) => Some(exact_text(*number)),
+        // A comment must not swallow what follows.
+        Value::Text(text) => Some(format!("({text}{})", if text.contains('#') { "\n" } else { "" })),
+        _ => None,
+    }
+}
+
+/// `+=` adds items to a list, and `-=` takes one of each out.
+fn changed_list(present: &[Node], operator: char, operand: &Node) -> Result<Node, Diagnostic> {
+    let without = |mut items: Vec<Node>, gone: &Node| {
+        let place = items.iter().position(|item| gone.text().is_some() && item.text() == gone.text());
+        place.into_iter().for_each(|at| drop(items.remove(at)));
+        items
+    };
+    let items = match operator {
+        '+' => [present, operand.items()].concat(),
+        '-' => operand.items().iter().fold(present.to_vec(), without),
+        _ => {
+            let remedy = "add to it with +=, take from it with -=, or replace it with =";
+            return Err(Diagnostic::error(&operand.key_site, "a list is not a number", remedy));
+        }
+    };
+    Ok(Node { value: Value::List(items), ..operand.clone() })
+}
+
+/// The new value at `keys`. Nothing if there is none to change.
+pub fn apply(
+    resolved: &Node,
+    keys: &[&str],
+    operator: char,
+    operand: &Node,
+    sources: &mut Sources,
+) -> Result<Option<Node>, Diagnostic> {
+    let kind = Kind::at(keys.iter().copied());
+    if matches!(kind, Some(Kind::List(_)))
+        || matches!((kind, &operand.value), (Some(Kind::OneOrMore(_)), Value::List(_)))
+    {
+        return changed_list(resolved.at(keys).map_or(&[], Node::items), operator, operand).map(Some);
+    }
+    let written = resolved.at(keys).map(|node| node.value.clone());
+    let is_default = written.is_none();
+    let Some(present) = written.or_else(|| default(resolved, keys)) else { return Ok(None) };
+    if let (Some(&key @ ("hp" | "damage" | "heal" | "revive")), '+' | '-', Some(share)) =
+        (keys.last(), operator, operand.text().filter(|text| text.ends_with('%')).and_then(parse_share))
+    {
+        let factor = tidy(if operator == '+' { 1.0 + share } else { 1.0 - share });
+        return Err(Diagnostic::error(
+            &operand.site,
+            format!("this would change `{key}` by {}, and not by a share of itself", exact_text(share)),
+            format!("to scale it, write {key}*={}", exact_text(factor)),
+        ));
+    }
+    let mut site = Site { key: keys.join(".").into(), ..operand.site.clone() };
+    let value = match (number(&present), number(&operand.value)) {
+        (Some(a), Some(b)) => {
+            let result =
+                [a * b, a / b, a + b, a - b][OPERATORS.iter().position(|own| *own == operator).unwrap_or(0)];
+            // A key that nobody wrote adds rows to the reports.
+            if is_default && a == 0.0 && result == 0.0 && matches!(operator, '*' | '/') {
+                return Ok(None);
+            }
+            Value::Number(tidy(result))
+        }
+        _ => {
+            let right = formula(&operand.value)
+                .ok_or_else(|| operand.mismatch("a number or a formula", "one such as 1.1"))?;
+            let left = formula(&present).ok_or_else(|| {
+                Diagnostic::error(
+                    &operand.key_site,
+                    format!("`{}` is not a number", site.key),
+                    "replace it with =",
+                )
+            })?;
+            if left.bytes().take_while(|byte| *byte == b'(').count() > limits::NESTING {
+                let message =
+                    format!("these changes are nested deeper than the limit of {}", limits::NESTING);
+                return Err(Diagnostic::error(&operand.key_site, message, "write the formula anew, with ="));
+            }
+            let text = format!("{left} {operator} {right}");
+            site.span = sources.add(&format!("after {operator}="), text.clone()).span;
+            Value::Text(text)
+        }
+    };
+    Ok(Some(Node { value, site, key_site: operand.key_site.clone() }))
+}

@@ -1,0 +1,200 @@
+//! A file as it was read, and the overrides that make a fight of it.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use skirmish_base::limits;
+
+use super::reach::{self, Index};
+use super::*;
+use crate::diagnostic::{Diagnostic, Site, Span};
+use crate::{Error, Files};
+
+/// A file merged over all that it includes, before any override.
+#[derive(Clone)]
+pub struct Draft {
+    pub path: PathBuf,
+    pub sources: Sources,
+    pub root: Node,
+    pub encounters: Arc<Encounters>,
+    /// The one that the tree has been made into.
+    pub encounter: Option<String>,
+    /// Of reading the files.
+    pub warnings: Arc<[Diagnostic]>,
+    /// Of the definitions in `root`, once it is needed.
+    index: Arc<OnceLock<Index>>,
+}
+
+pub struct Trees {
+    pub whole: Node,
+    /// For a campaign, the scenario as it is in each stage.
+    pub stages: Vec<Node>,
+}
+
+impl Draft {
+    pub fn read(files: &dyn Files, path: &Path) -> Result<Draft, Error> {
+        let (mut sources, mut problems) = (Sources::default(), Vec::new());
+        let loaded = include::load(files, path, &mut sources, &mut problems);
+        // Two sheets may read one table, and a cell may be used by several keys.
+        let mut seen = HashSet::new();
+        problems.retain(|own| {
+            let place = own.site.as_ref().map(|site| (sources.position(site.span), sources.range(site.span)));
+            seen.insert((place, own.message.clone()))
+        });
+        group_repeats(&mut problems, &sources, false);
+        match loaded {
+            Some((root, encounters)) if !problems.iter().any(Diagnostic::is_error) => Ok(Draft {
+                path: path.to_owned(),
+                sources,
+                root,
+                encounters: Arc::new(encounters),
+                encounter: None,
+                warnings: problems.into(),
+                index: Arc::default(),
+            }),
+            _ => Err(Error::new(problems, &sources)),
+        }
+    }
+
+    /// The same file with another tree.
+    pub fn with_root(&self, root: Node) -> Draft {
+        Draft {
+            path: self.path.clone(),
+            sources: self.sources.clone(),
+            root,
+            encounters: self.encounters.clone(),
+            encounter: self.encounter.clone(),
+            warnings: self.warnings.clone(),
+            index: Arc::default(),
+        }
+    }
+
+    /// Whether the file stands for its encounters. A campaign plays them through its stages.
+    pub fn is_list_of_fights(&self) -> bool {
+        !self.encounters.is_empty() && self.root.get("campaign").is_none()
+    }
+
+    pub fn variants(&self) -> Vec<&str> {
+        variants::names(&self.root)
+    }
+
+    pub fn variants_with_expectations(&self) -> Vec<(&str, HashSet<Span>)> {
+        variants::with_expectations(&self.root)
+    }
+
+    /// Each word in the variants, in the values of the encounters, and in the campaign that may be left out for one of them.
+    pub fn words_of_other_fights(&self) -> HashSet<&str> {
+        let campaign = ["campaign", "stages"].into_iter().filter_map(|key| self.root.get(key));
+        let campaign = campaign.filter(|_| !self.encounters.is_empty()).flat_map(reach::words_in);
+        let variants = self.root.entries("variants").flat_map(|(_, own)| overrides::values_in(own));
+        let variants = variants.flat_map(reach::words_in);
+        self.encounters.iter().flat_map(Encounter::words).chain(campaign).chain(variants).collect()
+    }
+
+    fn changes_of(&self, own: &Override, sources: &mut Sources) -> Result<Vec<(String, Node)>, Diagnostic> {
+        match own {
+            Override::Encounter(name) => {
+                Ok(self.encounters.get(name).map_or(Vec::new(), |own| own.changes.clone()))
+            }
+            Override::Variant(name) => variants::changes(&self.root, name, sources),
+            Override::Set(change) | Override::Knob(change) => Ok(vec![change.to_node(own.flag(), sources)?]),
+        }
+    }
+
+    /// Without the definitions that the fight of these overrides cannot need. Nothing unless it is an encounter.
+    pub fn pruned(&self, overrides: &[Override]) -> Option<Draft> {
+        let [Override::Encounter(_), ..] = overrides else { return None };
+        let changes = overrides.iter().map(|own| self.changes_of(own, &mut Sources::default()).ok());
+        let changes = changes.collect::<Option<Vec<_>>>()?.concat();
+        let index = self.index.get_or_init(|| Index::new(&self.root));
+        index.prune(&self.root, &changes).map(|root| self.with_root(root))
+    }
+
+    fn become_encounter(&mut self, name: &str, problems: &mut Vec<Diagnostic>) {
+        let encounters = self.encounters.clone();
+        let encounter = match encounters.get(name) {
+            Some(encounter) => encounter,
+            None => {
+                return problems
+                    .extend(encounters.named(name, &self.sources.add("--encounter", name.into())).err());
+            }
+        };
+        let Some(root) = self.root.table_mut() else { return };
+        root.remove("label");
+        let mut additions = encounter.own.clone();
+        // Alone, a fight of a campaign sees the campaign's vars as they start.
+        if let Some(campaign) = root.remove("campaign") {
+            root.retain(|key, _| !["stages", "expect"].contains(&key.as_str()));
+            additions.extend(campaign.get("vars").map(|vars| ("vars".to_owned(), vars.clone())));
+        }
+        let (site, key_site) = (self.root.site.clone(), self.root.key_site.clone());
+        self.root.merge(Node { value: Value::Table(additions), site, key_site });
+        encounter.apply(&mut self.root, &[], &mut self.sources, problems);
+        self.encounter = Some(name.to_owned());
+    }
+
+    /// A path such as `encounters.cobras.level` changes that encounter alone.
+    fn change(&mut self, path: &str, node: &Node) -> Result<(), Diagnostic> {
+        let within = path.trim().strip_prefix("encounters.").and_then(|rest| rest.split_once('.'));
+        let Some((name, path)) = within else {
+            return overrides::change(&mut self.root, path, node, &mut self.sources);
+        };
+        self.encounters.named(name, &node.key_site)?;
+        match &self.encounter {
+            Some(own) if own == name => overrides::change(&mut self.root, path, node, &mut self.sources)?,
+            Some(_) => {}
+            None => Arc::make_mut(&mut self.encounters).amend(name, path, node),
+        }
+        Ok(())
+    }
+
+    /// Applies them in order.
+    pub fn overridden(&self, overrides: &[Override], problems: &mut Vec<Diagnostic>) -> Draft {
+        let mut draft = self.with_root(self.root.clone());
+        for own in overrides {
+            if let Override::Encounter(name) = own {
+                draft.become_encounter(name, problems);
+                continue;
+            }
+            let mut sources = std::mem::take(&mut draft.sources);
+            let changes = draft.changes_of(own, &mut sources);
+            draft.sources = sources;
+            for (path, node) in changes.map_err(|problem| problems.push(problem)).unwrap_or_default() {
+                problems.extend(draft.change(&path, &node).err());
+            }
+        }
+        if let [Override::Encounter(name), ..] = overrides {
+            draft.name_after(name);
+        }
+        draft
+    }
+
+    fn name_after(&mut self, encounter: &str) {
+        let stem = Value::Text(self.path.file_stem().unwrap_or_default().to_string_lossy().into_owned());
+        let site = Site { key: "name".into(), ..self.root.site.clone() };
+        let name =
+            self.root.table_mut().map(|root| root.entry("name".into()).or_insert(Node::new(stem, &site)));
+        if let Some(Node { value: Value::Text(name), .. }) = name {
+            *name += &format!("/{encounter}");
+        }
+    }
+
+    /// Follows each `like`, and writes out each stage.
+    pub fn resolve(self, problems: &mut Vec<Diagnostic>) -> Result<(Trees, Sources), Error> {
+        let Draft { mut root, mut sources, encounters, .. } = self;
+        variants::remove(&mut root, problems);
+        let stages = stages::with_draws_spread(&root, &encounters, problems);
+        let mut size = root.size() * (1 + stages.iter().flat_map(Node::children).count());
+        let fits = tree::check_size(size, &root.get("stages").unwrap_or(&root).key_site);
+        let counted = stages.iter().try_for_each(stages::check_count);
+        counted.and(fits).map_err(|problem| Error::new(vec![problem], &sources))?;
+        let mut stages = stages
+            .map_or(Vec::new(), |stages| stages::expand(&root, stages, &encounters, &mut sources, problems));
+        stages.iter_mut().chain([&mut root]).for_each(|tree| like::resolve(tree, &mut size, problems));
+        if size > limits::VALUES {
+            return Err(Error::new(std::mem::take(problems), &sources));
+        }
+        Ok((Trees { whole: root, stages }, sources))
+    }
+}

@@ -1,0 +1,143 @@
+//! A scenario cut down to the definitions that one fight may need, so that an encounter costs no more
+//! for the size of its game's tables.
+//!
+//! It goes by words, and never judges a formula. A definition stays if its name is a word of something
+//! that stays. A stat or a tag stays declared through one definition that has it.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use skirmish_base::limits;
+
+use super::{Node, Table, Value};
+use crate::script::words;
+
+const SECTIONS: [&str; 8] =
+    ["units", "moves", "choices", "limiters", "statuses", "triggers", "functions", "tables"];
+const PROSE: [&str; 2] = ["label", "description"];
+
+/// Where each word is declared, other than as a definition's name.
+#[derive(Default)]
+pub struct Index {
+    /// In each section, the first definition with that stat or tag.
+    declarers: HashMap<String, Vec<(&'static str, String)>>,
+    /// All the units with each tag, their own or inherited.
+    tagged: HashMap<String, Vec<String>>,
+}
+
+fn each_text<'a>(node: &'a Node, key: &'a str, visit: &mut dyn FnMut(&'a str, &'a str)) {
+    match &node.value {
+        Value::Text(text) => visit(key, text),
+        Value::List(items) => items.iter().for_each(|item| each_text(item, key, visit)),
+        Value::Table(table) => {
+            for (inner, node) in table {
+                visit("", inner);
+                if !PROSE.contains(&inner.as_str()) || ["params", "vars", "stats", "metrics"].contains(&key) {
+                    each_text(node, inner, visit);
+                }
+            }
+        }
+        Value::Number(_) | Value::Bool(_) => {}
+    }
+}
+
+/// Of its keys and its values.
+pub fn words_in(node: &Node) -> Vec<&str> {
+    let mut found = Vec::new();
+    each_text(node, "", &mut |_, text| found.extend(words(text)));
+    found
+}
+
+impl Index {
+    pub fn new(root: &Node) -> Index {
+        let mut index = Index::default();
+        for section in SECTIONS {
+            let mut seen = HashSet::new();
+            for (name, node) in root.entries(section) {
+                let mut declared: Vec<_> = node.entries("stats").map(|(stat, _)| stat).collect();
+                // A script can bring in a tag too, with `tags = [fire]`.
+                each_text(node, "", &mut |key, text| {
+                    if key == "tags" || !key.is_empty() && text.contains("tags") {
+                        declared.extend(words(text));
+                    }
+                });
+                for word in declared.into_iter().filter(|word| seen.insert(*word)) {
+                    index.declarers.entry(word.to_owned()).or_default().push((section, name.to_owned()));
+                }
+            }
+        }
+        for (name, unit) in root.entries("units") {
+            let line = std::iter::successors(Some(unit), |own| root.at(&["units", own.get("like")?.text()?]));
+            let tags = line.take(limits::LIKE_DEPTH + 1).find_map(|own| own.get("tags"));
+            for tag in tags.into_iter().flat_map(Node::items).filter_map(Node::text) {
+                index.tagged.entry(tag.to_owned()).or_default().push(name.to_owned());
+            }
+        }
+        index
+    }
+
+    /// The tree with only what it needs once these changes have been made to it. Nothing if they could
+    /// change which units a team draws among.
+    pub fn prune<'a>(&'a self, root: &'a Node, changes: &'a [(String, Node)]) -> Option<Node> {
+        let mut texts: Vec<(&str, &str)> = Vec::new();
+        let mut note = |key, text| texts.push((key, text));
+        for (path, node) in changes {
+            let keys: Vec<_> = words(path).collect();
+            if keys.iter().any(|key| ["tags", "like"].contains(key))
+                || node.table().is_some() && keys.len() <= 2
+            {
+                return None;
+            }
+            note("", path);
+            each_text(node, keys.last().copied().unwrap_or(""), &mut note);
+        }
+        let is_replaced = |path: String| changes.iter().any(|(changed, _)| *changed == path);
+        for (section, node) in
+            root.children().filter(|(key, _)| !SECTIONS.contains(key) && !PROSE.contains(key))
+        {
+            match section {
+                "variants" => {}
+                "teams" => {
+                    let keys =
+                        node.children().flat_map(|(team, own)| own.children().map(move |key| (team, key)));
+                    let kept = keys.filter(|(team, (key, _))| !is_replaced(format!("teams.{team}.{key}")));
+                    kept.for_each(|(_, (key, own))| each_text(own, key, &mut note));
+                }
+                _ => each_text(node, section, &mut note),
+            }
+        }
+
+        let (mut seen, mut kept) = (HashSet::new(), BTreeSet::new());
+        while let Some((key, text)) = texts.pop() {
+            let drawn = self.tagged.get(text).filter(|_| key == "draw").into_iter().flatten();
+            let mut needed: Vec<_> = drawn.map(|unit| ("units", unit.as_str())).collect();
+            for word in words(text).filter(|word| seen.insert(*word)) {
+                needed.extend(SECTIONS.map(|section| (section, word)));
+                needed.extend(
+                    self.declarers
+                        .get(word)
+                        .into_iter()
+                        .flatten()
+                        .map(|(section, name)| (*section, name.as_str())),
+                );
+            }
+            for (section, name) in needed {
+                if let Some(node) = root.at(&[section, name]).filter(|_| kept.insert((section, name))) {
+                    each_text(node, "", &mut |key, text| texts.push((key, text)));
+                }
+            }
+        }
+
+        let with = |node: &Node, table: Table| Node {
+            value: Value::Table(table),
+            site: node.site.clone(),
+            key_site: node.key_site.clone(),
+        };
+        let section = |(key, node): (&str, &Node)| {
+            let names = kept.iter().filter(|(section, _)| *section == key).map(|(_, name)| *name);
+            let definitions = names.filter_map(|name| Some((name.to_owned(), node.get(name)?.clone())));
+            let is_cut = SECTIONS.contains(&key) && node.table().is_some();
+            (key.to_owned(), if is_cut { with(node, definitions.collect()) } else { node.clone() })
+        };
+        Some(with(root, root.children().map(section).collect()))
+    }
+}

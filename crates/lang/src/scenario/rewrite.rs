@@ -1,0 +1,177 @@
+//! Overrides written into a scenario's own file, with its comments and layout kept.
+
+use skirmish_base::number::{exact_text, tidy};
+use toml_edit::{DocumentMut, Item, TableLike};
+
+use super::sources::decoded;
+use super::{Assignment, Draft, Encounter, Node, Override, Value, without_operator};
+
+/// The path and the new value of each number or formula that differs.
+fn differences<'a>(
+    before: Option<&Node>,
+    after: &'a Node,
+    path: &mut Vec<&'a str>,
+    found: &mut Vec<(Vec<&'a str>, &'a Value)>,
+) {
+    match (&after.value, before.map(|before| &before.value)) {
+        (Value::Number(new), Some(Value::Number(old))) if new.to_bits() == old.to_bits() => {}
+        (Value::Text(new), Some(Value::Text(old))) if new == old => {}
+        (Value::Number(_) | Value::Text(_), _) => found.push((path.clone(), &after.value)),
+        _ => {
+            for (key, inner) in after.children() {
+                path.push(key);
+                differences(before.and_then(|before| before.at(&[key])), inner, path, found);
+                path.pop();
+            }
+        }
+    }
+}
+
+/// Nothing for a team that the file does not list itself, since a list cannot be merged.
+fn table_at<'a>(table: &'a mut dyn TableLike, keys: &[&str]) -> Option<&'a mut dyn TableLike> {
+    let is_named = |team: &dyn TableLike, name: &str| team.get("name").and_then(Item::as_str) == Some(name);
+    match *keys {
+        [] => Some(table),
+        [list @ ("teams" | "encounters"), name, ref rest @ ..] => match table.get_mut(list)? {
+            Item::ArrayOfTables(items) => {
+                table_at(items.iter_mut().find(|item| is_named(*item, name))?, rest)
+            }
+            items => table_at(
+                items
+                    .as_array_mut()?
+                    .iter_mut()
+                    .filter_map(|item| item.as_inline_table_mut())
+                    .find(|item| is_named(*item, name))?,
+                rest,
+            ),
+        },
+        [key, ref rest @ ..] => {
+            if !table.contains_key(key) {
+                let mut inner = toml_edit::Table::new();
+                inner.set_implicit(true);
+                table.insert(key, Item::Table(inner));
+            }
+            table_at(table.get_mut(key)?.as_table_like_mut()?, rest)
+        }
+    }
+}
+
+fn put(table: &mut dyn TableLike, key: &str, value: &Value) {
+    let old = table.get_mut(key).and_then(Item::as_value_mut);
+    let was_percentage =
+        old.as_ref().and_then(|old| old.as_str()).is_some_and(|old| old.trim_end().ends_with('%'));
+    let mut new: toml_edit::Value = match value {
+        Value::Number(number) if was_percentage => format!("{}%", exact_text(tidy(number * 100.0))).into(),
+        Value::Number(number) => exact_text(*number).parse().unwrap_or_else(|_| (*number).into()),
+        Value::Text(text) => text.into(),
+        _ => return,
+    };
+    match old {
+        Some(old) => {
+            *new.decor_mut() = old.decor().clone();
+            *old = new;
+        }
+        None => drop(table.insert(key, Item::Value(new.decorated(" ", "")))),
+    }
+}
+
+/// With the line ends and the encoding of the original.
+fn encoded(text: &str, original: &[u8]) -> Vec<u8> {
+    let has_returns = encoding_rs::UTF_8.decode(original).0.contains("\r\n");
+    let text = if has_returns { text.replace('\n', "\r\n") } else { text.to_owned() };
+    match original {
+        [mark @ (0xff | 0xfe), ..] => format!("\u{feff}{text}")
+            .encode_utf16()
+            .flat_map(if *mark == 0xff { u16::to_le_bytes } else { u16::to_be_bytes })
+            .collect(),
+        [0xef, 0xbb, ..] => format!("\u{feff}{text}").into_bytes(),
+        _ => text.into_bytes(),
+    }
+}
+
+/// The file's own table of an encounter, which is added if a sheet or an included file has it.
+fn encounter_in<'a>(document: &'a mut DocumentMut, name: &str) -> Option<&'a mut dyn TableLike> {
+    if table_at(document.as_table_mut(), &["encounters", name]).is_none() {
+        let named = toml_edit::Table::from_iter([("name", name)]);
+        match document.entry("encounters").or_insert(Item::ArrayOfTables(Default::default())) {
+            Item::ArrayOfTables(items) => items.push(named),
+            items => items.as_array_mut()?.push(named.into_inline_table()),
+        }
+    }
+    table_at(document.as_table_mut(), &["encounters", name])
+}
+
+/// The table that has the last key of a path, however the path is split into keys, and that key.
+fn holder_of<'a, 'p>(
+    table: &'a mut dyn TableLike,
+    path: &'p str,
+) -> Option<(&'a mut dyn TableLike, &'p str)> {
+    if table.contains_key(path) {
+        return Some((table, path));
+    }
+    let (at, _) = path.match_indices('.').find(|(at, _)| table.contains_key(&path[..*at]))?;
+    holder_of(table.get_mut(&path[..at])?.as_table_like_mut()?, &path[at + 1..])
+}
+
+/// Gives an encounter's table the effect of a knob that comes after all its overrides. The error says why not.
+fn put_knob(table: &mut dyn TableLike, encounter: &Encounter, knob: &Assignment) -> Result<(), String> {
+    let path = knob.path.as_str();
+    let value = knob.as_number().ok_or_else(|| format!("the value of `{path}` is not a number"))?;
+    let earlier = encounter.changes.iter().rfind(|(own, _)| own == path).map(|(_, node)| node.number());
+    let value = match (without_operator(path).1, earlier) {
+        (Some(_), Some(None)) => {
+            return Err(format!("`{path}` is a formula in the encounter `{}`", encounter.name));
+        }
+        (Some('*' | '/'), Some(Some(earlier))) => tidy(earlier * value),
+        (Some(_), Some(Some(earlier))) => tidy(earlier + value),
+        _ => value,
+    };
+    // A pattern or an operator that stands later would change the value again.
+    let mut later = encounter.changes.iter().skip_while(|(own, _)| own != path).skip(1);
+    let must_be_last = later.any(|(own, _)| own.contains(['*', ':']) || without_operator(own).1.is_some());
+    match holder_of(table, path) {
+        Some((holder, key)) if !must_be_last => {
+            put(holder, key, &Value::Number(value));
+            return Ok(());
+        }
+        Some((holder, key)) => drop(holder.remove(key)),
+        None => {}
+    }
+    put(table, path, &Value::Number(value));
+    Ok(())
+}
+
+impl Draft {
+    /// Gives the bytes of the scenario's file with the overrides written in, or the reason why they cannot be.
+    ///
+    /// A value that came from an include or a sheet is overridden in the file, and stays as it is there.
+    /// The overrides that follow an encounter go into that encounter.
+    pub fn rewritten(&self, original: &[u8], overrides: &[Override]) -> Result<Vec<u8>, String> {
+        let is_encounter = |own: &Override| matches!(own, Override::Encounter(_));
+        let (common, of_encounters) =
+            overrides.split_at(overrides.iter().position(is_encounter).unwrap_or(overrides.len()));
+        let (changed, mut found) = (self.overridden(common, &mut Vec::new()), Vec::new());
+        differences(Some(&self.root), &changed.root, &mut Vec::new(), &mut found);
+        let mut document: DocumentMut =
+            decoded(original)?.parse().map_err(|_| "it is no longer valid TOML")?;
+        for (path, value) in found {
+            let table = table_at(document.as_table_mut(), &path[..path.len() - 1])
+                .ok_or_else(|| format!("`{}` is in an included file", path.join(".")))?;
+            put(table, path[path.len() - 1], value);
+        }
+        for group in of_encounters.chunk_by(|_, next| !is_encounter(next)) {
+            let name = &group[0].to_string();
+            let (encounter, table) = self
+                .encounters
+                .get(name)
+                .zip(encounter_in(&mut document, name))
+                .ok_or_else(|| format!("it no longer has the encounter `{name}`"))?;
+            for change in &group[1..] {
+                if let Override::Set(knob) | Override::Knob(knob) = change {
+                    put_knob(table, encounter, knob)?;
+                }
+            }
+        }
+        Ok(encoded(&document.to_string(), original))
+    }
+}

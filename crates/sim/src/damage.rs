@@ -1,0 +1,73 @@
+//! Hp lost, by who dealt it to whom. Few of the possible pairs ever happen, so only those are kept.
+
+use std::collections::BTreeMap;
+
+use skirmish_lang::rules::Rules;
+
+use super::exact::Factor;
+use super::moments::Sums;
+use crate::lower::Ledger;
+
+/// By the row's number, as `Rules::damage_rows` counts them.
+pub(super) type DamageTotals = BTreeMap<u64, Sums>;
+
+/// Which cells of a program's tallies add up to which rows.
+#[derive(Default)]
+pub(super) struct DamageCells {
+    targets: usize,
+    /// The row of the first target, and the first cell of each strip that adds to it. The strips are in
+    /// an order that no engine changes, as a sum of doubles depends on it.
+    strips: Vec<(u64, Vec<usize>)>,
+}
+
+impl DamageCells {
+    pub fn new(rules: &Rules, ledger: &Ledger) -> DamageCells {
+        let mut strips: BTreeMap<u64, Vec<usize>> = BTreeMap::new();
+        for (&(origin, cause), &first) in &ledger.damage {
+            rules.damage_rows(origin, cause).for_each(|row| strips.entry(row).or_default().push(first));
+        }
+        DamageCells { targets: rules.damage_targets(), strips: strips.into_iter().collect() }
+    }
+
+    /// Gives each row that is not 0: its place among those that can happen, its number and its hp.
+    pub fn read(&self, cell: impl Fn(usize) -> f64, mut take: impl FnMut(usize, u64, f64)) {
+        for (nth, (row, firsts)) in self.strips.iter().enumerate() {
+            for target in 0..self.targets {
+                let hp: f64 = firsts.iter().map(|first| cell(first + target)).sum();
+                if hp > 0.0 {
+                    take(nth * self.targets + target, row + target as u64, hp);
+                }
+            }
+        }
+    }
+}
+
+/// One thread's totals.
+#[derive(Default)]
+pub(super) struct DamageRecorder {
+    cells: DamageCells,
+    /// By a row's place among those that can happen, which is quicker to find than its number.
+    rows: Vec<Option<Box<(u64, Sums)>>>,
+}
+
+impl DamageRecorder {
+    pub fn new(cells: DamageCells) -> DamageRecorder {
+        DamageRecorder { rows: vec![None; cells.strips.len() * cells.targets], cells }
+    }
+
+    /// `hp` is the program's tallies of doubles.
+    pub fn add_batch(&mut self, hp: &[u64], battles: Factor) {
+        self.cells.read(
+            |cell| f64::from_bits(hp[cell]),
+            |place, row, hp| {
+                let (_, sums) =
+                    &mut **self.rows[place].get_or_insert_with(|| Box::new((row, Sums::default())));
+                sums.add(hp, battles);
+            },
+        );
+    }
+
+    pub fn totals(self) -> DamageTotals {
+        self.rows.into_iter().flatten().map(|row| *row).collect()
+    }
+}

@@ -1,0 +1,233 @@
+//! What passes from one battle of a campaign to the next.
+//!
+//! It all lies in one array, which the host copies between the stages' programs: two cells of control,
+//! the campaign's vars, then a block of kept state and one more for each slot. A block begins with
+//! whether it has been written, and each value in it is followed by whether it is known.
+
+use skirmish_ir::{Stmt, Unary, Val};
+use skirmish_lang::diagnostic::Site;
+use skirmish_lang::rules::*;
+
+use super::context::Lower;
+use super::group::Unit;
+use super::state::Slot;
+use super::{ENDED, Ending, Note};
+
+/// The next stage; or after a `finish`, the number of stages plus the outcome.
+pub const ONWARD: usize = 0;
+/// Whether a battle has been played.
+const BEGUN: usize = 1;
+const FIRST_VAR: usize = 2;
+
+impl<'a> Lower<'a> {
+    fn stage(&self) -> &'a Stage {
+        self.rules.stage.as_ref().expect("the rules allow this only in a campaign")
+    }
+
+    fn width(&self, kept: &Kept) -> usize {
+        2 * if matches!(kept, Kept::Var(_)) { 1 } else { self.stage().campaign.widest_team }
+    }
+
+    fn block_size(&self) -> usize {
+        1 + self.stage().kept.iter().map(|kept| self.width(kept)).sum::<usize>()
+    }
+
+    /// The first cell of a slot's block, or of the state that goes to the next battle.
+    fn block_at(&self, slot: Option<usize>) -> usize {
+        FIRST_VAR + self.rules.vars.len() + self.block_size() * slot.map_or(0, |slot| slot + 1)
+    }
+
+    pub fn carried_cells(&self) -> usize {
+        self.rules.stage.as_ref().map_or(1, |stage| self.block_at(Some(stage.campaign.slots.len())))
+    }
+
+    fn carried(&self, cell: impl Into<Val>) -> Val {
+        self.load(self.slot(Slot::Carried), cell)
+    }
+
+    fn carry(&self, cell: impl Into<Val>, value: impl Into<Val>) {
+        self.store(self.slot(Slot::Carried), cell, value);
+    }
+
+    /// Visits each kept value that `wanted` selects, with its owner and its cell.
+    fn each_kept(&self, wanted: impl Fn(Kept) -> bool, visit: impl Fn(Kept, Unit, Val)) {
+        let mut first = self.block_at(None) + 1;
+        for &kept in &self.stage().kept {
+            match kept {
+                _ if !wanted(kept) => {}
+                Kept::Var(_) => visit(kept, Unit::at(0), first.into()),
+                Kept::Kind(team) | Kept::Stat(team, _) | Kept::Hp(team) => {
+                    let roster = self.roster_of(self.holder_for(team));
+                    let front = roster.iter().next().unwrap_or(0);
+                    self.times(roster.len(), |at, _| {
+                        visit(
+                            kept,
+                            Unit::among(self.add(at, front), roster),
+                            self.add(self.mul(at, 2), first),
+                        )
+                    });
+                }
+            }
+            first += self.width(&kept);
+        }
+    }
+
+    fn kind_of(&self, unit: Unit) -> Val {
+        self.by_role(unit, |role| role.map_or(0, |role| role.kind).into())
+    }
+
+    fn starting_kind(&self, unit: Unit) -> Val {
+        self.by_place(unit, |place| self.rules.places.get(place).map_or(0, |place| place.kind).into())
+    }
+
+    pub fn is_as_it_started(&self, unit: Unit) -> Val {
+        self.and(self.is_undrawn(unit), self.eq(self.kind_of(unit), self.starting_kind(unit)))
+    }
+
+    fn capture(&self) {
+        self.each_kept(
+            |_| true,
+            |kept, owner, cell| {
+                let value = match kept {
+                    Kept::Var(id) => self.cell(Slot::Var(id)),
+                    Kept::Stat(_, id) => self.read(Slot::Stat(id), owner),
+                    Kept::Hp(_) => self.read(Slot::Hp, owner),
+                    Kept::Kind(_) => self.as_number(
+                        self.select(self.is_as_it_started(owner), 0, self.add(self.kind_of(owner), 1)),
+                        self.rules.kinds.len() as f64,
+                    ),
+                };
+                self.carry(cell, value);
+                self.carry(self.add(cell, 1), 1.0);
+            },
+        );
+    }
+
+    fn each_known(&self, wanted: impl Fn(Kept) -> bool, restore: impl Fn(Kept, Unit, Val)) {
+        self.each_kept(wanted, |kept, owner, cell| {
+            self.when(self.ne(self.carried(self.add(cell, 1)), 0.0), || {
+                restore(kept, owner, self.carried(cell))
+            });
+        });
+    }
+
+    fn restore_all_but_hp(&self) {
+        self.each_known(
+            |kept| matches!(kept, Kept::Kind(_)),
+            |_, unit, value| {
+                let made = self.unary(Unary::ToInt, value);
+                let wanted = self.select(made, self.sub(made, 1), self.starting_kind(unit));
+                let roles = unit.may.iter().flat_map(|place| &self.rules.places[place].roles);
+                for kind in
+                    roles.map(|role| self.rules.roles[*role].kind).collect::<std::collections::BTreeSet<_>>()
+                {
+                    self.when(self.and(self.eq(wanted, kind), self.ne(self.kind_of(unit), kind)), || {
+                        self.become_kind(unit, kind)
+                    });
+                }
+            },
+        );
+        self.each_known(
+            |kept| matches!(kept, Kept::Var(_) | Kept::Stat(..)),
+            |kept, owner, value| match kept {
+                Kept::Var(id) => self.set_cell(Slot::Var(id), value),
+                Kept::Stat(_, id) => self.write(Slot::Stat(id), owner, value),
+                _ => {}
+            },
+        );
+    }
+
+    fn restore_hp(&self, cut: bool) {
+        self.each_known(
+            |kept| matches!(kept, Kept::Hp(_)),
+            |_, unit, hp| {
+                self.write(Slot::Hp, unit, if cut { self.min(hp, self.stat(unit, MAX_HP)) } else { hp });
+                self.mark(Slot::Alive, unit, self.lt(0.0, hp));
+                self.when(self.eq(hp, 0.0), || {
+                    self.set_cell(Slot::Shaken, true);
+                    let mortal = self.reached_statuses().filter(|id| !self.rules.statuses[*id].lasting);
+                    self.take_statuses(unit, mortal, Ending::Shed, None, &self.scope(unit));
+                });
+                self.note(|| Note::Refitted, &[unit.index, self.read(Slot::Hp, unit)]);
+                self.blows.update(|blows| blows + 1);
+            },
+        );
+    }
+
+    /// Brings what was kept into a battle whose units have been dressed. `equip` gives them their statuses.
+    pub fn carry_in(&self, equip: impl FnOnce()) {
+        let Some(stage) = &self.rules.stage else { return equip() };
+        self.when(self.ne(self.carried(BEGUN), 0.0), || {
+            (stage.first_var..self.rules.vars.len())
+                .for_each(|id| self.set_cell(Slot::Var(id), self.carried(FIRST_VAR + id)));
+        });
+        self.offstage(|| self.restore_all_but_hp());
+        equip();
+        self.offstage(|| {
+            self.each_known(
+                |kept| matches!(kept, Kept::Stat(_, MAX_HP)),
+                |_, unit, _| self.write(Slot::Hp, unit, self.stat(unit, MAX_HP)),
+            );
+            self.restore_hp(true);
+        });
+    }
+
+    pub fn start_campaign(&self) {
+        let Some(stage) = &self.rules.stage else { return };
+        self.when(self.eq(self.carried(BEGUN), 0.0), || {
+            self.offstage(|| self.run_script(&stage.on_start, &self.scope(self.no_one())))
+        });
+    }
+
+    pub fn next_stage(&self) {
+        let Some(stage) = &self.rules.stage else { return };
+        self.offstage(|| self.run_script(&stage.next, &self.scope(self.no_one())));
+        self.demand(
+            false.into(),
+            &stage.site,
+            "this `next` ended without `go` or `finish`",
+            "end it with one that no `if` guards",
+        );
+    }
+
+    pub fn campaign_step(&self, step: Step, site: &Site) {
+        let (stage, kept) = (self.stage(), self.block_at(None));
+        let copy = |from, to| {
+            self.times(self.block_size(), |cell, _| {
+                self.carry(self.add(cell, to), self.carried(self.add(cell, from)))
+            })
+        };
+        self.note(|| Note::Campaign(step), &[]);
+        let onward = match step {
+            Step::Save(slot) => {
+                self.capture();
+                self.carry(kept, 1.0);
+                return copy(kept, self.block_at(Some(slot)));
+            }
+            Step::Load(slot) => {
+                let message = format!("the slot `{}` has not been saved yet", stage.campaign.slots[slot]);
+                self.demand(
+                    self.ne(self.carried(self.block_at(Some(slot))), 0.0),
+                    site,
+                    &message,
+                    "save it in `on.start`, or note in a var whether it has been",
+                );
+                copy(self.block_at(Some(slot)), kept);
+                self.restore_all_but_hp();
+                return self.restore_hp(false);
+            }
+            Step::Go(next) => next,
+            Step::Finish(outcome) => stage.campaign.stages.len() + outcome,
+        };
+        self.capture();
+        (stage.first_var..self.rules.vars.len())
+            .for_each(|id| self.carry(FIRST_VAR + id, self.cell(Slot::Var(id))));
+        self.carry(BEGUN, 1.0);
+        self.carry(ONWARD, onward as f64);
+        self.emit(Stmt::Stop(ENDED));
+    }
+
+    pub fn has_concluded(&self, outcome: usize) -> Val {
+        self.eq(self.carried(ONWARD), (self.stage().campaign.stages.len() + outcome) as f64)
+    }
+}

@@ -1,0 +1,107 @@
+//! An effect's arguments are evaluated once. It then acts on each member in line order.
+
+use skirmish_ir::Val;
+use skirmish_lang::rules::*;
+
+use super::act::Tried;
+use super::context::Lower;
+use super::group::Unit;
+use super::scope::{Scope, Value};
+use super::trigger::Happening;
+use super::{Ending, Note};
+
+impl Lower<'_> {
+    /// Gives the value of `damage`, `emit` or `act`.
+    pub fn effect(&self, Effect { on, verb, site }: &Effect, scope: &Scope) -> Val {
+        let (on, result) = (self.value(on, scope), self.var(0.0));
+        let each = |act: &dyn Fn(Unit)| match &on {
+            Value::Unit(unit) => self.if_someone(*unit, act),
+            group => {
+                let group = self.to_group(group.clone());
+                if scope.is_repeated {
+                    self.spend(self.size_of(&group), site);
+                }
+                self.for_each(&group, |member, _| act(member))
+            }
+        };
+        let number = |expr| self.number(expr, scope);
+        let unit = |expr: &Option<Expr>| expr.as_ref().map(|expr| self.unit(expr, scope));
+        let add_up = |value: Val| self.set(result, self.add(self.get(result), value));
+        let caused = |target, amount| Happening {
+            source: scope.me,
+            target,
+            amount,
+            cause: scope.own_cause.into(),
+            performing: scope.performing,
+        };
+        match verb {
+            Verb::Damage { amount, from, raw, cause } => {
+                let (amount, from, raw) = (number(amount), unit(from), self.test(raw, scope));
+                let cause = cause.unwrap_or(scope.own_cause);
+                let strip = self.damage_strip(scope, cause);
+                each(&|target| {
+                    let is_bearer = self.and(scope.status.is_some(), self.is_same(target, scope.me));
+                    let source = from.unwrap_or_else(|| self.select_unit(is_bearer, scope.applier, scope.me));
+                    let blow = Happening { source, cause: cause.into(), ..caused(target, amount) };
+                    let [dealt, overkill] = self.credit_cells(scope, target);
+                    let credit = [dealt, overkill, strip];
+                    self.either(
+                        raw,
+                        || add_up(self.damage(blow, true, credit)),
+                        || add_up(self.damage(blow, false, credit)),
+                    );
+                });
+            }
+            Verb::Heal(amount) => {
+                let amount = number(amount);
+                each(&|target| self.heal(caused(target, amount)));
+            }
+            Verb::Revive(amount) => {
+                let amount = number(amount);
+                each(&|target| self.revive(target, amount));
+            }
+            Verb::Apply { status, duration, stacks } => {
+                let (duration, stacks) = (duration.as_ref().map(number), number(stacks));
+                each(&|holder| self.apply(holder, *status, duration, stacks, scope));
+            }
+            Verb::Remove { statuses, from } => {
+                let from = unit(from);
+                each(&|holder| {
+                    self.take_statuses(holder, statuses.iter().copied(), Ending::Removed, from, scope)
+                });
+            }
+            Verb::SetCooldown(limiter, length) => {
+                let length = self.count_of(number(length));
+                each(&|target| {
+                    self.set_cooldown(target, *limiter, length);
+                    self.note(|| Note::CooldownSet(*limiter), &[target.index, length]);
+                });
+            }
+            Verb::Emit(event, amount) => {
+                self.set(result, number(amount));
+                each(&|subject| {
+                    self.set(
+                        result,
+                        self.fire(Event::Own(*event), subject, caused(scope.target, self.get(result))).amount,
+                    )
+                });
+            }
+            Verb::Act { what, at, free } => {
+                let tried = match what {
+                    Acted::Entry(entry) => Tried::Entry(*entry),
+                    Acted::Stored(stored) => Tried::Stored(self.stored(self.value(stored, scope))),
+                };
+                let at = unit(at);
+                each(&|actor| add_up(self.as_number(self.act(actor, tried, at, *free, site, scope), 1.0)));
+            }
+            Verb::Enter => each(&|target| self.enter(target, scope)),
+            Verb::Leave => each(&|target| self.leave(target)),
+            Verb::Become(Likeness::Kind(kind)) => each(&|target| self.become_kind(target, *kind)),
+            Verb::Become(Likeness::Unit(model)) => {
+                let model = self.unit(model, scope);
+                each(&|target| self.become_like(target, model));
+            }
+        }
+        self.get(result)
+    }
+}

@@ -1,0 +1,151 @@
+//! Rules to IR: the one place where the rules of combat are written. It never names a back end.
+//!
+//! Which draws a battle makes depends on the rules and on the values in play alone. What the lowering
+//! happens to know, and whether it traces or tallies, may remove code but never a draw: so a selection
+//! draws exactly when it has more than one candidate, and a chance always does.
+
+mod act;
+mod budget;
+mod campaign;
+mod check;
+mod choice;
+mod context;
+mod course;
+mod credit;
+mod damage;
+mod dice;
+mod effects;
+mod formula;
+mod group;
+mod initiative;
+mod ledger;
+mod limiter;
+mod notes;
+mod perform;
+mod places;
+mod player;
+mod queue;
+mod rest;
+mod roster;
+mod round;
+mod routine;
+mod scope;
+mod script;
+mod selection;
+mod setup;
+mod state;
+mod stats;
+mod status;
+mod trigger;
+mod turn;
+
+pub use campaign::ONWARD;
+use context::{Facts, Lower};
+pub use course::{CHARTED_ROUNDS, course_cell};
+pub use ledger::{Ledger, Reason, Tally};
+pub use notes::{DamageStep, Ending, Note};
+pub use player::{Pick, Question, SUSPEND, Sequel, answer};
+use skirmish_ir::{ArrayId, Exit, FIRST_FREE_EXIT, OUT_OF_STACK, Program};
+use skirmish_lang::diagnostic::Site;
+use skirmish_lang::rules::{MoveId, ParamId, Rules, StatusId, TeamId, TriggerId};
+
+/// The entry that plays a battle to its end, or if it `rests`, up to its next rest.
+pub const ADVANCE: usize = 0;
+/// The entry that evaluates the metrics of a battle that has ended.
+pub const SCORE: usize = 1;
+/// The entry that scores a future that has ended, for the player who imagined it.
+pub const RATE: usize = 2;
+/// The entry that runs a stage's `next`, after `SCORE`.
+pub const NEXT: usize = 3;
+/// The entry that evaluates a campaign's metrics, after its last `NEXT`.
+pub const CONCLUDE: usize = 4;
+
+pub const ENDED: Exit = FIRST_FREE_EXIT;
+/// The host answered `SUSPEND`.
+pub const SUSPENDED: Exit = FIRST_FREE_EXIT + 1;
+const FIRST_FAULT: Exit = FIRST_FREE_EXIT + 2;
+
+#[derive(Clone, Default)]
+pub struct Options {
+    pub tallies: bool,
+    pub notes: bool,
+    /// Ask the host at every decision, and not only at a player's.
+    pub stepwise: bool,
+    /// Tell of nothing but the rests of `rest.rs`, and leave it to the host to limit the steps.
+    pub merging: bool,
+    /// The name of a team for which the host decides, whether or not it has a player.
+    pub person: Option<String>,
+    /// Params to read from `Lowered::inputs`, each with every value that it will be given.
+    pub open_params: Vec<(ParamId, Vec<f64>)>,
+    /// Each drawn place takes its number among the kinds from an input, after those of the params.
+    pub open_draws: bool,
+    pub ban: Option<Ban>,
+}
+
+/// What is taken out of the game, to see what it was worth.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Ban {
+    Move(MoveId, TeamId),
+    /// For one kind of unit on one team.
+    MoveOfRole(MoveId, skirmish_lang::rules::RoleId),
+    Trigger(TriggerId),
+    Status(StatusId),
+}
+
+/// Why a battle cannot go on.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Fault {
+    pub site: Site,
+    pub message: String,
+    pub remedy: &'static str,
+}
+
+/// Where a battle that has been scored leaves its results.
+#[derive(Clone, Copy)]
+pub struct Results {
+    pub outcome: ArrayId,
+    pub rounds: ArrayId,
+    pub turns: ArrayId,
+    /// The scenario's metrics, or after `CONCLUDE` the campaign's; then the question.
+    pub metrics: ArrayId,
+    pub rating: ArrayId,
+    /// What a campaign takes from one battle to the next.
+    pub carried: ArrayId,
+    /// While the host keeps this at 1, a battle that tallies writes `course`.
+    pub is_charted: ArrayId,
+    /// As `course_cell` lays it out.
+    pub course: ArrayId,
+}
+
+pub struct Lowered {
+    pub program: Program,
+    /// Whether the battle rests before each turn, with all of it in memory, and asks its host.
+    pub rests: bool,
+    pub results: Results,
+    pub ledger: Ledger,
+    pub notes: Vec<Note>,
+    pub inputs: Vec<ArrayId>,
+    faults: Vec<Fault>,
+    facts: Facts,
+}
+
+impl Lowered {
+    pub fn fault(&self, exit: Exit) -> Option<&Fault> {
+        if exit == OUT_OF_STACK {
+            return Some(&budget::TOO_DEEP);
+        }
+        self.faults.get(exit.checked_sub(FIRST_FAULT)? as usize)
+    }
+}
+
+/// Assumes nothing about which unit can do what, and writes each routine once.
+pub fn plain(rules: &Rules, options: &Options) -> Result<Lowered, Fault> {
+    let lowered = Lower::new(rules, options, None).program();
+    lowered.facts.excess.map_or(Ok(lowered), |excess| Err(excess.fault()))
+}
+
+/// Lowers again with what the plain program shows: which state is never written, who can bear each
+/// status, and which routines are small enough to write out where they are used.
+pub fn specialized(rules: &Rules, options: &Options, plain: &Lowered) -> Lowered {
+    Lower::new(rules, options, Some(&plain.facts)).program()
+}

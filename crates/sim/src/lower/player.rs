@@ -1,0 +1,259 @@
+//! Decisions that the host makes, and the futures that it plays to make them.
+
+use skirmish_ir::{Stmt, Val};
+use skirmish_lang::rules::*;
+
+use super::check::Bound;
+use super::choice::{Parcel, Taker};
+use super::context::Lower;
+use super::group::{Group, Unit};
+use super::scope::{Scope, move_value};
+use super::state::Slot;
+use super::{Note, SUSPENDED};
+
+/// What a program asks its host before a unit picks a move.
+#[derive(Clone, Copy)]
+pub struct Question {
+    pub place: PlaceId,
+    /// If so, each legal move has been noted as `Offered`. If not, the AI will pick.
+    pub is_controlled: bool,
+}
+
+impl From<i64> for Question {
+    fn from(asked: i64) -> Question {
+        Question { place: asked as usize / 2, is_controlled: asked % 2 == 1 }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Pick {
+    pub id: MoveId,
+    pub target: Option<PlaceId>,
+}
+
+/// What follows a decision.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Sequel {
+    Real,
+    /// A future of the player's `rounds`, in which nothing more is asked.
+    Glimpse,
+    /// The same, to the battle's end.
+    Whole,
+}
+
+const MOVE_BITS: i64 = 32;
+const TARGET_BITS: i64 = 16;
+/// Ends the battle with `SUSPENDED`.
+pub const SUSPEND: i64 = -1;
+
+/// In `Slot::Aimed`: 0 if the AI picked, this if a player did and named no target, and else the target's
+/// place plus `NAMED`.
+const UNNAMED: usize = 1;
+const NAMED: usize = 2;
+
+pub fn answer(pick: Option<Pick>, sequel: Sequel) -> i64 {
+    let (id, aimed) =
+        pick.map_or((0, 0), |pick| (pick.id + 1, pick.target.map_or(UNNAMED, |place| place + NAMED)));
+    id as i64 | (aimed as i64) << MOVE_BITS | (sequel as i64) << (MOVE_BITS + TARGET_BITS)
+}
+
+/// A move that a player may pick, with the statuses of which the unit must bear one.
+pub type Choosable = (MoveId, Option<Vec<StatusId>>);
+
+/// A decision's moves, and how they are checked.
+pub struct Menu<'a> {
+    pub moves: &'a [Choosable],
+    pub bound: Bound,
+    pub at: Option<Unit>,
+    pub when: Option<&'a Expr>,
+}
+
+impl Lower<'_> {
+    fn player_of(&self, team: TeamId) -> Option<&Player> {
+        let own = &self.rules.teams[team];
+        Some(&own.player)
+            .filter(|player| player.rollouts > 0 || self.options.person.as_ref() == Some(&own.name))
+    }
+
+    /// Whether some of these places are on a team with a player.
+    pub fn may_be_controlled(&self, unit: Unit) -> bool {
+        unit.may
+            .iter()
+            .filter_map(|place| self.rules.places.get(place))
+            .any(|place| self.player_of(place.team).is_some())
+    }
+
+    /// Whether the battle rests before each turn, for the host to copy.
+    pub fn rests(&self) -> bool {
+        self.options.stepwise || (0..self.rules.teams.len()).any(|team| self.player_of(team).is_some())
+    }
+
+    fn is_controlled(&self, unit: Unit) -> Val {
+        let teams = (0..self.rules.teams.len()).filter_map(|team| Some((team, self.player_of(team)?)));
+        teams.fold(false.into(), |any: Val, (team, player)| {
+            let is_member = self.contains(&self.fixed(self.roster_of(self.holder_for(team))), unit);
+            let controls = || {
+                player
+                    .controls
+                    .as_ref()
+                    .map_or(true.into(), |test| self.test(test, &self.scope(self.no_one()).with_it(unit)))
+            };
+            self.or(any, self.value_when(is_member, false, controls))
+        })
+    }
+
+    /// Hands what the host picks for a unit, or else what `ai` does, to `take`. Goes on if there is no move.
+    pub fn decision(&self, menu: Menu, scope: &Scope, take: Taker, ai: impl FnOnce()) {
+        let me = scope.me;
+        self.block(|none| {
+            let may_ask = self.options.stepwise || self.may_be_controlled(me);
+            self.when(
+                self.value_when(may_ask.into(), false, || self.not(self.cell(Slot::Imagining))),
+                || {
+                    self.when(self.is_controlled(me), || {
+                        self.when(menu.when.map_or(true.into(), |when| self.test(when, scope)), || {
+                            self.offer_menu(&menu, scope, take)
+                        });
+                        self.jump(none);
+                    });
+                    if self.options.stepwise {
+                        self.ask_host(me, false);
+                    }
+                },
+            );
+            ai();
+        });
+    }
+
+    fn offer_menu(&self, menu: &Menu, scope: &Scope, take: Taker) {
+        let me = scope.me;
+        self.note(|| Note::Menu, &[me.index]);
+        let offer = |(id, granted_by): &Choosable| {
+            let (own, parcel) = (&self.rules.moves[*id], Parcel::new(self, &[*id]));
+            for (purse, _) in &own.cost {
+                let (slot, owner) = self.purse(*purse, me);
+                self.note(|| Note::Holds(*purse), &[self.read(slot, owner)]);
+            }
+            self.block(|held| {
+                self.when(
+                    granted_by
+                        .as_ref()
+                        .map_or(true.into(), |statuses| self.bears_any(me, statuses.iter().copied())),
+                    || {
+                        self.check(*id, menu.bound, menu.at, scope, &|id, offer| {
+                            self.tell(
+                                Note::Offered { id, names_target: own.count.is_some() },
+                                &offer.targets.words,
+                            );
+                            parcel.pack(self, id, offer);
+                            self.jump(held);
+                        });
+                    },
+                );
+            });
+            parcel
+        };
+        let parcels: Vec<_> = menu.moves.iter().map(offer).collect();
+        let answer = self.ask_host(me, true);
+        let (picked, aimed) = (
+            self.and(answer, (1i64 << MOVE_BITS) - 1),
+            self.and(self.shr(answer, MOVE_BITS), (1i64 << TARGET_BITS) - 1),
+        );
+        for parcel in parcels {
+            for id in parcel.moves() {
+                self.when(self.eq(picked, move_value(id)), || {
+                    self.set_cell(Slot::Aimed, aimed);
+                    take(id, parcel.unpack(self, id));
+                });
+            }
+        }
+    }
+
+    fn ask_host(&self, me: Unit, is_controlled: bool) -> Val {
+        let answer = self.ask(self.add(self.mul(me.index, 2), is_controlled));
+        self.require(self.ne(answer, SUSPEND), || SUSPENDED);
+        let sequel = self.shr(answer, MOVE_BITS + TARGET_BITS);
+        self.set_cell(Slot::Imagining, self.select(sequel, self.add(me.index, 1), 0));
+        let rounds = self.by_place(me, |place| {
+            self.rules
+                .places
+                .get(place)
+                .and_then(|place| self.rules.teams[place.team].player.rounds)
+                .unwrap_or(self.rules.max_rounds)
+                .into()
+        });
+        let last = self.sub(self.add(self.max(self.load(self.slot(Slot::Round), 0), 1), rounds), 1);
+        self.set_cell(
+            Slot::RoundsCut,
+            self.select(
+                self.eq(sequel, Sequel::Glimpse as i64),
+                self.max(self.sub(self.rules.max_rounds, last), 0),
+                0,
+            ),
+        );
+        answer
+    }
+
+    /// The round after which a battle, or a future, times out.
+    pub fn last_round(&self) -> Val {
+        self.sub(self.rules.max_rounds, if self.rests() { self.cell(Slot::RoundsCut) } else { Val::Int(0) })
+    }
+
+    /// The target that a player named for the move that `me` is about to perform, if it is among these.
+    pub fn named_target(&self, me: Unit, found: &Group) -> (Val, Unit) {
+        if !self.may_be_controlled(me) {
+            return (false.into(), self.no_one());
+        }
+        let aimed = self.cell(Slot::Aimed);
+        self.set_cell(Slot::Aimed, 0);
+        let named = Unit::among(self.max(self.sub(aimed, NAMED), 0), self.all_places());
+        (self.and(self.le(NAMED, aimed), self.contains(found, named)), Unit::among(named.index, found.may))
+    }
+
+    /// Has the units that pick together do so. If a future begins meanwhile, the foes who had picked
+    /// pick again, since the one who imagines it has not seen their picks.
+    pub fn pick_unseen(&self, pickers: &Group, pick: impl FnOnce(&Group)) {
+        if !self.rests() {
+            return pick(pickers);
+        }
+        let waiting = self.group_var(pickers, pickers.may);
+        self.forever(|done| {
+            let before = self.cell(Slot::Imagining);
+            pick(&self.get_group(&waiting));
+            self.jump_if(self.eq(before, self.cell(Slot::Imagining)), done);
+            let thinker = self.imaginer();
+            let knows = self
+                .union(&self.after(thinker), &self.group_by_place(thinker, |place| self.roster_of(place)));
+            self.set_group(&waiting, &self.except(pickers, &knows));
+        });
+    }
+
+    fn imaginer(&self) -> Unit {
+        Unit::among(self.max(self.sub(self.cell(Slot::Imagining), 1), 0), self.all_places())
+    }
+
+    /// Scores a future that has ended, for the unit that imagined it.
+    pub fn rate(&self) {
+        for (team, player) in
+            (0..self.rules.teams.len()).filter_map(|team| Some((team, self.player_of(team)?)))
+        {
+            let (thinker, roster) = (self.imaginer(), self.roster_of(self.holder_for(team)));
+            self.when(self.contains(&self.fixed(roster), thinker), || {
+                let outcome = self.load(self.slot(Slot::Outcome), 0);
+                let by_outcome = || {
+                    self.select(
+                        self.eq(outcome, team),
+                        1.0,
+                        self.select(self.lt(outcome, self.rules.teams.len()), 0.0, 0.5),
+                    )
+                };
+                let rating = player.score.as_ref().map_or_else(by_outcome, |Formula { expr, site }| {
+                    let score = self.number(expr, &self.scope(Unit::among(thinker.index, roster)));
+                    self.small_enough_to_total(score, site);
+                    score
+                });
+                self.emit(Stmt::Store(self.slot(Slot::Rating), Val::Int(0), rating));
+            });
+        }
+    }
+}

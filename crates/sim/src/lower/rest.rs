@@ -1,0 +1,64 @@
+//! Where a battle rests so that it can merge with its equals, and what it forgets there.
+//!
+//! A back end can tell which cells will not be read again. What is forgotten here will be read, or may
+//! be, but cannot change what happens: only the rules know that.
+
+use skirmish_ir::Val;
+use skirmish_lang::rules::LimiterId;
+
+use super::Note;
+use super::context::Lower;
+use super::group::Unit;
+use super::places::Places;
+use super::state::Slot;
+
+impl Lower<'_> {
+    /// `before` is `Note::Round` or `Note::Turn`.
+    pub fn rest_before(&self, before: Note) {
+        if !self.options.merging {
+            return;
+        }
+        if matches!(before, Note::Round) && self.has_initiative() {
+            self.times(self.nobody, |place, _| self.store(self.slot(Slot::Queue), place, place));
+        }
+        if self.known.is_some() {
+            self.forget_lost_statuses();
+            (0..self.rules.limiters.len()).for_each(|id| self.forget_idle_limiter(id));
+        }
+        self.tell(before, &[]);
+    }
+
+    fn forget(&self, slot: Slot, among: Places, blank: Val, matters: impl Fn(Unit) -> Val) {
+        self.unroll(&self.fixed(self.may_write(slot) & among), |holder| {
+            self.unless(matters(holder), || self.store(self.slot(slot), holder.index, blank))
+        });
+    }
+
+    fn forget_lost_statuses(&self) {
+        let holders = (0..self.holders).filter(|holder| *holder != self.nobody).collect();
+        for id in self.reached_statuses() {
+            let is_borne = |holder| self.has(Slot::Borne(id), holder);
+            self.forget(Slot::Duration(id), holders, Val::Int(0), is_borne);
+            self.forget(Slot::FieldDuration(id), holders, Val::Int(0), is_borne);
+            self.forget(Slot::Applier(id), holders, self.nobody.into(), is_borne);
+            self.forget(Slot::Origin(id), holders, Val::Int(0), is_borne);
+            self.forget(Slot::Stacks(id), holders, Val::Num(0.0), is_borne);
+        }
+    }
+
+    fn forget_idle_limiter(&self, id: LimiterId) {
+        let (rules, units) = (self.rules, self.all_places());
+        self.forget(Slot::Used(id), units, Val::Int(0), |unit| self.is_running(Slot::Period(id), unit));
+        let acted = rules.moves.iter().filter(|own| own.acted).map(|own| &own.gate);
+        let mut out_of_turn = acted.chain(rules.triggers.iter().map(|trigger| &trigger.gate));
+        if self.known.is_none_or(|facts| facts.reads_cooldowns)
+            || out_of_turn.any(|gate| gate.limiters().any(|own| own == id))
+        {
+            return;
+        }
+        let never_revived = units - self.may_write(Slot::Alive);
+        for slot in [Slot::Cooldown(id), Slot::Uses(id), Slot::Period(id)] {
+            self.forget(slot, never_revived, Val::Int(0), |unit| self.has(Slot::Alive, unit));
+        }
+    }
+}

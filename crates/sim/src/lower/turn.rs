@@ -1,0 +1,207 @@
+//! A turn.
+
+use std::collections::BTreeSet;
+
+use skirmish_ir::{Stmt, Val};
+use skirmish_lang::rules::*;
+
+use super::check::{Bound, Gates, Offer};
+use super::choice::{Candidate, Parcel, Taker};
+use super::context::Lower;
+use super::group::Unit;
+use super::perform::Occasion;
+use super::places::Places;
+use super::player::Menu;
+use super::routine::Routine;
+use super::scope::{NOTHING, Scope, move_value};
+use super::state::{Slot, TURNS};
+use super::{Note, Tally};
+
+/// In `Slot::Plan`, for a unit that picked together with the others and found no move. One that did
+/// not pick, or has had its turn, has `NOTHING`.
+const PLANS_TO_PASS: i64 = -1;
+
+impl Lower<'_> {
+    /// `cohort` is all the places that share this code.
+    pub fn turn(&self, unit: Unit, cohort: Places) {
+        self.procedure(Routine::Turn(cohort.iter().next().unwrap_or(0)), cohort, unit, |me| {
+            self.begin_turn(me);
+            let blows = self.blows.get();
+            self.turn_event(Event::TurnStart, me);
+            self.when(if self.blows.get() > blows { self.is_in_play(me) } else { true.into() }, || {
+                let sit_out = || {
+                    self.tally(Tally::StunnedTurns, self.role_of(me));
+                    self.note(|| Note::Stunned, &[me.index]);
+                };
+                self.either(self.is_stunned(me), sit_out, || {
+                    self.then_test_outcome(|| self.switch_role(me, |role, me| self.decide(role, me)))
+                });
+            });
+            if self.rules.picks_together {
+                self.write(Slot::Plan, me, NOTHING);
+            }
+            self.turn_event(Event::TurnEnd, me);
+        });
+    }
+
+    fn begin_turn(&self, me: Unit) {
+        self.rest_before(Note::Turn);
+        self.use_up_turn(me);
+        self.emit(Stmt::Tally(self.slot(Slot::TurnsBegun), Val::Int(0), Val::Int(1)));
+        self.tick(TURNS, me.index);
+        for event in [Event::TurnStart, Event::TurnEnd] {
+            self.set_cell(Slot::Counting(event), self.add(me.index, 1));
+        }
+        self.note(|| Note::Turn, &[me.index]);
+        let role = self.role_of(me);
+        self.tally(Tally::Turns, role);
+        self.reached_statuses().for_each(|id| self.tally_by(Tally::TurnsWith(id), role, self.bears(me, id)));
+    }
+
+    fn turn_event(&self, event: Event, me: Unit) {
+        self.then_test_outcome(|| {
+            self.fire(event, me, self.happening());
+            self.count_down_turn(event, me);
+        });
+    }
+
+    /// The moves that a role can pick on its turn.
+    fn repertoire(&self, role: RoleId) -> Vec<MoveId> {
+        let kind = &self.rules.kinds[self.rules.roles[role].kind];
+        let entries =
+            kind.ai.iter().copied().chain(self.pool(role).into_iter().map(|candidate| candidate.entry));
+        entries.flat_map(|entry| self.rules.moves_under(entry)).collect::<BTreeSet<_>>().into_iter().collect()
+    }
+
+    /// A role's `moves`, then those that its statuses grant.
+    fn pool(&self, role: RoleId) -> Vec<Candidate<'_>> {
+        let (rules, role) = (self.rules, &self.rules.roles[role]);
+        let own = &rules.kinds[role.kind].moves;
+        let granted: BTreeSet<_> = role
+            .statuses
+            .iter()
+            .flat_map(|id| &rules.statuses[*id].moves)
+            .filter(|id| !own.contains(id))
+            .collect();
+        let candidate = |&id: &MoveId| Candidate {
+            entry: Entry::Move(id),
+            weight: &rules.moves[id].weight,
+            priority: Some(&rules.moves[id].priority),
+            granted_by: (!own.contains(&id)).then(|| {
+                role.statuses
+                    .iter()
+                    .copied()
+                    .filter(|status| rules.statuses[*status].moves.contains(&id))
+                    .collect()
+            }),
+        };
+        own.iter().chain(granted).map(candidate).collect()
+    }
+
+    /// Hands the move that a unit picks to `take`. Goes on only if it finds none.
+    fn pick_move(&self, role: RoleId, scope: &Scope, take: Taker) {
+        let (rules, kind) = (self.rules, &self.rules.kinds[self.rules.roles[role].kind]);
+        let granted_by = |id| {
+            let is_listed = kind.ai.iter().any(|entry| rules.moves_under(*entry).contains(&id));
+            self.pool(role)
+                .into_iter()
+                .find(|candidate| candidate.entry == Entry::Move(id) && !is_listed)?
+                .granted_by
+        };
+        let moves = self.repertoire(role).into_iter().filter(|_| self.may_be_controlled(scope.me));
+        let moves: Vec<_> = moves.map(|id| (id, granted_by(id))).collect();
+        self.decision(
+            Menu { moves: &moves, bound: Bound::of_player(Gates::All), at: None, when: None },
+            scope,
+            take,
+            || {
+                kind.ai
+                    .iter()
+                    .for_each(|entry| self.try_entry(*entry, Bound::of_ai(Gates::All), None, scope, take));
+                self.draw_among(None, &self.pool(role), Bound::of_ai(Gates::All), None, scope, take);
+            },
+        );
+    }
+
+    fn follow_plan(&self, plan: Val, moves: &[MoveId], scope: &Scope, take: Taker) {
+        let follow = |bound, take: Taker| {
+            moves.iter().for_each(|&id| {
+                self.when(self.eq(plan, move_value(id)), || self.check(id, bound, None, scope, take))
+            });
+        };
+        let aimed =
+            if self.may_be_controlled(scope.me) { self.read(Slot::PlanAimed, scope.me) } else { Val::Int(0) };
+        let as_aimed = |id, offer| {
+            self.set_cell(Slot::Aimed, aimed);
+            take(id, offer);
+        };
+        self.either(
+            aimed,
+            || follow(Bound::of_player(Gates::Planned), &as_aimed),
+            || follow(Bound::of_ai(Gates::Planned), take),
+        );
+    }
+
+    fn decide(&self, role: RoleId, unit: Unit) {
+        self.procedure(Routine::Decide(role), self.places_of(role), unit, |me| {
+            let (scope, moves) = (Scope { role: role.into(), ..self.scope(me) }, self.repertoire(role));
+            self.win_if_unopposed(self.rules.roles[role].team);
+            self.perform_one(&moves, Occasion::Turn, &scope, |take| {
+                let plan = if self.rules.picks_together { self.read(Slot::Plan, me) } else { NOTHING };
+                self.either(
+                    plan,
+                    || self.follow_plan(plan, &moves, &scope, take),
+                    || self.pick_move(role, &scope, take),
+                );
+                self.tally(Tally::PassedTurns, scope.role);
+                self.note(|| Note::Passes, &[me.index]);
+            });
+        });
+    }
+
+    /// Performs the one of `moves` that `pick` hands over, if any. Each is written once, however many
+    /// ways there are to pick it.
+    pub fn perform_one(&self, moves: &[MoveId], occasion: Occasion, scope: &Scope, pick: impl FnOnce(Taker)) {
+        let parcel = Parcel::new(self, moves);
+        let pick_and_jump = |arms: &[skirmish_ir::Label]| {
+            pick(&|id, offer: Offer| {
+                parcel.pack(self, id, self.take_aim(id, offer, scope));
+                self.jump(arms[moves.partition_point(|lower| *lower < id)]);
+            });
+        };
+        self.exits(moves.len(), pick_and_jump, |arm| {
+            self.perform(moves[arm], parcel.unpack(self, moves[arm]), occasion, scope)
+        });
+    }
+
+    /// No unit sees another's pick until all have picked.
+    pub fn pick_together(&self) {
+        self.pick_unseen(&self.ready(), |pickers| {
+            self.for_each(pickers, |unit, _| {
+                self.unless(self.is_stunned(unit), || {
+                    self.switch_role(unit, |role, unit| self.plan(role, unit))
+                });
+            })
+        });
+        self.unroll(&self.fixed(self.all_places()), |unit| {
+            self.write(Slot::Picked, unit, self.max(self.read(Slot::Plan, unit), 0))
+        });
+    }
+
+    fn plan(&self, role: RoleId, unit: Unit) {
+        self.procedure(Routine::Plan(role), self.places_of(role), unit, |me| {
+            self.block(|planned| {
+                self.pick_move(role, &Scope { role: role.into(), ..self.scope(me) }, &|id, _| {
+                    self.write(Slot::Plan, me, move_value(id));
+                    if self.may_be_controlled(me) {
+                        self.write(Slot::PlanAimed, me, self.cell(Slot::Aimed));
+                        self.set_cell(Slot::Aimed, 0);
+                    }
+                    self.note(|| Note::Picks(id), &[me.index]);
+                    self.jump(planned);
+                });
+                self.write(Slot::Plan, me, PLANS_TO_PASS);
+            });
+        });
+    }
+}

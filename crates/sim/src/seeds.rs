@@ -1,0 +1,44 @@
+//! Each battle's dice, from the seed and the battle's number alone.
+
+use skirmish_ir::engine::Dice;
+
+/// SplitMix64's step and finalizer.
+const GOLDEN: u64 = 0x9e37_79b9_7f4a_7c15;
+
+fn mix(z: u64) -> u64 {
+    let z = (z ^ (z >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    let z = (z ^ (z >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+    z ^ (z >> 31)
+}
+
+fn key(seed: u64, number: u64) -> u64 {
+    mix(mix(seed).wrapping_add(number.wrapping_mul(GOLDEN)))
+}
+
+/// The seed is mixed before the number is added, or neighbouring seeds would share their battles.
+#[inline]
+pub fn dice_for(seed: u64, battle: u64) -> Dice {
+    let key = key(seed, battle);
+    // Kept apart, as SSE2 has no 64-bit product and the vectorized mixing is the slower.
+    [1, 2, 3, 4].map(|word| std::hint::black_box(mix(key.wrapping_add(GOLDEN.wrapping_mul(word)))))
+}
+
+/// The dice of a campaign's battle that has this many before it.
+pub fn later_dice(seed: u64, campaign: u64, earlier: u64) -> Dice {
+    if earlier == 0 { dice_for(seed, campaign) } else { dice_for(!key(seed, campaign), earlier) }
+}
+
+/// From 0 to below 1, for drawing the encounter of that battle. It is unrelated to any dice.
+pub fn encounter_draw(seed: u64, campaign: u64, earlier: u64) -> f64 {
+    (key(key(seed, campaign).rotate_left(32), earlier) >> 11) as f64 / (1u64 << 53) as f64
+}
+
+/// Dice for an imagined continuation of a battle, unrelated to those that the battle will roll.
+pub fn future_dice(battle_key: u64, decision: u64, future: u64) -> Dice {
+    dice_for(key(battle_key, decision), future)
+}
+
+/// One that shares no battles with this, and is far from those that people type.
+pub fn other_seed(seed: u64) -> u64 {
+    seed ^ (1 << 40)
+}

@@ -1,0 +1,325 @@
+//! Exact figures: carries the probability of every state forward, turn by turn and round by round.
+
+use std::collections::BTreeMap;
+
+use skirmish_base::limits;
+use skirmish_base::monitor::{CancelToken, Monitor};
+use skirmish_ir::CANCELLED;
+use skirmish_ir::engine::exact::{Brancher, Halt, Parts, Rest};
+use skirmish_lang::rules::Rules;
+use skirmish_stats::bins::Bin;
+
+use super::chain::Chain;
+use super::damage::DamageCells;
+use super::measures::Term;
+use super::{Measures, Ratio, Series};
+use crate::lower::{self, ADVANCE, ENDED, Fault, Lowered, Note, Options, SCORE};
+
+/// While the work has been small, only what is this unlikely is cut off, so that no product underflows.
+const NEGLIGIBLE: f64 = 1e-100;
+/// What adding to a state's probability costs, in operations.
+const COST_OF_A_TARGET: u64 = 2;
+/// Of each different value of a metric, in its tree and later as a bin.
+const BYTES_OF_A_VALUE: usize = 64;
+
+/// Why a scenario has no exact answer here.
+#[derive(Debug, PartialEq)]
+pub enum Obstacle {
+    Campaign,
+    /// The team that has one.
+    Player(String),
+    Continuous,
+    /// With the states that were met by then.
+    OutOfMemory(usize),
+    OutOfTime(usize),
+    /// Some battles cannot be played to their end.
+    Fault(Fault),
+    Cancelled,
+}
+
+/// A metric over all battles.
+#[derive(Clone, Default)]
+pub struct Distribution {
+    probability: f64,
+    pub mean: f64,
+    /// The squared distances from the mean, each times its probability.
+    scatter: f64,
+    /// The lowest and highest value.
+    pub range: Option<[f64; 2]>,
+    /// By the bits of each value.
+    bins: BTreeMap<u64, f64>,
+    /// Whether it depends on a counter, so that only its mean is known.
+    pub is_averaged: bool,
+}
+
+impl Distribution {
+    fn add(&mut self, value: f64, probability: f64) {
+        if probability == 0.0 {
+            return;
+        }
+        self.probability += probability;
+        let distance = value - self.mean;
+        self.mean += distance * (probability / self.probability);
+        self.scatter += probability * distance * (value - self.mean);
+        if !self.is_averaged {
+            let [low, high] = self.range.unwrap_or([value; 2]);
+            self.range = Some([low.min(value), high.max(value)]);
+            *self.bins.entry((value + 0.0).to_bits()).or_default() += probability;
+        }
+    }
+
+    pub fn deviation(&self) -> Option<f64> {
+        self.range.map(|_| (self.scatter / self.probability).max(0.0).sqrt())
+    }
+
+    /// Each value, with its probability for a count.
+    pub fn bins(&self) -> Vec<Bin> {
+        let bin = |(bits, own): (&u64, &f64)| Bin::of(f64::from_bits(*bits), own / self.probability);
+        let mut bins: Vec<_> = self.bins.iter().map(bin).collect();
+        bins.sort_by(|a, b| a.low.total_cmp(&b.low));
+        bins
+    }
+}
+
+pub struct Solution {
+    pub states: usize,
+    /// The probability of the battles that were not followed to their end.
+    pub cut_off: f64,
+    pub outcomes: Vec<f64>,
+    /// Rounds, turns, then the scenario's own.
+    pub metrics: Vec<Distribution>,
+    /// The mean of each, per battle.
+    series: Vec<f64>,
+    /// The mean of each row of damage that can happen, by its number.
+    pub damage: BTreeMap<u64, f64>,
+}
+
+impl Solution {
+    pub fn mean(&self, series: Series) -> f64 {
+        self.series[series.0]
+    }
+
+    /// Nothing if there is nothing under it.
+    pub fn quotient(&self, measures: &Measures, ratio: Ratio) -> Option<f64> {
+        let [top, bottom] = measures.ratios[ratio.0].map(|series| self.mean(series));
+        (bottom > 0.0).then(|| top / bottom)
+    }
+}
+
+/// The states that wait to go on.
+#[derive(Clone, Copy)]
+enum Queue {
+    ThisRound,
+    NextRound,
+    Ended,
+}
+
+struct Solver<'a> {
+    chain: Chain,
+    notes: &'a [Note],
+    round: u32,
+    max_rounds: u64,
+    most_operations: u64,
+    /// The weights of one state: its probability, then that times the mean of each counter.
+    width: usize,
+    /// By state: 0 unless it is in a queue.
+    weights: Vec<f64>,
+    queues: [Vec<u32>; 3],
+    /// What has been taken from a queue and is being worked through.
+    bytes_in_hand: usize,
+    cancel: CancelToken,
+    solution: Solution,
+}
+
+pub fn solve(
+    rules: &Rules,
+    measures: &Measures,
+    megabytes: usize,
+    monitor: &dyn Monitor,
+) -> Result<Solution, Obstacle> {
+    if rules.stage.is_some() {
+        return Err(Obstacle::Campaign);
+    } else if let Some(team) = rules.teams.iter().find(|team| team.player.rollouts > 0) {
+        return Err(Obstacle::Player(team.name.clone()));
+    }
+    let options = Options { tallies: true, merging: true, ..Options::default() };
+    let lowered =
+        lower::specialized(rules, &options, &lower::plain(rules, &options).map_err(Obstacle::Fault)?);
+    let obstacle = |halt, states| match halt {
+        Halt::Stopped(CANCELLED) => Obstacle::Cancelled,
+        Halt::Stopped(exit) => {
+            Obstacle::Fault(lowered.fault(exit).expect("any other exit is a fault").clone())
+        }
+        Halt::Asks => unreachable!("only a player is asked"),
+        Halt::Continuous => Obstacle::Continuous,
+        Halt::OutOfMemory => Obstacle::OutOfMemory(states),
+        Halt::OutOfTime => Obstacle::OutOfTime(states),
+    };
+    let mut solver =
+        Solver::new(rules, &lowered, megabytes, monitor.cancel_token()).map_err(|halt| obstacle(halt, 0))?;
+    solver.all_rounds(monitor).map_err(|halt| obstacle(halt, solver.chain.states.len()))?;
+    Ok(solver.finish(rules, &lowered, measures))
+}
+
+impl<'a> Solver<'a> {
+    fn new(rules: &Rules, lowered: &'a Lowered, megabytes: usize, cancel: CancelToken) -> Result<Self, Halt> {
+        let results = lowered.results;
+        let parts = Parts {
+            opening: ADVANCE,
+            ended: ENDED,
+            closing: SCORE,
+            verdict: results.outcome,
+            observed: results.metrics,
+            clock: results.rounds,
+        };
+        let brancher = Brancher::new(&lowered.program, parts, megabytes.saturating_mul(1 << 20))?;
+        let averaged =
+            [false, true].into_iter().chain((0..rules.metrics.len()).map(|at| brancher.is_averaged(at)));
+        let solution = Solution {
+            states: 0,
+            cut_off: 0.0,
+            outcomes: vec![0.0; rules.outcomes().len()],
+            metrics: averaged.map(|is_averaged| Distribution { is_averaged, ..Default::default() }).collect(),
+            series: Vec::new(),
+            damage: BTreeMap::new(),
+        };
+        let (chain, weights) = Chain::new(brancher);
+        Ok(Solver {
+            chain,
+            notes: &lowered.notes,
+            round: 0,
+            max_rounds: rules.max_rounds,
+            most_operations: megabytes as u64 * limits::SOLVING_OPERATIONS_PER_MEGABYTE,
+            width: weights.len(),
+            weights,
+            queues: [vec![0], Vec::new(), Vec::new()],
+            bytes_in_hand: 0,
+            cancel,
+            solution,
+        })
+    }
+
+    fn all_rounds(&mut self, monitor: &dyn Monitor) -> Result<(), Halt> {
+        loop {
+            self.allow_a_round();
+            self.work_through(Queue::NextRound, Self::advance)?;
+            while !self.queues[Queue::ThisRound as usize].is_empty() {
+                self.work_through(Queue::ThisRound, Self::advance)?;
+                monitor.explored(self.chain.states.len());
+            }
+            self.work_through(Queue::Ended, Self::score)?;
+            if self.queues[Queue::NextRound as usize].is_empty() {
+                return Ok(());
+            }
+            self.round += 1;
+        }
+    }
+
+    /// A round is seldom much cheaper than the one before, so a fight that is too large shows it early.
+    fn allow_a_round(&mut self) {
+        let rounds_left = (self.max_rounds + 1).saturating_sub(self.round.into());
+        let share = self.most_operations / rounds_left.clamp(1, limits::SOLVING_ROUNDS_AHEAD);
+        let brancher = &mut self.chain.brancher;
+        brancher.allow_operations(self.most_operations.min(brancher.operations() + share));
+    }
+
+    /// Takes all the weights out first, since a state may lead to one that is in the same queue.
+    fn work_through(
+        &mut self,
+        queue: Queue,
+        work: fn(&mut Self, usize, &[f64]) -> Result<u64, Halt>,
+    ) -> Result<(), Halt> {
+        let (states, width) = (std::mem::take(&mut self.queues[queue as usize]), self.width);
+        self.bytes_in_hand = states.len() * (size_of::<u32>() + width * size_of::<f64>());
+        self.charge(0)?;
+        let mut taken = Vec::with_capacity(states.len() * width);
+        for state in &states {
+            taken.extend(self.weights[*state as usize * width..][..width].iter_mut().map(std::mem::take));
+        }
+        for (state, weights) in states.iter().zip(taken.chunks(width)) {
+            let is_small = self.chain.brancher.operations() < limits::SOLVING_OPERATIONS_UNCUT;
+            let least = if is_small { NEGLIGIBLE } else { limits::SOLVING_LEAST_PROBABILITY };
+            self.chain.brancher.least_probability = least;
+            if weights[0] < least {
+                self.solution.cut_off += weights[0];
+                continue;
+            }
+            let operations = work(self, *state as usize, weights)?;
+            self.charge(operations)?;
+        }
+        Ok(())
+    }
+
+    fn charge(&mut self, operations: u64) -> Result<(), Halt> {
+        if self.cancel.is_cancelled() {
+            return Err(Halt::Stopped(CANCELLED));
+        }
+        let queued: usize = self.queues.iter().map(|queue| size_of_val(&queue[..])).sum();
+        let values: usize = self.solution.metrics.iter().map(|metric| metric.bins.len()).sum();
+        self.chain.brancher.bytes_outside = self.chain.bytes()
+            + size_of_val(&self.weights[..])
+            + queued
+            + self.bytes_in_hand
+            + values * BYTES_OF_A_VALUE;
+        self.chain.brancher.charge(operations)
+    }
+
+    /// Gives the operations that it took, beyond those of the engine.
+    fn advance(&mut self, state: usize, own: &[f64]) -> Result<u64, Halt> {
+        self.chain.link(state, self.round)?;
+        self.chain.visit(state, own[0]);
+        self.weights.resize(self.chain.states.len() * self.width, 0.0);
+        let targets = self.chain.targets(state);
+        let operations = COST_OF_A_TARGET * ((1 + targets.len()) * self.width) as u64;
+        for (target, step) in targets {
+            let (sums, odds) =
+                (&mut self.weights[target * self.width..][..self.width], f64::from_bits(step[0]));
+            if sums[0] == 0.0 {
+                let queue = match self.chain.rests[target] {
+                    Rest::Ended => Queue::Ended,
+                    Rest::Note(id) if matches!(self.notes[id as usize], Note::Round) => Queue::NextRound,
+                    _ => Queue::ThisRound,
+                };
+                self.queues[queue as usize].push(target as u32);
+            }
+            sums[0] += own[0] * odds;
+            for counter in 1..self.width {
+                sums[counter] += own[counter] * odds + own[0] * f64::from_bits(step[counter]);
+            }
+        }
+        Ok(operations)
+    }
+
+    fn score(&mut self, state: usize, weights: &[f64]) -> Result<u64, Halt> {
+        let (Solution { metrics, outcomes, cut_off, .. }, probability) = (&mut self.solution, weights[0]);
+        let counters: Vec<_> = weights[1..].iter().map(|weight| weight / probability).collect();
+        metrics[0].add(self.round.into(), probability);
+        let mut observe = |at: usize, value, share: f64| metrics[2 + at].add(value, probability * share);
+        let Chain { brancher, states, .. } = &mut self.chain;
+        let step = brancher.step(states.get(state), &counters, self.round, &mut observe)?;
+        step.record.verdict.into_iter().for_each(|outcome| outcomes[outcome as usize] += probability);
+        *cut_off += probability * step.cut_off;
+        Ok(self.width as u64)
+    }
+
+    fn finish(self, rules: &Rules, lowered: &Lowered, measures: &Measures) -> Solution {
+        let (Solver { chain, mut solution, .. }, ledger) = (self, &lowered.ledger);
+        let (cut_within_steps, tallies) = chain.totals();
+        let mean = |array, cell| tallies.get(chain.brancher.word_of(array, cell)).copied().unwrap_or(0.0);
+        let of_term = |term: &Term| match *term {
+            Term::Tally(tally, role) => {
+                let array = if tally.is_hp() { ledger.hp } else { ledger.counts };
+                ledger.cells(tally, role).map(|cell| mean(array, cell)).sum()
+            }
+            Term::Passage(..) => 0.0,
+        };
+        solution.series = measures.series.iter().map(|terms| terms.iter().map(of_term).sum()).collect();
+        solution.series[Series::BATTLES.0] = 1.0;
+        DamageCells::new(rules, ledger)
+            .read(|cell| mean(ledger.hp, cell), |_, row, hp| _ = solution.damage.insert(row, hp));
+        solution.metrics[1].add(mean(lowered.results.turns, 0), 1.0);
+        solution.cut_off += cut_within_steps;
+        solution.states = chain.states.len();
+        solution
+    }
+}

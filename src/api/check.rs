@@ -1,0 +1,111 @@
+use std::fmt;
+
+use anstream::adapter::strip_str;
+use skirmish_analysis::check::{Outcome, Ruling, Wanted};
+
+use super::Table;
+use crate::report::table::{Field, Heading};
+use crate::report::text::WIDEST;
+use crate::report::verdicts;
+
+/// What a check found. It displays as the command's summary, so it makes a good message for an assertion.
+pub struct Check {
+    outcome: Outcome,
+    warnings: Vec<String>,
+}
+
+/// The answer of a check.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    /// Every figure was shown to be as expected.
+    Passed,
+    /// The battles contradict a figure.
+    Failed,
+    /// None failed, but the battles were too few to decide on one, or something has come or gone since the
+    /// baseline, or there was nothing to check.
+    Undecided,
+}
+
+impl Verdict {
+    fn new(ruling: Ruling) -> Verdict {
+        match ruling {
+            Ruling::Passed => Verdict::Passed,
+            Ruling::Failed => Verdict::Failed,
+            Ruling::Undecided => Verdict::Undecided,
+        }
+    }
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, to: &mut fmt::Formatter) -> fmt::Result {
+        to.write_str(match self {
+            Verdict::Passed => "passed",
+            Verdict::Failed => "failed",
+            Verdict::Undecided => "undecided",
+        })
+    }
+}
+
+impl Check {
+    pub(super) fn new(outcome: Outcome, warnings: Vec<String>) -> Check {
+        Check { outcome, warnings }
+    }
+
+    /// The answer for all the figures together.
+    pub fn verdict(&self) -> Verdict {
+        Verdict::new(self.outcome.ruling())
+    }
+
+    /// Whether the verdict is [`Verdict::Passed`]. One that is undecided is not a pass.
+    pub fn passed(&self) -> bool {
+        self.verdict() == Verdict::Passed
+    }
+
+    /// A row for each figure that was guarded, with the failures of each scenario first. The columns are
+    /// `scenario`, `figure`, `verdict`, `against` (`expect` or `baseline`), `expected_low`, `expected_high`,
+    /// `found`, `found_low`, `found_high` and `battles`. A baseline's figure is both ends of what is expected.
+    pub fn table(&self) -> Table {
+        let heading = Heading::new(
+            "verdicts",
+            "scenario figure verdict against expected_low expected_high found found_low found_high battles",
+        );
+        let rows = self.outcome.checked.iter().flat_map(|checked| {
+            checked.verdicts.iter().map(|verdict| {
+                let (against, expected) = match verdict.wanted {
+                    Wanted::Band { low, high, .. } => ("expect", [Some(low), Some(high)]),
+                    Wanted::Baseline(earlier) => ("baseline", [earlier.map(|estimate| estimate.value()); 2]),
+                };
+                let words =
+                    [&checked.name(), &verdict.name, &Verdict::new(verdict.ruling).to_string(), against];
+                [
+                    &words.map(Field::text)[..],
+                    &expected.map(|end| Field::of(end, verdict.is_rate)),
+                    &Field::estimate(verdict.found, verdict.is_rate),
+                    &[Field::Count(checked.battles.into())],
+                ]
+                .concat()
+            })
+        });
+        Table::new(heading, rows)
+    }
+
+    /// What the command would have warned of.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+}
+
+impl fmt::Display for Check {
+    fn fmt(&self, to: &mut fmt::Formatter) -> fmt::Result {
+        let outcome = &self.outcome;
+        let each = outcome.checked.iter().map(|checked| verdicts::render(checked, &outcome.baseline, WIDEST));
+        let text: String = each.chain([verdicts::render_end(outcome, WIDEST)]).collect();
+        write!(to, "{}", strip_str(text.trim_end()))
+    }
+}
+
+impl fmt::Debug for Check {
+    fn fmt(&self, to: &mut fmt::Formatter) -> fmt::Result {
+        fmt::Display::fmt(self, to)
+    }
+}

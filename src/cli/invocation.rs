@@ -1,0 +1,55 @@
+//! When the command was started, and with what words.
+
+use std::ffi::OsString;
+use std::time::Instant;
+
+use skirmish_analysis::command_line;
+
+/// Flags that cannot change a figure, and whether each takes a value. The seed is here so that the one that
+/// was really used can be put in its place.
+const LEFT_OUT: [(&str, bool); 12] = [
+    ("--baseline", true),
+    ("--engine", true),
+    ("--excel", true),
+    ("--out", true),
+    ("--quiet", false),
+    ("-q", false),
+    ("--resume", false),
+    ("--seed", true),
+    ("--shard", true),
+    ("--threads", true),
+    ("--watch", false),
+    ("--xlsx", false),
+];
+
+pub struct Invocation {
+    pub start: Instant,
+    /// Without the program's name.
+    words: Vec<String>,
+}
+
+impl Invocation {
+    pub fn new(arguments: Vec<OsString>) -> Invocation {
+        let words = arguments.iter().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
+        Invocation { start: Instant::now(), words }
+    }
+
+    /// The command as the reports quote it: in the user's own words, which the parsed arguments no longer
+    /// have, but without the flags that cannot change a figure. So the same figures make the same files.
+    pub fn quoted(&self, seed: u64) -> String {
+        let mut kept = Vec::new();
+        let mut words = self.words.iter().map(String::as_str);
+        while let Some(word) = words.next() {
+            match LEFT_OUT.iter().find(|(flag, _)| word.split('=').next() == Some(flag)) {
+                Some(&(flag, true)) if flag == word => _ = words.next(),
+                Some(_) => {}
+                None => kept.push(word),
+            }
+        }
+        let seed_text = seed.to_string();
+        if seed != 1 {
+            kept.extend(["--seed", &seed_text]);
+        }
+        command_line(kept)
+    }
+}

@@ -1,0 +1,205 @@
+//! `check`: tests the figures of `[expect]`, and those of a baseline.
+
+use std::path::{Path, PathBuf};
+
+use skirmish_analysis::baseline::{Baseline, Change};
+use skirmish_analysis::check::{Checked, Outcome, Standard, Suite, has_question};
+use skirmish_analysis::guard::is_chosen;
+use skirmish_analysis::{Effort, Scenario, encounters};
+use skirmish_lang::Error;
+use skirmish_lang::scenario::{Draft, Override};
+use skirmish_sim::{in_order, other_seed};
+
+use super::inputs::{self, Loaded};
+use super::{Completed, Context, Input, Selection};
+use crate::report::{junit, markdown};
+use crate::store::{baseline, file};
+
+pub const DEFAULT_FALSE_ALARMS: f64 = 0.001;
+const DEFAULT_RESOLUTION: f64 = 0.01;
+
+pub struct Request {
+    pub inputs: Vec<Input>,
+    pub selection: Selection,
+    pub effort: Effort,
+    pub baseline: Option<PathBuf>,
+    /// Whether the inputs are all that the baseline should have. If not, the baseline's scenarios from other
+    /// files are not missed.
+    pub is_whole_baseline: bool,
+    /// They choose which of the baseline's figures are guarded.
+    pub patterns: Vec<String>,
+    pub tolerance: f64,
+    pub resolution: Option<f64>,
+    pub false_alarms: f64,
+    /// Whether a figure that is undecided fails.
+    pub is_strict: bool,
+    pub max_battles: Option<u64>,
+    pub junit: Option<PathBuf>,
+    pub markdown: Option<PathBuf>,
+}
+
+/// Is given each scenario's verdicts in order, with the outcome so far.
+pub type OnChecked<'a> = &'a mut (dyn FnMut(&Outcome, &Checked) -> Result<(), Error> + Send);
+
+pub fn check(
+    request: &Request,
+    context: &dyn Context,
+    on_checked: OnChecked,
+) -> Result<Completed<Outcome>, Error> {
+    let earlier = request.baseline.as_deref().map(baseline::read).transpose()?;
+    let earlier = earlier.as_ref();
+    let question = earlier.and_then(|earlier| earlier.question.as_deref());
+    let files = inputs::load_all(&request.inputs, &request.selection, question, context)?;
+    if let Some(question) = question {
+        context
+            .notify(&format!("The baseline is of the battles where {question}, and is held against those."));
+    }
+    let mut effort = request.effort;
+    if earlier.is_some_and(|earlier| earlier.seed == effort.seed) {
+        effort.seed = other_seed(effort.seed);
+        context.notify(&format!(
+            "Playing with --seed {}, so that the battles are not the baseline's own.",
+            effort.seed
+        ));
+    }
+    let standard = request.standard();
+    let suites = request.suites(&files, earlier, &effort, &standard)?;
+    request.junit.iter().chain(&request.markdown).try_for_each(|path| try_writing(path, &files))?;
+
+    let mut outcome = Outcome {
+        checked: Vec::new(),
+        gone: earlier.map_or(Vec::new(), |earlier| request.scenarios_gone(earlier, &files)),
+        baseline: request
+            .baseline
+            .as_ref()
+            .map_or(String::new(), |folder| folder.join(baseline::FILE).display().to_string()),
+        is_strict: request.is_strict,
+    };
+    let figures = suites.iter().map(Suite::figures).sum();
+    let total = suites.iter().map(Suite::most_battles).fold(0, u64::saturating_add);
+    context.task("check", Some(total), || {
+        let play = |at: usize| suites[at].play(&effort, &standard, figures, context);
+        in_order(0..suites.len(), true, play, |_, checked| {
+            on_checked(&outcome, &checked)?;
+            outcome.checked.push(checked);
+            Ok(())
+        })
+    })?;
+    let battles = outcome.checked.iter().map(|checked| checked.battles).fold(0, u64::saturating_add);
+    let written = request.write_verdicts(&outcome).map(|()| None);
+    Ok(Completed { result: outcome, battles, written })
+}
+
+impl Request {
+    fn standard(&self) -> Standard<'_> {
+        Standard {
+            false_alarms: self.false_alarms,
+            tolerance: self.tolerance,
+            resolution: self.resolution.unwrap_or(DEFAULT_RESOLUTION),
+            may_coarsen: self.resolution.is_none()
+                && !self.is_strict
+                && self.effort.battles.or(self.max_battles).is_none(),
+            patterns: &self.patterns,
+            most_battles: self.max_battles,
+        }
+    }
+
+    fn suites(
+        &self,
+        files: &[Loaded],
+        earlier: Option<&Baseline>,
+        effort: &Effort,
+        standard: &Standard,
+    ) -> Result<Vec<Suite>, Error> {
+        let fights = || files.iter().flat_map(|file| file.fights.iter().map(|fight| (&file.draft, fight)));
+        let main = fights().map(|(_, fight)| Suite::new(fight.clone(), earlier, effort, standard));
+        // [expect] speaks of all battles, so under a baseline's `--where` it needs a suite of its own.
+        let unfiltered = fights()
+            .filter(|(_, fight)| has_question(fight.rules()) && !fight.rules().expect.is_empty())
+            .map(|(draft, fight)| {
+                Suite::new(Scenario::new(draft, &fight.overrides, None)?, None, effort, standard)
+            });
+        let mut suites = Error::collect(main.chain(unfiltered))?;
+        let fits_nothing =
+            |pattern: &&String| !suites.iter().flat_map(Suite::guarded).any(|name| is_chosen(name, pattern));
+        if let Some(pattern) = self.patterns.iter().find(fits_nothing) {
+            return Err(Error::general(
+                format!("--figure {pattern} fits no figure of the baseline"),
+                "write a name from its baseline.csv, or a pattern such as \"win_rates.*\" or \"moves.*.share\"",
+            ));
+        }
+        let has_variant =
+            self.selection.overrides.iter().any(|change| matches!(change, Override::Variant(_)));
+        for Loaded { draft, .. } in files.iter().filter(|file| !has_variant && !file.fights.is_empty()) {
+            let of_variants = self.variant_suites(draft, effort, standard)?;
+            if !of_variants.is_empty() {
+                // A file whose only expectations are its variants' does not count as having nothing to check.
+                suites.retain(|suite| !suite.is_empty() || suite.scenario().path != draft.path);
+            }
+            suites.extend(of_variants);
+        }
+        // With --figure, a scenario that has none of those figures is not asked about.
+        suites.retain(|suite| !suite.is_empty() || self.patterns.is_empty());
+        Ok(suites)
+    }
+
+    /// One for each variant that has an `expect`, and for each fight that it speaks of.
+    fn variant_suites(
+        &self,
+        draft: &Draft,
+        effort: &Effort,
+        standard: &Standard,
+    ) -> Result<Vec<Suite>, Error> {
+        let mut suites = Vec::new();
+        for variant @ (name, _) in &draft.variants_with_expectations() {
+            let overrides = [&[Override::Variant(name.to_string())], &self.selection.overrides[..]].concat();
+            for fight in encounters::fights(draft, &self.selection.encounters, &overrides, None)? {
+                suites.push(Suite::of_variant(fight, variant, effort, standard)?);
+            }
+        }
+        suites.retain(|suite| !suite.is_empty());
+        Ok(suites)
+    }
+
+    /// The scenarios that only the baseline has. Those that `--encounter` leaves out have not gone.
+    fn scenarios_gone(&self, earlier: &Baseline, files: &[Loaded]) -> Vec<Change> {
+        let is_present = |name: &String| {
+            files.iter().flat_map(|file| &file.fights).any(|fight| fight.rules().name == *name)
+        };
+        let is_of_input = |name: &str| {
+            let file_name = name.split_once('/').map_or(name, |(file, _)| file);
+            files.iter().flat_map(|file| &file.fights).any(|fight| fight.file_name() == file_name)
+        };
+        let is_expected = |name: &str| {
+            self.selection.encounters.is_empty() && (self.is_whole_baseline || is_of_input(name))
+        };
+        let gone = earlier.scenarios.keys().filter(|name| is_expected(name) && !is_present(name));
+        gone.map(|name| Change { noun: "scenario", name: name.clone(), is_new: false }).collect()
+    }
+
+    fn write_verdicts(&self, outcome: &Outcome) -> Result<(), Error> {
+        let write = |path: &Path, text: std::io::Result<String>| {
+            text.and_then(|text| file::replace(path, text.as_bytes()))
+                .map_err(|error| unwritable(path, error))
+        };
+        self.junit.iter().try_for_each(|path| write(path, junit::render(outcome)))?;
+        self.markdown.iter().try_for_each(|path| write(path, Ok(markdown::render(outcome))))
+    }
+}
+
+fn unwritable(path: &Path, error: std::io::Error) -> Error {
+    let remedy = if file::is_full(&error) { "make room on the disk" } else { "choose another file" };
+    Error::output(format!("cannot write {}: {error}", path.display()), remedy)
+}
+
+/// This is tried before the battles, so that a bad path costs no wait.
+fn try_writing(path: &Path, files: &[Loaded]) -> Result<(), Error> {
+    let mut inputs =
+        files.iter().flat_map(|file| &file.draft.sources.files).filter_map(|file| file.canonicalize().ok());
+    if path.canonicalize().is_ok_and(|path| inputs.any(|input| input == path)) {
+        return Err(unwritable(path, std::io::Error::other("it is read by the scenario")));
+    }
+    std::fs::create_dir_all(path.with_file_name(""))
+        .and_then(|()| file::try_replacing(path))
+        .map_err(|error| unwritable(path, error))
+}

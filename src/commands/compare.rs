@@ -1,0 +1,218 @@
+//! `compare`: finds what differs between two versions of a fight, beyond noise.
+
+use std::collections::{BTreeMap, HashMap};
+
+use skirmish_analysis::baseline::{Baseline, Change, Figures};
+use skirmish_analysis::compare::{Comparison, Side, judge};
+use skirmish_analysis::job::Job;
+use skirmish_analysis::{Effort, Prepared, Scenario, encounters};
+use skirmish_base::monitor::Monitor;
+use skirmish_lang::Error;
+use skirmish_sim::lower::Options;
+
+use super::{Completed, Context, Input, ReportOptions, Selection, inputs};
+use crate::report::comparison::{self, Compared, Entry, split};
+use crate::report::output::Output;
+use crate::report::page;
+use crate::report::text::sentence;
+use crate::store::baseline;
+use crate::store::manifest::{self, Manifest};
+
+pub struct Request {
+    /// Before the change, and after it. A path may also be a folder of reports.
+    pub sides: [(Input, Selection); 2],
+    pub effort: Effort,
+    pub false_alarms: f64,
+    pub reports: Option<ReportOptions>,
+}
+
+pub fn compare(request: &Request, context: &dyn Context) -> Result<Completed<Compared>, Error> {
+    let [first, second] = &request.sides;
+    let [stored_a, stored_b] = [stored(&first.0)?, stored(&second.0)?];
+    let question = stored_a.iter().chain(&stored_b).find_map(|stored| stored.question.clone());
+    let is_unlike = stored_a.iter().zip(&stored_b).any(|(a, b)| a.question != b.question);
+    let caveat = question.as_ref().map(|question| match is_unlike {
+        true => "The two sides were run with different --where, so they count different battles.".to_owned(),
+        false => format!("Both sides count only the battles where {question}."),
+    });
+    let mut a = versions(first, stored_a, question.as_deref(), context)?;
+    let mut b = versions(second, stored_b, question.as_deref(), context)?;
+    pick_stored(&mut a, &b, &first.1.encounters);
+    pick_stored(&mut b, &a, &second.1.encounters);
+    let scenarios: Vec<_> =
+        b.iter().chain(&a).filter_map(|(_, version)| version.scenario().cloned()).collect();
+    let (pairs, changes) = paired(a, b);
+    if pairs.is_empty() {
+        return Err(Error::general(
+            "the two sides have no scenario of the same name",
+            "compare one file with another, or name the scenarios alike",
+        ));
+    }
+    let output =
+        request.reports.as_ref().map(|options| request.begin_output(options, &scenarios)).transpose()?;
+
+    let effort = &request.effort;
+    let entries = pairs.iter().map(entry).collect();
+    let battles =
+        scenarios.iter().map(|scenario| effort.battles(scenario.rules())).fold(0, u64::saturating_add);
+    let mut comparisons: Vec<_> = context.task("compare", Some(battles), || {
+        pairs.into_iter().map(|(name, pair)| compare_pair(&name, pair, effort, context)).collect()
+    })?;
+    judge(&mut comparisons, request.false_alarms);
+    let notes =
+        changes.iter().map(|change| sentence(&comparison::come_or_gone(change))).chain(caveat).collect();
+    let compared = Compared { comparisons, entries, notes };
+
+    let written = output.zip(request.reports.as_ref()).map(|(mut output, options)| {
+        let folder = output.folder.path.clone();
+        compared.rows().try_for_each(|row| output.add("differences", &[&row]))?;
+        let job = Job::new(options.command.clone(), &scenarios, effort);
+        let body = compared.page(&request.sides.each_ref().map(side_name));
+        output
+            .finish(&page::document("What the change did", &job, body), Manifest::new(&job))
+            .map(|()| folder)
+    });
+    Ok(Completed { written: written.transpose(), result: compared, battles })
+}
+
+impl Request {
+    fn begin_output(&self, options: &ReportOptions, scenarios: &[Scenario]) -> Result<Output, Error> {
+        let paths = self.sides.each_ref().map(|(input, _)| input.path());
+        let destination = options.destination(paths[0], "compare", scenarios);
+        let same =
+            paths.iter().find(|side| side.canonicalize().ok() == destination.folder.canonicalize().ok());
+        if let Some(side) = same.filter(|side| side.join(manifest::FILE).exists()) {
+            return Err(Error::output(
+                format!("the comparison would replace the reports in {}", side.display()),
+                "choose another folder with --out",
+            ));
+        }
+        Output::begin(&destination, vec![comparison::heading()], &[])
+    }
+}
+
+fn side_name((input, selection): &(Input, Selection)) -> String {
+    let overrides: Vec<_> = selection.overrides.iter().map(ToString::to_string).collect();
+    let with = if overrides.is_empty() { "" } else { " with " };
+    format!("{}{with}{}", input.path().display(), overrides.join(", "))
+}
+
+fn entry((name, pair): &Pair) -> Entry {
+    let played = pair.iter().rev().find_map(Version::scenario);
+    let stored_title = || split(name).map_or(name.as_str(), |(_, encounter)| encounter).to_owned();
+    Entry {
+        title: played.map_or_else(stored_title, Scenario::short_title),
+        team: played.map(|scenario| scenario.rules().teams[0].name.clone()),
+    }
+}
+
+enum Version {
+    Scenario(Box<Scenario>),
+    Stored((u64, Figures)),
+}
+
+impl Version {
+    fn scenario(&self) -> Option<&Scenario> {
+        if let Version::Scenario(own) = self { Some(own) } else { None }
+    }
+}
+
+fn stored(input: &Input) -> Result<Option<Baseline>, Error> {
+    let Input::Path(path) = input else { return Ok(None) };
+    [manifest::FILE, baseline::FILE, "win_rates.csv"]
+        .iter()
+        .any(|file| path.join(file).exists())
+        .then(|| baseline::read(path))
+        .transpose()
+}
+
+/// By name, with the encounters of a file in their own order.
+fn versions(
+    (input, selection): &(Input, Selection),
+    stored: Option<Baseline>,
+    question: Option<&str>,
+    context: &dyn Context,
+) -> Result<Vec<(String, Version)>, Error> {
+    let Some(stored) = stored else {
+        let mut scenarios = inputs::scenarios(std::slice::from_ref(input), selection, question, context)?;
+        scenarios.sort_by(|a, b| a.file_name().cmp(b.file_name()));
+        return Ok(scenarios
+            .into_iter()
+            .map(|own| (own.rules().name.clone(), Version::Scenario(Box::new(own))))
+            .collect());
+    };
+    if !selection.overrides.is_empty() {
+        let message = format!("--set and --variant cannot change the reports in {}", input.path().display());
+        return Err(Error::general(message, "give a scenario as B"));
+    }
+    Ok(stored.scenarios.into_iter().map(|(name, figures)| (name, Version::Stored(figures))).collect())
+}
+
+/// Leaves out the stored encounters that `--encounter` does not pick. Reports keep no labels, so one that
+/// the other side picked by its label stays too.
+fn pick_stored(side: &mut Vec<(String, Version)>, other: &[(String, Version)], wanted: &[String]) {
+    let encounter = |name: &str| split(name).map_or("", |(_, encounter)| encounter).to_owned();
+    let names: Vec<_> = side.iter().map(|(name, _)| encounter(name)).collect();
+    let (mut picked, _) =
+        encounters::pick(wanted, &Vec::from_iter(names.iter().map(|name| [name.as_str(), ""])));
+    picked.extend(other.iter().filter_map(|(_, version)| version.scenario()?.encounter.as_deref()));
+    side.retain(|(name, version)| {
+        wanted.is_empty() || version.scenario().is_some() || picked.contains(&*encounter(name))
+    });
+}
+
+type Pair = (String, [Version; 2]);
+
+/// Two single scenarios are paired whatever their names, and so are the encounters of two single files.
+fn paired(a: Vec<(String, Version)>, b: Vec<(String, Version)>) -> (Vec<Pair>, Vec<Change>) {
+    let is_one_file = |side: &[(String, Version)]| {
+        let mut files = side.iter().map(|(name, _)| split(name).map(|(file, _)| file));
+        files.next().flatten().is_some_and(|first| files.all(|file| file == Some(first)))
+    };
+    let (is_one_pair, are_single_files) = (a.len() == 1 && b.len() == 1, is_one_file(&a) && is_one_file(&b));
+    let key = |name: &str| match split(name) {
+        _ if is_one_pair => String::new(),
+        Some((_, encounter)) if are_single_files => encounter.to_owned(),
+        _ => name.to_owned(),
+    };
+    let order: HashMap<_, _> = a.iter().enumerate().map(|(at, (name, _))| (key(name), at)).collect();
+    let is_b_stored = b.iter().all(|(_, version)| version.scenario().is_none());
+    let mut earlier: BTreeMap<_, _> = a.into_iter().map(|own| (key(&own.0), own)).collect();
+    let (mut pairs, mut new) = (Vec::new(), Vec::new());
+    for (name, after) in b {
+        match earlier.remove(&key(&name)) {
+            Some((_, before)) => pairs.push((name, [before, after])),
+            None => new.push(Change { noun: "scenario", name, is_new: true }),
+        }
+    }
+    pairs.sort_by_key(|(name, _)| is_b_stored.then(|| order[&key(name)]));
+    let gone = earlier.into_values().map(|(name, _)| Change { noun: "scenario", name, is_new: false });
+    (pairs, gone.chain(new).collect())
+}
+
+fn compare_pair(
+    name: &str,
+    pair: [Version; 2],
+    effort: &Effort,
+    monitor: &dyn Monitor,
+) -> Result<Comparison, Error> {
+    let battles =
+        pair.iter().filter_map(Version::scenario).map(|own| effort.battles(own.rules())).max().unwrap_or(0);
+    let play = |scenario: Box<Scenario>| {
+        Side::play(
+            &Prepared::new(*scenario, Options::default(), effort.engine, battles, monitor)?,
+            effort.request(battles),
+            monitor,
+        )
+    };
+    let figures = |version| match version {
+        Version::Stored(figures) => Ok(figures),
+        Version::Scenario(scenario) => {
+            play(scenario).map(|side| (side.findings.battles(), Figures::of(&side.findings)))
+        }
+    };
+    Ok(match pair {
+        [Version::Scenario(a), Version::Scenario(b)] => Comparison::paired([&play(a)?, &play(b)?]),
+        [a, b] => Comparison::independent(name, [&figures(a)?, &figures(b)?]),
+    })
+}

@@ -1,0 +1,72 @@
+//! `explain`: ranks the numbers and the moves that decide a fight.
+
+use skirmish_analysis::explain::{Explainer, Explanation, Kind};
+use skirmish_analysis::figures::Plan;
+use skirmish_analysis::job::Job;
+use skirmish_analysis::{Effort, Scenario};
+use skirmish_lang::Error;
+
+use super::{Completed, Context, Input, ReportOptions, Selection, inputs};
+use crate::report::output::Output;
+use crate::report::{explanation, page};
+use crate::store::manifest::Manifest;
+
+/// By default, each change gets the battles of a run divided by this.
+const SHARE_OF_A_RUN: u64 = 20;
+const FEWEST_BATTLES: u64 = 1_000;
+
+pub struct Request {
+    pub input: Input,
+    pub selection: Selection,
+    pub effort: Effort,
+    /// By default, the first team's win rate.
+    pub figure: Option<String>,
+    /// The share by which each number is moved.
+    pub step: f64,
+    /// The kinds of change to try. With none, all are tried.
+    pub kinds: Vec<Kind>,
+    pub false_alarms: f64,
+    pub reports: ReportOptions,
+}
+
+pub struct Explained {
+    pub scenario: Scenario,
+    pub job: Job,
+    /// How many were tried.
+    pub changes: u64,
+    pub explanation: Explanation,
+}
+
+pub fn explain(request: &Request, context: &dyn Context) -> Result<Completed<Explained>, Error> {
+    let effort = &request.effort;
+    let (draft, scenario) = inputs::load_fight(&request.input, &request.selection, None, context)?;
+    let name = &scenario.rules().name;
+    let of_a_run = effort.battles(scenario.rules());
+    let per_change = effort.battles.unwrap_or((of_a_run / SHARE_OF_A_RUN).max(FEWEST_BATTLES.min(of_a_run)));
+    let figure =
+        request.figure.clone().unwrap_or_else(|| Plan::new(&scenario.stages).outcome_rates().swap_remove(0));
+    let scenarios = std::slice::from_ref(&scenario);
+    let destination = request.reports.destination(request.input.path(), "explain", scenarios);
+    let job = Job::new(request.reports.command.clone(), scenarios, effort);
+    let mut output = Output::begin(&destination, vec![explanation::heading()], &[])?;
+
+    let draft = &draft.overridden(&scenario.overrides, &mut Vec::new());
+    let explainer = Explainer { draft, scenario: &scenario, figure: &figure, step: request.step };
+    let levers = explainer.levers(&request.kinds);
+    let changes = levers.len() as u64;
+    let battles = per_change.saturating_mul(changes + 1);
+    let found = context.task(name, Some(battles), || {
+        explainer.explain(levers, effort, per_change, request.false_alarms, context)
+    })?;
+
+    let write = || {
+        found
+            .effects
+            .iter()
+            .try_for_each(|effect| output.add("effects", &[&explanation::fields(name, effect)]))?;
+        let page = page::document(&format!("What decides {name}"), &job, explanation::section(&found));
+        output.finish(&page, Manifest::new(&job)).map(|()| Some(destination.folder))
+    };
+    let written = write();
+    Ok(Completed { result: Explained { scenario, job, changes, explanation: found }, battles, written })
+}

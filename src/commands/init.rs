@@ -1,0 +1,64 @@
+//! `init`: writes a scenario to start from.
+
+use std::path::{Component, Path, PathBuf};
+
+use skirmish_analysis::{Scenario, encounters, shell_word};
+use skirmish_lang::Error;
+use skirmish_lang::diagnostic::harmless;
+use skirmish_lang::scenario::{Draft, Guess, Hints, guess};
+
+use super::Context;
+use crate::report::starter::{Source, scenario};
+use crate::store::{Disk, starter};
+use crate::templates;
+
+/// A path as it would be typed in a shell.
+pub fn typed(path: &Path) -> String {
+    shell_word(&harmless(&path.display().to_string()))
+}
+
+/// Gives the files that were written: the scenario, and those that it needs which were not yet there.
+pub fn from_template(template: &str, file: &Path) -> Result<Vec<PathBuf>, Error> {
+    let files = templates::files(template, file, typed);
+    Ok(starter::write(&files)?.into_iter().map(Path::to_owned).collect())
+}
+
+/// Gives what was guessed of the table, and the first fight of the scenario that was written.
+pub fn from_table(
+    table: &Path,
+    hints: &Hints,
+    file: &Path,
+    context: &dyn Context,
+) -> Result<(Guess, Scenario), Error> {
+    let guess = guess(&Disk, table, hints)?;
+    let source = Source { file: &path_from(file, table), encoding: hints.encoding };
+    starter::write(&[(file.to_owned(), scenario(&guess, &source, &typed(file)).into_bytes())])?;
+    let checked = Draft::read(&Disk, file).and_then(|draft| encounters::fights(&draft, &[], &[], None));
+    let advice = Some(format!("{} was written, and needs that change before it runs.", file.display()));
+    let mut fights = checked.map_err(|error| Error { advice, ..error })?;
+    fights.iter().for_each(|fight| context.loaded(fight));
+    Ok((guess, fights.swap_remove(0)))
+}
+
+/// The table's path as the scenario must write it, with the `/` that every system reads.
+fn path_from(scenario: &Path, table: &Path) -> String {
+    let absolute =
+        |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).unwrap_or(path.to_owned());
+    let folder = scenario.with_file_name("");
+    let path = match folder.as_os_str().is_empty() && table.is_relative() {
+        true => table.to_owned(),
+        false => relative_to(&absolute(&folder.join(".")), &absolute(table)),
+    };
+    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+/// Both paths are absolute. The result stays absolute if no relative path is sure to lead there: across the
+/// drives of Windows, or out of a folder whose own path has `..`.
+fn relative_to(folder: &Path, target: &Path) -> PathBuf {
+    let shared = folder.components().zip(target.components()).take_while(|(a, b)| a == b).count();
+    let climb = folder.components().skip(shared);
+    if shared == 0 || climb.clone().any(|part| part == Component::ParentDir) {
+        return target.to_owned();
+    }
+    climb.map(|_| Component::ParentDir).chain(target.components().skip(shared)).collect()
+}

@@ -1,0 +1,179 @@
+//! The scenarios that a command was given.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use skirmish_analysis::{Scenario, encounters};
+use skirmish_lang::Error;
+use skirmish_lang::diagnostic::Diagnostic;
+use skirmish_lang::scenario::{Draft, Override};
+
+use super::Context;
+use crate::store::Disk;
+
+#[derive(Clone)]
+pub enum Input {
+    /// A scenario file or, for a command that takes several, a folder of them.
+    Path(PathBuf),
+    /// A scenario that has already been read.
+    Draft(Arc<Draft>),
+}
+
+/// Which fights of a file are meant, and how they are changed.
+#[derive(Clone, Default)]
+pub struct Selection {
+    /// Names, labels or patterns. With none, every encounter is taken.
+    pub encounters: Vec<String>,
+    /// In the order in which they apply.
+    pub overrides: Vec<Override>,
+}
+
+/// A file, and the fights that were selected from it.
+pub struct Loaded {
+    pub draft: Draft,
+    pub fights: Vec<Scenario>,
+}
+
+impl Input {
+    pub fn path(&self) -> &Path {
+        match self {
+            Input::Path(path) => path,
+            Input::Draft(draft) => &draft.path,
+        }
+    }
+
+    pub fn read(&self) -> Result<Draft, Error> {
+        match self {
+            Input::Path(path) if path.is_dir() => {
+                Err(Error::general(format!("{} is a folder", path.display()), "name one scenario file"))
+            }
+            Input::Path(path) => Draft::read(&Disk, path),
+            Input::Draft(draft) => Ok(Draft::clone(draft)),
+        }
+    }
+}
+
+/// Every `.toml` file directly in a folder, by name.
+pub fn files_in(folder: &Path) -> Result<Vec<PathBuf>, Diagnostic> {
+    let entries = folder.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+    let mut files: Vec<PathBuf> = entries.map_err(|error| {
+        Diagnostic::general(format!("cannot read {}: {error}", folder.display()), "check the path")
+    })?;
+    // Editors and macOS leave hidden companions beside a file.
+    let is_hidden =
+        |file: &Path| file.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+    files.retain(|file| {
+        file.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("toml"))
+            && !file.is_dir()
+            && !is_hidden(file)
+    });
+    if files.is_empty() {
+        return Err(Diagnostic::general(
+            format!("there is no .toml file in {}", folder.display()),
+            "name a scenario file, or a folder of them",
+        ));
+    }
+    files.sort();
+    Ok(files)
+}
+
+/// Replaces each folder by the scenario files in it.
+pub fn expand(inputs: &[Input]) -> Result<Vec<Input>, Diagnostic> {
+    let mut files = Vec::new();
+    for input in inputs {
+        match input {
+            Input::Path(path) if path.is_dir() => files.extend(files_in(path)?.into_iter().map(Input::Path)),
+            _ => files.push(input.clone()),
+        }
+    }
+    Ok(files)
+}
+
+/// For a command that takes several files. It gives the errors of all of them at once. `question` is the
+/// formula of `--where`.
+pub fn load_all(
+    inputs: &[Input],
+    selection: &Selection,
+    question: Option<&str>,
+    context: &dyn Context,
+) -> Result<Vec<Loaded>, Error> {
+    let load = |input: &Input| {
+        let draft = input.read()?;
+        let fights = encounters::fights(&draft, &selection.encounters, &selection.overrides, question)?;
+        Ok(Loaded { draft, fights })
+    };
+    let files: Vec<Result<_, Error>> = expand(inputs)?.par_iter().map(load).collect();
+    files.iter().flatten().flat_map(|file| &file.fights).for_each(|fight| context.loaded(fight));
+    let files = Error::collect(files)?;
+    encounters::check_wanted(files.iter().map(|file| &*file.draft.encounters), &selection.encounters)?;
+    let mut paths_by_name = HashMap::new();
+    for fight in files.iter().flat_map(|file| &file.fights) {
+        let name = &fight.rules().name;
+        if let Some(first) = paths_by_name.insert(name, &fight.path) {
+            let message =
+                format!("{} and {} have the same name, `{name}`", first.display(), fight.path.display());
+            return Err(Error::general(message, "give each a `name` of its own, and list it once"));
+        }
+    }
+    Ok(files)
+}
+
+/// As `load_all`, for a command that needs only the fights.
+pub fn scenarios(
+    inputs: &[Input],
+    selection: &Selection,
+    question: Option<&str>,
+    context: &dyn Context,
+) -> Result<Vec<Scenario>, Error> {
+    Ok(load_all(inputs, selection, question, context)?.into_iter().flat_map(|file| file.fights).collect())
+}
+
+fn read_selected(input: &Input, selection: &Selection) -> Result<Draft, Error> {
+    let draft = input.read()?;
+    encounters::check_wanted([&*draft.encounters], &selection.encounters).map(|()| draft)
+}
+
+/// For a command that takes a single file. There is at least one fight.
+pub fn load_file(
+    input: &Input,
+    selection: &Selection,
+    question: Option<&str>,
+    context: &dyn Context,
+) -> Result<Loaded, Error> {
+    let draft = read_selected(input, selection)?;
+    let fights = encounters::fights(&draft, &selection.encounters, &selection.overrides, question)?;
+    fights.iter().for_each(|fight| context.loaded(fight));
+    Ok(Loaded { draft, fights })
+}
+
+/// For a command that takes a single fight.
+pub fn load_fight(
+    input: &Input,
+    selection: &Selection,
+    question: Option<&str>,
+    context: &dyn Context,
+) -> Result<(Draft, Scenario), Error> {
+    let draft = read_selected(input, selection)?;
+    let fight = encounters::one_fight(&draft, &selection.encounters, &selection.overrides, question)?;
+    context.loaded(&fight);
+    Ok((draft, fight))
+}
+
+/// For a command that brings its own line-ups. It needs no encounter, if the file is a fight without one.
+pub fn load_base_fight(
+    input: &Input,
+    selection: &Selection,
+    context: &dyn Context,
+) -> Result<(Draft, Scenario), Error> {
+    let draft = read_selected(input, selection)?;
+    let without_encounter = (draft.is_list_of_fights() && selection.encounters.is_empty())
+        .then(|| Scenario::whole(&draft, &selection.overrides, None));
+    let fight = match without_encounter {
+        Some(Ok(fight)) => fight,
+        _ => encounters::one_fight(&draft, &selection.encounters, &selection.overrides, None)?,
+    };
+    context.loaded(&fight);
+    Ok((draft, fight))
+}

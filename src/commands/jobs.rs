@@ -1,0 +1,215 @@
+//! What `run` and `sweep` do once they know their points: play them, and store what comes of it.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use skirmish_analysis::figures::Plan;
+use skirmish_analysis::job::Job;
+use skirmish_analysis::slate::Slate;
+use skirmish_analysis::sweep::Reading;
+use skirmish_analysis::{Effort, Findings, Scenario};
+use skirmish_lang::Error;
+use skirmish_sim::{Results, Shard};
+
+use super::resume::Checkpoints;
+use super::{Context, ReportOptions};
+use crate::report::each_battle::BattleList;
+use crate::report::output::Destination;
+use crate::report::publish::{Digest, Finished, Publisher};
+use crate::store::folder::Folder;
+use crate::store::journal::{Entry, Journal, Writer};
+use crate::store::manifest::Manifest;
+use crate::store::shards;
+
+/// What a job leaves on the disk.
+pub enum Storage {
+    Nothing,
+    Reports {
+        options: ReportOptions,
+        /// Whether they include `battles.csv`.
+        each_battle: bool,
+    },
+    /// Only this part of the battles is played, and stored for `merge`.
+    Shard {
+        options: ReportOptions,
+        shard: Shard,
+    },
+}
+
+impl Storage {
+    pub fn options(&self) -> Option<&ReportOptions> {
+        match self {
+            Storage::Nothing => None,
+            Storage::Reports { options, .. } | Storage::Shard { options, .. } => Some(options),
+        }
+    }
+}
+
+/// Is given each point in order, as soon as it is finished. A shard finishes none.
+pub type OnPoint<'a> = &'a mut (dyn FnMut(&Job, Finished) -> Result<(), Error> + Send);
+
+pub struct JobResult {
+    pub job: Job,
+    /// The figures of a sweep's summary at each point, if the reports were written.
+    pub readings: Vec<Reading>,
+    /// Those that went into the reports.
+    pub battles: u64,
+    pub folder: Option<PathBuf>,
+}
+
+pub(super) struct Task<'a> {
+    pub job: Job,
+    pub slate: Slate<'a>,
+    pub effort: &'a Effort,
+    pub resumes: bool,
+    pub context: &'a dyn Context,
+}
+
+/// What names a job's default folder, and the files that the job must not replace.
+pub(super) struct Origin<'a> {
+    pub input: &'a Path,
+    pub subfolder: &'a str,
+    pub scenarios: &'a [Scenario],
+    pub other_input: Option<&'a Path>,
+}
+
+impl Origin<'_> {
+    fn destination(&self, options: &ReportOptions, within: &str) -> Destination {
+        let mut destination =
+            options.destination(self.input, Path::new(self.subfolder).join(within), self.scenarios);
+        destination.inputs.extend(self.other_input.map(Path::to_owned));
+        destination
+    }
+}
+
+impl Task<'_> {
+    pub fn execute(self, storage: &Storage, origin: &Origin, on_point: OnPoint) -> Result<JobResult, Error> {
+        let mut readings = Vec::new();
+        let mut battles = 0;
+        let folder = match storage {
+            Storage::Nothing => self.keep_in_memory(on_point).map(|()| None)?,
+            Storage::Reports { options, each_battle } => {
+                let destination = origin.destination(options, "");
+                (readings, battles) = self.write_reports(&destination, *each_battle, on_point)?;
+                Some(destination.folder)
+            }
+            Storage::Shard { options, shard } => {
+                let destination =
+                    origin.destination(options, &format!("shard-{}-of-{}", shard.index + 1, shard.of));
+                self.write_shard(&destination, *shard)?;
+                Some(destination.folder)
+            }
+        };
+        Ok(JobResult { job: self.job, readings, battles, folder })
+    }
+
+    /// Only a sweep keeps checkpoints.
+    fn checkpoints(&self, folder: &Folder, shard: Shard) -> Result<Option<Checkpoints>, Error> {
+        let open = |_| Checkpoints::open(folder, &self.job, shard, self.resumes, self.context);
+        self.job.sweep.as_ref().map(open).transpose()
+    }
+
+    /// As `Slate::play`, but the points that the checkpoints already hold are read and not played.
+    fn play<T: Send>(
+        &self,
+        shard: Shard,
+        mut checkpoints: Option<&mut Checkpoints>,
+        digest: impl Fn(usize, Arc<Plan>, Results) -> T + Sync,
+        mut take: impl FnMut(T) -> Result<(), Error> + Send,
+    ) -> Result<(), Error> {
+        let (mut wanted, batches) = self.job.share_of(shard);
+        if let Some(checkpoints) = &mut checkpoints {
+            let restored = checkpoints.restore(|point, plan, results| take(digest(point, plan, results)))?;
+            wanted.drain(..restored);
+        }
+        let has_checkpoints = checkpoints.is_some();
+        let with_entry = |point, plan: Arc<Plan>, results: Results| {
+            (has_checkpoints.then(|| Entry::new(point, &plan, &results)), digest(point, plan, results))
+        };
+        let keep = |(entry, digested): (Option<Entry>, T)| {
+            if let Some((checkpoints, entry)) = checkpoints.as_mut().zip(entry) {
+                checkpoints.add(&entry)?;
+            }
+            take(digested)
+        };
+        let total =
+            wanted.iter().map(|at| self.slate.points[*at].battles / batches.of).fold(0, u64::saturating_add);
+        let name = self.job.name().unwrap_or("scenarios");
+        self.context.task(name, self.effort.precision.is_none().then_some(total), || {
+            self.slate.play((&wanted, batches), self.effort, self.context, with_entry, keep)
+        })
+    }
+
+    fn keep_in_memory(&self, on_point: OnPoint) -> Result<(), Error> {
+        let finish = |point, plan, results| Finished {
+            point,
+            findings: Findings::new(plan, results),
+            encounters: Vec::new(),
+        };
+        self.play(Shard::WHOLE, None, finish, |finished| on_point(&self.job, finished))
+    }
+
+    /// Gives a sweep's readings, and the number of battles.
+    fn write_reports(
+        &self,
+        destination: &Destination,
+        each_battle: bool,
+        on_point: OnPoint,
+    ) -> Result<(Vec<Reading>, u64), Error> {
+        let list = each_battle.then(|| BattleList::new(&self.job, &self.slate)).transpose()?;
+        let headings = list.iter().map(BattleList::heading).collect();
+        let mut publisher = Publisher::begin(&self.job, destination, headings)?;
+        let mut checkpoints = self.checkpoints(&publisher.output.folder, Shard::WHOLE)?;
+        let mut played = Vec::new();
+        let digest = |point, plan, results| Digest::new(&self.job, point, Findings::new(plan, results));
+        self.play(Shard::WHOLE, checkpoints.as_mut(), digest, |digest| {
+            let finished = publisher.add(digest)?;
+            played.extend(finished.findings.results.as_ref().map(|results| results.played));
+            on_point(&self.job, finished)
+        })?;
+        if let Some(list) = list {
+            let total = played.iter().copied().fold(0, u64::saturating_add);
+            self.context.task("battles.csv", Some(total), || {
+                list.write(&mut publisher.output, &played, self.effort, self.context)
+            })?;
+        }
+        let battles = publisher.battles;
+        let readings = publisher.finish()?;
+        checkpoints.into_iter().for_each(Checkpoints::remove);
+        Ok((readings, battles))
+    }
+
+    fn write_shard(&self, destination: &Destination, shard: Shard) -> Result<(), Error> {
+        let mut folder = Folder::claim(&destination.folder, &[shards::FILE.to_owned()], &destination.inputs)?;
+        if let Ok((other, _)) = Journal::open(&folder.path.join(shards::FILE))
+            && other.shard.of == shard.of
+            && other.shard.index != shard.index
+            && other.job.difference(&self.job).is_none()
+        {
+            return Err(Error::output(
+                format!(
+                    "{} holds shard {}/{} of the same run, which would be lost",
+                    folder.path.display(),
+                    other.shard.index + 1,
+                    shard.of
+                ),
+                "give each shard a folder of its own with --out, or leave --out out",
+            ));
+        }
+        let mut writer = folder
+            .create(shards::FILE)
+            .and_then(|file| Writer::begin(file, &self.job, shard))
+            .map_err(|error| folder.unwritable(error))?;
+        let mut manifest = Manifest::new(&self.job).without_scenarios();
+        let mut checkpoints = self.checkpoints(&folder, shard)?;
+        let digest = |point, plan, results| (point, Entry::new(point, &plan, &results), results);
+        self.play(shard, checkpoints.as_mut(), digest, |(point, entry, results)| {
+            manifest.count(if self.job.sweep.is_some() { 0 } else { point }, &results);
+            writer.add(&entry).map_err(|error| folder.unwritable(error))
+        })?;
+        drop(writer);
+        folder.commit(manifest)?;
+        checkpoints.into_iter().for_each(Checkpoints::remove);
+        Ok(())
+    }
+}

@@ -1,0 +1,61 @@
+//! `matchups`: plays every entrant against every other, from both sides.
+
+use skirmish_analysis::job::Job;
+use skirmish_analysis::matchups::{Field, League, Organizer};
+use skirmish_analysis::standings::Standings;
+use skirmish_analysis::{Effort, Scenario};
+use skirmish_lang::Error;
+
+use super::{Completed, Context, Input, ReportOptions, Selection, inputs};
+use crate::report::output::Output;
+use crate::report::{league, page};
+use crate::store::manifest::Manifest;
+
+const DEFAULT_BATTLES_PER_PAIR: u64 = 10_000;
+
+pub struct Request<'a> {
+    pub input: Input,
+    pub selection: Selection,
+    pub effort: Effort,
+    pub entrants: Field<'a>,
+    /// The one team that each entrant plays, if they do not play each other.
+    pub against: Option<String>,
+    pub false_alarms: f64,
+    pub reports: ReportOptions,
+}
+
+pub struct Matchups {
+    pub scenario: Scenario,
+    pub job: Job,
+    pub league: League,
+    pub standings: Standings,
+}
+
+pub fn matchups(request: Request, context: &dyn Context) -> Result<Completed<Matchups>, Error> {
+    let Request { input, selection, effort, entrants, against, false_alarms, reports } = request;
+    let (draft, scenario) = match entrants {
+        Field::Teams => inputs::load_fight(&input, &selection, None, context)?,
+        _ => inputs::load_base_fight(&input, &selection, context)?,
+    };
+    let name = &scenario.rules().name;
+    let draft = draft.overridden(&scenario.overrides, &mut Vec::new());
+    let organizer = Organizer::new(&draft, &scenario, entrants, against.as_deref())?;
+    let scenarios = std::slice::from_ref(&scenario);
+    let destination = reports.destination(input.path(), "matchups", scenarios);
+    let job = Job::new(reports.command, scenarios, &effort);
+    let opponents = against.map_or(organizer.entrants.clone(), |team| vec![team]);
+    let mut output = Output::begin(&destination, league::headings(&opponents), &[])?;
+
+    let per_pair = effort.battles.unwrap_or(DEFAULT_BATTLES_PER_PAIR).max(2);
+    let battles = per_pair.saturating_mul(organizer.pairs().len() as u64);
+    let found = context.task(name, Some(battles), || organizer.play(&effort, per_pair, context))?;
+    let standings = Standings::new(&found, false_alarms);
+
+    let write = || {
+        league::write(&mut output, name, &found, &standings)?;
+        let page = page::document(&format!("Matchups in {name}"), &job, league::section(&found, &standings));
+        output.finish(&page, Manifest::new(&job)).map(|()| Some(destination.folder))
+    };
+    let written = write();
+    Ok(Completed { result: Matchups { scenario, job, league: found, standings }, battles, written })
+}

@@ -1,0 +1,102 @@
+//! `replay` and `play`: one battle, told to an audience as it happens.
+
+use skirmish_analysis::story::{self, Audience};
+use skirmish_analysis::{Effort, Scenario, lineups};
+use skirmish_lang::Error;
+use skirmish_sim::Game;
+use skirmish_sim::lower::Options;
+
+use super::{Context, Input, Selection, inputs};
+
+pub struct Request {
+    pub input: Input,
+    pub selection: Selection,
+    pub effort: Effort,
+    pub battle: Battle,
+    /// Whether each outcome's chance is worked out before each decision.
+    pub with_odds: bool,
+}
+
+pub enum Battle {
+    Number(u64),
+    /// The first one at whose end this formula is true.
+    FirstWhere(String),
+}
+
+/// A battle that is ready to be told.
+pub struct Replay {
+    scenario: Scenario,
+    game: Game,
+    seed: u64,
+    battle: u64,
+    with_odds: bool,
+}
+
+pub enum Search {
+    Found(Box<Replay>),
+    /// How many were searched, and whether they were battles or campaigns.
+    NotFound {
+        searched: u64,
+        noun: &'static str,
+    },
+}
+
+pub fn find(request: &Request, context: &dyn Context) -> Result<Search, Error> {
+    let effort = &request.effort;
+    let question =
+        if let Battle::FirstWhere(formula) = &request.battle { Some(formula.as_str()) } else { None };
+    let (_, scenario) = inputs::load_fight(&request.input, &request.selection, question, context)?;
+    let battle = match request.battle {
+        Battle::Number(number) => number,
+        Battle::FirstWhere(_) => {
+            let searched = effort.battles(scenario.rules());
+            let game = scenario.game(&Options::default(), effort.engine, searched, context)?;
+            let found = context.task(&scenario.rules().name, Some(searched), || {
+                game.find(effort.request(searched), context)
+                    .map_err(|failure| scenario.error(failure, effort.seed))
+            })?;
+            let Some(number) = found else { return Ok(Search::NotFound { searched, noun: scenario.noun() }) };
+            number
+        }
+    };
+    let options = Options { notes: true, stepwise: request.with_odds, ..Options::default() };
+    let game = scenario.game(&options, effort.engine, 1, context)?;
+    Ok(Search::Found(Box::new(Replay {
+        scenario,
+        game,
+        seed: effort.seed,
+        battle,
+        with_odds: request.with_odds,
+    })))
+}
+
+pub struct PlayRequest {
+    pub input: Input,
+    pub selection: Selection,
+    pub effort: Effort,
+    pub battle: u64,
+    /// By default, the first that has a `player`, or else the first.
+    pub team: Option<String>,
+}
+
+/// Gives the name of the team whose decisions the audience will be asked for, and the battle.
+pub fn play(request: &PlayRequest, context: &dyn Context) -> Result<(String, Replay), Error> {
+    let (_, scenario) = inputs::load_fight(&request.input, &request.selection, None, context)?;
+    let teams = &scenario.rules().teams;
+    let team = match &request.team {
+        None => teams.iter().find(|team| team.player.is_declared).unwrap_or(&teams[0]).name.clone(),
+        Some(name) => lineups::team_named(&scenario, name).map(|_| name.clone())?,
+    };
+    let options = Options { notes: true, person: Some(team.clone()), ..Options::default() };
+    let game = scenario.game(&options, request.effort.engine, 1, context)?;
+    Ok((team, Replay { scenario, game, seed: request.effort.seed, battle: request.battle, with_odds: false }))
+}
+
+impl Replay {
+    /// The audience hears all that happened before an error, too.
+    pub fn tell(&self, audience: &mut dyn Audience) -> Result<(), Error> {
+        let sources = &self.scenario.sources;
+        story::tell(&self.game, sources, self.seed, self.battle, self.with_odds, audience)
+            .map_err(|failure| Error::in_battle(failure.problem, sources))
+    }
+}

@@ -1,0 +1,46 @@
+//! `run`: plays each scenario many times.
+
+use skirmish_analysis::job::Job;
+use skirmish_analysis::slate::Slate;
+use skirmish_analysis::{Effort, Scenario};
+use skirmish_lang::Error;
+
+use super::jobs::{JobResult, OnPoint, Origin, Storage, Task};
+use super::reports::quoted_command;
+use super::{Context, Input, Selection, inputs};
+
+pub struct Request {
+    /// At least one.
+    pub inputs: Vec<Input>,
+    pub selection: Selection,
+    pub effort: Effort,
+    /// The formula of `--where`.
+    pub question: Option<String>,
+    pub storage: Storage,
+}
+
+pub fn run(request: &Request, context: &dyn Context, on_point: OnPoint) -> Result<JobResult, Error> {
+    play(request, &load(request, context)?, context, on_point)
+}
+
+/// The first half of `run`, for a caller that must know which files were read.
+pub fn load(request: &Request, context: &dyn Context) -> Result<Vec<Scenario>, Error> {
+    inputs::scenarios(&request.inputs, &request.selection, request.question.as_deref(), context)
+}
+
+pub fn play(
+    request: &Request,
+    scenarios: &[Scenario],
+    context: &dyn Context,
+    on_point: OnPoint,
+) -> Result<JobResult, Error> {
+    let effort = &request.effort;
+    let command = quoted_command(request.storage.options());
+    let job = Job { question: request.question.clone(), ..Job::new(command, scenarios, effort) };
+    let origin = Origin { input: request.inputs[0].path(), subfolder: "", scenarios, other_input: None };
+    Task { job, slate: Slate::of(scenarios, effort), effort, resumes: false, context }.execute(
+        &request.storage,
+        &origin,
+        on_point,
+    )
+}

@@ -1,0 +1,133 @@
+//! `sweep`: plays a scenario at many settings of its knobs.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use skirmish_analysis::job::{Grid, Job};
+use skirmish_analysis::knobs::{self, Axis};
+use skirmish_analysis::sweep::{Sweep, usual_figures};
+use skirmish_analysis::{Effort, Scenario};
+use skirmish_lang::Error;
+use skirmish_lang::scenario::{Draft, read_points, trace_to_points};
+
+use super::inputs::{self, Loaded};
+use super::jobs::{JobResult, OnPoint, Origin, Storage, Task};
+use super::reports::quoted_command;
+use super::{Context, Input, Selection};
+use crate::store::Disk;
+
+pub struct Request {
+    pub input: Input,
+    pub selection: Selection,
+    pub effort: Effort,
+    /// The formula of `--where`.
+    pub question: Option<String>,
+    /// Whether the file's variants are an axis of the grid.
+    pub variants: bool,
+    /// A sheet whose rows are an axis of the grid.
+    pub rows: Option<PathBuf>,
+    pub axes: Vec<Axis>,
+    /// How many points of the grid to play, if not all.
+    pub sample: Option<u64>,
+    /// Those of the summary. With none, the usual ones are taken.
+    pub figures: Vec<String>,
+    pub resumes: bool,
+    pub storage: Storage,
+}
+
+fn all_axes(request: &Request, draft: &Draft) -> Result<Vec<Axis>, Error> {
+    let mut axes = Vec::new();
+    if request.variants {
+        if draft.variants().len() < 2 {
+            return Err(Error::general(
+                format!("{} has no variants", draft.path.display()),
+                "add a table such as [variants.hard], with overrides below it",
+            ));
+        }
+        let rows = draft.variants().into_iter().map(|name| vec![name.to_owned()]).collect();
+        axes.push(Axis::of_rows(vec!["variant".into()], rows));
+    }
+    if let Some(file) = &request.rows {
+        let (knobs, rows) = read_points(&Disk, file, &draft.root)?;
+        if rows.is_empty() {
+            return Err(Error::general(
+                format!("{} has no row below its header", file.display()),
+                "add one for each point",
+            ));
+        }
+        axes.push(Axis::of_rows(knobs, rows));
+    }
+    axes.extend_from_slice(&request.axes);
+    Ok(axes)
+}
+
+/// With several encounters, they are the first axis.
+fn grid(request: &Request, Loaded { draft, fights }: &Loaded) -> Result<Grid, Error> {
+    let axes = all_axes(request, draft)?;
+    let mut seen = BTreeSet::new();
+    let mut grid = Grid {
+        knobs: axes.iter().flat_map(|axis| axis.knobs.clone()).collect(),
+        axes: axes.iter().map(|axis| axis.knobs.len()).collect(),
+        points: request
+            .sample
+            .map_or_else(|| knobs::grid(&axes), |count| knobs::sample(&axes, count as usize))?,
+        figures: request.figures.iter().filter(|figure| seen.insert(*figure)).cloned().collect(),
+        variants: serde_json::to_value(draft.root.get("variants")).unwrap_or_default(),
+        ..Grid::default()
+    };
+    if fights.len() > 1 {
+        let names: Vec<_> = fights.iter().filter_map(|fight| fight.encounter.clone()).collect();
+        grid.points = knobs::for_each_encounter(&names, &grid.points)?;
+        grid.knobs.insert(0, "encounter".into());
+        grid.axes.insert(0, 1);
+        grid.encounter_labels = fights.iter().map(Scenario::short_title).collect();
+        grid.encounters = serde_json::to_value(draft.encounters.written()).unwrap_or_default();
+    }
+    Ok(grid)
+}
+
+pub fn sweep(request: &Request, context: &dyn Context, on_point: OnPoint) -> Result<JobResult, Error> {
+    let question = request.question.as_deref();
+    let loaded = inputs::load_file(&request.input, &request.selection, question, context)?;
+    let draft = &loaded.draft;
+    let first = &loaded.fights[0];
+    let has_encounters = loaded.fights.len() > 1;
+    let overrides = if has_encounters { &request.selection.overrides } else { &first.overrides };
+    let with_cell = |error| match &request.rows {
+        Some(file) => trace_to_points(&Disk, file, &draft.root, error),
+        None => error,
+    };
+    let mut grid = grid(request, &loaded)?;
+    if grid.figures.is_empty() {
+        grid.figures =
+            usual_figures(&Sweep { draft, overrides, question, grid: &grid }.scenario(0).map_err(with_cell)?);
+    }
+
+    let effort = &request.effort;
+    let scenarios = std::slice::from_ref(first);
+    let mut job = Job {
+        question: request.question.clone(),
+        sweep: Some(grid.clone()),
+        ..Job::new(quoted_command(request.storage.options()), scenarios, effort)
+    };
+    if has_encounters {
+        let file = &mut job.scenarios[0];
+        file.name = first.file_name().to_owned();
+        file.encounter = None;
+        file.resolved["description"] =
+            serde_json::to_value(draft.root.get("description")).unwrap_or_default();
+    }
+    let sweep = Sweep { draft, overrides, question, grid: &grid };
+    let slate = sweep.slate(effort, context).map_err(with_cell)?;
+    let origin = Origin {
+        input: request.input.path(),
+        subfolder: "sweep",
+        scenarios,
+        other_input: request.rows.as_deref(),
+    };
+    Task { job, slate, effort, resumes: request.resumes, context }.execute(
+        &request.storage,
+        &origin,
+        on_point,
+    )
+}

@@ -1,0 +1,327 @@
+//! `tune`: finds the values of knobs that put figures on target.
+
+use std::collections::HashSet;
+
+use skirmish_analysis::figures::Plan;
+use skirmish_analysis::job::Job;
+use skirmish_analysis::tune::{Knob, Reach, Target, Tuner, Tuning, each};
+use skirmish_analysis::{Effort, Scenario, lineups};
+use skirmish_lang::Error;
+use skirmish_lang::rules::Section;
+use skirmish_lang::scenario::{Draft, Override};
+use skirmish_sim::in_order;
+
+use super::inputs::{self, Loaded};
+use super::{Completed, Context, Input, ReportOptions, Selection};
+use crate::report::output::{Destination, Output};
+use crate::report::publish::{Digest, Publisher};
+use crate::report::tuning::Column;
+use crate::report::{page, tuning};
+use crate::store::file;
+use crate::store::manifest::Manifest;
+
+pub struct Request {
+    pub input: Input,
+    pub selection: Selection,
+    pub effort: Effort,
+    /// Each is `PATH=LO..HI`. They are read against each fight, whose own values say what a knob can be.
+    pub knobs: Vec<String>,
+    /// Each is `FIGURE=VALUE`, or a bound.
+    pub targets: Vec<String>,
+    pub precision: f64,
+    /// Tunes each unit with this tag in a fight of its own.
+    pub each: Option<String>,
+    /// The team that those units fight on.
+    pub team: Option<String>,
+    pub reports: ReportOptions,
+}
+
+/// What a search was made for.
+#[derive(Clone, Copy)]
+pub enum Scope {
+    Fight,
+    EachEncounter,
+    EachUnit,
+}
+
+pub struct Tuned {
+    pub scope: Scope,
+    pub targets: Vec<Target>,
+    /// Each with the title of its encounter or unit.
+    pub tunings: Vec<(String, Tuning)>,
+    draft: Draft,
+}
+
+impl Tuned {
+    pub fn is_reached(&self) -> bool {
+        self.tunings.iter().all(|(_, tuning)| tuning.reach != Reach::Missed)
+    }
+
+    /// Writes the values that reached their targets into the scenario's file. Gives whether there were any.
+    pub fn write_values(&self) -> Result<bool, Error> {
+        let reached =
+            self.tunings.iter().map(|(_, tuning)| tuning).filter(|tuning| tuning.reach != Reach::Missed);
+        let overrides: Vec<_> = reached.flat_map(Tuning::overrides).collect();
+        if overrides.is_empty() {
+            return Ok(false);
+        }
+        let path = &self.draft.path;
+        let write = || {
+            let rewritten = self.draft.rewritten(&std::fs::read(path)?, &overrides);
+            file::replace(path, &rewritten.map_err(std::io::Error::other)?)
+        };
+        let refusal = |cause| {
+            Error::output(format!("cannot write to {}: {cause}", path.display()), "put the values in by hand")
+        };
+        write().map(|()| true).map_err(refusal)
+    }
+}
+
+impl Request {
+    /// The knobs' paths. With `each`, they are within a unit.
+    pub fn paths(&self) -> Vec<&str> {
+        let paths = self.knobs.iter().map(|text| text.split('=').next().unwrap_or("").trim());
+        paths
+            .map(|path| path.strip_prefix("units.*.").filter(|_| self.each.is_some()).unwrap_or(path))
+            .collect()
+    }
+
+    fn targets(&self, scenario: &Scenario) -> Result<Vec<Target>, Error> {
+        let plan = Plan::new(&scenario.stages);
+        self.targets.iter().map(|text| Target::parse(text, &plan)).collect()
+    }
+}
+
+pub fn tune(request: &Request, context: &dyn Context) -> Result<Completed<Tuned>, Error> {
+    let Loaded { draft, fights } = match &request.each {
+        Some(_) => {
+            let (draft, fight) = inputs::load_base_fight(&request.input, &request.selection, context)?;
+            Loaded { draft, fights: vec![fight] }
+        }
+        None => inputs::load_file(&request.input, &request.selection, None, context)?,
+    };
+    let targets = request.targets(&fights[0])?;
+    let search = Search {
+        request,
+        context,
+        draft: &draft,
+        targets: &targets,
+        job: Job::new(request.reports.command.clone(), &fights, &request.effort),
+        destination: request.reports.destination(request.input.path(), "tune", &fights),
+    };
+    let (scope, (tunings, written)) = match (&request.each, &fights[..]) {
+        (Some(tag), _) => (Scope::EachUnit, search.each_unit(&fights[0], tag)?),
+        (None, [only]) => (Scope::Fight, search.one_fight(only)?),
+        (None, _) => (Scope::EachEncounter, search.each_encounter(&fights)?),
+    };
+    let battles = tunings.iter().map(|(_, tuning)| tuning.battles).sum();
+    let written = written.map(|()| Some(search.destination.folder));
+    Ok(Completed { result: Tuned { scope, targets, tunings, draft }, battles, written })
+}
+
+/// The answers, and whether their reports could be written.
+type Answers = (Vec<(String, Tuning)>, Result<(), Error>);
+
+/// What each scope's search starts from.
+struct Search<'a> {
+    request: &'a Request,
+    context: &'a dyn Context,
+    draft: &'a Draft,
+    targets: &'a [Target],
+    job: Job,
+    destination: Destination,
+}
+
+/// The section, row and key where a knob's value would be kept: a definition's own row for a path such as
+/// `units.rat.hp`, and otherwise the encounter's.
+fn place_in_table<'a>(path: &'a str, scenario: &'a Scenario) -> [&'a str; 3] {
+    match path.splitn(3, '.').collect::<Vec<_>>()[..] {
+        [section, name, key] if scenario.sources.table_row(section, name).is_some() => [section, name, key],
+        _ => ["encounters", scenario.encounter.as_deref().unwrap_or(""), path],
+    }
+}
+
+impl Search<'_> {
+    /// `within` goes before each knob's path.
+    fn search(
+        &self,
+        draft: &Draft,
+        scenario: &Scenario,
+        overrides: &[Override],
+        within: &str,
+        targets: &[Target],
+    ) -> Result<Tuning, Error> {
+        let parse = |(path, text): (&str, &String)| {
+            Knob::parse(&text[text.find(path).unwrap_or(0)..], within, scenario)
+        };
+        let knobs: Vec<_> =
+            self.request.paths().into_iter().zip(&self.request.knobs).map(parse).collect::<Result<_, _>>()?;
+        let mut seen = HashSet::new();
+        if let Some(twice) = knobs.iter().find(|knob| !seen.insert(&knob.path)) {
+            return Err(Error::general(format!("`{}` is varied twice", twice.path), "give it one range"));
+        }
+        let most_battles = self.request.effort.battles(scenario.rules());
+        let effort = Effort { precision: Some(self.request.precision), ..self.request.effort };
+        Tuner {
+            draft,
+            overrides,
+            knobs,
+            targets,
+            effort,
+            most_battles,
+            monitor: self.context,
+            trials: Vec::new(),
+        }
+        .tune()
+    }
+
+    /// Runs one search for each title, side by side.
+    fn search_all(
+        &self,
+        titles: Vec<String>,
+        search: impl Fn(usize) -> Result<Tuning, Error> + Sync,
+    ) -> Result<Vec<(String, Tuning)>, Error> {
+        let mut tunings = Vec::new();
+        self.context.task("tune", None, || {
+            in_order(0..titles.len(), true, search, |at, found| {
+                tunings.push((titles[at].clone(), Tuning { trials: Vec::new(), ..found }));
+                Ok(())
+            })
+        })?;
+        Ok(tunings)
+    }
+
+    fn one_fight(&self, scenario: &Scenario) -> Result<Answers, Error> {
+        let targets = self.targets;
+        let places: Vec<_> =
+            self.request.paths().into_iter().map(|path| place_in_table(path, scenario)).collect();
+        let is_one_section = places.iter().all(|place| place[0] == places[0][0]);
+        let distinct = |at: usize| {
+            let mut seen = HashSet::new();
+            Vec::from_iter(
+                places.iter().map(|place| place[at]).filter(|part| is_one_section && seen.insert(*part)),
+            )
+        };
+        let names: Vec<_> = distinct(1).into_iter().map(str::to_owned).collect();
+        let keys = distinct(2);
+        let column =
+            Some(Column::new(&scenario.sources, places[0][0], &names)).filter(Column::is_of_mapped_table);
+        let headings = || {
+            Vec::from_iter(
+                [tuning::heading()]
+                    .into_iter()
+                    .chain(column.iter().map(|column| column.heading(&keys, targets))),
+            )
+        };
+
+        // The folder is tried before the search, and taken after it, when the job is known.
+        drop(Publisher::begin(&self.job, &self.destination, headings())?);
+        let found = self
+            .context
+            .task("tune", None, || self.search(self.draft, scenario, &scenario.overrides, "", targets))?;
+        let write = || {
+            let job = Job::new(
+                self.job.command.clone(),
+                std::slice::from_ref(&found.scenario),
+                &self.request.effort,
+            );
+            let mut publisher = Publisher::begin(&job, &self.destination, headings())?;
+            tuning::rows(&found).try_for_each(|row| publisher.output.add("tuned", &[&row]))?;
+            for (column, name) in
+                column.iter().flat_map(|column| names.iter().map(move |name| (column, name)))
+            {
+                let value = |key: &&str| {
+                    places
+                        .iter()
+                        .position(|place| place[1..] == [name.as_str(), key])
+                        .map(|at| found.values[at])
+                };
+                publisher
+                    .output
+                    .add("column", &[&column.fields(name, keys.iter().map(value), &found, targets)])?;
+            }
+            publisher.sections.push(tuning::section(&found, targets));
+            publisher.add(Digest::new(&job, 0, found.findings.clone()))?;
+            publisher.finish().map(drop)
+        };
+        let written = write();
+        Ok((vec![(scenario.short_title(), found)], written))
+    }
+
+    fn add_rows(
+        &self,
+        output: &mut Output,
+        column: &Column,
+        name: &str,
+        found: &Tuning,
+    ) -> Result<(), Error> {
+        tuning::rows(found).try_for_each(|row| output.add("tuned", &[&row]))?;
+        output.add(
+            "column",
+            &[&column.fields(name, found.values.iter().copied().map(Some), found, self.targets)],
+        )
+    }
+
+    fn each_encounter(&self, fights: &[Scenario]) -> Result<Answers, Error> {
+        let paths = self.request.paths();
+        let names: Vec<_> = fights.iter().filter_map(|fight| fight.encounter.clone()).collect();
+        let column = Column::new(&self.draft.sources, "encounters", &names);
+        let headings = || vec![tuning::heading(), column.heading(&paths, self.targets)];
+        drop(Publisher::begin(&self.job, &self.destination, headings())?);
+        let tunings = self.search_all(fights.iter().map(Scenario::short_title).collect(), |at| {
+            let fight = &fights[at];
+            let found = self
+                .request
+                .targets(fight)
+                .and_then(|targets| self.search(self.draft, fight, &fight.overrides, "", &targets));
+            found.map_err(|error| Error {
+                advice: error.advice.or(Some(format!("That is in the encounter {}.", names[at]))),
+                ..error
+            })
+        })?;
+        let write = || {
+            let confirmed: Vec<_> = tunings.iter().map(|(_, found)| found.scenario.clone()).collect();
+            let job = Job {
+                overrides: self.job.overrides.clone(),
+                ..Job::new(self.job.command.clone(), &confirmed, &self.request.effort)
+            };
+            let mut publisher = Publisher::begin(&job, &self.destination, headings())?;
+            publisher.sections.push(tuning::roster_section("encounter", &tunings, &paths, self.targets));
+            for (at, (_, found)) in tunings.iter().enumerate() {
+                self.add_rows(&mut publisher.output, &column, &names[at], found)?;
+                publisher.add(Digest::new(&job, at, found.findings.clone()))?;
+            }
+            publisher.finish().map(drop)
+        };
+        let written = write();
+        Ok((tunings, written))
+    }
+
+    fn each_unit(&self, scenario: &Scenario, tag: &str) -> Result<Answers, Error> {
+        let paths = self.request.paths();
+        let units = lineups::tagged(scenario, tag)?;
+        let column = Column::new(&scenario.sources, "units", &units);
+        let mut output = Output::begin(
+            &self.destination,
+            vec![tuning::heading(), column.heading(&paths, self.targets)],
+            &[],
+        )?;
+        let overridden = self.draft.overridden(&scenario.overrides, &mut Vec::new());
+        let titles =
+            units.iter().map(|unit| scenario.rules().labels.or_name(Section::Units, unit).to_owned());
+        let tunings = self.search_all(titles.collect(), |at| {
+            let draft =
+                each::with_unit(&overridden, scenario, &units, &units[at], self.request.team.as_deref())?;
+            self.search(&draft, scenario, &[], &format!("units.{}.", units[at]), self.targets)
+        })?;
+        let write = || {
+            for (unit, (_, found)) in units.iter().zip(&tunings) {
+                self.add_rows(&mut output, &column, unit, found)?;
+            }
+            let body = tuning::roster_section("unit", &tunings, &paths, self.targets);
+            output.finish(&page::document(&scenario.title(), &self.job, body), Manifest::new(&self.job))
+        };
+        let written = write();
+        Ok((tunings, written))
+    }
+}

@@ -1,0 +1,63 @@
+//! `check --update`: writes a baseline anew.
+
+use std::path::PathBuf;
+
+use skirmish_analysis::baseline::Figures;
+use skirmish_analysis::job::Job;
+use skirmish_analysis::slate::Slate;
+use skirmish_analysis::{Effort, Findings};
+use skirmish_lang::Error;
+use skirmish_sim::Shard;
+
+use super::reports::files_read;
+use super::{Context, Input, Selection, inputs};
+use crate::store::baseline;
+use crate::store::folder::Folder;
+use crate::store::manifest::Manifest;
+
+pub struct Request {
+    pub inputs: Vec<Input>,
+    pub selection: Selection,
+    pub effort: Effort,
+    pub folder: PathBuf,
+    /// The command line that the manifest quotes.
+    pub command: String,
+}
+
+pub struct Updated {
+    pub scenarios: usize,
+    /// The names of the scenarios that only the earlier baseline had.
+    pub dropped: Vec<String>,
+}
+
+/// The new baseline keeps the `--where` of the one that it replaces.
+pub fn update(request: &Request, context: &dyn Context) -> Result<Updated, Error> {
+    let effort = &request.effort;
+    let earlier = Manifest::read(&request.folder, "").ok();
+    let question = earlier.as_ref().and_then(|earlier| earlier.question.clone());
+    let scenarios = &inputs::scenarios(&request.inputs, &request.selection, question.as_deref(), context)?;
+    let job = Job { question, ..Job::new(request.command.clone(), scenarios, effort) };
+
+    let mut folder = Folder::claim(&request.folder, &[baseline::FILE.to_owned()], &files_read(scenarios))?;
+    let mut manifest = Manifest::new(&job).without_scenarios();
+    let mut writer = folder
+        .create(baseline::FILE)
+        .and_then(baseline::Writer::begin)
+        .map_err(|error| folder.unwritable(error))?;
+    let digest = |at, plan, results| (at, Findings::new(plan, results));
+    let take = |(at, findings): (usize, Findings)| {
+        findings.results.iter().for_each(|results| manifest.count(at, results));
+        writer.add(&job.scenarios[at].name, &Figures::of(&findings)).map_err(|error| folder.unwritable(error))
+    };
+    let slate = Slate::of(scenarios, effort);
+    let all = Vec::from_iter(0..scenarios.len());
+    let total = slate.points.iter().map(|point| point.battles).fold(0, u64::saturating_add);
+    context
+        .task("baseline", Some(total), || slate.play((&all, Shard::WHOLE), effort, context, digest, take))?;
+    drop(writer);
+    folder.commit(manifest)?;
+
+    let earlier_names = earlier.into_iter().flat_map(|earlier| earlier.scenarios).map(|played| played.name);
+    let dropped = earlier_names.filter(|name| job.scenarios.iter().all(|now| now.name != *name)).collect();
+    Ok(Updated { scenarios: scenarios.len(), dropped })
+}

@@ -1,0 +1,86 @@
+//! `validate`: all of a file's errors and warnings, in each of its encounters and variants.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use rayon::prelude::*;
+use skirmish_analysis::figures::Plan;
+use skirmish_analysis::{Scenario, encounters, expected};
+use skirmish_lang::Error;
+use skirmish_lang::diagnostic::Diagnostic;
+use skirmish_lang::scenario::{Draft, Override};
+
+use super::{Input, Selection, inputs};
+
+pub struct Validated {
+    pub path: PathBuf,
+    /// The diagnostics of each fight, which may be none, or only warnings.
+    pub fights: Vec<Error>,
+}
+
+impl Validated {
+    pub fn problems(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.fights.iter().flat_map(|fight| &fight.problems)
+    }
+}
+
+/// Leaves out a file in which the selection picks no fight.
+pub fn validate(inputs: &[Input], selection: &Selection) -> Result<Vec<Validated>, Error> {
+    let check = |input: &Input| {
+        let path = input.path().to_owned();
+        match input.read() {
+            Ok(draft) => {
+                let fights = problems(&draft, selection).unwrap_or_else(|error| vec![error]);
+                (Validated { path, fights }, Some(draft.encounters))
+            }
+            Err(error) => (Validated { path, fights: vec![error] }, None),
+        }
+    };
+    let (mut files, listed): (Vec<_>, Vec<_>) = inputs::expand(inputs)?.par_iter().map(check).unzip();
+    if listed.iter().all(Option::is_some) {
+        encounters::check_wanted(listed.iter().flatten().map(|list| &**list), &selection.encounters)?;
+    }
+    files.retain(|file| !file.fights.is_empty());
+    Ok(files)
+}
+
+/// The errors and warnings of each fight of the file, or if none has an error, those of the first variant
+/// that has one.
+fn problems(draft: &Draft, selection: &Selection) -> Result<Vec<Error>, Error> {
+    let overrides = &selection.overrides;
+    let of_fight = |scenario: Scenario| {
+        let errors = expected::resolve(&scenario.rules().expect, &Plan::new(&scenario.stages))
+            .err()
+            .unwrap_or_default();
+        Error::new([errors, scenario.warnings].concat(), &scenario.sources)
+    };
+    let mut found = Vec::from_iter(
+        encounters::fights(draft, &selection.encounters, overrides, None)?.into_iter().map(of_fight),
+    );
+    // A slip in the file's own [expect] is in every encounter.
+    let mut seen = BTreeSet::new();
+    found.iter_mut().for_each(|own| {
+        own.problems.retain(|problem| seen.insert((problem.site.clone(), problem.message.clone())))
+    });
+    let is_sound = !found.iter().flat_map(|own| &own.problems).any(Diagnostic::is_error);
+    let expecting = draft.variants_with_expectations();
+    for name in draft.variants().into_iter().skip(1).filter(|_| is_sound) {
+        let in_variant = |error: Error| {
+            let advice =
+                Vec::from_iter(error.advice.into_iter().chain([format!("That is with --variant {name}")]));
+            Error { advice: Some(advice.join(" ")), ..error }
+        };
+        let overrides = [&[Override::Variant(name.to_owned())], &overrides[..]].concat();
+        for fight in encounters::fights(draft, &selection.encounters, &overrides, None).map_err(in_variant)? {
+            // The file's own expectations may name what a variant has taken away.
+            let Some((_, places)) = expecting.iter().find(|(own, _)| *own == name) else { break };
+            let mut errors =
+                expected::resolve(&fight.rules().expect, &Plan::new(&fight.stages)).err().unwrap_or_default();
+            errors.retain(|error| error.site.as_ref().is_some_and(|site| places.contains(&site.span)));
+            if !errors.is_empty() {
+                return Err(in_variant(Error::new(errors, &fight.sources)));
+            }
+        }
+    }
+    Ok(found)
+}
