@@ -163,10 +163,10 @@ fn a_text_is_set_as_a_text_whatever_it_looks_like() {
 
 #[test]
 fn an_error_has_its_kind_its_place_and_its_remedy() {
-    let error = Scenario::from_toml(&format!("{TEAMS}moves.slash.damge = 3")).unwrap_err();
+    let error = Scenario::from_toml(&format!("{TEAMS}moves.slash = {{ damage = 3, weigt = 2 }}")).unwrap_err();
     let problem = &error.problems()[0];
     assert_eq!((problem.file.as_deref(), problem.line), (Some("scenario.toml"), Some(4)));
-    assert_eq!(problem.remedy, "did you mean `damage`?");
+    assert_eq!(problem.remedy, "did you mean `weight`?");
 
     let few = || Options::new().battles(20);
     let slip = fight("").set("units.gobln.hp", 3).validate().unwrap_err();
@@ -237,10 +237,10 @@ fn every_call_can_be_cancelled_on_every_engine() {
 fn a_deep_scenario_needs_no_stack_of_its_caller() {
     let deep = || {
         let formula = format!("{}1{}", "(1 + ".repeat(50), ")".repeat(50));
-        let chain = "units.goblin.on.healed = 'n += 1; if n < 900 { damage(self, 1); heal(self, 1) }'";
-        let rest = format!("vars.n = 0\nmetrics.n = 'n + {formula}'\n{chain}\nrules.max_rounds = 1");
-        let start = "damage(self, 1); heal(self, 1)";
-        let scenario = fight(&rest).set("units.goblin.on.battle_start", start);
+        let chain = "n += 1; if n < 900 { damage(self, 1); heal(self, 1) }";
+        let scenario = fight(&format!("vars.n = 0\nmetrics.n = 'n + {formula}'\nrules.max_rounds = 0"))
+            .set("units.goblin.on.healed", chain)
+            .set("units.goblin.on.battle_start", "damage(self, 1); heal(self, 1)");
         scenario.run(&Options::new().battles(1)).unwrap().figure("metrics.n.mean").unwrap().value
     };
     assert_eq!(std::thread::Builder::new().stack_size(128 << 10).spawn(deep).unwrap().join().unwrap(), 951.0);
