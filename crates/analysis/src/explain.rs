@@ -1,7 +1,7 @@
 //! What each number and each rule is worth: the fight with one change, paired with the fight as it is.
 
 use skirmish_base::monitor::Monitor;
-use skirmish_base::number::{short_text, tidy};
+use skirmish_base::number::{round_to_15_digits, short_text};
 use skirmish_lang::Error;
 use skirmish_lang::rules::Section;
 use skirmish_lang::scenario::{Assignment, Draft, Node, Override, Value};
@@ -173,7 +173,12 @@ impl Explainer<'_> {
                 };
                 [now - step, now + step]
                     .into_iter()
-                    .map(|to| (now, if is_chance { tidy(to).min(1.0) } else { tidy(to) }))
+                    .map(|to| {
+                        (
+                            now,
+                            if is_chance { round_to_15_digits(to).min(1.0) } else { round_to_15_digits(to) },
+                        )
+                    })
                     .filter(|(_, to)| *to != now && (*to >= 0.0 || now < 0.0))
                     .collect()
             }
@@ -183,7 +188,7 @@ impl Explainer<'_> {
                     && ["hp", "damage", "heal"].contains(&keys[keys.len() - 1]) =>
             {
                 return [1.0 - self.step, 1.0 + self.step]
-                    .map(|factor| lever(format!("× {}", short_text(factor)), "*", tidy(factor)))
+                    .map(|factor| lever(format!("× {}", short_text(factor)), "*", round_to_15_digits(factor)))
                     .into();
             }
             _ => Vec::new(),

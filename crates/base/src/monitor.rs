@@ -19,12 +19,12 @@ impl CancelToken {
     }
 }
 
-/// Follows work while it runs. Any worker thread may call it.
+/// Receives progress while work runs. Any worker thread may call it.
 pub trait Monitor: Sync {
-    /// This many more battles have been played.
+    /// Reports that this many more battles have been played.
     fn played(&self, _battles: u64) {}
 
-    /// The solver has found this many states so far.
+    /// Reports how many states the solver has found so far.
     fn explored(&self, _states: usize) {}
 
     /// The same warning may be given more than once.

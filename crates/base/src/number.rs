@@ -1,44 +1,44 @@
-//! The format's arithmetic where it is not plain IEEE, and how numbers are written.
+//! The scenario format's arithmetic where it differs from IEEE 754, and the parsing and printing of numbers.
 
-/// The error that `floor`, `ceil` and `round` forgive, and below which hp is 0.
-pub const SLACK: f64 = 1e-9;
+/// The rounding error that `floor`, `ceil` and `round` tolerate. Hp below this counts as 0.
+pub const TOLERANCE: f64 = 1e-9;
 
 pub fn floor(x: f64) -> f64 {
-    (x + SLACK).floor()
+    (x + TOLERANCE).floor()
 }
 
 pub fn ceil(x: f64) -> f64 {
-    (x - SLACK).ceil()
+    (x - TOLERANCE).ceil()
 }
 
-/// Adding a half before rounding down would move whole numbers past 2^52.
+/// Rounds halves away from zero. It avoids `floor(x + 0.5)`, which would change whole numbers above 2^52.
 pub fn round(x: f64) -> f64 {
     let whole = x.abs().floor();
-    (whole + f64::from(u8::from(0.5 - SLACK <= x.abs() - whole))).copysign(x)
+    (whole + f64::from(u8::from(0.5 - TOLERANCE <= x.abs() - whole))).copysign(x)
 }
 
-/// The remainder with the sign of the divisor.
+/// Returns the remainder with the sign of the divisor.
 pub extern "C" fn modulo(x: f64, divisor: f64) -> f64 {
-    let rest = libm::fmod(x, divisor);
-    if rest != 0.0 && (rest < 0.0) != (divisor < 0.0) { rest + divisor } else { rest }
+    let remainder = libm::fmod(x, divisor);
+    if remainder != 0.0 && (remainder < 0.0) != (divisor < 0.0) { remainder + divisor } else { remainder }
 }
 
-/// The platform's own `pow` differs in the last bit from one machine to the next.
+/// Uses `libm`, because the platform's `pow` differs in the last bit from one machine to the next.
 pub extern "C" fn pow(x: f64, exponent: f64) -> f64 {
     libm::pow(x, exponent)
 }
 
-/// What a formula that counts something comes to.
+/// Converts a formula's value to a count: a whole number from 0 to `limits::COUNT`.
 pub fn count(x: f64) -> f64 {
     floor(x).clamp(0.0, crate::limits::COUNT)
 }
 
-/// The shortest digits that read back exactly, with no exponent and no negative zero.
+/// Prints the shortest digits that read back exactly, with no exponent and no negative zero.
 pub fn exact_text(x: f64) -> String {
     (x + 0.0).to_string()
 }
 
-/// At most six significant digits after the whole part, for people to read.
+/// Prints a number for people to read: six significant digits, or the whole part if that is longer.
 pub fn short_text(x: f64) -> String {
     if x.fract() == 0.0 || !x.is_finite() || x.abs() >= 1e5 {
         return exact_text(x.round());
@@ -46,8 +46,8 @@ pub fn short_text(x: f64) -> String {
     exact_text(significant(x, 6))
 }
 
-/// To the 15 digits that a spreadsheet shows, so that 20 × 1.1 is 22.
-pub fn tidy(x: f64) -> f64 {
+/// Rounds to the 15 significant digits that a spreadsheet shows, so that 20 × 1.1 is 22.
+pub fn round_to_15_digits(x: f64) -> f64 {
     significant(x, 15)
 }
 
@@ -55,10 +55,12 @@ pub fn significant(x: f64, digits: usize) -> f64 {
     format!("{x:.*e}", digits - 1).parse().unwrap_or(x)
 }
 
-/// The least of 1, 2 or 5 times a power of ten that is no less than this.
+/// Returns the smallest number of the form 1, 2 or 5 times a power of ten that is at least `least`.
 pub fn round_step(least: f64) -> f64 {
     let power = pow(10.0, libm::log10(least).floor());
-    tidy([1.0, 2.0, 5.0].into_iter().find(|digit| digit * power >= least).unwrap_or(10.0) * power)
+    round_to_15_digits(
+        [1.0, 2.0, 5.0].into_iter().find(|digit| digit * power >= least).unwrap_or(10.0) * power,
+    )
 }
 
 /// Reads `0.25` or `25%`.
@@ -70,7 +72,7 @@ pub fn parse_share(text: &str) -> Option<f64> {
     number.ok().filter(|number| number.is_finite())
 }
 
-/// `1234567` as `1,234,567`.
+/// Prints `1234567` as `1,234,567`.
 pub fn grouped(n: u64) -> String {
     match n {
         ..1_000 => n.to_string(),
@@ -82,9 +84,9 @@ pub fn grouped(n: u64) -> String {
 pub fn parse_battles(text: &str) -> Result<u64, String> {
     let plain = text.trim().replace('_', "").to_lowercase();
     let scientific = match plain.char_indices().last() {
-        Some((at, 'k')) => format!("{}e3", &plain[..at]),
-        Some((at, 'm')) => format!("{}e6", &plain[..at]),
-        Some((at, 'b')) => format!("{}e9", &plain[..at]),
+        Some((index, 'k')) => format!("{}e3", &plain[..index]),
+        Some((index, 'm')) => format!("{}e6", &plain[..index]),
+        Some((index, 'b')) => format!("{}e9", &plain[..index]),
         _ => plain,
     };
     match scientific.parse() {

@@ -1,20 +1,20 @@
-//! How deep a recursion has gone whose depth no one count bounds.
+//! Measures stack use, for recursions whose depth no single counter bounds.
 
 use crate::limits;
 
-/// A place on this thread's stack.
+/// An address on this thread's stack, taken where a recursion begins.
 #[derive(Clone, Copy)]
-pub struct Mark(usize);
+pub struct StackMark(usize);
 
-impl Mark {
+impl StackMark {
     #[inline]
-    pub fn here() -> Mark {
+    pub fn here() -> StackMark {
         let local = 0u8;
-        Mark((&raw const local).addr())
+        StackMark((&raw const local).addr())
     }
 
     #[inline]
-    pub fn is_far_behind(self) -> bool {
-        self.0.abs_diff(Mark::here().0) > limits::NESTED_BYTES
+    pub fn exceeds_recursion_limit(self) -> bool {
+        self.0.abs_diff(StackMark::here().0) > limits::RECURSION_BYTES
     }
 }

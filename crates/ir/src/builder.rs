@@ -1,5 +1,5 @@
-//! Writes a program, with structured control flow, folding constants as it goes. Its methods take
-//! `&self`, so that they nest as the formulas that they build do.
+//! Builds a program with structured control flow, and folds constants as it goes. The methods take `&self` so
+//! that calls to them can nest like the formulas that they build.
 
 use std::cell::{Cell, RefCell};
 
@@ -9,14 +9,14 @@ use super::*;
 #[derive(Default)]
 pub struct Builder {
     program: RefCell<Program>,
-    open: RefCell<Open>,
+    current: RefCell<CurrentFunction>,
     labels: Cell<usize>,
     size: Cell<usize>,
 }
 
 /// The function being written.
 #[derive(Default)]
-struct Open {
+struct CurrentFunction {
     function: Function,
     block: Block,
     loop_depth: usize,
@@ -33,7 +33,7 @@ macro_rules! binary_methods {
 
 impl Builder {
     binary_methods!(add: Add, sub: Sub, mul: Mul, div: Div, min: Min, max: Max, eq: Eq, ne: Ne, lt: Lt, le: Le);
-    binary_methods!(and: And, or: Or, without: Without, shl: Shl, shr: Shr);
+    binary_methods!(and: And, or: Or, and_not: AndNot, shl: Shl, shr: Shr);
 
     pub fn finish(self, entries: Vec<FunctionId>) -> Program {
         Program { entries, ..self.program.into_inner() }
@@ -44,20 +44,21 @@ impl Builder {
         self.size.get()
     }
 
-    /// Whether the code being written follows a jump. It is dropped, and no block within it is asked for.
+    /// Returns whether the code being written follows a jump. Such code is dropped, and the closures that
+    /// would write its blocks are not called.
     pub fn is_unreachable(&self) -> bool {
-        self.open.borrow().block.last().is_some_and(Stmt::diverges)
+        self.current.borrow().block.last().is_some_and(Stmt::diverges)
     }
 
     pub fn emit(&self, stmt: Stmt) {
         if !self.is_unreachable() {
-            self.open.borrow_mut().block.push(stmt);
+            self.current.borrow_mut().block.push(stmt);
             self.size.update(|size| size + 1);
         }
     }
 
     fn temp(&self, ty: Ty) -> Val {
-        self.open.borrow_mut().function.temp(ty)
+        self.current.borrow_mut().function.temp(ty)
     }
 
     fn compute(&self, ty: Ty, op: Op) -> Val {
@@ -82,13 +83,14 @@ impl Builder {
         self.compute(if op.compares() { Ty::Int } else { a.ty() }, Op::Binary(op, a, b))
     }
 
-    /// Of 0 or 1.
+    /// The operand must be 0 or 1.
     pub fn not(&self, truth: Val) -> Val {
         self.eq(truth, 0)
     }
 
     pub fn select(&self, condition: Val, a: impl Into<Val>, b: impl Into<Val>) -> Val {
-        let (a, b) = (a.into(), b.into());
+        let a = a.into();
+        let b = b.into();
         debug_assert_eq!(a.ty(), b.ty());
         self.compute(a.ty(), Op::Select(condition, a, b))
     }
@@ -102,25 +104,28 @@ impl Builder {
     }
 
     pub fn var(&self, start: impl Into<Val>) -> Var {
-        let (start, mut open) = (start.into(), self.open.borrow_mut());
-        let (var, depth) = (Var(open.function.vars.len()), open.loop_depth);
-        open.function.vars.push(Variable { ty: start.ty(), carried: false });
-        open.declared_at_depth.push(depth);
-        drop(open);
+        let start = start.into();
+        let mut current = self.current.borrow_mut();
+        let var = Var(current.function.vars.len());
+        let depth = current.loop_depth;
+        current.function.vars.push(Variable { ty: start.ty(), carried: false });
+        current.declared_at_depth.push(depth);
+        drop(current);
         self.emit(Stmt::Declare(var, start));
         var
     }
 
     pub fn get(&self, var: Var) -> Val {
-        let ty = self.open.borrow().function.vars[var.0].ty;
+        let ty = self.current.borrow().function.vars[var.0].ty;
         self.compute(ty, Op::Get(var))
     }
 
     pub fn set(&self, var: Var, value: impl Into<Val>) {
-        let (value, mut open) = (value.into(), self.open.borrow_mut());
-        debug_assert_eq!(value.ty(), open.function.vars[var.0].ty);
-        open.function.vars[var.0].carried |= open.loop_depth > open.declared_at_depth[var.0];
-        drop(open);
+        let value = value.into();
+        let mut current = self.current.borrow_mut();
+        debug_assert_eq!(value.ty(), current.function.vars[var.0].ty);
+        current.function.vars[var.0].carried |= current.loop_depth > current.declared_at_depth[var.0];
+        drop(current);
         self.emit(Stmt::Set(var, value));
     }
 
@@ -135,7 +140,7 @@ impl Builder {
         ArrayId(arrays.len() - 1)
     }
 
-    /// Makes room for at least this many cells.
+    /// Grows an array to at least `length` cells.
     pub fn grow(&self, array: ArrayId, length: usize) {
         let Array { start, ty, .. } = &mut self.program.borrow_mut().arrays[array.0];
         start.resize(length.next_power_of_two().max(start.len()), Val::zero(*ty));
@@ -176,12 +181,12 @@ impl Builder {
         if self.is_unreachable() {
             return Block::new();
         }
-        let outer = std::mem::take(&mut self.open.borrow_mut().block);
+        let outer = std::mem::take(&mut self.current.borrow_mut().block);
         write();
-        std::mem::replace(&mut self.open.borrow_mut().block, outer)
+        std::mem::replace(&mut self.current.borrow_mut().block, outer)
     }
 
-    pub fn either(&self, condition: Val, then: impl FnOnce(), otherwise: impl FnOnce()) {
+    pub fn if_else(&self, condition: Val, then: impl FnOnce(), otherwise: impl FnOnce()) {
         match condition {
             _ if self.is_unreachable() => {}
             Val::Int(0) => otherwise(),
@@ -194,14 +199,15 @@ impl Builder {
     }
 
     pub fn when(&self, condition: Val, then: impl FnOnce()) {
-        self.either(condition, then, || {});
+        self.if_else(condition, then, || {});
     }
 
     pub fn unless(&self, condition: Val, otherwise: impl FnOnce()) {
-        self.either(condition, || {}, otherwise);
+        self.if_else(condition, || {}, otherwise);
     }
 
-    /// `compute` if the condition holds, and else `otherwise`, with no effect.
+    /// Returns the result of `compute` if the condition holds. Otherwise its code does not run, and the
+    /// result is `otherwise`.
     pub fn value_when(
         &self,
         condition: Val,
@@ -225,14 +231,15 @@ impl Builder {
         match index.index() {
             _ if arms == 0 || self.is_unreachable() => {}
             _ if arms == 1 => arm(0),
-            Some(known) => arm(known.min(arms - 1)),
-            None => self.emit(Stmt::Switch(index, (0..arms).map(|at| self.nested(|| arm(at))).collect())),
+            Some(constant) => arm(constant.min(arms - 1)),
+            None => self
+                .emit(Stmt::Switch(index, (0..arms).map(|position| self.nested(|| arm(position))).collect())),
         }
     }
 
-    /// `body` may jump to one of the labels, to run that arm in place of the rest of it. An arm that
+    /// `body` may jump to one of the labels, which runs that arm instead of the rest of `body`. An arm that
     /// nothing jumps to is left out.
-    pub fn exits(&self, arms: usize, body: impl FnOnce(&[Label]), mut arm: impl FnMut(usize)) {
+    pub fn labeled(&self, arms: usize, body: impl FnOnce(&[Label]), mut arm: impl FnMut(usize)) {
         let first = self.labels.replace(self.labels.get() + arms);
         let labels: Vec<_> = (first..first + arms).map(Label).collect();
         let body = self.nested(|| body(&labels));
@@ -241,40 +248,43 @@ impl Builder {
             Stmt::Jump(Label(label)) if (first..first + arms).contains(label) => taken[label - first] = true,
             _ => {}
         });
-        let arms: Vec<_> =
-            (0..arms).filter(|at| taken[*at]).map(|at| (labels[at], self.nested(|| arm(at)))).collect();
+        let arms: Vec<_> = (0..arms)
+            .filter(|index| taken[*index])
+            .map(|index| (labels[index], self.nested(|| arm(index))))
+            .collect();
         if arms.is_empty() {
-            self.open.borrow_mut().block.extend(body);
+            self.current.borrow_mut().block.extend(body);
         } else {
-            self.emit(Stmt::Exits(body, arms));
+            self.emit(Stmt::Labeled(body, arms));
         }
     }
 
     /// A jump to the label skips the rest of `body`.
     pub fn block(&self, body: impl FnOnce(Label)) {
-        self.exits(1, |labels| body(labels[0]), |_| {});
+        self.labeled(1, |labels| body(labels[0]), |_| {});
     }
 
     /// Runs `body` until it jumps to the label that it is given.
     pub fn forever(&self, body: impl FnOnce(Label)) {
         self.block(|done| {
             let again = Label(self.labels.replace(self.labels.get() + 1));
-            self.open.borrow_mut().loop_depth += 1;
+            self.current.borrow_mut().loop_depth += 1;
             let body = self.nested(|| body(done));
-            self.open.borrow_mut().loop_depth -= 1;
+            self.current.borrow_mut().loop_depth -= 1;
             self.emit(Stmt::Loop(again, body));
         });
     }
 
     /// Runs `body` with each integer from 0 to below `count`, and a label that ends the loop.
     pub fn times(&self, count: impl Into<Val>, body: impl FnOnce(Val, Label)) {
-        let (count, passes) = (count.into(), self.var(0));
+        let count = count.into();
+        let counter = self.var(0);
         self.when(self.lt(0, count), || {
             self.forever(|done| {
-                let pass = self.get(passes);
-                body(pass, done);
-                let next = self.add(pass, 1);
-                self.set(passes, next);
+                let iteration = self.get(counter);
+                body(iteration, done);
+                let next = self.add(iteration, 1);
+                self.set(counter, next);
                 self.jump_if(self.le(count, next), done);
             });
         });
@@ -292,7 +302,7 @@ impl Builder {
         self.unless(condition, || self.jump(label));
     }
 
-    /// A function that can be called before, and while, it is defined.
+    /// Declares a function, so that it can be called before or while it is defined.
     pub fn declare(&self, name: String, results: &[Ty]) -> FunctionId {
         let functions = &mut self.program.borrow_mut().functions;
         functions.push(Function { name, results: results.to_vec(), ..Function::default() });
@@ -301,12 +311,12 @@ impl Builder {
 
     pub fn define(&self, id: FunctionId, parameters: &[Ty], body: impl FnOnce(&[Val]) -> Vec<Val>) {
         let function = self.program.borrow().functions[id.0].clone();
-        let outer = self.open.replace(Open { function, ..Open::default() });
+        let outer = self.current.replace(CurrentFunction { function, ..CurrentFunction::default() });
         let parameters: Vec<_> = parameters.iter().map(|ty| self.temp(*ty)).collect();
         self.emit(Stmt::Return(body(&parameters)));
-        let written = self.open.replace(outer);
+        let finished = self.current.replace(outer);
         self.program.borrow_mut().functions[id.0] =
-            Function { parameters, body: written.block, ..written.function };
+            Function { parameters, body: finished.block, ..finished.function };
     }
 
     pub fn call(&self, function: FunctionId, arguments: Vec<Val>) -> Vec<Val> {

@@ -1,9 +1,10 @@
-//! What each draw makes of one word from the dice. The bias of each is below its range over 2^64.
+//! Turns one random 64-bit word into the result of a draw. The bias of a draw is less than its range over
+//! 2^64.
 
-pub const FRACTION_BITS: u32 = 53;
-pub const FRACTION_STEP: f64 = 1.0 / (1u64 << FRACTION_BITS) as f64;
-pub const EXPONENT_MASK: u64 = 0x7ff << 52;
-pub const MANTISSA_MASK: u64 = (1 << 52) - 1;
+pub(crate) const FRACTION_BITS: u32 = 53;
+pub(crate) const FRACTION_STEP: f64 = 1.0 / (1u64 << FRACTION_BITS) as f64;
+pub(crate) const EXPONENT_MASK: u64 = 0x7ff << 52;
+pub(crate) const MANTISSA_MASK: u64 = (1 << 52) - 1;
 
 pub fn below(word: u64, bound: u64) -> u64 {
     ((u128::from(word) * u128::from(bound)) >> 64) as u64
@@ -13,8 +14,9 @@ pub fn uniform(word: u64) -> f64 {
     (word >> (64 - FRACTION_BITS)) as f64 * FRACTION_STEP
 }
 
-/// Takes a point below the total on the grid of the total's last bit. For whole weights that point has
-/// the whole part `below(word, total)`, so that they can be drawn in integers with the same result.
+/// Returns an index, with probability in proportion to its weight. The random point is a multiple of the
+/// total's last bit. For whole weights its whole part is therefore `below(word, total)`, so a draw in
+/// integers gives the same result.
 pub fn choose(word: u64, weights: impl Iterator<Item = f64> + Clone) -> usize {
     let total = weights.clone().sum::<f64>().to_bits();
     let step = f64::from_bits(total & EXPONENT_MASK) * f64::EPSILON;

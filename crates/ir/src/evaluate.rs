@@ -1,10 +1,10 @@
-//! What the pure operations mean, and what they come to when some operands are constant.
+//! Evaluates the pure operations. Constant folding and the interpreter share these definitions.
 
 use skirmish_base::number;
 
 use super::{Binary, Op, Ty, Unary, Val};
 
-/// Nothing unless the operand is a constant of a type that the operation takes.
+/// Returns `None` unless the operand is a constant of a type that the operation takes.
 #[inline]
 pub fn unary(op: Unary, operand: Val) -> Option<Val> {
     Some(match (op, operand) {
@@ -14,7 +14,7 @@ pub fn unary(op: Unary, operand: Val) -> Option<Val> {
         (Unary::Ceil, Val::Num(x)) => Val::Num(number::ceil(x)),
         (Unary::Round, Val::Num(x)) => Val::Num(number::round(x)),
         (Unary::Sqrt, Val::Num(x)) => Val::Num(x.sqrt()),
-        (Unary::Snap, Val::Num(x)) => Val::Num(if x < number::SLACK { 0.0 } else { x }),
+        (Unary::ZeroIfTiny, Val::Num(x)) => Val::Num(if x < number::TOLERANCE { 0.0 } else { x }),
         (Unary::IsFinite, Val::Num(x)) => x.is_finite().into(),
         (Unary::ToInt, Val::Num(x)) => Val::Int(x as i64),
         (Unary::Negate, Val::Int(n)) => Val::Int(n.wrapping_neg()),
@@ -26,7 +26,7 @@ pub fn unary(op: Unary, operand: Val) -> Option<Val> {
     })
 }
 
-/// Nothing unless both are constants of a type that the operation takes.
+/// Returns `None` unless both operands are constants of a type that the operation takes.
 #[inline]
 pub fn binary(op: Binary, left: Val, right: Val) -> Option<Val> {
     match (left, right) {
@@ -40,16 +40,16 @@ pub fn binary(op: Binary, left: Val, right: Val) -> Option<Val> {
             Binary::Ne => (a != b).into(),
             Binary::Lt => (a < b).into(),
             Binary::Le => (a <= b).into(),
-            Binary::Below => ((a as u64) < b as u64).into(),
+            Binary::LtUnsigned => ((a as u64) < b as u64).into(),
             Binary::And => a & b,
             Binary::Or => a | b,
             Binary::Xor => a ^ b,
-            Binary::Without => a & !b,
+            Binary::AndNot => a & !b,
             Binary::Shl => a.wrapping_shl(b as u32),
             Binary::Shr => (a as u64).wrapping_shr(b as u32) as i64,
-            Binary::Mod => {
-                a.checked_rem(b).map(|rest| if rest != 0 && rest ^ b < 0 { rest + b } else { rest })?
-            }
+            Binary::Mod => a.checked_rem(b).map(|remainder| {
+                if remainder != 0 && remainder ^ b < 0 { remainder + b } else { remainder }
+            })?,
             Binary::Div | Binary::Pow => return None,
         })),
         (Val::Num(a), Val::Num(b)) => Some(match op {
@@ -71,7 +71,8 @@ pub fn binary(op: Binary, left: Val, right: Val) -> Option<Val> {
     }
 }
 
-/// The value of an operation that needs no code. The sign of a zero is not kept: nothing can observe it.
+/// Returns the value of an operation if it can be found without running any code. The sign of a zero may
+/// change, since no program can observe it.
 pub fn fold(op: &Op) -> Option<Val> {
     use Binary::*;
     let is = |value: Val, n: i32| value == Val::Int(n.into()) || value == Val::Num(n.into());
@@ -81,13 +82,13 @@ pub fn fold(op: &Op) -> Option<Val> {
         Op::Select(_, a, b) if a == b => Some(a),
         Op::Binary(op, a, b) => binary(op, a, b).or(match op {
             Add | Or | Xor if is(a, 0) => Some(b),
-            Add | Sub | Or | Xor | Without | Shl | Shr if is(b, 0) => Some(a),
+            Add | Sub | Or | Xor | AndNot | Shl | Shr if is(b, 0) => Some(a),
             Mul if is(a, 1) => Some(b),
             Mul | Div if is(b, 1) => Some(a),
             And if is(a, -1) => Some(b),
             And if is(b, -1) => Some(a),
             And | Mul if a.ty() == Ty::Int && (is(a, 0) || is(b, 0)) => Some(Val::Int(0)),
-            Without | Shl | Shr if is(a, 0) => Some(a),
+            AndNot | Shl | Shr if is(a, 0) => Some(a),
             Min | Max | And | Or if a == b => Some(a),
             Eq | Le if a == b => Some(true.into()),
             Ne | Lt if a == b => Some(false.into()),

@@ -6,10 +6,11 @@ use super::{ArrayId, Program, Purpose, Transfer, Ty};
 
 pub struct Layout {
     places: Vec<Range<usize>>,
-    /// What a new battle resets. The dice come just before it.
+    /// The words that are reset for each battle. They directly follow the generator's state.
     pub state: Range<usize>,
     pub start: Vec<u64>,
-    /// The program's transfers to integers, in order, and then those to doubles, which no transfer reads.
+    /// The transfers to integers, in order, and then the transfers to doubles. The second kind can come last
+    /// because no transfer reads a double.
     pub transfers: [Vec<WordTransfer>; 2],
 }
 
@@ -17,18 +18,19 @@ pub struct Layout {
 pub struct WordTransfer {
     pub from: usize,
     pub to: usize,
-    pub times: i64,
+    pub factor: i64,
 }
 
 impl Layout {
-    pub const DICE: Range<usize> = 0..4;
+    pub const RNG: Range<usize> = 0..4;
     /// A smaller state is padded to this, so that it can be reset by a copy of a known length.
     pub const SHORT_STATE: Range<usize> = 4..20;
 
     pub fn new(program: &Program) -> Layout {
         let is_state =
             |purpose: &Purpose| matches!(purpose, Purpose::State | Purpose::Timer(_) | Purpose::Result);
-        let (mut places, mut start) = (vec![0..0; program.arrays.len()], vec![0; Self::DICE.end]);
+        let mut places = vec![0..0; program.arrays.len()];
+        let mut start = vec![0; Self::RNG.end];
         let mut place_all = |of_state| {
             for (array, place) in program.arrays.iter().zip(&mut places) {
                 if is_state(&array.purpose) == of_state {
@@ -39,13 +41,13 @@ impl Layout {
             start.resize(start.len().max(Self::SHORT_STATE.end), 0);
             start.len()
         };
-        let state = Self::DICE.end..place_all(true);
+        let state = Self::RNG.end..place_all(true);
         place_all(false);
         let mut transfers = [Vec::new(), Vec::new()];
-        for &Transfer { from, to, cells, times } in &program.transfers {
+        for &Transfer { from, to, cells, factor } in &program.transfers {
             let list = &mut transfers[usize::from(program.arrays[to.0.0].ty == Ty::Num)];
             let [from, to] = [from, to].map(|(array, cell)| places[array.0].start + cell);
-            list.extend((0..cells).map(|at| WordTransfer { from: from + at, to: to + at, times }));
+            list.extend((0..cells).map(|index| WordTransfer { from: from + index, to: to + index, factor }));
         }
         Layout { places, state, start, transfers }
     }

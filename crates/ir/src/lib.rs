@@ -7,13 +7,13 @@ pub mod engine;
 mod evaluate;
 mod layout;
 #[cfg(feature = "native")]
-pub mod passes;
+mod passes;
 mod program;
 mod text;
 #[cfg(feature = "native")]
-pub mod verify;
+mod verify;
 
 pub use builder::Builder;
-pub use evaluate::{binary, unary};
-pub use layout::{Layout, WordTransfer};
+use evaluate::{binary, unary};
+use layout::{Layout, WordTransfer};
 pub use program::*;

@@ -1,8 +1,8 @@
-//! Structured code over flat arrays.
+//! The intermediate representation: structured code over flat arrays.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ty {
-    /// 64 bits: an index, a count, a truth or a bit set.
+    /// A 64-bit integer, used as an index, a count, a boolean or a bit set.
     Int,
     /// A double.
     Num,
@@ -12,7 +12,7 @@ pub enum Ty {
 pub enum Val {
     Int(i64),
     Num(f64),
-    /// Assigned once, before every use.
+    /// A temporary. It is assigned once, and on every path that leads to a use of it.
     Temp(u32, Ty),
 }
 
@@ -36,7 +36,7 @@ impl Val {
         }
     }
 
-    /// A constant as it is stored.
+    /// Returns the bits of a constant as they are stored in memory, or `None` for a temp.
     pub fn bits(self) -> Option<u64> {
         match self {
             Val::Int(n) => Some(n as u64),
@@ -72,22 +72,44 @@ pub struct Label(pub usize);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Clock {
     pub id: usize,
-    /// Whether a tick reaches one index of its timers, rather than all.
+    /// Whether a tick advances only one index of the clock's timers, rather than all of them.
     pub per_index: bool,
 }
 
-/// Why a program left all its functions at once. An entry that simply returns gives `RETURNED`.
-pub type Exit = u32;
-pub const RETURNED: Exit = 0;
-/// A guess has failed: a number left the range in which a pass took it to be whole, or a battle is too long
-/// to be interpreted. The work must be done again without that guess.
-pub const OUT_OF_RANGE: Exit = 1;
-/// The interpreter has no room for a further call.
-pub const OUT_OF_STACK: Exit = Exit::MAX;
+/// An index into `Program::entries`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct EntryId(pub usize);
+/// Identifies a trace to the host, which decides what it means.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TraceId(pub u32);
+
+/// Why a call of an entry ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Exit(pub(crate) u32);
+
+/// The entry returned normally.
+pub const RETURNED: Exit = Exit(0);
+/// A number left the range that a pass assumed for it, or the interpreter reached its limit on statements.
+/// The work must be done again without that assumption.
+pub const ASSUMPTION_FAILED: Exit = Exit(1);
+/// The interpreter has no stack left for another call.
+pub const OUT_OF_STACK: Exit = Exit(u32::MAX);
 /// The host was asked to stop. No program gives this code.
-pub const CANCELLED: Exit = Exit::MAX - 1;
-/// This and higher codes are the lowering's.
-pub const FIRST_FREE_EXIT: Exit = 2;
+pub const CANCELLED: Exit = Exit(u32::MAX - 1);
+
+impl Exit {
+    const FIRST_CUSTOM: u32 = 2;
+
+    /// Returns one of the codes whose meaning the program's author defines. They are numbered from 0.
+    pub const fn custom(index: usize) -> Exit {
+        Exit(Exit::FIRST_CUSTOM + index as u32)
+    }
+
+    /// The inverse of `custom`. Returns `None` for a predefined code.
+    pub fn custom_index(self) -> Option<usize> {
+        (Exit::FIRST_CUSTOM..CANCELLED.0).contains(&self.0).then(|| (self.0 - Exit::FIRST_CUSTOM) as usize)
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Unary {
@@ -97,12 +119,12 @@ pub enum Unary {
     Ceil,
     Round,
     Sqrt,
-    /// 0 for anything below `number::SLACK`.
-    Snap,
+    /// Gives 0 for any operand below `number::TOLERANCE`, and otherwise the operand.
+    ZeroIfTiny,
     IsFinite,
-    /// Of a whole number.
+    /// The operand must be a whole number.
     ToInt,
-    /// Of an integer that is known to be from 0 to this.
+    /// The operand must be an integer from 0 to this bound.
     ToNum(f64),
     CountOnes,
     TrailingZeros,
@@ -122,37 +144,37 @@ pub enum Binary {
     Ne,
     Lt,
     Le,
-    /// Of integers, read as unsigned.
-    Below,
+    /// Compares integers as unsigned.
+    LtUnsigned,
     And,
     Or,
     Xor,
     /// `a & !b`.
-    Without,
-    /// Shifts are by the low six bits.
+    AndNot,
+    /// Both shifts use only the low six bits of the amount.
     Shl,
     Shr,
 }
 
 impl Binary {
-    pub fn compares(self) -> bool {
-        matches!(self, Binary::Eq | Binary::Ne | Binary::Lt | Binary::Le | Binary::Below)
+    pub(crate) fn compares(self) -> bool {
+        matches!(self, Binary::Eq | Binary::Ne | Binary::Lt | Binary::Le | Binary::LtUnsigned)
     }
 }
 
-/// All chance. Each takes one word from the dice, whatever its operands, and no pass adds, drops or
-/// moves one. `chance` defines them.
+/// The only source of randomness. Each draw takes one word from the generator, whatever its operands, and no
+/// pass adds, drops or reorders draws. The `chance` module defines their results.
 #[derive(Clone, Debug)]
 pub enum Draw {
-    /// An integer from 0 to below this one.
+    /// An integer that is at least 0 and less than the operand.
     Below(Val),
     /// True with this probability.
     Chance(Val),
     /// A double from 0 to below 1.
     Uniform,
-    /// An index, by these weights. None is below 0, and some are above.
+    /// An index, drawn with these weights. No weight may be negative, and at least one must be positive.
     Choose(Vec<Val>),
-    /// The same, by the whole of an array.
+    /// Like `Choose`, with every cell of an array as a weight.
     ChooseFrom(ArrayId),
 }
 
@@ -166,7 +188,7 @@ pub enum Op {
     /// Whether a timer has time left.
     Running(ArrayId, Val),
     Draw(Draw),
-    /// A draw that moves the dice on only if the condition holds. Only a pass writes it.
+    /// A draw that advances the generator only if the condition holds. Only if-conversion emits it.
     DrawIf(Val, Draw),
     /// The host's answer to a question.
     Ask(Val),
@@ -177,19 +199,20 @@ pub type Block = Vec<Stmt>;
 #[derive(Clone, Debug)]
 pub enum Stmt {
     Let(Val, Op),
-    /// Comes before every other use of the variable.
+    /// Must come before every other use of the variable.
     Declare(Var, Val),
     Set(Var, Val),
     Store(ArrayId, Val, Val),
     /// Adds to a cell that the program never reads.
     Tally(ArrayId, Val, Val),
-    /// Takes 1 from the time left on a clock's timers.
+    /// Subtracts 1 from the time left on a clock's timers.
     Tick(Clock, Val),
     If(Val, Block, Block),
     /// The last arm also takes any index that is out of range.
     Switch(Val, Vec<Block>),
-    /// The body may jump to an arm. Each of them then falls out of the whole.
-    Exits(Block, Vec<(Label, Block)>),
+    /// A body and labeled arms. The body may jump to an arm. The end of the body or of an arm leaves the
+    /// statement.
+    Labeled(Block, Vec<(Label, Block)>),
     /// Repeats until a jump leaves it. A jump to its label starts it again.
     Loop(Label, Block),
     Jump(Label),
@@ -200,33 +223,29 @@ pub enum Stmt {
     },
     Return(Vec<Val>),
     Stop(Exit),
-    /// Stops unless the condition holds, as it nearly always does.
+    /// Stops the program unless the condition holds. It is compiled on the assumption that the condition
+    /// nearly always does.
     Require(Val, Exit),
-    /// Tells the host.
-    Note(usize, Vec<Val>),
-    /// Does nothing. A pass puts one at the head of each arm of a branch.
-    Traffic(Traffic),
+    /// Sends values to `Host::trace`.
+    Trace(TraceId, Vec<Val>),
+    /// Has no effect. Profiling puts one at the head of each arm of a branch.
+    Profile(ArmProfile),
 }
 
-/// What a rehearsal saw of one arm of a branch.
+/// What the profiling run measured for one arm of a branch.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Traffic {
+pub struct ArmProfile {
     pub runs: u32,
-    /// Of all the arms together.
-    pub passes: u32,
-    /// How often a processor would have guessed the branch wrong, roughly.
-    pub surprises: u32,
-}
-
-impl Traffic {
-    pub fn of(arm: &Block) -> Traffic {
-        if let Some(Stmt::Traffic(traffic)) = arm.first() { *traffic } else { Traffic::default() }
-    }
+    /// How often the branch ran, over all its arms.
+    pub branch_runs: u32,
+    /// An estimate of how often a processor would have mispredicted the branch.
+    pub mispredictions: u32,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Purpose {
-    /// All that the future depends on, with the timers and the dice. Reset for each battle.
+    /// State of a battle, reset for each one. With the timers and the generator, it determines the rest of
+    /// the battle.
     State,
     /// Holds time left, never below 0.
     Timer(Clock),
@@ -249,15 +268,15 @@ pub struct Array {
     pub name: String,
     pub ty: Ty,
     pub purpose: Purpose,
-    /// Its length is a power of two, and every engine masks an index to it. So no program, right or
-    /// wrong, can reach outside its arrays.
+    /// The initial values. Their number is a power of two, and every engine masks an index to it, so that not
+    /// even a faulty program can reach outside its arrays. Removing an array leaves this empty.
     pub start: Vec<Val>,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub struct Variable {
     pub ty: Ty,
-    /// Whether a loop can carry its value from one pass to the next.
+    /// Whether a loop can carry its value from one iteration to the next.
     pub carried: bool,
 }
 
@@ -275,52 +294,52 @@ pub struct Function {
 pub struct Program {
     pub arrays: Vec<Array>,
     pub functions: Vec<Function>,
-    /// The functions that the host may call. They take and give nothing.
+    /// The functions that the host may call. They have no parameters and no results.
     pub entries: Vec<FunctionId>,
-    /// What a pass has left for the host to add to the tallies, before it reads them.
+    /// Additions that passes have moved out of the code. The host applies them before it reads the tallies.
     pub transfers: Vec<Transfer>,
 }
 
-/// Adds a multiple of a run of integer tallies to as many others, of either type.
+/// Adds a multiple of a range of integer tallies to another range of tallies, of either type.
 #[derive(Clone, Debug)]
 pub struct Transfer {
     pub from: (ArrayId, usize),
     pub to: (ArrayId, usize),
     pub cells: usize,
-    pub times: i64,
+    pub factor: i64,
 }
 
 impl Function {
-    pub fn temp(&mut self, ty: Ty) -> Val {
+    pub(crate) fn temp(&mut self, ty: Ty) -> Val {
         self.temps += 1;
         Val::Temp(self.temps - 1, ty)
     }
 }
 
 impl Stmt {
-    /// Whether what follows it in its block cannot run.
-    pub fn diverges(&self) -> bool {
+    /// Returns whether control never passes to the next statement of the block.
+    pub(crate) fn diverges(&self) -> bool {
         matches!(self, Stmt::Jump(_) | Stmt::Return(_) | Stmt::Stop(_) | Stmt::Loop(..))
     }
 
     #[inline]
-    fn block(&self, at: usize) -> Option<&Block> {
-        match (self, at) {
-            (Stmt::If(_, block, _) | Stmt::Exits(block, _) | Stmt::Loop(_, block), 0)
+    fn block(&self, index: usize) -> Option<&Block> {
+        match (self, index) {
+            (Stmt::If(_, block, _) | Stmt::Labeled(block, _) | Stmt::Loop(_, block), 0)
             | (Stmt::If(_, _, block), 1) => Some(block),
-            (Stmt::Switch(_, arms), _) => arms.get(at),
-            (Stmt::Exits(_, arms), _) => arms.get(at - 1).map(|(_, arm)| arm),
+            (Stmt::Switch(_, arms), _) => arms.get(index),
+            (Stmt::Labeled(_, arms), _) => arms.get(index - 1).map(|(_, arm)| arm),
             _ => None,
         }
     }
 
-    pub fn blocks(&self) -> impl Iterator<Item = &Block> {
-        (0..).map_while(|at| self.block(at))
+    pub(crate) fn blocks(&self) -> impl Iterator<Item = &Block> {
+        (0..).map_while(|index| self.block(index))
     }
 }
 
 /// Visits each statement, then those inside it.
-pub fn walk<'a>(block: &'a Block, visit: &mut impl FnMut(&'a Stmt)) {
+pub(crate) fn walk<'a>(block: &'a Block, visit: &mut impl FnMut(&'a Stmt)) {
     for stmt in block {
         visit(stmt);
         stmt.blocks().for_each(|inner| walk(inner, visit));

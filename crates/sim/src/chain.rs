@@ -1,7 +1,7 @@
 //! The states that have been met, and where each leads. A state is worked out once, however often it
 //! comes up, unless what it leads to depends on the round.
 
-use skirmish_ir::engine::exact::{Brancher, Halt, Interner, Rest, Step};
+use skirmish_ir::engine::exact::{Checkpoint, Explorer, Halt, Interner, Step};
 
 #[derive(Clone, Copy, Default)]
 struct Link {
@@ -16,9 +16,9 @@ struct Link {
 const PATTERN_HEAD: usize = 2;
 
 pub struct Chain {
-    pub brancher: Brancher,
+    pub explorer: Explorer,
     pub states: Interner<u8>,
-    pub rests: Vec<Rest>,
+    pub checkpoints: Vec<Checkpoint>,
     links: Vec<Link>,
     targets: Vec<u32>,
     patterns: Interner<u64>,
@@ -30,13 +30,13 @@ pub struct Chain {
 
 impl Chain {
     /// Its first state is the start. Also gives the weights of that.
-    pub fn new(mut brancher: Brancher) -> (Chain, Vec<f64>) {
-        let ((start, counters), mut states) = (brancher.start(), Interner::default());
-        states.number(&start);
+    pub fn new(mut explorer: Explorer) -> (Chain, Vec<f64>) {
+        let ((start, counters), mut states) = (explorer.start(), Interner::default());
+        states.intern(&start);
         let chain = Chain {
-            brancher,
+            explorer,
             states,
-            rests: vec![Rest::Start],
+            checkpoints: vec![Checkpoint::Start],
             links: vec![Link::default()],
             targets: Vec::new(),
             patterns: Interner::default(),
@@ -50,7 +50,7 @@ impl Chain {
     pub fn bytes(&self) -> usize {
         self.states.bytes()
             + self.patterns.bytes()
-            + size_of_val(&self.rests[..])
+            + size_of_val(&self.checkpoints[..])
             + size_of_val(&self.links[..])
             + size_of_val(&self.targets[..])
             + size_of_val(&self.visits[..])
@@ -63,7 +63,7 @@ impl Chain {
             return Ok(());
         }
         let Step { next, record, cut_off } =
-            self.brancher.step(self.states.get(state), &self.no_counts, round, &mut |_, _, _| {})?;
+            self.explorer.step(self.states.get(state), &self.no_counts, round, &mut |_, _, _| {})?;
         let count = next.keys.len();
         self.pattern.clear();
         self.pattern.extend([count as u64, cut_off.to_bits()]);
@@ -73,15 +73,15 @@ impl Chain {
         let first = if fits_in_place { old.first_target as usize } else { self.targets.len() };
         self.targets.resize(self.targets.len().max(first + count), 0);
         for (at, target) in self.targets[first..first + count].iter_mut().enumerate() {
-            *target = self.states.number(next.keys.get(at)) as u32;
+            *target = self.states.intern(next.keys.get(at)) as u32;
         }
         self.links[state] = Link {
             first_target: u32::try_from(first).map_err(|_| Halt::OutOfMemory)?,
-            pattern: self.patterns.number(&self.pattern) as u32,
-            stale_from: record.holds_until.saturating_add(1),
+            pattern: self.patterns.intern(&self.pattern) as u32,
+            stale_from: record.valid_until.saturating_add(1),
         };
-        let new = self.rests.len()..self.states.len();
-        self.rests.extend(new.map(|state| self.brancher.rest_of(self.states.get(state))));
+        let new = self.checkpoints.len()..self.states.len();
+        self.checkpoints.extend(new.map(|state| self.explorer.checkpoint_of(self.states.get(state))));
         self.links.resize(self.states.len(), Link::default());
         self.visits.resize(self.patterns.len(), 0.0);
         Ok(())

@@ -9,7 +9,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use skirmish_base::monitor::Monitor;
-use skirmish_ir::{CANCELLED, OUT_OF_RANGE};
+use skirmish_ir::{ASSUMPTION_FAILED, CANCELLED};
 use skirmish_lang::diagnostic::Diagnostic;
 use skirmish_lang::rules::{Campaign, Rules};
 
@@ -171,7 +171,7 @@ impl Game {
             let (mut worker, mut tables) = (worker(), fresh_tables());
             for numbers in [first].into_iter().chain(std::iter::from_fn(take)) {
                 let mut played = play(&mut worker, &mut tables, numbers.clone());
-                while let Err((_, (stage, OUT_OF_RANGE))) = played {
+                while let Err((_, (stage, ASSUMPTION_FAILED))) = played {
                     games.iter().for_each(|game| game.stages[stage].take_care(monitor));
                     tables = fresh_tables();
                     played = play(&mut worker, &mut tables, numbers.clone());

@@ -115,7 +115,7 @@ impl Histogram {
         self.dropped_bits < f64::MANTISSA_DIGITS
             && self.ranges.len() <= MOST_RANGES
             && self.ranges.iter().all(is_in_place)
-            && self.bins().iter().all(|bin| bin.low.abs() <= 2.0 * skirmish_base::limits::TOTALLED)
+            && self.bins().iter().all(|bin| bin.low.abs() <= 2.0 * skirmish_base::limits::SUMMED_VALUE)
             && is_count(counts.map(|count| u128::from(*count)).sum())
     }
 

@@ -4,7 +4,7 @@
 //! on a second machine from where the battle last rested: the dice in that snapshot repeat the draws, and
 //! a log repeats the answers. What it tallies there is never read.
 
-use skirmish_ir::engine::{Dice, Host, Machine, Snapshot, Unwatched};
+use skirmish_ir::engine::{Host, Machine, NullHost, RngState, Snapshot};
 use skirmish_ir::{CANCELLED, Exit, RETURNED, chance};
 use skirmish_lang::rules::Player;
 
@@ -28,7 +28,7 @@ pub struct Futures {
 impl Futures {
     pub(super) fn new(machine: &Machine, simulator: &Simulator) -> Futures {
         Futures {
-            machine: machine.twin(),
+            machine: machine.duplicate(),
             rest: Snapshot::default(),
             answers: Vec::new(),
             battle: 0,
@@ -39,7 +39,7 @@ impl Futures {
         }
     }
 
-    pub(super) fn begin_battle(&mut self, dice: Dice, real: &Machine, simulator: &Simulator) {
+    pub(super) fn begin_battle(&mut self, dice: RngState, real: &Machine, simulator: &Simulator) {
         let carried = simulator.lowered.results.carried;
         self.machine.cells_mut(carried).copy_from_slice(real.cells(carried));
         (self.battle, self.decisions) = (dice[0], 0);
@@ -62,11 +62,11 @@ impl Futures {
 struct Repeater<'a> {
     earlier: std::slice::Iter<'a, i64>,
     answer: i64,
-    dice: Dice,
+    dice: RngState,
 }
 
 impl Host for Repeater<'_> {
-    fn answer(&mut self, _: i64, dice: &mut Dice) -> i64 {
+    fn answer(&mut self, _: i64, dice: &mut RngState) -> i64 {
         self.earlier.next().copied().unwrap_or_else(|| {
             *dice = self.dice;
             self.answer
@@ -81,7 +81,7 @@ pub struct Moment<'a> {
     /// Each legal move and target, for a unit that a player controls.
     pub options: &'a [Pick],
     /// Only a test of resuming has a use for what the battle will roll.
-    pub own_dice: Dice,
+    pub own_dice: RngState,
     futures: &'a mut Futures,
 }
 
@@ -96,7 +96,7 @@ impl<'a> Moment<'a> {
         simulator: &'a Simulator,
         question: Question,
         options: &'a [Pick],
-        own_dice: Dice,
+        own_dice: RngState,
         futures: &'a mut Futures,
     ) -> Self {
         Moment { simulator, question, options, own_dice, futures }
@@ -108,12 +108,12 @@ impl<'a> Moment<'a> {
     }
 
     /// Number 0 serves the player's own whims.
-    fn dice(&self, future: u64) -> Dice {
+    fn dice(&self, future: u64) -> RngState {
         future_dice(self.futures.battle, self.futures.decisions, future)
     }
 
     /// Plays on after `pick`, with these dice and the AI on every side.
-    pub fn imagine(&mut self, pick: Option<Pick>, sequel: Sequel, dice: Dice) -> Result<Ending, Exit> {
+    pub fn imagine(&mut self, pick: Option<Pick>, sequel: Sequel, dice: RngState) -> Result<Ending, Exit> {
         if self.simulator.cancel.is_cancelled() {
             return Err(CANCELLED);
         }
@@ -143,7 +143,7 @@ impl<'a> Moment<'a> {
         let mut total = 0.0;
         for future in 1..=rollouts {
             self.imagine(Some(pick), Sequel::Glimpse, self.dice(future))?;
-            match self.futures.machine.run(RATE, &mut Unwatched) {
+            match self.futures.machine.run(RATE, &mut NullHost) {
                 RETURNED => {
                     total +=
                         f64::from_bits(self.futures.machine.cells(self.simulator.lowered.results.rating)[0])

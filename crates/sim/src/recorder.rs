@@ -287,7 +287,7 @@ impl Recorder {
     }
 
     pub fn end_batch(&mut self, table: &mut Table, played: u64) {
-        table.seats.iter_mut().for_each(|seat| seat.machine.settle_tallies());
+        table.seats.iter_mut().for_each(|seat| seat.machine.apply_transfers());
         self.played += played;
         self.parts
             .iter_mut()

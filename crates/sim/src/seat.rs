@@ -1,7 +1,7 @@
 //! One thread's place at one program: plays a battle, and answers its questions.
 
-use skirmish_ir::engine::{Address, Dice, Host, Machine, Unwatched};
-use skirmish_ir::{CANCELLED, Exit, RETURNED, Val};
+use skirmish_ir::engine::{Address, Host, Machine, NullHost, RngState};
+use skirmish_ir::{CANCELLED, EntryId, Exit, RETURNED, TraceId, Val};
 
 use super::Simulator;
 use super::lookahead::{Futures, Moment};
@@ -70,8 +70,8 @@ struct Conductor<'a, 'b> {
 }
 
 impl Host for Conductor<'_, '_> {
-    fn note(&mut self, id: usize, values: &[Val]) {
-        let note = &self.simulator.lowered.notes[id];
+    fn trace(&mut self, id: TraceId, values: &[Val]) {
+        let note = &self.simulator.lowered.notes[id.0 as usize];
         if let Note::Offered { id, names_target } = *note {
             let is_target =
                 |place: &usize| values[place / 64].bits().is_some_and(|word| word >> (place % 64) & 1 == 1);
@@ -85,7 +85,7 @@ impl Host for Conductor<'_, '_> {
         self.onlooker.note(note, values);
     }
 
-    fn answer(&mut self, question: i64, dice: &mut Dice) -> i64 {
+    fn answer(&mut self, question: i64, dice: &mut RngState) -> i64 {
         let Some(futures) = self.futures.as_deref_mut() else { return SUSPEND };
         let decided = self.onlooker.decide(&mut Moment::new(
             self.simulator,
@@ -113,7 +113,7 @@ impl<'a> Seat<'a> {
     }
 
     #[inline(always)]
-    pub fn play(&mut self, dice: Dice, onlooker: &mut dyn Onlooker) -> Result<Ending, Exit> {
+    pub fn play(&mut self, dice: RngState, onlooker: &mut dyn Onlooker) -> Result<Ending, Exit> {
         if self.simulator.cancel.is_cancelled() {
             return Err(CANCELLED);
         }
@@ -132,11 +132,11 @@ impl<'a> Seat<'a> {
     }
 
     #[inline(always)]
-    pub(super) fn run(&mut self, entry: usize, onlooker: &mut dyn Onlooker) -> Exit {
-        if self.is_silent { self.machine.run(entry, &mut Unwatched) } else { self.conduct(entry, onlooker) }
+    pub(super) fn run(&mut self, entry: EntryId, onlooker: &mut dyn Onlooker) -> Exit {
+        if self.is_silent { self.machine.run(entry, &mut NullHost) } else { self.conduct(entry, onlooker) }
     }
 
-    fn conduct(&mut self, entry: usize, onlooker: &mut dyn Onlooker) -> Exit {
+    fn conduct(&mut self, entry: EntryId, onlooker: &mut dyn Onlooker) -> Exit {
         self.futures.iter_mut().for_each(|futures| futures.rest(&self.machine));
         let mut host = Conductor {
             simulator: self.simulator,

@@ -1,6 +1,6 @@
 //! Each battle's dice, from the seed and the battle's number alone.
 
-use skirmish_ir::engine::Dice;
+use skirmish_ir::engine::RngState;
 
 /// SplitMix64's step and finalizer.
 const GOLDEN: u64 = 0x9e37_79b9_7f4a_7c15;
@@ -17,14 +17,14 @@ fn key(seed: u64, number: u64) -> u64 {
 
 /// The seed is mixed before the number is added, or neighbouring seeds would share their battles.
 #[inline]
-pub fn dice_for(seed: u64, battle: u64) -> Dice {
+pub fn dice_for(seed: u64, battle: u64) -> RngState {
     let key = key(seed, battle);
     // Kept apart, as SSE2 has no 64-bit product and the vectorized mixing is the slower.
     [1, 2, 3, 4].map(|word| std::hint::black_box(mix(key.wrapping_add(GOLDEN.wrapping_mul(word)))))
 }
 
 /// The dice of a campaign's battle that has this many before it.
-pub fn later_dice(seed: u64, campaign: u64, earlier: u64) -> Dice {
+pub fn later_dice(seed: u64, campaign: u64, earlier: u64) -> RngState {
     if earlier == 0 { dice_for(seed, campaign) } else { dice_for(!key(seed, campaign), earlier) }
 }
 
@@ -34,7 +34,7 @@ pub fn encounter_draw(seed: u64, campaign: u64, earlier: u64) -> f64 {
 }
 
 /// Dice for an imagined continuation of a battle, unrelated to those that the battle will roll.
-pub fn future_dice(battle_key: u64, decision: u64, future: u64) -> Dice {
+pub fn future_dice(battle_key: u64, decision: u64, future: u64) -> RngState {
     dice_for(key(battle_key, decision), future)
 }
 

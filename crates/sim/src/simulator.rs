@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use skirmish_base::monitor::{CancelToken, Monitor};
-use skirmish_ir::engine::{Engine, Machine, Polish};
+use skirmish_ir::engine::{Engine, Machine, OptLevel};
 use skirmish_ir::{Draw, Op, Program, Stmt, Val};
 use skirmish_lang::diagnostic::Diagnostic;
 use skirmish_lang::rules::Rules;
@@ -40,7 +40,7 @@ pub struct Simulator {
     /// For a scenario whose whole numbers, or whose battles, outgrow what `engine` assumed.
     careful: Arc<OnceLock<Arc<Engine>>>,
     /// Of that one.
-    polish: Polish,
+    opt_level: OptLevel,
 }
 
 /// A player draws among equal options.
@@ -83,7 +83,7 @@ impl Simulator {
             inputs: Vec::new(),
             engine: Arc::new(engine),
             careful: Arc::default(),
-            polish: Polish::Fine,
+            opt_level: OptLevel::Full,
         };
         let size = plain.program.count(|_| true) as f64;
         let battle = (rules.places.len() as f64 * COST_OF_A_UNIT_S_BATTLE).max(size * RUNS_OF_A_STATEMENT);
@@ -101,8 +101,8 @@ impl Simulator {
         {
             let specialized = lower::specialized(rules, options, &plain);
             let is_brief = choice == EngineChoice::Auto && playing < compiling * WORTH_POLISHING;
-            let polish = if is_brief { Polish::Rough } else { Polish::Fine };
-            match Engine::native(specialized.program.clone(), polish, speculate, play_on()) {
+            let opt_level = if is_brief { OptLevel::Quick } else { OptLevel::Full };
+            match Engine::native(specialized.program.clone(), opt_level, speculate, play_on()) {
                 Ok(engine) => return Ok(simulator(specialized, engine)),
                 Err(cause) if choice == EngineChoice::Native => {
                     return Err(Diagnostic::general(
@@ -114,8 +114,8 @@ impl Simulator {
             }
         } else if choice == EngineChoice::Auto && speculate {
             // One battle that costs as much as compiling is a loop without end, or at least worth compiling.
-            let engine = Engine::impatient_interpreter(plain.program.clone(), compiling as u64);
-            return Ok(Simulator { polish: Polish::Rough, ..simulator(plain, engine) });
+            let engine = Engine::interpreter_with_limit(plain.program.clone(), compiling as u64);
+            return Ok(Simulator { opt_level: OptLevel::Quick, ..simulator(plain, engine) });
         }
         let engine = Engine::interpreter(plain.program.clone());
         Ok(simulator(plain, engine))
@@ -140,7 +140,7 @@ impl Simulator {
     pub(super) fn take_care(&self, monitor: &dyn Monitor) {
         let program = || self.lowered.program.clone();
         self.careful.get_or_init(|| {
-            Arc::new(Engine::native(program(), self.polish, false, play_on()).unwrap_or_else(|cause| {
+            Arc::new(Engine::native(program(), self.opt_level, false, play_on()).unwrap_or_else(|cause| {
                 warn_of_fallback(&self.rules, &cause, monitor);
                 Engine::interpreter(program())
             }))

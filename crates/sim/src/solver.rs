@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use skirmish_base::limits;
 use skirmish_base::monitor::{CancelToken, Monitor};
 use skirmish_ir::CANCELLED;
-use skirmish_ir::engine::exact::{Brancher, Halt, Parts, Rest};
+use skirmish_ir::engine::exact::{Checkpoint, Explorer, Halt, HostInterface};
 use skirmish_lang::rules::Rules;
 use skirmish_stats::bins::Bin;
 
@@ -150,8 +150,8 @@ pub fn solve(
         Halt::Stopped(exit) => {
             Obstacle::Fault(lowered.fault(exit).expect("any other exit is a fault").clone())
         }
-        Halt::Asks => unreachable!("only a player is asked"),
-        Halt::Continuous => Obstacle::Continuous,
+        Halt::AsksHost => unreachable!("only a player is asked"),
+        Halt::ContinuousDraw => Obstacle::Continuous,
         Halt::OutOfMemory => Obstacle::OutOfMemory(states),
         Halt::OutOfTime => Obstacle::OutOfTime(states),
     };
@@ -164,17 +164,17 @@ pub fn solve(
 impl<'a> Solver<'a> {
     fn new(rules: &Rules, lowered: &'a Lowered, megabytes: usize, cancel: CancelToken) -> Result<Self, Halt> {
         let results = lowered.results;
-        let parts = Parts {
-            opening: ADVANCE,
-            ended: ENDED,
-            closing: SCORE,
-            verdict: results.outcome,
+        let interface = HostInterface {
+            start_entry: ADVANCE,
+            end_exit: ENDED,
+            score_entry: SCORE,
+            outcome: results.outcome,
             observed: results.metrics,
             clock: results.rounds,
         };
-        let brancher = Brancher::new(&lowered.program, parts, megabytes.saturating_mul(1 << 20))?;
+        let explorer = Explorer::new(&lowered.program, interface, megabytes.saturating_mul(1 << 20))?;
         let averaged =
-            [false, true].into_iter().chain((0..rules.metrics.len()).map(|at| brancher.is_averaged(at)));
+            [false, true].into_iter().chain((0..rules.metrics.len()).map(|at| explorer.is_averaged(at)));
         let solution = Solution {
             states: 0,
             cut_off: 0.0,
@@ -183,7 +183,7 @@ impl<'a> Solver<'a> {
             series: Vec::new(),
             damage: BTreeMap::new(),
         };
-        let (chain, weights) = Chain::new(brancher);
+        let (chain, weights) = Chain::new(explorer);
         Ok(Solver {
             chain,
             notes: &lowered.notes,
@@ -219,8 +219,8 @@ impl<'a> Solver<'a> {
     fn allow_a_round(&mut self) {
         let rounds_left = (self.max_rounds + 1).saturating_sub(self.round.into());
         let share = self.most_operations / rounds_left.clamp(1, limits::SOLVING_ROUNDS_AHEAD);
-        let brancher = &mut self.chain.brancher;
-        brancher.allow_operations(self.most_operations.min(brancher.operations() + share));
+        let explorer = &mut self.chain.explorer;
+        explorer.set_operation_limit(self.most_operations.min(explorer.operations() + share));
     }
 
     /// Takes all the weights out first, since a state may lead to one that is in the same queue.
@@ -237,9 +237,9 @@ impl<'a> Solver<'a> {
             taken.extend(self.weights[*state as usize * width..][..width].iter_mut().map(std::mem::take));
         }
         for (state, weights) in states.iter().zip(taken.chunks(width)) {
-            let is_small = self.chain.brancher.operations() < limits::SOLVING_OPERATIONS_UNCUT;
+            let is_small = self.chain.explorer.operations() < limits::SOLVING_OPERATIONS_BEFORE_PRUNING;
             let least = if is_small { NEGLIGIBLE } else { limits::SOLVING_LEAST_PROBABILITY };
-            self.chain.brancher.least_probability = least;
+            self.chain.explorer.min_probability = least;
             if weights[0] < least {
                 self.solution.cut_off += weights[0];
                 continue;
@@ -256,12 +256,12 @@ impl<'a> Solver<'a> {
         }
         let queued: usize = self.queues.iter().map(|queue| size_of_val(&queue[..])).sum();
         let values: usize = self.solution.metrics.iter().map(|metric| metric.bins.len()).sum();
-        self.chain.brancher.bytes_outside = self.chain.bytes()
+        self.chain.explorer.host_bytes = self.chain.bytes()
             + size_of_val(&self.weights[..])
             + queued
             + self.bytes_in_hand
             + values * BYTES_OF_A_VALUE;
-        self.chain.brancher.charge(operations)
+        self.chain.explorer.charge(operations)
     }
 
     /// Gives the operations that it took, beyond those of the engine.
@@ -275,9 +275,11 @@ impl<'a> Solver<'a> {
             let (sums, odds) =
                 (&mut self.weights[target * self.width..][..self.width], f64::from_bits(step[0]));
             if sums[0] == 0.0 {
-                let queue = match self.chain.rests[target] {
-                    Rest::Ended => Queue::Ended,
-                    Rest::Note(id) if matches!(self.notes[id as usize], Note::Round) => Queue::NextRound,
+                let queue = match self.chain.checkpoints[target] {
+                    Checkpoint::Ended => Queue::Ended,
+                    Checkpoint::Trace(id) if matches!(self.notes[id.0 as usize], Note::Round) => {
+                        Queue::NextRound
+                    }
                     _ => Queue::ThisRound,
                 };
                 self.queues[queue as usize].push(target as u32);
@@ -295,9 +297,9 @@ impl<'a> Solver<'a> {
         let counters: Vec<_> = weights[1..].iter().map(|weight| weight / probability).collect();
         metrics[0].add(self.round.into(), probability);
         let mut observe = |at: usize, value, share: f64| metrics[2 + at].add(value, probability * share);
-        let Chain { brancher, states, .. } = &mut self.chain;
-        let step = brancher.step(states.get(state), &counters, self.round, &mut observe)?;
-        step.record.verdict.into_iter().for_each(|outcome| outcomes[outcome as usize] += probability);
+        let Chain { explorer, states, .. } = &mut self.chain;
+        let step = explorer.step(states.get(state), &counters, self.round, &mut observe)?;
+        step.record.outcome.into_iter().for_each(|outcome| outcomes[outcome as usize] += probability);
         *cut_off += probability * step.cut_off;
         Ok(self.width as u64)
     }
@@ -305,7 +307,7 @@ impl<'a> Solver<'a> {
     fn finish(self, rules: &Rules, lowered: &Lowered, measures: &Measures) -> Solution {
         let (Solver { chain, mut solution, .. }, ledger) = (self, &lowered.ledger);
         let (cut_within_steps, tallies) = chain.totals();
-        let mean = |array, cell| tallies.get(chain.brancher.word_of(array, cell)).copied().unwrap_or(0.0);
+        let mean = |array, cell| tallies.get(chain.explorer.address_of(array, cell)).copied().unwrap_or(0.0);
         let of_term = |term: &Term| match *term {
             Term::Tally(tally, role) => {
                 let array = if tally.is_hp() { ledger.hp } else { ledger.counts };

@@ -40,7 +40,7 @@ impl<'a> Table<'a> {
     #[inline]
     fn play_battle(
         &mut self,
-        dice: skirmish_ir::engine::Dice,
+        dice: skirmish_ir::engine::RngState,
         onlooker: &mut impl Onlooker,
     ) -> Result<Ending, Stop> {
         let seat = &mut self.seats[self.last];

@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 use skirmish_analysis::surface::thinned;
-use skirmish_base::number::{round_step, short_text, tidy};
+use skirmish_base::number::{round_step, round_to_15_digits, short_text};
 use skirmish_stats::{ALPHA, Estimate, Interval};
 use unicode_width::UnicodeWidthStr;
 
@@ -80,9 +80,14 @@ fn ticks([low, high]: [f64; 2], steps: usize, is_whole: bool) -> Vec<f64> {
     if high - low <= 1e-12 * high.abs() {
         return vec![low];
     }
-    let step = round_step(tidy((high - low) / steps as f64)).max(if is_whole { 1.0 } else { 0.0 });
-    let (first, last) = (tidy(low / step).floor(), tidy(high / step).ceil());
-    (0..steps + 2).map(|at| first + at as f64).filter(|at| *at <= last).map(|at| tidy(at * step)).collect()
+    let step =
+        round_step(round_to_15_digits((high - low) / steps as f64)).max(if is_whole { 1.0 } else { 0.0 });
+    let (first, last) = (round_to_15_digits(low / step).floor(), round_to_15_digits(high / step).ceil());
+    (0..steps + 2)
+        .map(|at| first + at as f64)
+        .filter(|at| *at <= last)
+        .map(|at| round_to_15_digits(at * step))
+        .collect()
 }
 
 /// Places are in percent of the plot, so that it stretches to any width while its text keeps its size.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use skirmish_base::number::{floor, round_step, tidy};
+use skirmish_base::number::{floor, round_step, round_to_15_digits};
 use skirmish_stats::bins::{Bin, plain};
 
 /// A histogram with more values than this is grouped into about half as many rows.
@@ -56,7 +56,8 @@ fn grouped(bins: &[Bin], width: f64) -> Vec<Bin> {
         }
     }
     // Rows that are narrower than the digits of a spreadsheet must still differ.
-    let edge =
-        |value: f64| Some(tidy(value)).filter(|own| (own - value).abs() < width / 100.0).unwrap_or(value);
+    let edge = |value: f64| {
+        Some(round_to_15_digits(value)).filter(|own| (own - value).abs() < width / 100.0).unwrap_or(value)
+    };
     rows.into_values().map(|row| Bin { low: edge(row.low), high: plain(row.high), ..row }).collect()
 }

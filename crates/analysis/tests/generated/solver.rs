@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 use skirmish_analysis::figures::{Cell, Figure, Measure, Row};
 use skirmish_analysis::solution::figure;
-use skirmish_ir::engine::{Engine, Machine, Unwatched};
+use skirmish_ir::engine::{Engine, Machine, NullHost};
 use skirmish_sim::lower::{self, ADVANCE, ENDED, SCORE};
 use skirmish_sim::{Obstacle, Solution, Table, Unattended, solve};
 use skirmish_stats::Estimate;
@@ -114,8 +114,8 @@ fn what_a_battle_forgets_at_a_rest_changes_nothing() {
         for battle in 1..=(40 / rules[0].places.len() as u64).max(1) {
             let Ok(ending) = table.play(seed, battle, &mut Unattended) else { continue };
             machine.begin_battle(skirmish_sim::dice_for(seed, battle));
-            assert_eq!(machine.run(ADVANCE, &mut Unwatched), ENDED, "scenario {seed}");
-            machine.run(SCORE, &mut Unwatched);
+            assert_eq!(machine.run(ADVANCE, &mut NullHost), ENDED, "scenario {seed}");
+            machine.run(SCORE, &mut NullHost);
             let cells = |array| machine.cells(array).iter().copied();
             let lengths = cells(lowered.results.outcome).chain(cells(lowered.results.turns));
             assert!(

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 use skirmish_analysis::encounters::fights;
-use skirmish_ir::engine::{Polish, compile_for};
+use skirmish_ir::engine::{OptLevel, compile_for};
 
 use super::*;
 
@@ -28,10 +28,10 @@ impl skirmish_lang::Files for Disk {
 }
 
 /// `turn` picks one of the ARM systems, which share a back end.
-fn assert_compiles(name: &str, rules: &[Arc<Rules>], options: &Options, polish: Polish, turn: usize) {
+fn assert_compiles(name: &str, rules: &[Arc<Rules>], options: &Options, opt_level: OptLevel, turn: usize) {
     for stage in &game(rules, options, EngineChoice::Native).stages {
         for target in [TARGETS[turn % 3], TARGETS[3]] {
-            compile_for(target, stage.program(), polish)
+            compile_for(target, stage.program(), opt_level)
                 .unwrap_or_else(|error| panic!("{name} does not compile for {target}: {error}"));
         }
     }
@@ -48,7 +48,7 @@ fn the_shipped_scenarios_compile_for_arm_and_for_windows() {
         let name = &path.display().to_string();
         let all = Draft::read(&Disk, path).and_then(|draft| fights(&draft, &[], &[], None)).unwrap();
         for fight in &all {
-            assert_compiles(name, &fight.stages, &tallying(), Polish::Fine, 0);
+            assert_compiles(name, &fight.stages, &tallying(), OptLevel::Full, 0);
         }
     };
     on_threads(2, || files.par_iter().for_each(check));
@@ -59,8 +59,8 @@ fn generated_scenarios_compile_for_arm_and_for_windows() {
     let check = |seed: usize| {
         let (rules, _) = load(&generate::scenario(seed as u64), &[]);
         let options = Options { notes: seed.is_multiple_of(5), ..tallying() };
-        let polish = if seed % 4 < 2 { Polish::Fine } else { Polish::Rough };
-        assert_compiles(&format!("scenario {seed}"), &rules, &options, polish, seed / 4);
+        let opt_level = if seed % 4 < 2 { OptLevel::Full } else { OptLevel::Quick };
+        assert_compiles(&format!("scenario {seed}"), &rules, &options, opt_level, seed / 4);
     };
     on_threads(2, || (0..16).into_par_iter().for_each(check));
 }

@@ -1,13 +1,13 @@
-//! Walks a program as it stands. It is the reference that native code is held against, so it stays plain.
+//! A tree-walking interpreter. Native code is tested against it, so it is kept simple.
 
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
-use skirmish_base::stack::Mark;
+use skirmish_base::stack::StackMark;
 
-use super::{Dice, Host, dice_of};
+use super::{Host, RngState, rng_of};
 use crate::*;
 
-/// The temps and then the variables of each open call, and values on their way between two.
+/// The temps and variables of each active call, and the arguments or results that are being passed.
 #[derive(Default)]
 pub struct Frames {
     slots: Vec<Val>,
@@ -22,7 +22,7 @@ struct Frame {
     end: usize,
 }
 
-enum Leave {
+enum Unwind {
     Jump(Label),
     Return,
     Stop(Exit),
@@ -34,34 +34,35 @@ struct Interpreter<'a> {
     memory: &'a mut [u64],
     frames: &'a mut Frames,
     host: &'a mut dyn Host,
-    start: Mark,
+    start: StackMark,
     /// How many more statements it may run.
-    patience: u64,
+    statements_left: u64,
 }
 
 pub fn run(
-    (program, layout): (&Program, &Layout),
-    patience: u64,
-    entry: usize,
+    program: &Program,
+    layout: &Layout,
+    statements_left: u64,
+    entry: EntryId,
     memory: &mut [u64],
     frames: &mut Frames,
     host: &mut dyn Host,
 ) -> Exit {
     frames.passed.clear();
-    match (Interpreter { program, layout, memory, frames, host, start: Mark::here(), patience })
-        .call(program.entries[entry], 0)
+    match (Interpreter { program, layout, memory, frames, host, start: StackMark::here(), statements_left })
+        .call(program.entries[entry.0], 0)
     {
-        Err(Leave::Stop(exit)) => exit,
+        Err(Unwind::Stop(exit)) => exit,
         _ => RETURNED,
     }
 }
 
-fn next_word(dice: &mut Dice) -> u64 {
+fn next_word(rng: &mut RngState) -> u64 {
     let mut seed = [0; 32];
-    seed.chunks_mut(8).zip(&*dice).for_each(|(bytes, word)| bytes.copy_from_slice(&word.to_le_bytes()));
+    seed.chunks_mut(8).zip(&*rng).for_each(|(bytes, word)| bytes.copy_from_slice(&word.to_le_bytes()));
     let mut generator = Xoshiro256PlusPlus::from_seed(seed);
     let word = generator.next_u64();
-    dice.iter_mut()
+    rng.iter_mut()
         .zip(generator.state().as_chunks().0)
         .for_each(|(word, bytes)| *word = u64::from_le_bytes(*bytes));
     word
@@ -69,9 +70,9 @@ fn next_word(dice: &mut Dice) -> u64 {
 
 impl Interpreter<'_> {
     /// Takes its arguments from `passed`, and leaves its results there.
-    fn call(&mut self, id: FunctionId, base: usize) -> Result<(), Leave> {
-        if self.start.is_far_behind() {
-            return Err(Leave::Stop(OUT_OF_STACK));
+    fn call(&mut self, id: FunctionId, base: usize) -> Result<(), Unwind> {
+        if self.start.exceeds_recursion_limit() {
+            return Err(Unwind::Stop(OUT_OF_STACK));
         }
         let function = &self.program.functions[id.0];
         let vars = base + function.temps as usize;
@@ -81,7 +82,7 @@ impl Interpreter<'_> {
         }
         self.receive(&function.parameters, frame);
         match self.block(&function.body, frame) {
-            Err(Leave::Return) => Ok(()),
+            Err(Unwind::Return) => Ok(()),
             other => other,
         }
     }
@@ -94,8 +95,8 @@ impl Interpreter<'_> {
     }
 
     fn receive(&mut self, temps: &[Val], frame: Frame) {
-        for (at, temp) in temps.iter().enumerate() {
-            self.define(*temp, self.frames.passed[at], frame);
+        for (index, temp) in temps.iter().enumerate() {
+            self.define(*temp, self.frames.passed[index], frame);
         }
     }
 
@@ -122,8 +123,9 @@ impl Interpreter<'_> {
         cells.start + (self.bits(index, frame) as usize & (cells.len() - 1))
     }
 
-    fn block(&mut self, block: &Block, frame: Frame) -> Result<(), Leave> {
-        self.patience = self.patience.checked_sub(block.len() as u64).ok_or(Leave::Stop(OUT_OF_RANGE))?;
+    fn block(&mut self, block: &Block, frame: Frame) -> Result<(), Unwind> {
+        self.statements_left =
+            self.statements_left.checked_sub(block.len() as u64).ok_or(Unwind::Stop(ASSUMPTION_FAILED))?;
         for stmt in block {
             match stmt {
                 Stmt::Let(result, op) => {
@@ -137,13 +139,13 @@ impl Interpreter<'_> {
                     self.memory[self.address(*array, *index, frame)] = self.bits(*value, frame)
                 }
                 Stmt::Tally(array, index, value) => {
-                    let at = self.address(*array, *index, frame);
+                    let position = self.address(*array, *index, frame);
                     let sum = binary(
                         Binary::Add,
-                        Val::from_bits(self.memory[at], value.ty()),
+                        Val::from_bits(self.memory[position], value.ty()),
                         self.value(*value, frame),
                     );
-                    self.memory[at] = sum.and_then(Val::bits).unwrap_or(0);
+                    self.memory[position] = sum.and_then(Val::bits).unwrap_or(0);
                 }
                 Stmt::Tick(clock, index) => self.tick(*clock, *index, frame),
                 Stmt::If(condition, then, otherwise) => {
@@ -152,20 +154,22 @@ impl Interpreter<'_> {
                 Stmt::Switch(index, arms) => {
                     self.block(&arms[(self.bits(*index, frame) as usize).min(arms.len() - 1)], frame)?
                 }
-                Stmt::Exits(body, arms) => match self.block(body, frame) {
-                    Err(Leave::Jump(label)) => match arms.iter().find(|(own, _)| *own == label) {
-                        Some((_, arm)) => self.block(arm, frame)?,
-                        None => return Err(Leave::Jump(label)),
-                    },
+                Stmt::Labeled(body, arms) => match self.block(body, frame) {
+                    Err(Unwind::Jump(label)) => {
+                        match arms.iter().find(|(arm_label, _)| *arm_label == label) {
+                            Some((_, arm)) => self.block(arm, frame)?,
+                            None => return Err(Unwind::Jump(label)),
+                        }
+                    }
                     other => other?,
                 },
-                Stmt::Loop(own, body) => loop {
+                Stmt::Loop(loop_label, body) => loop {
                     match self.block(body, frame) {
-                        Err(Leave::Jump(label)) if label == *own => {}
+                        Err(Unwind::Jump(label)) if label == *loop_label => {}
                         other => other?,
                     }
                 },
-                Stmt::Jump(label) => return Err(Leave::Jump(*label)),
+                Stmt::Jump(label) => return Err(Unwind::Jump(*label)),
                 Stmt::Call { function, arguments, results } => {
                     self.pass(arguments, frame);
                     self.call(*function, frame.end)?;
@@ -173,15 +177,15 @@ impl Interpreter<'_> {
                 }
                 Stmt::Return(values) => {
                     self.pass(values, frame);
-                    return Err(Leave::Return);
+                    return Err(Unwind::Return);
                 }
                 Stmt::Require(condition, _) if self.bits(*condition, frame) != 0 => {}
-                Stmt::Stop(exit) | Stmt::Require(_, exit) => return Err(Leave::Stop(*exit)),
-                Stmt::Note(id, values) => {
+                Stmt::Stop(exit) | Stmt::Require(_, exit) => return Err(Unwind::Stop(*exit)),
+                Stmt::Trace(id, values) => {
                     self.pass(values, frame);
-                    self.host.note(*id, &self.frames.passed);
+                    self.host.trace(*id, &self.frames.passed);
                 }
-                Stmt::Traffic(_) => {}
+                Stmt::Profile(_) => {}
             }
         }
         Ok(())
@@ -189,9 +193,9 @@ impl Interpreter<'_> {
 
     fn tick(&mut self, clock: Clock, index: Val, frame: Frame) {
         for (id, array) in self.program.arrays.iter().enumerate() {
-            if matches!(array.purpose, Purpose::Timer(own) if own == clock) {
-                let one = self.address(ArrayId(id), index, frame);
-                let cells = if clock.per_index { one..one + 1 } else { self.layout.of(ArrayId(id)) };
+            if matches!(array.purpose, Purpose::Timer(timer_clock) if timer_clock == clock) {
+                let address = self.address(ArrayId(id), index, frame);
+                let cells = if clock.per_index { address..address + 1 } else { self.layout.of(ArrayId(id)) };
                 self.memory[cells].iter_mut().for_each(|left| *left = left.saturating_sub(1));
             }
         }
@@ -199,10 +203,12 @@ impl Interpreter<'_> {
 
     #[inline]
     fn op(&mut self, op: &Op, ty: Ty, frame: Frame) -> Val {
-        const TYPED: &str = "the builder gives each operation operands of its type";
+        const WELL_TYPED: &str = "the builder gives each operation operands of its type";
         match op {
-            Op::Unary(op, a) => unary(*op, self.value(*a, frame)).expect(TYPED),
-            Op::Binary(op, a, b) => binary(*op, self.value(*a, frame), self.value(*b, frame)).expect(TYPED),
+            Op::Unary(op, a) => unary(*op, self.value(*a, frame)).expect(WELL_TYPED),
+            Op::Binary(op, a, b) => {
+                binary(*op, self.value(*a, frame), self.value(*b, frame)).expect(WELL_TYPED)
+            }
             Op::Select(condition, a, b) => {
                 self.value(if self.bits(*condition, frame) != 0 { *a } else { *b }, frame)
             }
@@ -214,16 +220,16 @@ impl Interpreter<'_> {
             Op::DrawIf(..) => Val::zero(ty),
             Op::Ask(question) => {
                 let question = self.bits(*question, frame) as i64;
-                self.host.answer(question, dice_of(self.memory)).into()
+                self.host.answer(question, rng_of(self.memory)).into()
             }
         }
     }
 
     fn draw(&mut self, draw: &Draw, frame: Frame) -> Val {
-        let word = next_word(dice_of(self.memory));
+        let word = next_word(rng_of(self.memory));
         let number = |operand: &Val| match self.value(*operand, frame) {
             Val::Num(x) => x,
-            whole => self.bits(whole, frame) as i64 as f64,
+            integer => self.bits(integer, frame) as i64 as f64,
         };
         match draw {
             Draw::Below(bound) => chance::below(word, self.bits(*bound, frame)).into(),

@@ -1,47 +1,47 @@
-//! Runs programs. It never allocates or sees a string in a sampled battle.
+//! The engines that run programs. None allocates or handles a string during a sampled battle.
 
 pub mod exact;
 mod interpreter;
 #[cfg(feature = "native")]
 mod native;
 #[cfg(feature = "native")]
-mod rehearsal;
+pub(crate) mod profiling;
 
 use std::sync::Arc;
 
 #[cfg(feature = "native")]
 pub use native::compile_for;
 
-use crate::{ArrayId, Exit, Layout, Program, Purpose, Ty, Val, WordTransfer};
+use crate::{ArrayId, EntryId, Exit, Layout, Program, Purpose, TraceId, Ty, Val, WordTransfer};
 
 /// The state of xoshiro256++.
-pub type Dice = [u64; 4];
+pub type RngState = [u64; 4];
 
-/// What a program can tell and ask while it runs.
+/// Receives a running program's traces, and answers its questions.
 pub trait Host {
-    fn note(&mut self, _id: usize, _values: &[Val]) {}
+    fn trace(&mut self, _id: TraceId, _values: &[Val]) {}
 
-    /// May also change the dice.
-    fn answer(&mut self, _question: i64, _dice: &mut Dice) -> i64 {
+    /// The host may also replace the generator's state.
+    fn answer(&mut self, _question: i64, _dice: &mut RngState) -> i64 {
         -1
     }
 }
 
-/// The host of a program that neither tells nor asks.
-pub struct Unwatched;
+/// A host for programs that have no traces and ask no questions.
+pub struct NullHost;
 
-impl Host for Unwatched {}
+impl Host for NullHost {}
 
 /// How much time goes into making native code fast. It never changes a result.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Polish {
-    /// With no rehearsal, and none of Cranelift's own passes.
-    Rough,
-    Fine,
+pub enum OptLevel {
+    /// Skips the profiling run and Cranelift's own optimizations.
+    Quick,
+    Full,
 }
 
 enum Backend {
-    /// With the statements after which a call gives up.
+    /// Holds the number of statements after which a call stops.
     Interpreter(u64),
     #[cfg(feature = "native")]
     Native(Box<native::Code>),
@@ -56,30 +56,37 @@ pub struct Engine {
 
 impl Engine {
     pub fn interpreter(program: Program) -> Engine {
-        Engine::impatient_interpreter(program, u64::MAX)
+        Engine::interpreter_with_limit(program, u64::MAX)
     }
 
-    /// A call that takes more than so many statements ends with `OUT_OF_RANGE`.
-    pub fn impatient_interpreter(program: Program, statements: u64) -> Engine {
+    /// A call that runs more than `statements` statements stops with `ASSUMPTION_FAILED`.
+    pub fn interpreter_with_limit(program: Program, statements: u64) -> Engine {
         Engine { layout: Layout::new(&program), program, backend: Backend::Interpreter(statements) }
     }
 
-    /// See `passes::optimize` for `speculate`. Fine code is fitted to a few battles of its first entry, in
-    /// which each question gets `answer`. The error says why this host cannot be served.
+    /// Optimizes and compiles a program. See `passes::optimize` for `speculate`. At `OptLevel::Full` the
+    /// first entry is profiled, and `answer` is the reply to each question that it asks. The error says why
+    /// native code cannot be used.
     #[cfg(feature = "native")]
-    pub fn native(program: Program, polish: Polish, speculate: bool, answer: i64) -> Result<Engine, String> {
-        use crate::passes::{fit_to_traffic, optimize};
+    pub fn native(
+        program: Program,
+        opt_level: OptLevel,
+        speculate: bool,
+        answer: i64,
+    ) -> Result<Engine, String> {
+        use crate::passes::{optimize, optimize_with_profile};
         let mut program = optimize(program, speculate);
-        if polish == Polish::Fine {
-            program = fit_to_traffic(program, |program, census| rehearsal::play(program, census, answer));
+        if opt_level == OptLevel::Full {
+            program =
+                optimize_with_profile(program, |program, profiler| profiling::run(program, profiler, answer));
         }
         let layout = Layout::new(&program);
-        let code = native::Code::compile(&program, &layout, polish)?;
+        let code = native::Code::compile(&program, &layout, opt_level)?;
         Ok(Engine { program, layout, backend: Backend::Native(Box::new(code)) })
     }
 
     #[cfg(not(feature = "native"))]
-    pub fn native(_: Program, _: Polish, _: bool, _: i64) -> Result<Engine, String> {
+    pub fn native(_: Program, _: OptLevel, _: bool, _: i64) -> Result<Engine, String> {
         Err("this copy of skirmish was built without it".into())
     }
 
@@ -95,11 +102,11 @@ pub struct Machine {
     frames: interpreter::Frames,
 }
 
-/// Where the first cell of an array is, in any machine of one engine.
+/// The position of an array's first cell. It is valid for every machine of one engine.
 #[derive(Clone, Copy)]
 pub struct Address(usize);
 
-/// A battle at rest between two calls, with its dice.
+/// A copy of a battle's state, with its generator, taken between two calls.
 #[derive(Default)]
 pub struct Snapshot(Vec<u64>);
 
@@ -108,15 +115,15 @@ impl Machine {
         Machine { engine: engine.clone(), memory: engine.layout.start.clone(), frames: Default::default() }
     }
 
-    /// Another of the same engine, with the same inputs.
-    pub fn twin(&self) -> Machine {
+    /// Returns a machine with the same engine and a copy of the memory, inputs included.
+    pub fn duplicate(&self) -> Machine {
         Machine { engine: self.engine.clone(), memory: self.memory.clone(), frames: Default::default() }
     }
 
     #[inline(always)]
-    pub fn begin_battle(&mut self, dice: Dice) {
+    pub fn begin_battle(&mut self, rng: RngState) {
         let Layout { state, start, .. } = &self.engine.layout;
-        self.memory[Layout::DICE].copy_from_slice(&dice);
+        self.memory[Layout::RNG].copy_from_slice(&rng);
         // The wide, unaligned stores of `memcpy` can cost a sixth of a short battle.
         if *state == Layout::SHORT_STATE {
             self.memory[Layout::SHORT_STATE].copy_from_slice(&start[Layout::SHORT_STATE]);
@@ -126,12 +133,13 @@ impl Machine {
     }
 
     #[inline(always)]
-    pub fn run(&mut self, entry: usize, host: &mut dyn Host) -> Exit {
+    pub fn run(&mut self, entry: EntryId, host: &mut dyn Host) -> Exit {
         let Engine { program, layout, backend } = &*self.engine;
         match backend {
-            Backend::Interpreter(patience) => interpreter::run(
-                (program, layout),
-                *patience,
+            Backend::Interpreter(statement_limit) => interpreter::run(
+                program,
+                layout,
+                *statement_limit,
                 entry,
                 &mut self.memory,
                 &mut self.frames,
@@ -166,19 +174,20 @@ impl Machine {
         tallies.for_each(|(id, _)| self.memory[layout.of(ArrayId(id))].fill(0));
     }
 
-    /// Completes the tallies, once between clearing and reading them.
-    pub fn settle_tallies(&mut self) {
-        let ([to_integers, to_doubles], memory) = (&self.engine.layout.transfers, &mut self.memory[..]);
-        for &WordTransfer { from, to, times } in to_integers {
-            memory[to] = memory[to].wrapping_add(memory[from].wrapping_mul(times as u64));
+    /// Applies the program's transfers. Call it exactly once between clearing the tallies and reading them.
+    pub fn apply_transfers(&mut self) {
+        let [to_integers, to_doubles] = &self.engine.layout.transfers;
+        let memory = &mut self.memory[..];
+        for &WordTransfer { from, to, factor } in to_integers {
+            memory[to] = memory[to].wrapping_add(memory[from].wrapping_mul(factor as u64));
         }
-        for &WordTransfer { from, to, times } in to_doubles {
-            let amount = (memory[from] as i64).wrapping_mul(times);
+        for &WordTransfer { from, to, factor } in to_doubles {
+            let amount = (memory[from] as i64).wrapping_mul(factor);
             memory[to] = (f64::from_bits(memory[to]) + amount as f64).to_bits();
         }
     }
 
-    /// `value` is one of those that the input was declared with.
+    /// `value` must be one of those that the input was declared with.
     pub fn set_input(&mut self, input: ArrayId, value: f64) {
         self.memory[self.engine.layout.of(input).start] = match self.engine.program.arrays[input.0].ty {
             Ty::Int => value as i64 as u64,
@@ -186,17 +195,22 @@ impl Machine {
         };
     }
 
+    #[cfg(feature = "native")]
+    pub(crate) fn rng(&mut self) -> RngState {
+        *rng_of(&mut self.memory)
+    }
+
     pub fn save(&self, snapshot: &mut Snapshot) {
         self.memory[..self.engine.layout.state.end].clone_into(&mut snapshot.0);
     }
 
-    /// The snapshot is from a machine of the same engine.
+    /// The snapshot must come from a machine of the same engine.
     pub fn restore(&mut self, snapshot: &Snapshot) {
         self.memory[..snapshot.0.len()].copy_from_slice(&snapshot.0);
     }
 }
 
-/// The dice, which lie at the start of every machine's memory.
-fn dice_of(memory: &mut [u64]) -> &mut Dice {
-    memory.first_chunk_mut().expect("every layout begins with the dice")
+/// Returns the generator's state, which lies at the start of every machine's memory.
+fn rng_of(memory: &mut [u64]) -> &mut RngState {
+    memory.first_chunk_mut().expect("every layout begins with the generator's state")
 }

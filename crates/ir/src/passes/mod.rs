@@ -1,43 +1,45 @@
-//! Rewrites that make a program faster to sample. None changes a result, or adds, drops or moves a draw.
+//! Optimization passes. None changes a result, or adds, drops or reorders a draw.
 
 mod bounds;
+mod branch_profile;
+mod constants;
 mod counters;
-mod dead;
-mod identities;
-mod known;
+mod dead_code;
+mod deadlines;
+mod facts;
+mod if_conversion;
+mod integers;
 mod nest;
 mod ranges;
+mod redundancy;
 mod rewrite;
-mod selects;
-mod simplify;
-mod stamps;
-mod traffic;
-mod whole;
+#[cfg(test)]
+mod testing;
 
-pub use traffic::Census;
+pub use branch_profile::Profiler;
 
 use super::Program;
 
 /// With `speculate`, numbers that are whole but not provably small also become integers, and the
-/// program stops with `OUT_OF_RANGE` if one grows too large.
+/// program stops with `ASSUMPTION_FAILED` if one grows too large.
 pub fn optimize(mut program: Program, speculate: bool) -> Program {
-    dead::remove(&mut program);
-    stamps::replace_timers(&mut program);
-    simplify::fold_constants(&mut program);
-    whole::use_integers(&mut program, speculate);
-    simplify::fold_constants(&mut program);
+    dead_code::remove(&mut program);
+    deadlines::replace_timers(&mut program);
+    constants::fold_constants(&mut program);
+    integers::use_integers(&mut program, speculate);
+    constants::fold_constants(&mut program);
     nest::replace_jumps(&mut program);
-    known::use_facts(&mut program);
-    dead::remove(&mut program);
+    redundancy::remove(&mut program);
+    dead_code::remove(&mut program);
     program
 }
 
-/// Shapes an optimized program by how its branches go. `rehearse` plays a program for a census.
-pub fn fit_to_traffic(mut program: Program, rehearse: impl FnOnce(Program, &mut Census)) -> Program {
-    traffic::measure(&mut program, rehearse);
+/// Optimizes further with a branch profile. `run` must play the instrumented program that it is given.
+pub fn optimize_with_profile(mut program: Program, run: impl FnOnce(Program, &mut Profiler)) -> Program {
+    branch_profile::measure(&mut program, run);
     counters::replace_tallies(&mut program);
-    selects::flatten_branches(&mut program);
-    known::use_facts(&mut program);
-    dead::remove(&mut program);
+    if_conversion::convert_branches(&mut program);
+    redundancy::remove(&mut program);
+    dead_code::remove(&mut program);
     program
 }

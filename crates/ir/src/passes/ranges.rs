@@ -1,15 +1,16 @@
-//! The range of every number in a program, and whether it is always whole.
+//! Range analysis: it finds the bounds of every number in a program, and whether the number is always whole.
 
 use skirmish_base::number;
 
 use crate::*;
 
-/// Up to here every whole number is a double, so integers give the same sums and products.
-pub const EXACT: f64 = (1u64 << 53) as f64 - 1.0;
-/// Where a growing whole number is taken to stay. The product of two such is still exact.
-const GUESSED: f64 = (1u64 << 25) as f64;
-/// How often a bound may move before it is taken to be growing without end.
-const PATIENCE: u32 = 4;
+/// Every whole number up to this is exact as a double, so integers give the same sums and products.
+pub const MAX_EXACT: f64 = (1u64 << 53) as f64 - 1.0;
+/// The bound that speculation assumes for a growing whole number. The product of two such numbers is still
+/// exact.
+const SPECULATED_BOUND: f64 = (1u64 << 25) as f64;
+/// A bound that has changed this many times is widened, so that the analysis ends.
+const CHANGES_BEFORE_WIDENING: u32 = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Range {
@@ -19,7 +20,7 @@ pub struct Range {
 }
 
 impl Range {
-    /// Of code that nothing reaches, so far.
+    /// The range of a value that no path has been found to reach.
     const EMPTY: Range = Range { low: f64::INFINITY, high: f64::NEG_INFINITY, whole: true };
     const ANY: Range = Range { low: f64::NEG_INFINITY, high: f64::INFINITY, whole: false };
 
@@ -31,10 +32,8 @@ impl Range {
         if ends.iter().any(|end| end.is_nan()) {
             return Range::ANY;
         }
-        let (low, high) = (
-            ends.into_iter().fold(f64::INFINITY, f64::min),
-            ends.into_iter().fold(f64::NEG_INFINITY, f64::max),
-        );
+        let low = ends.into_iter().fold(f64::INFINITY, f64::min);
+        let high = ends.into_iter().fold(f64::NEG_INFINITY, f64::max);
         Range { low, high, whole }
     }
 
@@ -50,47 +49,50 @@ impl Range {
         self.low > self.high
     }
 
-    pub fn size(self) -> f64 {
+    pub fn magnitude(self) -> f64 {
         self.low.abs().max(self.high.abs())
     }
 
     pub fn is_finite(self) -> bool {
-        self.is_empty() || self.size().is_finite()
+        self.is_empty() || self.magnitude().is_finite()
     }
 
     pub fn fits_integer(self) -> bool {
-        self.is_empty() || self.whole && self.size() <= EXACT
+        self.is_empty() || self.whole && self.magnitude() <= MAX_EXACT
     }
 
-    /// The type that holds it fastest.
+    /// Returns the fastest type that can hold every value in the range.
     pub fn ty(self) -> Ty {
         if self.fits_integer() { Ty::Int } else { Ty::Num }
     }
 }
 
-/// A place that values flow into from several sides, perhaps in a cycle.
+/// The range of an array, variable, parameter or result, which takes values from several places, perhaps in a
+/// cycle.
 #[derive(Clone, Copy)]
-pub struct Cell {
+pub struct Storage {
     pub range: Range,
-    moves: [u32; 2],
+    changes: [u32; 2],
 }
 
-impl Cell {
-    const NEW: Cell = Cell { range: Range::EMPTY, moves: [0; 2] };
+impl Storage {
+    const NEW: Storage = Storage { range: Range::EMPTY, changes: [0; 2] };
 
-    /// Whether that changed it. A guessed bound stays put, and `whole` guards it.
-    fn admit(&mut self, value: Range, speculate: bool) -> bool {
-        let (old, mut new) = (self.range, self.range.join(value));
-        let guesses = speculate && new.whole && value.fits_integer();
-        for (moves, sign, bound, old_bound) in
+    /// Extends the range to include `value`, and returns whether it changed. A speculated bound is not
+    /// extended: the `integers` pass guards it instead.
+    fn include(&mut self, value: Range, speculate: bool) -> bool {
+        let old = self.range;
+        let mut new = self.range.join(value);
+        let speculates = speculate && new.whole && value.fits_integer();
+        for (side, sign, bound, old_bound) in
             [(0, -1.0, &mut new.low, old.low), (1, 1.0, &mut new.high, old.high)]
         {
             if *bound != old_bound {
-                self.moves[moves] += 1;
-                *bound = match self.moves[moves] {
-                    ..PATIENCE => *bound,
-                    PATIENCE if guesses => sign * (sign * *bound).max(GUESSED),
-                    _ if guesses => old_bound,
+                self.changes[side] += 1;
+                *bound = match self.changes[side] {
+                    ..CHANGES_BEFORE_WIDENING => *bound,
+                    CHANGES_BEFORE_WIDENING if speculates => sign * (sign * *bound).max(SPECULATED_BOUND),
+                    _ if speculates => old_bound,
                     _ => sign * f64::INFINITY,
                 };
             }
@@ -102,9 +104,9 @@ impl Cell {
 
 pub struct FunctionRanges {
     temps: Vec<Range>,
-    pub vars: Vec<Cell>,
-    pub parameters: Vec<Cell>,
-    pub results: Vec<Cell>,
+    pub vars: Vec<Storage>,
+    pub parameters: Vec<Storage>,
+    pub results: Vec<Storage>,
 }
 
 impl FunctionRanges {
@@ -118,7 +120,7 @@ impl FunctionRanges {
 }
 
 pub struct Ranges {
-    pub arrays: Vec<Cell>,
+    pub arrays: Vec<Storage>,
     pub functions: Vec<FunctionRanges>,
     speculate: bool,
     changed: bool,
@@ -137,19 +139,19 @@ impl Ranges {
                 }
                 _ => start.map(|x| Range::of(*x)).fold(Range::EMPTY, Range::join),
             };
-            Cell { range, ..Cell::NEW }
+            Storage { range, ..Storage::NEW }
         };
         let function = |function: &Function| FunctionRanges {
             temps: vec![Range::EMPTY; function.temps as usize],
-            vars: vec![Cell::NEW; function.vars.len()],
-            parameters: vec![Cell::NEW; function.parameters.len()],
-            results: vec![Cell::NEW; function.results.len()],
+            vars: vec![Storage::NEW; function.vars.len()],
+            parameters: vec![Storage::NEW; function.parameters.len()],
+            results: vec![Storage::NEW; function.results.len()],
         };
-        let (arrays, functions) =
-            (program.arrays.iter().map(array).collect(), program.functions.iter().map(function).collect());
+        let arrays = program.arrays.iter().map(array).collect();
+        let functions = program.functions.iter().map(function).collect();
         let mut ranges = Ranges { arrays, functions, speculate, changed: true };
         while std::mem::take(&mut ranges.changed) {
-            program.functions.iter().enumerate().for_each(|(id, function)| ranges.flow(id, function));
+            program.functions.iter().enumerate().for_each(|(id, function)| ranges.propagate(id, function));
         }
         ranges
     }
@@ -160,47 +162,49 @@ impl Ranges {
         }
     }
 
-    /// An integer's range is followed only from `ToInt` through a draw.
-    fn admit(&mut self, from: usize, value: Val, cell: impl FnOnce(&mut Self) -> &mut Cell) {
+    /// Only doubles are tracked through storage. An integer's range is followed only from `ToInt` through a
+    /// draw.
+    fn include(&mut self, from: usize, value: Val, storage: impl FnOnce(&mut Self) -> &mut Storage) {
         let range = if value.ty() == Ty::Num { self.functions[from].of(value) } else { Range::ANY };
         let speculate = self.speculate;
-        self.changed |= cell(self).admit(range, speculate);
+        self.changed |= storage(self).include(range, speculate);
     }
 
-    fn flow(&mut self, id: usize, function: &Function) {
-        for (at, parameter) in function.parameters.iter().enumerate() {
-            self.assign(id, *parameter, self.functions[id].parameters[at].range);
+    fn propagate(&mut self, id: usize, function: &Function) {
+        for (index, parameter) in function.parameters.iter().enumerate() {
+            self.assign(id, *parameter, self.functions[id].parameters[index].range);
         }
         walk(&function.body, &mut |stmt| match stmt {
             Stmt::Let(result, Op::Draw(Draw::ChooseFrom(weights))) => {
-                // The draw reads them as doubles.
-                self.admit(id, *result, |ranges| &mut ranges.arrays[weights.0]);
+                // The draw reads the weights as doubles, so their array must not become integers.
+                self.include(id, *result, |ranges| &mut ranges.arrays[weights.0]);
                 self.assign(id, *result, Range::ANY);
             }
             Stmt::Let(result, op) => self.assign(id, *result, self.of_op(id, op)),
             Stmt::Declare(var, value) | Stmt::Set(var, value)
                 if function.vars[var.0].carried || value.ty() == Ty::Int =>
             {
-                self.admit(id, *value, |ranges| &mut ranges.functions[id].vars[var.0]);
+                self.include(id, *value, |ranges| &mut ranges.functions[id].vars[var.0]);
             }
-            // With no loop to carry it, a read sees only the writes above it.
+            // No loop carries this variable, so a read sees only the writes that precede it.
             Stmt::Declare(var, value) => self.functions[id].vars[var.0].range = self.functions[id].of(*value),
             Stmt::Set(var, value) => {
-                let own = &mut self.functions[id];
-                own.vars[var.0].range = own.vars[var.0].range.join(own.of(*value));
+                let function_ranges = &mut self.functions[id];
+                function_ranges.vars[var.0].range =
+                    function_ranges.vars[var.0].range.join(function_ranges.of(*value));
             }
-            Stmt::Store(array, _, value) => self.admit(id, *value, |ranges| &mut ranges.arrays[array.0]),
+            Stmt::Store(array, _, value) => self.include(id, *value, |ranges| &mut ranges.arrays[array.0]),
             Stmt::Call { function: callee, arguments, results } => {
-                for (at, argument) in arguments.iter().enumerate() {
-                    self.admit(id, *argument, |ranges| &mut ranges.functions[callee.0].parameters[at]);
+                for (index, argument) in arguments.iter().enumerate() {
+                    self.include(id, *argument, |ranges| &mut ranges.functions[callee.0].parameters[index]);
                 }
-                for (at, result) in results.iter().enumerate() {
-                    self.assign(id, *result, self.functions[callee.0].results[at].range);
+                for (index, result) in results.iter().enumerate() {
+                    self.assign(id, *result, self.functions[callee.0].results[index].range);
                 }
             }
             Stmt::Return(values) => {
-                for (at, value) in values.iter().enumerate() {
-                    self.admit(id, *value, |ranges| &mut ranges.functions[id].results[at]);
+                for (index, value) in values.iter().enumerate() {
+                    self.include(id, *value, |ranges| &mut ranges.functions[id].results[index]);
                 }
             }
             _ => {}
@@ -208,23 +212,26 @@ impl Ranges {
     }
 
     fn of_op(&self, id: usize, op: &Op) -> Range {
-        let own = &self.functions[id];
+        let function_ranges = &self.functions[id];
         match *op {
-            Op::Unary(Unary::ToNum(most), a) => {
-                let known =
-                    Some(own.of(a)).filter(|range| range.whole && !range.is_empty()).unwrap_or(Range::ANY);
-                Range { low: known.low.max(0.0), high: known.high.min(most), whole: true }
+            Op::Unary(Unary::ToNum(bound), a) => {
+                let known = Some(function_ranges.of(a))
+                    .filter(|range| range.whole && !range.is_empty())
+                    .unwrap_or(Range::ANY);
+                Range { low: known.low.max(0.0), high: known.high.min(bound), whole: true }
             }
-            Op::Unary(op, a) if a.ty() == Ty::Num => self.of_unary(op, own.of(a)),
+            Op::Unary(op, a) if a.ty() == Ty::Num => self.of_unary(op, function_ranges.of(a)),
             Op::Binary(op, a, b) if a.ty() == Ty::Num && !op.compares() => {
-                of_binary(op, own.of(a), own.of(b))
+                of_binary(op, function_ranges.of(a), function_ranges.of(b))
             }
-            Op::Select(_, a, b) if a.ty() == Ty::Num => own.of(a).join(own.of(b)),
-            Op::Get(var) => own.vars[var.0].range,
+            Op::Select(_, a, b) if a.ty() == Ty::Num => function_ranges.of(a).join(function_ranges.of(b)),
+            Op::Get(var) => function_ranges.vars[var.0].range,
             Op::Load(array, _) => self.arrays[array.0].range,
             Op::Draw(Draw::Uniform) => Range::over([0.0, 1.0], false),
-            Op::Draw(Draw::Below(bound)) if own.of(bound).whole && !own.of(bound).is_empty() => {
-                Range::over([0.0, (own.of(bound).high - 1.0).max(0.0)], true)
+            Op::Draw(Draw::Below(bound))
+                if function_ranges.of(bound).whole && !function_ranges.of(bound).is_empty() =>
+            {
+                Range::over([0.0, (function_ranges.of(bound).high - 1.0).max(0.0)], true)
             }
             _ => Range::ANY,
         }
@@ -233,16 +240,20 @@ impl Ranges {
     fn of_unary(&self, op: Unary, a: Range) -> Range {
         let through = |f: fn(f64) -> f64, whole| Range::over([f(a.low), f(a.high)], whole);
         let rounded = |f| match through(f, true) {
-            Range { low, high, .. } if self.speculate && !a.fits_integer() => {
-                Range::over([low.clamp(-GUESSED, GUESSED), high.clamp(-GUESSED, GUESSED)], true)
-            }
+            Range { low, high, .. } if self.speculate && !a.fits_integer() => Range::over(
+                [
+                    low.clamp(-SPECULATED_BOUND, SPECULATED_BOUND),
+                    high.clamp(-SPECULATED_BOUND, SPECULATED_BOUND),
+                ],
+                true,
+            ),
             range => range,
         };
         match op {
             _ if a.is_empty() => a,
             Unary::Negate => through(|x| -x, a.whole),
-            Unary::Abs => Range::over([0.0, a.size()], a.whole),
-            Unary::Snap => Range::over([0.0, a.high.max(0.0)], a.whole),
+            Unary::Abs => Range::over([0.0, a.magnitude()], a.whole),
+            Unary::ZeroIfTiny => Range::over([0.0, a.high.max(0.0)], a.whole),
             Unary::Floor => rounded(number::floor),
             Unary::Ceil => rounded(number::ceil),
             Unary::Round => rounded(number::round),
@@ -266,7 +277,7 @@ fn of_binary(op: Binary, a: Range, b: Range) -> Range {
         Binary::Mul => corners(|x, y| x * y, whole),
         Binary::Div if b.low > 0.0 || b.high < 0.0 => corners(|x, y| x / y, false),
         // The lowering stops before it divides by 0.
-        Binary::Div if b.whole => Range::over([-a.size(), a.size()], false),
+        Binary::Div if b.whole => Range::over([-a.magnitude(), a.magnitude()], false),
         Binary::Mod => Range::over([b.low.min(0.0), b.high.max(0.0)], whole),
         Binary::Min if a.high <= b.low => a,
         Binary::Max if b.high <= a.low => a,

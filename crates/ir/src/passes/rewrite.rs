@@ -1,4 +1,4 @@
-//! What the passes share: access to operands, and a place to put replacement statements.
+//! Helpers that the passes share, for visiting operands and replacing statements.
 
 use crate::evaluate::fold;
 use crate::*;
@@ -14,7 +14,7 @@ impl Draw {
 }
 
 impl Op {
-    pub fn each_operand(&mut self, mut visit: impl FnMut(&mut Val)) {
+    pub(crate) fn each_operand(&mut self, mut visit: impl FnMut(&mut Val)) {
         match self {
             Op::Unary(_, a) | Op::Load(_, a) | Op::Running(_, a) | Op::Ask(a) => visit(a),
             Op::Binary(_, a, b) => [a, b].into_iter().for_each(visit),
@@ -28,18 +28,25 @@ impl Op {
         }
     }
 
-    pub fn is_pure(&self) -> bool {
+    pub(crate) fn is_pure(&self) -> bool {
         !matches!(self, Op::Draw(_) | Op::DrawIf(..) | Op::Ask(_))
     }
 }
 
+impl ArmProfile {
+    /// Returns zeros for an arm that was not profiled.
+    pub(crate) fn of(arm: &Block) -> ArmProfile {
+        if let Some(Stmt::Profile(profile)) = arm.first() { *profile } else { ArmProfile::default() }
+    }
+}
+
 pub fn does_nothing(block: &Block) -> bool {
-    block.iter().all(|stmt| matches!(stmt, Stmt::Traffic(_)))
+    block.iter().all(|stmt| matches!(stmt, Stmt::Profile(_)))
 }
 
 impl Stmt {
-    /// Visits what it reads itself, apart from its blocks.
-    pub fn each_operand(&mut self, mut visit: impl FnMut(&mut Val)) {
+    /// Visits the statement's own operands, but not those in its nested blocks.
+    pub(crate) fn each_operand(&mut self, mut visit: impl FnMut(&mut Val)) {
         match self {
             Stmt::Let(_, op) => op.each_operand(visit),
             Stmt::Declare(_, a) | Stmt::Set(_, a) | Stmt::Tick(_, a) | Stmt::Require(a, _) => visit(a),
@@ -47,19 +54,19 @@ impl Stmt {
             Stmt::Store(_, index, value) | Stmt::Tally(_, index, value) => {
                 [index, value].into_iter().for_each(visit)
             }
-            Stmt::Call { arguments: values, .. } | Stmt::Return(values) | Stmt::Note(_, values) => {
+            Stmt::Call { arguments: values, .. } | Stmt::Return(values) | Stmt::Trace(_, values) => {
                 values.iter_mut().for_each(visit)
             }
-            Stmt::Exits(..) | Stmt::Loop(..) | Stmt::Jump(_) | Stmt::Stop(_) | Stmt::Traffic(_) => {}
+            Stmt::Labeled(..) | Stmt::Loop(..) | Stmt::Jump(_) | Stmt::Stop(_) | Stmt::Profile(_) => {}
         }
     }
 
     #[inline]
-    pub fn each_block(&mut self, mut visit: impl FnMut(&mut Block)) {
+    pub(crate) fn each_block(&mut self, mut visit: impl FnMut(&mut Block)) {
         match self {
             Stmt::If(_, then, otherwise) => [then, otherwise].into_iter().for_each(visit),
             Stmt::Switch(_, arms) => arms.iter_mut().for_each(visit),
-            Stmt::Exits(body, arms) => {
+            Stmt::Labeled(body, arms) => {
                 visit(body);
                 arms.iter_mut().for_each(|(_, arm)| visit(arm));
             }
@@ -68,8 +75,8 @@ impl Stmt {
         }
     }
 
-    /// Of an `If` or a `Switch`.
-    pub fn arms_mut(&mut self) -> Vec<&mut Block> {
+    /// Returns the arms of an `If` or a `Switch`. Any other statement has none.
+    pub(crate) fn arms_mut(&mut self) -> Vec<&mut Block> {
         match self {
             Stmt::If(_, then, otherwise) => vec![then, otherwise],
             Stmt::Switch(_, arms) => arms.iter_mut().collect(),
@@ -111,7 +118,8 @@ impl Out<'_> {
     }
 }
 
-/// Replaces each statement, in order, with what `replace` puts out. Its blocks have been replaced by then.
+/// Replaces each statement, in order, with what `replace` emits. Nested blocks are rewritten before their
+/// statement.
 pub fn rewrite(function: &mut Function, replace: &mut impl FnMut(Stmt, &mut Out)) {
     let body = std::mem::take(&mut function.body);
     function.body = rewrite_block(body, function, replace);

@@ -51,7 +51,7 @@ impl<'a> Checker<'a> {
         let weight = own
             .entries("encounter")
             .next()
-            .map(|(_, weight)| self.constant(weight).unwrap_or(1.0).clamp(0.0, limits::TOTALLED));
+            .map(|(_, weight)| self.constant(weight).unwrap_or(1.0).clamp(0.0, limits::SUMMED_VALUE));
         self.found(spelling(if weight.is_some() { written_name(name) } else { name }, &own.key_site));
         self.campaign.stages = stages.iter().map(|(name, _)| name.to_string()).collect();
         self.read_course(node);

@@ -69,10 +69,10 @@ impl Checker<'_> {
             let extent = |entry| if let Entry::Choice(id) = entry { extents[id] } else { (1, 0) };
             let entries = self.rules.choices[id].entries().map(extent);
             let (size, depth) = entries.fold((1, 1), |all, one| (all.0 + one.0, all.1.max(one.1 + 1)));
-            if size > limits::ENTRIES || depth > limits::NESTING {
+            if size > limits::MOVES_PER_DECISION || depth > limits::NESTING {
                 let message = format!(
                     "this choice passes the limit of {} entries, or {} deep",
-                    limits::ENTRIES,
+                    limits::MOVES_PER_DECISION,
                     limits::NESTING
                 );
                 let site = &self.node("choices", &self.rules.choices[id].name).key_site;

@@ -91,7 +91,7 @@ impl Checker<'_> {
                 format!("`{name}` has no `hp`"),
                 "give it some, as in hp = 20".into(),
             );
-        } else if let Some(hp) = self.starting_hp(&kind).filter(|hp| *hp < skirmish_base::number::SLACK) {
+        } else if let Some(hp) = self.starting_hp(&kind).filter(|hp| *hp < skirmish_base::number::TOLERANCE) {
             let message = format!("`{name}` would start fallen, with {} hp", short_text(hp));
             self.absent(&kind.hp.site, message, "give it an hp above 0".into());
         }

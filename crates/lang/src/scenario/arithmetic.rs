@@ -1,7 +1,7 @@
 //! `*=`, `/=`, `+=` and `-=` in an override.
 
 use skirmish_base::limits;
-use skirmish_base::number::{exact_text, parse_share, tidy};
+use skirmish_base::number::{exact_text, parse_share, round_to_15_digits};
 
 use super::{Kind, Node, Sources, Value};
 use crate::diagnostic::{Diagnostic, Site};
@@ -80,7 +80,7 @@ pub fn apply(
     if let (Some(&key @ ("hp" | "damage" | "heal" | "revive")), '+' | '-', Some(share)) =
         (keys.last(), operator, operand.text().filter(|text| text.ends_with('%')).and_then(parse_share))
     {
-        let factor = tidy(if operator == '+' { 1.0 + share } else { 1.0 - share });
+        let factor = round_to_15_digits(if operator == '+' { 1.0 + share } else { 1.0 - share });
         return Err(Diagnostic::error(
             &operand.site,
             format!("this would change `{key}` by {}, and not by a share of itself", exact_text(share)),
@@ -96,7 +96,7 @@ pub fn apply(
             if is_default && a == 0.0 && result == 0.0 && matches!(operator, '*' | '/') {
                 return Ok(None);
             }
-            Value::Number(tidy(result))
+            Value::Number(round_to_15_digits(result))
         }
         _ => {
             let right = formula(&operand.value)

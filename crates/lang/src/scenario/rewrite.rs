@@ -1,6 +1,6 @@
 //! Overrides written into a scenario's own file, with its comments and layout kept.
 
-use skirmish_base::number::{exact_text, tidy};
+use skirmish_base::number::{exact_text, round_to_15_digits};
 use toml_edit::{DocumentMut, Item, TableLike};
 
 use super::sources::decoded;
@@ -61,7 +61,9 @@ fn put(table: &mut dyn TableLike, key: &str, value: &Value) {
     let was_percentage =
         old.as_ref().and_then(|old| old.as_str()).is_some_and(|old| old.trim_end().ends_with('%'));
     let mut new: toml_edit::Value = match value {
-        Value::Number(number) if was_percentage => format!("{}%", exact_text(tidy(number * 100.0))).into(),
+        Value::Number(number) if was_percentage => {
+            format!("{}%", exact_text(round_to_15_digits(number * 100.0))).into()
+        }
         Value::Number(number) => exact_text(*number).parse().unwrap_or_else(|_| (*number).into()),
         Value::Text(text) => text.into(),
         _ => return,
@@ -122,8 +124,8 @@ fn put_knob(table: &mut dyn TableLike, encounter: &Encounter, knob: &Assignment)
         (Some(_), Some(None)) => {
             return Err(format!("`{path}` is a formula in the encounter `{}`", encounter.name));
         }
-        (Some('*' | '/'), Some(Some(earlier))) => tidy(earlier * value),
-        (Some(_), Some(Some(earlier))) => tidy(earlier + value),
+        (Some('*' | '/'), Some(Some(earlier))) => round_to_15_digits(earlier * value),
+        (Some(_), Some(Some(earlier))) => round_to_15_digits(earlier + value),
         _ => value,
     };
     // A pattern or an operator that stands later would change the value again.

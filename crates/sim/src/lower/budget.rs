@@ -15,7 +15,7 @@ pub static TOO_DEEP: LazyLock<Fault> = LazyLock::new(|| Fault {
     site: Site::default(),
     message: format!(
         "triggers, acts and modifiers lead to each other past the limit of {} bytes of stack",
-        grouped(limits::NESTED_BYTES as u64)
+        grouped(limits::RECURSION_BYTES as u64)
     ),
     remedy: "shorten the chain, or nest their scripts less deeply",
 });
@@ -49,7 +49,7 @@ impl Lower<'_> {
         found.work += work;
         if found.work + self.size() > limits::OPERATIONS {
             found.excess.get_or_insert(Excess::Size);
-        } else if self.stack.is_far_behind() {
+        } else if self.stack.exceeds_recursion_limit() {
             found.excess.get_or_insert(Excess::Depth);
         }
         // A second lowering is of rules that have passed the first.

@@ -6,7 +6,7 @@ use std::ops::Deref;
 
 use skirmish_base::limits;
 use skirmish_base::number::grouped;
-use skirmish_base::stack::Mark;
+use skirmish_base::stack::StackMark;
 use skirmish_ir as ir;
 use skirmish_ir::{Builder, Purpose, Stmt, Ty, Unary, Val};
 use skirmish_lang::rules::{Event, Place};
@@ -40,7 +40,7 @@ pub struct Facts {
 
 pub struct Lower<'a> {
     builder: Builder,
-    pub stack: Mark,
+    pub stack: StackMark,
     pub rules: &'a Rules,
     pub options: &'a Options,
     /// From an earlier lowering. Without it, anything may happen.
@@ -91,7 +91,7 @@ impl<'a> Lower<'a> {
             inputs: options.open_params.iter().map(input).chain(open_places.map(open_draw)).collect(),
             ledger: RefCell::new(Ledger::new(&builder)),
             builder,
-            stack: Mark::here(),
+            stack: StackMark::here(),
             rules,
             options,
             known,
@@ -176,7 +176,7 @@ impl<'a> Lower<'a> {
     /// A note that the host needs, and not only one that watches.
     pub fn tell(&self, note: Note, values: &[Val]) {
         self.notes.borrow_mut().push(note);
-        self.emit(Stmt::Note(self.notes.borrow().len() - 1, values.to_vec()));
+        self.emit(Stmt::Trace(ir::TraceId(self.notes.borrow().len() as u32 - 1), values.to_vec()));
     }
 
     /// Writes what happens outside a battle, where no trigger fires and nothing is counted.
@@ -194,7 +194,7 @@ impl<'a> Lower<'a> {
     pub fn demand(&self, condition: Val, site: &Site, message: &str, remedy: &'static str) {
         self.require(condition, || {
             let mut faults = self.faults.borrow_mut();
-            let next = FIRST_FAULT + faults.len() as Exit;
+            let next = Exit::custom(FIRST_FAULT + faults.len());
             *faults.entry(Fault { site: site.clone(), message: message.to_owned(), remedy }).or_insert(next)
         });
     }
@@ -206,7 +206,7 @@ impl<'a> Lower<'a> {
     }
 
     pub fn small_enough_to_total(&self, value: Val, site: &Site) {
-        let fits = self.le(self.unary(Unary::Abs, value), limits::TOTALLED);
+        let fits = self.le(self.unary(Unary::Abs, value), limits::SUMMED_VALUE);
         self.demand(fits, site, "this passes the limit of 1e100", "use smaller numbers");
     }
 

@@ -78,12 +78,12 @@ impl Lower<'_> {
             let lose_all = || {
                 self.set(lost, hp);
                 lose(hp, 0.0.into());
-                self.credit(overkill, self.min(self.max(self.sub(amount, hp), 0.0), limits::TOTALLED));
+                self.credit(overkill, self.min(self.max(self.sub(amount, hp), 0.0), limits::SUMMED_VALUE));
                 if !is_heard {
                     self.jump_if(self.fall(landed()), fell);
                 }
             };
-            self.either(self.lt(left, number::SLACK), lose_all, || lose(amount, self.max(left, 0.0)));
+            self.if_else(self.lt(left, number::TOLERANCE), lose_all, || lose(amount, self.max(left, 0.0)));
             if is_heard {
                 self.fire(Event::Dealt, source, landed());
                 self.when(self.is_dying(target), || self.jump_if(self.fall(landed()), fell));
@@ -146,8 +146,8 @@ impl Lower<'_> {
             &[care.amount, care.cause, care.performing],
             |units, values| {
                 let (target, hp) = (units[0], self.read(Slot::Hp, units[0]));
-                let healed =
-                    self.unary(Unary::Snap, self.min(self.add(hp, values[0]), self.stat(target, MAX_HP)));
+                let healed = self
+                    .unary(Unary::ZeroIfTiny, self.min(self.add(hp, values[0]), self.stat(target, MAX_HP)));
                 self.when(self.and(self.has(Slot::Alive, target), self.lt(hp, healed)), || {
                     let gained = self.select(
                         self.eq(healed, self.add(hp, values[0])),
@@ -176,7 +176,7 @@ impl Lower<'_> {
 
     pub fn revive(&self, unit: Unit, amount: Val) {
         self.unless(self.has(Slot::Alive, unit), || {
-            let hp = self.unary(Unary::Snap, self.min(amount, self.stat(unit, MAX_HP)));
+            let hp = self.unary(Unary::ZeroIfTiny, self.min(amount, self.stat(unit, MAX_HP)));
             self.when(self.lt(0.0, hp), || {
                 self.write(Slot::Hp, unit, hp);
                 self.mark(Slot::Alive, unit, true);

@@ -45,7 +45,7 @@ impl Lower<'_> {
                     let blow = Happening { source, cause: cause.into(), ..caused(target, amount) };
                     let [dealt, overkill] = self.credit_cells(scope, target);
                     let credit = [dealt, overkill, strip];
-                    self.either(
+                    self.if_else(
                         raw,
                         || add_up(self.damage(blow, true, credit)),
                         || add_up(self.damage(blow, false, credit)),

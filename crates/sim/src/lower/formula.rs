@@ -210,7 +210,7 @@ impl Lower<'_> {
             self.set_local(&result, value.clone());
             taken.set(Some(value));
         };
-        self.either(condition, || branch(then), || branch(otherwise));
+        self.if_else(condition, || branch(then), || branch(otherwise));
         match (taken.take().filter(|_| condition.bits().is_some()), self.get_local(&result)) {
             (_, unreached) if self.is_unreachable() => unreached,
             (Some(only), _) => only,

@@ -141,7 +141,7 @@ impl Lower<'_> {
         let is_sure =
             |place: &usize| b.words[place / 64].bits().is_some_and(|word| word >> (place % 64) & 1 == 1);
         self.group(a.may - b.may.iter().filter(is_sure).collect(), |at| {
-            self.without(a.words[at], b.words[at])
+            self.and_not(a.words[at], b.words[at])
         })
     }
 

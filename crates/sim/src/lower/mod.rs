@@ -45,25 +45,25 @@ pub use course::{CHARTED_ROUNDS, course_cell};
 pub use ledger::{Ledger, Reason, Tally};
 pub use notes::{DamageStep, Ending, Note};
 pub use player::{Pick, Question, SUSPEND, Sequel, answer};
-use skirmish_ir::{ArrayId, Exit, FIRST_FREE_EXIT, OUT_OF_STACK, Program};
+use skirmish_ir::{ArrayId, EntryId, Exit, OUT_OF_STACK, Program};
 use skirmish_lang::diagnostic::Site;
 use skirmish_lang::rules::{MoveId, ParamId, Rules, StatusId, TeamId, TriggerId};
 
 /// The entry that plays a battle to its end, or if it `rests`, up to its next rest.
-pub const ADVANCE: usize = 0;
+pub const ADVANCE: EntryId = EntryId(0);
 /// The entry that evaluates the metrics of a battle that has ended.
-pub const SCORE: usize = 1;
+pub const SCORE: EntryId = EntryId(1);
 /// The entry that scores a future that has ended, for the player who imagined it.
-pub const RATE: usize = 2;
+pub const RATE: EntryId = EntryId(2);
 /// The entry that runs a stage's `next`, after `SCORE`.
-pub const NEXT: usize = 3;
+pub const NEXT: EntryId = EntryId(3);
 /// The entry that evaluates a campaign's metrics, after its last `NEXT`.
-pub const CONCLUDE: usize = 4;
+pub const CONCLUDE: EntryId = EntryId(4);
 
-pub const ENDED: Exit = FIRST_FREE_EXIT;
+pub const ENDED: Exit = Exit::custom(0);
 /// The host answered `SUSPEND`.
-pub const SUSPENDED: Exit = FIRST_FREE_EXIT + 1;
-const FIRST_FAULT: Exit = FIRST_FREE_EXIT + 2;
+pub const SUSPENDED: Exit = Exit::custom(1);
+const FIRST_FAULT: usize = 2;
 
 #[derive(Clone, Default)]
 pub struct Options {
@@ -134,7 +134,7 @@ impl Lowered {
         if exit == OUT_OF_STACK {
             return Some(&budget::TOO_DEEP);
         }
-        self.faults.get(exit.checked_sub(FIRST_FAULT)? as usize)
+        self.faults.get(exit.custom_index()?.checked_sub(FIRST_FAULT)?)
     }
 }
 

@@ -122,7 +122,7 @@ impl Lower<'_> {
             self.note(|| Note::Misses, &[scope.me.index, target.index]);
             self.fire(Event::Missed, target, Happening { target, ..happening });
         };
-        self.either(
+        self.if_else(
             own.accuracy
                 .as_ref()
                 .map_or(true.into(), |Formula { expr, site }| self.chance(expr, site, scope)),

@@ -84,13 +84,13 @@ impl Lower<'_> {
             let sorted = self.sort_by_network();
             mark_ties(&|at| {
                 self.binary(
-                    Binary::Below,
+                    Binary::LtUnsigned,
                     self.binary(Binary::Xor, sorted[at - 1], sorted[at]),
                     (1 << PLACE_BITS).into(),
                 )
             });
         };
-        self.either(self.can_pack_keys(), by_network, || {
+        self.if_else(self.can_pack_keys(), by_network, || {
             self.sort_by_rank();
             mark_ties(&|at| self.ties_at(at.into()));
         });

@@ -98,7 +98,7 @@ impl Lower<'_> {
     }
 
     pub fn is_in_play(&self, unit: Unit) -> Val {
-        self.without(self.has(Slot::Alive, unit), self.has(Slot::Benched, unit))
+        self.and_not(self.has(Slot::Alive, unit), self.has(Slot::Benched, unit))
     }
 
     pub fn the_fallen(&self) -> Group {

@@ -40,7 +40,7 @@ impl Lower<'_> {
                 self.begin_round(skipped);
                 self.set_cell(Slot::Phase, BEFORE_TURN);
             }),
-            BEFORE_TURN => self.exits(
+            BEFORE_TURN => self.labeled(
                 1,
                 |none_left| self.next_turn(none_left[0]),
                 |_| {

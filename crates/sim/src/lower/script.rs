@@ -36,7 +36,7 @@ impl Lower<'_> {
                     self.assign(place, *operator, self.value(value, &scope), site, &scope)
                 }
                 Statement::If(condition, then, otherwise) => {
-                    self.either(
+                    self.if_else(
                         self.test(condition, &scope),
                         || self.statements(then, scope.clone()),
                         || self.statements(otherwise, scope.clone()),

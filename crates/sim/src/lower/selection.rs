@@ -132,7 +132,7 @@ impl Lower<'_> {
 
     /// A weight below 0 is 0, and a total of them stays finite.
     pub fn weight(&self, value: Val) -> Val {
-        self.min(self.max(value, 0.0), limits::TOTALLED)
+        self.min(self.max(value, 0.0), limits::SUMMED_VALUE)
     }
 
     pub fn pick(&self, group: &Expr, weight: Option<&Expr>, site: &Site, scope: &Scope) -> Unit {

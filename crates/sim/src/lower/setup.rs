@@ -95,7 +95,7 @@ impl Lower<'_> {
         }
         let (hp, site) = (self.number(&kind.hp.expr, &scope), &kind.hp.site);
         let message = format!("`{}` starts fallen, with an hp of 0 or less", kind.name);
-        self.demand(self.le(number::SLACK, hp), site, &message, "write max(1, …) around the formula");
+        self.demand(self.le(number::TOLERANCE, hp), site, &message, "write max(1, …) around the formula");
         self.small_enough_to_total(hp, site);
         self.write(Slot::Stat(MAX_HP), unit, hp);
         self.write(Slot::Hp, unit, hp);

@@ -283,7 +283,7 @@ impl Lower<'_> {
         }
         let at = self.word_of(unit);
         let word = self.load(array, at);
-        let others = if truth == Val::Int(1) { word } else { self.without(word, self.shl(1, unit.index)) };
+        let others = if truth == Val::Int(1) { word } else { self.and_not(word, self.shl(1, unit.index)) };
         self.store(array, at, self.or(others, self.shl(truth, unit.index)));
     }
 
@@ -296,7 +296,7 @@ impl Lower<'_> {
     pub fn unmark_all(&self, mask: Slot, group: &Group) {
         *self.found.borrow_mut().cleared.entry(mask).or_default() |= group.may;
         for (at, word) in group.words.iter().enumerate().filter(|(_, word)| **word != Val::Int(0)) {
-            self.store(self.slot(mask), at, self.without(self.load(self.slot(mask), at), *word));
+            self.store(self.slot(mask), at, self.and_not(self.load(self.slot(mask), at), *word));
         }
     }
 }

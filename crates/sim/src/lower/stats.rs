@@ -19,7 +19,7 @@ impl Lower<'_> {
             Field::Hp => Number(self.read(Slot::Hp, unit)),
             Field::HpRatio => {
                 let most = self.stat(unit, MAX_HP);
-                Number(self.div(self.read(Slot::Hp, unit), self.max(most, number::SLACK)))
+                Number(self.div(self.read(Slot::Hp, unit), self.max(most, number::TOLERANCE)))
             }
             Field::Alive => Truth(self.has(Slot::Alive, unit)),
             Field::Stunned => Truth(self.is_stunned(unit)),
@@ -97,7 +97,7 @@ impl Lower<'_> {
     pub fn fit_hp(&self, unit: Unit, site: &Site) {
         let most = self.stat(unit, MAX_HP);
         self.demand(
-            self.le(number::SLACK, most),
+            self.le(number::TOLERANCE, most),
             site,
             "this leaves a unit with no `max_hp`",
             "keep `max_hp` above 0",

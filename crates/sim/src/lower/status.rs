@@ -174,7 +174,7 @@ impl<'a> Lower<'a> {
                 );
                 duration = duration.map(|_| heard.amount);
                 self.jump_unless(
-                    self.without(self.and(lasts(duration), self.has(Slot::Alive, bearer)), heard.cancelled),
+                    self.and_not(self.and(lasts(duration), self.has(Slot::Alive, bearer)), heard.cancelled),
                     dropped,
                 );
             }
@@ -321,7 +321,7 @@ impl<'a> Lower<'a> {
         self.set_cell(Slot::Counting(event), 0);
         let statuses = self.reached_statuses().filter(|id| self.rules.statuses[*id].ticks == event);
         self.take_where(unit, statuses, Ending::Expired, super::scope::NOTHING, |id| {
-            self.without(self.has(self.timed(id), unit), self.is_running(Slot::Duration(id), unit))
+            self.and_not(self.has(self.timed(id), unit), self.is_running(Slot::Duration(id), unit))
         });
     }
 

@@ -33,7 +33,7 @@ impl Lower<'_> {
                     self.tally(Tally::StunnedTurns, self.role_of(me));
                     self.note(|| Note::Stunned, &[me.index]);
                 };
-                self.either(self.is_stunned(me), sit_out, || {
+                self.if_else(self.is_stunned(me), sit_out, || {
                     self.then_test_outcome(|| self.switch_role(me, |role, me| self.decide(role, me)))
                 });
             });
@@ -135,7 +135,7 @@ impl Lower<'_> {
             self.set_cell(Slot::Aimed, aimed);
             take(id, offer);
         };
-        self.either(
+        self.if_else(
             aimed,
             || follow(Bound::of_player(Gates::Planned), &as_aimed),
             || follow(Bound::of_ai(Gates::Planned), take),
@@ -148,7 +148,7 @@ impl Lower<'_> {
             self.win_if_unopposed(self.rules.roles[role].team);
             self.perform_one(&moves, Occasion::Turn, &scope, |take| {
                 let plan = if self.rules.picks_together { self.read(Slot::Plan, me) } else { NOTHING };
-                self.either(
+                self.if_else(
                     plan,
                     || self.follow_plan(plan, &moves, &scope, take),
                     || self.pick_move(role, &scope, take),
@@ -169,7 +169,7 @@ impl Lower<'_> {
                 self.jump(arms[moves.partition_point(|lower| *lower < id)]);
             });
         };
-        self.exits(moves.len(), pick_and_jump, |arm| {
+        self.labeled(moves.len(), pick_and_jump, |arm| {
             self.perform(moves[arm], parcel.unpack(self, moves[arm]), occasion, scope)
         });
     }

@@ -1,10 +1,10 @@
-//! A program as one list of instructions, so that a branch can be put aside anywhere and taken up later.
-//! Only the end of a loop, a call and a return go backwards.
+//! A program flattened to one list of instructions, so that a branch can be suspended anywhere and resumed
+//! later. Only the end of a loop, a call and a return can go backwards.
 
 use std::collections::HashMap;
 use std::ops::Range;
 
-use super::{Halt, Parts, Rest};
+use super::{Checkpoint, Halt, HostInterface};
 use crate::*;
 
 /// A temp or a variable, numbered through the whole program. An operand names one as a `Val::Temp`.
@@ -19,33 +19,34 @@ pub struct Cell {
 }
 
 pub enum Instruction {
-    Nothing,
+    Nop,
     Copy(Register, Val),
     Unary(Register, Unary, Val),
     Binary(Register, Binary, Val, Val),
     Select(Register, Val, Val, Val),
     Load(Register, Cell),
     Running(Register, Cell),
-    /// With the constants that it is compared to, if that is all that is done with it.
+    /// Reads the clock. If the value is only compared with constants, this lists them.
     Clock(Register, Option<Vec<f64>>),
     Draw(Register, Draw),
     Store(Cell, Val),
     Tally(Cell, Val),
     Observe(usize, Val),
-    Verdict(Val),
+    Outcome(Val),
     Tick(Cell),
     TickAll(Cell),
-    /// The last arm also takes any index that is out of range. They all come together at `end`.
+    /// The last arm also takes any index that is out of range. All the arms join at `end`.
     Branch {
         index: Val,
         arms: Vec<usize>,
         end: usize,
     },
-    /// Falls out of an arm.
+    /// Jumps from the end of an arm to where the arms join.
     Leave(usize),
     Jump(usize),
-    /// Closes a loop. Branches wait here for each other, or they would make their passes one by one.
-    Gather,
+    /// Ends a loop's body. Branches merge here, since each would otherwise run the remaining iterations
+    /// separately.
+    Merge,
     Call {
         caller: usize,
         callee: usize,
@@ -54,14 +55,14 @@ pub enum Instruction {
     },
     Return(Vec<Val>),
     Require(Val, Exit),
-    /// Leaves all open calls for the rest that is at this place.
+    /// Unwinds all calls, and goes to the checkpoint at this position.
     End(usize),
     Halt(Halt),
-    Rest(Rest),
+    Checkpoint(Checkpoint),
 }
 
 pub struct Routine {
-    pub places: Range<usize>,
+    pub span: Range<usize>,
     pub registers: Range<Register>,
     pub parameters: Vec<Register>,
 }
@@ -72,7 +73,7 @@ pub struct Code {
     pub parents: Vec<Option<usize>>,
     pub routines: Vec<Routine>,
     pub start: usize,
-    pub closing: usize,
+    pub score_entry: usize,
 }
 
 pub fn register_of(value: Val) -> Option<Register> {
@@ -80,7 +81,7 @@ pub fn register_of(value: Val) -> Option<Register> {
 }
 
 impl Instruction {
-    /// The register that it is there to write.
+    /// Returns the register that the instruction writes. A call's results are not included.
     pub fn result(&self) -> Option<Register> {
         use Instruction::*;
         match self {
@@ -109,7 +110,7 @@ impl Instruction {
         use Instruction::*;
         let none = Val::Int(0);
         let (few, many): ([Val; 3], &[Val]) = match self {
-            Copy(_, a) | Unary(_, _, a) | Observe(_, a) | Verdict(a) | Require(a, _) => {
+            Copy(_, a) | Unary(_, _, a) | Observe(_, a) | Outcome(a) | Require(a, _) => {
                 ([*a, none, none], &[])
             }
             Branch { index: a, .. } | Draw(_, self::Draw::Below(a) | self::Draw::Chance(a)) => {
@@ -123,7 +124,7 @@ impl Instruction {
                 ([none; 3], values)
             }
             Draw(_, self::Draw::Uniform | self::Draw::ChooseFrom(_)) => ([none; 3], &[]),
-            Nothing | Clock(..) | TickAll(_) | Leave(_) | Jump(_) | Gather | End(_) | Halt(_) | Rest(_) => {
+            Nop | Clock(..) | TickAll(_) | Leave(_) | Jump(_) | Merge | End(_) | Halt(_) | Checkpoint(_) => {
                 ([none; 3], &[])
             }
         };
@@ -132,18 +133,18 @@ impl Instruction {
 }
 
 impl Code {
-    pub fn new(program: &Program, layout: &Layout, parts: Parts) -> Code {
+    pub fn new(program: &Program, layout: &Layout, interface: HostInterface) -> Code {
         let code = Code {
             instructions: Vec::new(),
             parents: Vec::new(),
             routines: Vec::new(),
             start: 0,
-            closing: 0,
+            score_entry: 0,
         };
-        let mut writer = Writer {
+        let mut flattener = Flattener {
             program,
             layout,
-            parts,
+            interface,
             code,
             parent: None,
             first_temp: 0,
@@ -152,59 +153,59 @@ impl Code {
             jumps: HashMap::new(),
             endings: Vec::new(),
         };
-        program.functions.iter().enumerate().for_each(|(id, function)| writer.function(id, function));
-        let Writer { mut code, endings, .. } = writer;
-        let ended = code.routines[code.closing].places.start;
-        endings.into_iter().for_each(|at| code.instructions[at] = Instruction::End(ended));
+        program.functions.iter().enumerate().for_each(|(id, function)| flattener.function(id, function));
+        let Flattener { mut code, endings, .. } = flattener;
+        let ended = code.routines[code.score_entry].span.start;
+        endings.into_iter().for_each(|position| code.instructions[position] = Instruction::End(ended));
         code
     }
 
-    pub fn routine_at(&self, place: usize) -> usize {
-        self.routines.partition_point(|routine| routine.places.end <= place)
+    pub fn routine_at(&self, pc: usize) -> usize {
+        self.routines.partition_point(|routine| routine.span.end <= pc)
     }
 
     pub fn registers(&self) -> usize {
         self.routines.last().map_or(0, |routine| routine.registers.end as usize)
     }
 
-    /// Leaps over what has been removed. No analysis may follow.
-    pub fn close_gaps(&mut self) {
-        for place in (0..self.instructions.len()).rev() {
-            let next = match self.instructions[place] {
-                Instruction::Nothing => place + 1,
+    /// Replaces runs of removed instructions with jumps over them. No analysis may run after this.
+    pub fn skip_nops(&mut self) {
+        for pc in (0..self.instructions.len()).rev() {
+            let next = match self.instructions[pc] {
+                Instruction::Nop => pc + 1,
                 Instruction::Leave(next) => next,
                 _ => continue,
             };
             let last = if let Instruction::Leave(last) = self.instructions[next] { last } else { next };
-            self.instructions[place] = Instruction::Leave(last);
+            self.instructions[pc] = Instruction::Leave(last);
         }
     }
 
-    /// For each register, the places that read it.
+    /// Returns, for each register, the positions of the instructions that read it.
     pub fn readers(&self) -> Vec<Vec<usize>> {
         let mut readers = vec![Vec::new(); self.registers()];
-        for (place, instruction) in self.instructions.iter().enumerate() {
-            instruction.registers_read().for_each(|register| readers[register as usize].push(place));
+        for (pc, instruction) in self.instructions.iter().enumerate() {
+            instruction.registers_read().for_each(|register| readers[register as usize].push(pc));
         }
         readers
     }
 }
 
-struct Writer<'a> {
+struct Flattener<'a> {
     program: &'a Program,
     layout: &'a Layout,
-    parts: Parts,
+    interface: HostInterface,
     code: Code,
     parent: Option<usize>,
     first_temp: Register,
     first_var: Register,
     next_register: Register,
-    /// Those that are waiting for their label's place.
+    /// The jumps whose label has no position yet.
     jumps: HashMap<Label, Vec<usize>>,
     endings: Vec<usize>,
 }
 
-impl Writer<'_> {
+impl Flattener<'_> {
     fn here(&self) -> usize {
         self.code.instructions.len()
     }
@@ -227,7 +228,7 @@ impl Writer<'_> {
         temps.iter().filter_map(|temp| register_of(self.value(*temp))).collect()
     }
 
-    fn spare(&mut self) -> Register {
+    fn new_register(&mut self) -> Register {
         self.next_register += 1;
         self.next_register - 1
     }
@@ -242,54 +243,57 @@ impl Writer<'_> {
         self.first_temp = self.next_register;
         self.first_var = self.first_temp + function.temps;
         self.next_register = self.first_var + function.vars.len() as Register;
-        let (first, entries) = (self.here(), &self.program.entries);
-        if id == entries[self.parts.opening].0 {
-            self.code.start = self.push(Instruction::Rest(Rest::Start));
-        } else if id == entries[self.parts.closing].0 {
-            self.code.closing = id;
-            let verdict = self.spare();
-            self.push(Instruction::Rest(Rest::Ended));
-            self.push(Instruction::Load(verdict, self.cell(self.parts.verdict, Val::Int(0))));
-            self.push(Instruction::Verdict(Val::Temp(verdict, Ty::Int)));
+        let first = self.here();
+        let entries = &self.program.entries;
+        if id == entries[self.interface.start_entry.0].0 {
+            self.code.start = self.push(Instruction::Checkpoint(Checkpoint::Start));
+        } else if id == entries[self.interface.score_entry.0].0 {
+            self.code.score_entry = id;
+            let outcome = self.new_register();
+            self.push(Instruction::Checkpoint(Checkpoint::Ended));
+            self.push(Instruction::Load(outcome, self.cell(self.interface.outcome, Val::Int(0))));
+            self.push(Instruction::Outcome(Val::Temp(outcome, Ty::Int)));
         }
         self.block(&function.body);
         self.push(Instruction::Return(function.results.iter().map(|ty| Val::zero(*ty)).collect()));
         self.code.routines.push(Routine {
-            places: first..self.here(),
+            span: first..self.here(),
             registers: self.first_temp..self.next_register,
             parameters: self.registers(&function.parameters),
         });
     }
 
-    fn place(&mut self, label: Label) {
+    fn bind_label(&mut self, label: Label) {
         let here = self.here();
-        for at in self.jumps.remove(&label).unwrap_or_default() {
-            self.code.instructions[at] = Instruction::Jump(here);
+        for position in self.jumps.remove(&label).unwrap_or_default() {
+            self.code.instructions[position] = Instruction::Jump(here);
         }
     }
 
-    /// Writes blocks that each fall out of the whole, and gives where they begin.
+    /// Writes blocks that all join at the end, and returns the position of each.
     fn arms<'b>(&mut self, arms: impl Iterator<Item = (Option<Label>, &'b Block)>) -> Vec<usize> {
-        let (mut starts, mut leaves) = (Vec::new(), Vec::new());
+        let mut starts = Vec::new();
+        let mut leaves = Vec::new();
         for (label, arm) in arms {
             if !starts.is_empty() {
-                leaves.push(self.push(Instruction::Nothing));
+                leaves.push(self.push(Instruction::Nop));
             }
-            label.into_iter().for_each(|label| self.place(label));
+            label.into_iter().for_each(|label| self.bind_label(label));
             starts.push(self.here());
             self.block(arm);
         }
         let end = self.here();
-        leaves.into_iter().for_each(|at| self.code.instructions[at] = Instruction::Leave(end));
+        leaves.into_iter().for_each(|position| self.code.instructions[position] = Instruction::Leave(end));
         starts
     }
 
     fn branch<'b>(&mut self, index: Val, arms: impl Iterator<Item = &'b Block>) {
-        let at = self.push(Instruction::Nothing);
-        let outer = self.parent.replace(at);
+        let position = self.push(Instruction::Nop);
+        let outer = self.parent.replace(position);
         let arms = self.arms(arms.map(|arm| (None, arm)));
         self.parent = outer;
-        self.code.instructions[at] = Instruction::Branch { index: self.value(index), arms, end: self.here() };
+        self.code.instructions[position] =
+            Instruction::Branch { index: self.value(index), arms, end: self.here() };
     }
 
     fn block(&mut self, block: &Block) {
@@ -302,10 +306,10 @@ impl Writer<'_> {
                 Stmt::Declare(var, value) | Stmt::Set(var, value) => {
                     self.push(Instruction::Copy(self.first_var + var.0 as Register, self.value(*value)));
                 }
-                Stmt::Store(array, ..) if *array == self.parts.clock => {}
+                Stmt::Store(array, ..) if *array == self.interface.clock => {}
                 Stmt::Store(array, index, value) => {
-                    if let Some(at) = index.index().filter(|_| *array == self.parts.observed) {
-                        self.push(Instruction::Observe(at, self.value(*value)));
+                    if let Some(position) = index.index().filter(|_| *array == self.interface.observed) {
+                        self.push(Instruction::Observe(position, self.value(*value)));
                     }
                     self.push(Instruction::Store(self.cell(*array, *index), self.value(*value)));
                 }
@@ -324,20 +328,20 @@ impl Writer<'_> {
                     self.branch(*condition, [otherwise, then].into_iter())
                 }
                 Stmt::Switch(index, arms) => self.branch(*index, arms.iter()),
-                Stmt::Exits(body, arms) => {
+                Stmt::Labeled(body, arms) => {
                     let arms = arms.iter().map(|(label, arm)| (Some(*label), arm));
                     self.arms([(None, body)].into_iter().chain(arms));
                 }
                 Stmt::Loop(label, body) => {
                     let head = self.here();
                     self.block(body);
-                    self.place(*label);
-                    self.push(Instruction::Gather);
+                    self.bind_label(*label);
+                    self.push(Instruction::Merge);
                     self.push(Instruction::Jump(head));
                 }
                 Stmt::Jump(label) => {
-                    let at = self.push(Instruction::Nothing);
-                    self.jumps.entry(*label).or_default().push(at);
+                    let position = self.push(Instruction::Nop);
+                    self.jumps.entry(*label).or_default().push(position);
                 }
                 Stmt::Call { function, arguments, results } => {
                     self.push(Instruction::Call {
@@ -348,16 +352,16 @@ impl Writer<'_> {
                     });
                 }
                 Stmt::Return(values) => _ = self.push(Instruction::Return(self.values(values))),
-                Stmt::Stop(exit) if *exit == self.parts.ended => {
-                    let at = self.push(Instruction::Nothing);
-                    self.endings.push(at);
+                Stmt::Stop(exit) if *exit == self.interface.end_exit => {
+                    let position = self.push(Instruction::Nop);
+                    self.endings.push(position);
                 }
                 Stmt::Stop(exit) => _ = self.push(Instruction::Halt(Halt::Stopped(*exit))),
                 Stmt::Require(condition, exit) => {
                     self.push(Instruction::Require(self.value(*condition), *exit));
                 }
-                Stmt::Note(id, _) => _ = self.push(Instruction::Rest(Rest::Note(*id as u32))),
-                Stmt::Traffic(_) => {}
+                Stmt::Trace(id, _) => _ = self.push(Instruction::Checkpoint(Checkpoint::Trace(*id))),
+                Stmt::Profile(_) => {}
             }
         }
     }
@@ -369,14 +373,14 @@ impl Writer<'_> {
             Op::Binary(op, a, b) => Instruction::Binary(to, *op, value(a), value(b)),
             Op::Select(condition, a, b) => Instruction::Select(to, value(condition), value(a), value(b)),
             Op::Get(var) => Instruction::Copy(to, Val::Temp(self.first_var + var.0 as Register, ty)),
-            Op::Load(array, _) if *array == self.parts.clock => Instruction::Clock(to, None),
+            Op::Load(array, _) if *array == self.interface.clock => Instruction::Clock(to, None),
             Op::Load(array, index) => Instruction::Load(to, self.cell(*array, *index)),
             Op::Running(timer, index) => Instruction::Running(to, self.cell(*timer, *index)),
             Op::Draw(Draw::Below(bound)) => Instruction::Draw(to, Draw::Below(value(bound))),
             Op::Draw(Draw::Chance(odds)) => Instruction::Draw(to, Draw::Chance(value(odds))),
             Op::Draw(Draw::Choose(weights)) => Instruction::Draw(to, Draw::Choose(self.values(weights))),
             Op::Draw(draw @ (Draw::Uniform | Draw::ChooseFrom(_))) => Instruction::Draw(to, draw.clone()),
-            Op::Ask(_) => Instruction::Halt(Halt::Asks),
+            Op::Ask(_) => Instruction::Halt(Halt::AsksHost),
             Op::DrawIf(..) => unreachable!("only a pass writes one, and no pass runs before solving"),
         }
     }

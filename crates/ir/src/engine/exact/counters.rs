@@ -1,45 +1,47 @@
-//! Finds the counters: arrays that are only added to, until the closing reports something linear in them.
-//! The mean of that is its value at their means, so branches that differ in counters alone can merge.
+//! Finds the counters: arrays that are only added to, and of which the scoring entry reports only linear
+//! functions. The mean of a linear function is its value at the mean, so branches that differ only in
+//! counters can merge.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::code::{Code, Instruction, Register, register_of};
 use crate::{ArrayId, Binary, Program, Purpose, Ty, Unary, Val};
 
-/// A bound on a number's size that is at least this is there for overflow, and is no part of the game.
+/// A comparison with a bound this large is an overflow check, not a rule of the game.
 const OVERFLOW: f64 = 1e50;
 
 #[derive(Default)]
 pub struct Counters {
     pub arrays: Vec<ArrayId>,
-    /// The observations of which only the mean is right.
+    /// The observations of which only the mean is exact.
     pub averaged: BTreeSet<usize>,
     registers: HashSet<Register>,
 }
 
-/// How a register depends on the array in question.
+/// How a register depends on the candidate array.
 #[derive(Clone, Copy, PartialEq)]
 enum Form {
-    /// The cell at this index, plus something.
+    /// The cell at this index, plus a value that does not depend on the array.
     Sum(Val),
     Linear,
-    Size,
-    /// Whether it has not overflowed.
-    Fits,
+    Magnitude,
+    /// The result of an overflow check.
+    OverflowCheck,
 }
 
 pub fn find(program: &Program, code: &Code) -> Counters {
-    let (readers, mut counters) = (code.readers(), Counters::default());
+    let readers = code.readers();
+    let mut counters = Counters::default();
     let written: BTreeSet<_> =
         code.instructions.iter().filter_map(|instruction| Some(instruction.cell_written()?.array)).collect();
     for array in written {
-        let own = &program.arrays[array.0];
-        if own.purpose != Purpose::State || own.ty != Ty::Num {
+        let declared = &program.arrays[array.0];
+        if declared.purpose != Purpose::State || declared.ty != Ty::Num {
             continue;
         }
-        let mut trial = Trial { code, array, others: &counters.registers, forms: HashMap::new() };
-        if let Some(averaged) = trial.observations(&readers) {
-            let forms = trial.forms;
+        let mut candidate = Candidate { code, array, others: &counters.registers, forms: HashMap::new() };
+        if let Some(averaged) = candidate.observations(&readers) {
+            let forms = candidate.forms;
             counters.arrays.push(array);
             counters.averaged.extend(averaged);
             counters.registers.extend(forms.into_keys());
@@ -48,7 +50,7 @@ pub fn find(program: &Program, code: &Code) -> Counters {
     counters
 }
 
-struct Trial<'a> {
+struct Candidate<'a> {
     code: &'a Code,
     array: ArrayId,
     /// The registers that depend on the counters found so far.
@@ -56,25 +58,28 @@ struct Trial<'a> {
     forms: HashMap<Register, Form>,
 }
 
-impl Trial<'_> {
-    /// Those that depend on the array, if it is a counter.
+impl Candidate<'_> {
+    /// Returns the observations that depend on the array, or `None` if the array is not a counter.
     fn observations(&mut self, readers: &[Vec<usize>]) -> Option<Vec<usize>> {
-        let (instructions, mut averaged) = (&self.code.instructions, Vec::new());
-        let mut waiting: Vec<_> =
-            (0..instructions.len()).filter(|at| instructions[*at].array_read() == Some(self.array)).collect();
-        while let Some(place) = waiting.pop() {
-            let instruction = &instructions[place];
+        let instructions = &self.code.instructions;
+        let mut averaged = Vec::new();
+        let mut worklist: Vec<_> = (0..instructions.len())
+            .filter(|index| instructions[*index].array_read() == Some(self.array))
+            .collect();
+        while let Some(pc) = worklist.pop() {
+            let instruction = &instructions[pc];
             match *instruction {
-                Instruction::Observe(at, value) if self.is_linear(value) => averaged.push(at),
-                Instruction::Require(condition, _) if self.form(condition) == Some(Form::Fits) => {}
+                Instruction::Observe(index, value) if self.is_linear(value) => averaged.push(index),
+                Instruction::Require(condition, _) if self.form(condition) == Some(Form::OverflowCheck) => {}
                 Instruction::Store(cell, _) if cell.array == self.array => {}
                 _ => {
-                    let (result, form) = (instruction.result()?, self.result(instruction)?);
-                    if form == Form::Linear && self.code.routine_at(place) != self.code.closing {
+                    let result = instruction.result()?;
+                    let form = self.result(instruction)?;
+                    if form == Form::Linear && self.code.routine_at(pc) != self.code.score_entry {
                         return None;
                     }
                     if self.forms.insert(result, form) != Some(form) {
-                        waiting.extend(&readers[result as usize]);
+                        worklist.extend(&readers[result as usize]);
                     }
                 }
             }
@@ -96,28 +101,33 @@ impl Trial<'_> {
         matches!(self.form(value), Some(Form::Sum(_) | Form::Linear))
     }
 
-    /// Whether it depends on no counter.
-    fn is_free(&self, value: Val) -> bool {
-        self.form(value).is_none() && register_of(value).is_none_or(|own| !self.others.contains(&own))
+    /// Returns whether the value depends on no counter.
+    fn is_independent(&self, value: Val) -> bool {
+        self.form(value).is_none()
+            && register_of(value).is_none_or(|register| !self.others.contains(&register))
     }
 
-    /// Nothing if the mean of its operands does not give the mean of its result.
+    /// Returns `None` if the means of the operands do not determine the mean of the result.
     fn result(&self, instruction: &Instruction) -> Option<Form> {
         let can_add = |value| self.form(value).is_none() || self.is_linear(value);
         let linear_if = |holds: bool| holds.then_some(Form::Linear);
         match *instruction {
             Instruction::Load(_, cell) if self.form(cell.index).is_none() => Some(Form::Sum(cell.index)),
             Instruction::Copy(_, a) | Instruction::Unary(_, Unary::Negate, a) => linear_if(self.is_linear(a)),
-            Instruction::Unary(_, Unary::IsFinite, a) if self.is_linear(a) => Some(Form::Fits),
-            Instruction::Unary(_, Unary::Abs, a) if self.is_linear(a) => Some(Form::Size),
-            Instruction::Select(_, test, a, b) => linear_if(self.is_free(test) && can_add(a) && can_add(b)),
+            Instruction::Unary(_, Unary::IsFinite, a) if self.is_linear(a) => Some(Form::OverflowCheck),
+            Instruction::Unary(_, Unary::Abs, a) if self.is_linear(a) => Some(Form::Magnitude),
+            Instruction::Select(_, test, a, b) => {
+                linear_if(self.is_independent(test) && can_add(a) && can_add(b))
+            }
             Instruction::Binary(_, op, a, b) => match (op, self.form(a), self.form(b)) {
                 (Binary::Add | Binary::Sub, Some(sum @ Form::Sum(_)), None)
                 | (Binary::Add, None, Some(sum @ Form::Sum(_))) => Some(sum),
                 (Binary::Add | Binary::Sub, ..) => linear_if(can_add(a) && can_add(b)),
-                (Binary::Mul, None, _) => linear_if(self.is_free(a) && self.is_linear(b)),
-                (Binary::Mul | Binary::Div, ..) => linear_if(self.is_linear(a) && self.is_free(b)),
-                (Binary::Le, Some(Form::Size), _) if matches!(b, Val::Num(OVERFLOW..)) => Some(Form::Fits),
+                (Binary::Mul, None, _) => linear_if(self.is_independent(a) && self.is_linear(b)),
+                (Binary::Mul | Binary::Div, ..) => linear_if(self.is_linear(a) && self.is_independent(b)),
+                (Binary::Le, Some(Form::Magnitude), _) if matches!(b, Val::Num(OVERFLOW..)) => {
+                    Some(Form::OverflowCheck)
+                }
                 _ => None,
             },
             _ => None,

@@ -1,55 +1,55 @@
-//! Runs a program down every branch of its chance, rather than drawing, and merges the branches that
-//! have come to the same place with the same future.
+//! The exact engine follows every result of every draw instead of sampling one, and merges branches that
+//! reach the same point with the same live values.
 //!
-//! The program rests at each `Note`. A state is such a rest, with all that is live there. It leaves
+//! Each `Stmt::Trace` is a checkpoint. A state is a checkpoint with the values that are live there. It leaves
 //! out two things that the host keeps: the clock, and the counters, of which only the means matter.
 
-mod brancher;
 mod clock;
 mod code;
 mod counters;
-mod crowd;
-mod live;
+mod explorer;
+mod liveness;
+mod merge_point;
 mod processor;
 mod relevance;
-mod site;
+mod state_set;
 
-pub use brancher::{Brancher, Step};
-pub use crowd::Interner;
+pub use explorer::{Explorer, Step};
+pub use state_set::Interner;
 
-use crate::{ArrayId, Exit};
+use crate::{ArrayId, EntryId, Exit, TraceId};
 
-/// What the host makes of a program's parts.
+/// The entries and arrays that have a special meaning to the host.
 #[derive(Clone, Copy)]
-pub struct Parts {
-    /// The entry that it begins with.
-    pub opening: usize,
-    /// When it stops with this exit, it rests and then goes on with `closing`.
-    pub ended: Exit,
-    pub closing: usize,
-    /// Read when it has ended.
-    pub verdict: ArrayId,
-    /// Each store to it is told to the host. Only `closing` makes them.
+pub struct HostInterface {
+    /// The entry that runs first.
+    pub start_entry: EntryId,
+    /// A stop with this exit is a checkpoint, after which `score_entry` runs.
+    pub end_exit: Exit,
+    pub score_entry: EntryId,
+    /// The cell that holds the outcome once the program has ended.
+    pub outcome: ArrayId,
+    /// Each store to this array is reported to the host. Only `score_entry` may store to it.
     pub observed: ArrayId,
-    /// A cell that the host keeps and that only goes up. The program's stores to it are dropped, and
-    /// it holds no copy of it across a rest.
+    /// A cell that the host keeps, and that only increases. The program's stores to it are dropped, and the
+    /// program must not keep a copy of it across a checkpoint.
     pub clock: ArrayId,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Rest {
+pub enum Checkpoint {
     Start,
-    Note(u32),
+    Trace(TraceId),
     Ended,
 }
 
 /// Why not every branch could be followed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Halt {
-    /// A branch stopped with an exit that is not `Parts::ended`.
+    /// A branch stopped with an exit that is not `HostInterface::end_exit`.
     Stopped(Exit),
-    Continuous,
-    Asks,
+    ContinuousDraw,
+    AsksHost,
     OutOfMemory,
     OutOfTime,
 }

@@ -1,22 +1,22 @@
-//! Runs one branch, as far as it goes without chance.
+//! Runs one branch until it reaches a draw, the end of a loop or a checkpoint.
 
 use super::code::{Cell, Code, Instruction, Register};
 use super::{Halt, clock};
 use crate::{Ty, Val, binary, unary};
 
-/// What the branches of one step add up to, apart from where they end.
+/// The totals over all the branches of one step.
 #[derive(Default)]
-pub struct Record {
-    /// By word of memory, the mean of what was added to a tally.
+pub struct StepRecord {
+    /// The mean amount added to each tally, indexed by its address.
     sums: Vec<f64>,
     tallied: Vec<usize>,
-    pub verdict: Option<u64>,
-    /// The last time at which the step would go as it did.
-    pub holds_until: u32,
+    pub outcome: Option<u64>,
+    /// The last value of the clock for which the step has the same result.
+    pub valid_until: u32,
 }
 
-impl Record {
-    /// Each word that was tallied, with its mean.
+impl StepRecord {
+    /// Returns the address of each tally that was added to, with the mean amount.
     pub fn tallies(&self) -> impl Iterator<Item = (usize, f64)> {
         self.tallied.iter().map(|word| (*word, self.sums[*word]))
     }
@@ -24,7 +24,8 @@ impl Record {
     pub(super) fn clear(&mut self, words: usize) {
         self.sums.resize(words, 0.0);
         self.tallied.drain(..).for_each(|word| self.sums[word] = 0.0);
-        (self.verdict, self.holds_until) = (None, u32::MAX);
+        self.outcome = None;
+        self.valid_until = u32::MAX;
     }
 
     fn tally(&mut self, word: usize, amount: f64) {
@@ -37,36 +38,36 @@ impl Record {
     }
 }
 
-/// Is told the number of an observation, its value and the probability of that.
+/// Receives the index of an observation, its value, and the probability of that value.
 pub type Observer<'a> = &'a mut dyn FnMut(usize, f64, f64);
 
 pub struct Processor {
-    /// The arrays, then the registers of each open call.
+    /// The arrays, followed by the registers of each active call.
     pub memory: Vec<u64>,
     pub first_register: usize,
-    /// The place of each open call.
+    /// The position of each active call.
     pub calls: Vec<usize>,
-    /// Where register 0 would be, given where those of the innermost call are.
+    /// Added to a register of the innermost call, this gives its address. The sum wraps around.
     pub frame: usize,
     pub time: u32,
     pub operations: u64,
-    pub most_operations: u64,
-    pub most_words: usize,
-    pub record: Record,
-    /// Values on their way between two calls.
+    pub max_operations: u64,
+    pub max_words: usize,
+    pub record: StepRecord,
+    /// The arguments or results that are being passed.
     pub passed: Vec<u64>,
 }
 
 impl Processor {
     #[inline]
-    pub fn word_of(&self, register: Register) -> usize {
+    pub fn address_of(&self, register: Register) -> usize {
         self.frame.wrapping_add(register as usize)
     }
 
     #[inline]
     pub fn bits(&self, value: Val) -> u64 {
         match value {
-            Val::Temp(register, _) => self.memory[self.word_of(register)],
+            Val::Temp(register, _) => self.memory[self.address_of(register)],
             Val::Int(n) => n as u64,
             Val::Num(x) => x.to_bits(),
         }
@@ -79,7 +80,7 @@ impl Processor {
 
     #[inline]
     pub fn set(&mut self, register: Register, bits: u64) {
-        let word = self.word_of(register);
+        let word = self.address_of(register);
         self.memory[word] = bits;
     }
 
@@ -95,12 +96,12 @@ impl Processor {
         }
     }
 
-    /// Makes a routine the innermost, with its registers from this word on.
+    /// Makes a routine the innermost call, with its registers starting at `first_word`.
     pub fn enter(&mut self, code: &Code, routine: usize, first_word: usize) -> Result<(), Halt> {
         let registers = &code.routines[routine].registers;
         self.frame = first_word.wrapping_sub(registers.start as usize);
         let end = first_word + registers.len();
-        if end > self.most_words {
+        if end > self.max_words {
             return Err(Halt::OutOfMemory);
         }
         self.memory.resize(self.memory.len().max(end), 0);
@@ -115,14 +116,14 @@ impl Processor {
     }
 
     fn receive(&mut self, registers: &[Register]) {
-        registers.iter().enumerate().for_each(|(at, register)| self.set(*register, self.passed[at]));
+        registers.iter().enumerate().for_each(|(index, register)| self.set(*register, self.passed[index]));
     }
 
-    /// Gives the place of the draw, the end of a loop or the rest that it comes to: nothing if it returns.
+    /// Returns the position at which the branch is suspended, or `None` if it returns from its entry.
     pub fn run(
         &mut self,
         code: &Code,
-        mut place: usize,
+        mut pc: usize,
         probability: f64,
         observe: Observer,
     ) -> Result<Option<usize>, Halt> {
@@ -131,11 +132,11 @@ impl Processor {
             result.and_then(Val::bits).expect("the builder gives each operation operands of its type")
         };
         loop {
-            let instruction = &code.instructions[place];
-            place += 1;
+            let instruction = &code.instructions[pc];
+            pc += 1;
             self.operations += 1;
             match instruction {
-                Nothing => {}
+                Nop => {}
                 Copy(to, value) => self.set(*to, self.bits(*value)),
                 Unary(to, op, a) => self.set(*to, bits(unary(*op, self.value(*a)))),
                 Binary(to, op, a, b) => self.set(*to, bits(binary(*op, self.value(*a), self.value(*b)))),
@@ -145,21 +146,21 @@ impl Processor {
                 Load(to, cell) => self.set(*to, self.memory[self.word(cell)]),
                 Running(to, cell) => self.set(*to, (self.memory[self.word(cell)] != 0).into()),
                 Clock(to, thresholds) => {
-                    let until = clock::holds_until(thresholds.as_deref(), self.time);
-                    self.record.holds_until = self.record.holds_until.min(until);
+                    let until = clock::valid_until(thresholds.as_deref(), self.time);
+                    self.record.valid_until = self.record.valid_until.min(until);
                     self.set(*to, self.time.into());
                 }
                 Store(cell, value) => {
                     let word = self.word(cell);
                     self.memory[word] = match self.value(*value) {
-                        // Nothing can tell the two zeros apart.
+                        // No program can tell -0 from 0, so states must not differ by it.
                         Val::Num(x) => (x + 0.0).to_bits(),
                         _ => self.bits(*value),
                     };
                 }
                 Tally(cell, amount) => self.record.tally(self.word(cell), probability * self.number(*amount)),
-                Observe(at, value) => observe(*at, self.number(*value), probability),
-                Verdict(value) => self.record.verdict = Some(self.bits(*value)),
+                Observe(position, value) => observe(*position, self.number(*value), probability),
+                Outcome(value) => self.record.outcome = Some(self.bits(*value)),
                 Tick(cell) => {
                     let word = self.word(cell);
                     self.memory[word] = self.memory[word].saturating_sub(1);
@@ -168,37 +169,37 @@ impl Processor {
                     let timers = &mut self.memory[cell.first as usize..][..=cell.mask as usize];
                     timers.iter_mut().for_each(|left| *left = left.saturating_sub(1));
                 }
-                Branch { index, arms, .. } => place = arms[(self.bits(*index) as usize).min(arms.len() - 1)],
-                Jump(_) | Call { .. } if self.operations > self.most_operations => {
+                Branch { index, arms, .. } => pc = arms[(self.bits(*index) as usize).min(arms.len() - 1)],
+                Jump(_) | Call { .. } if self.operations > self.max_operations => {
                     return Err(self::Halt::OutOfTime);
                 }
-                Leave(to) | Jump(to) => place = *to,
+                Leave(to) | Jump(to) => pc = *to,
                 Call { caller, callee, arguments, .. } => {
                     self.pass(arguments);
-                    self.calls.push(place - 1);
-                    self.enter(code, *callee, self.word_of(code.routines[*caller].registers.end))?;
+                    self.calls.push(pc - 1);
+                    self.enter(code, *callee, self.address_of(code.routines[*caller].registers.end))?;
                     self.receive(&code.routines[*callee].parameters);
-                    place = code.routines[*callee].places.start;
+                    pc = code.routines[*callee].span.start;
                 }
                 Return(values) => {
                     let Some(call) = self.calls.pop() else { return Ok(None) };
                     let Call { caller, callee, results, .. } = &code.instructions[call] else {
-                        unreachable!("only a call opens one")
+                        unreachable!("the call stack holds only calls")
                     };
                     self.pass(values);
-                    let own_first = self.word_of(code.routines[*callee].registers.start);
-                    self.frame = own_first.wrapping_sub(code.routines[*caller].registers.end as usize);
+                    let callee_first = self.address_of(code.routines[*callee].registers.start);
+                    self.frame = callee_first.wrapping_sub(code.routines[*caller].registers.end as usize);
                     self.receive(results);
-                    place = call + 1;
+                    pc = call + 1;
                 }
                 Require(condition, _) if self.bits(*condition) != 0 => {}
                 Require(_, exit) => return Err(self::Halt::Stopped(*exit)),
                 Halt(halt) => return Err(*halt),
-                End(rest) => {
+                End(checkpoint) => {
                     self.calls.clear();
-                    return Ok(Some(*rest));
+                    return Ok(Some(*checkpoint));
                 }
-                Draw(..) | Gather | Rest(_) => return Ok(Some(place - 1)),
+                Draw(..) | Merge | Checkpoint(_) => return Ok(Some(pc - 1)),
             }
         }
     }

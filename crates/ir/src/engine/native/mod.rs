@@ -14,24 +14,26 @@ use cranelift_codegen::settings::{self, Configurable};
 use cranelift_frontend::FunctionBuilderContext;
 use cranelift_jit::{ArenaMemoryProvider, JITBuilder, JITModule};
 use cranelift_module::{FuncId, Module, default_libcall_names};
-use function::Shared;
+use function::ModuleContext;
 use skirmish_base::limits::NATIVE_OPERATIONS;
 use skirmish_base::number::grouped;
 
-use super::{Host, Polish};
+use super::{Host, OptLevel};
 use crate::verify::{verify, verify_stack};
-use crate::{Exit, Function, Layout, Program, Ty};
+use crate::{EntryId, Exit, Function, Layout, Program, Ty};
 
 type Entry = unsafe extern "C" fn(memory: *mut u64, host: HostPointer) -> u64;
 
-/// Address space, not memory. All functions lie in one arena, so that calls between them stay in reach.
+/// The arena reserves address space, not memory. All functions share it, so that relative calls stay in
+/// range.
 const ARENA_BYTES_PER_STATEMENT: usize = 512;
 const ARENA_BASE_BYTES: usize = 1 << 20;
-/// Of stack, beside the frame: the return address, the frame pointer, the memory and the host.
+/// The stack that a call takes beyond its frame: the return address, the frame pointer and two arguments.
 const CALL_BYTES: usize = 32;
 
 pub struct Code {
-    /// Kept only to be freed. The lock lets threads share what is never touched until then.
+    /// The module is kept only to be freed. The mutex makes `Code` shareable between threads, and is never
+    /// locked.
     module: Mutex<Option<JITModule>>,
     entries: Vec<Entry>,
     memory_words: usize,
@@ -44,7 +46,8 @@ fn machine_type(ty: Ty) -> types::Type {
     }
 }
 
-/// The memory and the host come before a function's own parameters, and its exit before its results.
+/// Pointers to the memory and the host precede a function's parameters, and the exit code precedes its
+/// results.
 fn signature(function: &Function, convention: CallConv) -> Signature {
     let parameters = [Ty::Int, Ty::Int].into_iter().chain(function.parameters.iter().map(|value| value.ty()));
     let results = [Ty::Int].into_iter().chain(function.results.iter().copied());
@@ -59,12 +62,12 @@ fn signature(function: &Function, convention: CallConv) -> Signature {
 fn new_module(
     target: isa::Builder,
     statements: usize,
-    polish: Polish,
+    opt_level: OptLevel,
 ) -> Result<JITModule, Box<dyn std::error::Error>> {
     let mut flags = settings::builder();
     let verifies = if cfg!(debug_assertions) { "true" } else { "false" };
     for (flag, value) in [
-        ("opt_level", if polish == Polish::Fine { "speed" } else { "none" }),
+        ("opt_level", if opt_level == OptLevel::Full { "speed" } else { "none" }),
         ("unwind_info", "false"),
         ("enable_verifier", verifies),
         ("use_colocated_libcalls", "false"),
@@ -101,8 +104,10 @@ fn define(
     for signature in &signatures {
         ids.push(module.declare_anonymous_function(signature)?);
     }
-    let (shared, mut frames) = (Shared::new(program, layout, &ids), Vec::new());
-    let (mut context, mut builder_context) = (module.make_context(), FunctionBuilderContext::new());
+    let shared = ModuleContext::new(program, layout, &ids);
+    let mut frames = Vec::new();
+    let mut context = module.make_context();
+    let mut builder_context = FunctionBuilderContext::new();
     for ((function, id), signature) in program.functions.iter().zip(&ids).zip(signatures) {
         context.func.signature = signature;
         function::translate(function, &shared, module, &mut context.func, &mut builder_context);
@@ -119,14 +124,14 @@ fn define(
 pub fn compile_for(
     target: &str,
     program: &Program,
-    polish: Polish,
+    opt_level: OptLevel,
 ) -> Result<(), Box<dyn std::error::Error>> {
-    let mut module = new_module(isa::lookup_by_name(target)?, program.count(|_| true), polish)?;
+    let mut module = new_module(isa::lookup_by_name(target)?, program.count(|_| true), opt_level)?;
     define(&mut module, program, &Layout::new(program)).map(drop)
 }
 
 impl Code {
-    pub fn compile(program: &Program, layout: &Layout, polish: Polish) -> Result<Code, String> {
+    pub fn compile(program: &Program, layout: &Layout, opt_level: OptLevel) -> Result<Code, String> {
         verify(program, layout)?;
         let statements = program.count(|_| true);
         if statements > NATIVE_OPERATIONS {
@@ -135,7 +140,7 @@ impl Code {
                 grouped(NATIVE_OPERATIONS as u64)
             ));
         }
-        let mut module = new_module(cranelift_native::builder()?, statements, polish)
+        let mut module = new_module(cranelift_native::builder()?, statements, opt_level)
             .map_err(|error| error.to_string())?;
         let ids = define(&mut module, program, layout).map_err(|error| error.to_string())?;
         module.finalize_definitions().map_err(|error| error.to_string())?;
@@ -148,17 +153,17 @@ impl Code {
     }
 
     #[inline]
-    pub fn run(&self, entry: usize, memory: &mut [u64], mut host: &mut dyn Host) -> Exit {
+    pub fn run(&self, entry: EntryId, memory: &mut [u64], mut host: &mut dyn Host) -> Exit {
         assert_eq!(memory.len(), self.memory_words);
         // SAFETY: the code lives as long as `self`. The IR has no pointers, so whatever the scenario:
-        // - The code reaches memory only at the dice, through `function::Translator::address`, which masks
+        // - The code reaches memory only at the generator's state, through `Translator::address`, which masks
         //   every index to its array's length, and by handing one whole array to `calls::choose`. `verify`
         //   saw that the length of each array in use is a power of two, and that it lies in `memory`.
         // - It calls only `calls` and `number`, and its own functions, which `verify` saw to fit each call.
         //   It passes `host` back unchanged. A jump table's index is cut to the table.
-        // - `verify_stack` saw that its deepest calls fit `limits::NESTED_BYTES`. On a smaller stack it still
+        // - `verify_stack` saw that its deepest calls fit `limits::RECURSION_BYTES`. On a smaller stack it still
         //   could not pass the guard page, since large frames are probed.
-        unsafe { self.entries[entry](memory.as_mut_ptr(), (&raw mut host).cast()) as Exit }
+        Exit(unsafe { self.entries[entry.0](memory.as_mut_ptr(), (&raw mut host).cast()) } as u32)
     }
 }
 
@@ -174,12 +179,13 @@ impl Drop for Code {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::engine::Unwatched;
+    use crate::engine::NullHost;
     use crate::{Array, ArrayId, Builder, FunctionId, Op, Purpose, RETURNED, Stmt, Val};
 
     #[test]
     fn an_index_that_is_out_of_range_stays_in_its_array() {
-        let (cells, index) = (ArrayId(0), Val::Temp(0, Ty::Int));
+        let cells = ArrayId(0);
+        let index = Val::Temp(0, Ty::Int);
         let array =
             Array { name: "cells".into(), ty: Ty::Int, purpose: Purpose::State, start: vec![Val::Int(0); 4] };
         // The host answers -1.
@@ -189,17 +195,21 @@ mod tests {
             Stmt::Store(cells, Val::Int(5), Val::Int(9)),
         ];
         let mut program = Builder::default().finish(vec![FunctionId(0)]);
-        (program.arrays, program.functions) =
-            (vec![array; 2], vec![Function { temps: 1, body, ..Function::default() }]);
+        program.arrays = vec![array; 2];
+        program.functions = vec![Function { temps: 1, body, ..Function::default() }];
         let layout = Layout::new(&program);
         let mut memory = layout.start.clone();
         assert_eq!(
-            Code::compile(&program, &layout, Polish::Fine).unwrap().run(0, &mut memory, &mut Unwatched),
+            Code::compile(&program, &layout, OptLevel::Full).unwrap().run(
+                EntryId(0),
+                &mut memory,
+                &mut NullHost
+            ),
             RETURNED
         );
         assert_eq!(memory[..12], [0, 0, 0, 0, 0, 9, 0, 7, 0, 0, 0, 0]);
         assert!(memory[12..].iter().all(|word| *word == 0));
         program.arrays[0].start.pop();
-        assert!(Code::compile(&program, &Layout::new(&program), Polish::Fine).is_err());
+        assert!(Code::compile(&program, &Layout::new(&program), OptLevel::Full).is_err());
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use regex_lite::Regex;
-use skirmish_base::number::{exact_text, tidy};
+use skirmish_base::number::{exact_text, round_to_15_digits};
 
 use super::grid::Cell;
 use super::values::{Marks, is_error, text};
@@ -157,7 +157,7 @@ impl Reading {
         }
         match marks.value(&cell)? {
             Value::Number(share) if text.ends_with('%') => {
-                return Ok(Operand::Formula(format!("{}%", exact_text(tidy(share * 100.0)))));
+                return Ok(Operand::Formula(format!("{}%", exact_text(round_to_15_digits(share * 100.0)))));
             }
             Value::Number(number) => return Ok(Operand::Number(number)),
             Value::Bool(flag) => return Ok(Operand::Number(u8::from(flag).into())),

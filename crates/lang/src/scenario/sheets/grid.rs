@@ -4,7 +4,7 @@ use std::path::Path;
 
 use encoding_rs::Encoding;
 use skirmish_base::limits;
-use skirmish_base::number::{exact_text, grouped, tidy};
+use skirmish_base::number::{exact_text, grouped, round_to_15_digits};
 
 use super::{json, workbook};
 use crate::Files;
@@ -37,7 +37,7 @@ impl Cell {
 
     /// To the digits that a spreadsheet shows.
     pub fn of_number(value: f64) -> Cell {
-        Cell { number: Some(tidy(value)), ..Cell::new(&exact_text(tidy(value))) }
+        Cell { number: Some(round_to_15_digits(value)), ..Cell::new(&exact_text(round_to_15_digits(value))) }
     }
 
     pub fn is_empty(&self) -> bool {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use skirmish_base::number::{exact_text, tidy};
+use skirmish_base::number::{exact_text, round_to_15_digits};
 
 use super::grid::{Cell, Grid};
 use super::values::{self, Marks};
@@ -146,7 +146,7 @@ fn formula(cell: &Cell, path: &str, marks: &Marks, spellings: &Spellings) -> Res
     }
     Ok(match marks.value(cell)? {
         Value::Number(share) if is_bare_share_of_hp(path, cell) => {
-            Value::Text(format!("{}%", exact_text(tidy(share * 100.0))))
+            Value::Text(format!("{}%", exact_text(round_to_15_digits(share * 100.0))))
         }
         value => value,
     })

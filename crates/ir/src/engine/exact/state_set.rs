@@ -1,11 +1,11 @@
-//! Sets of keys, each held once, end to end in one block.
+//! Compact sets of states, and the encoding of the integers in their keys.
 
 use std::hash::{BuildHasher, Hash};
 
 use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 
-/// Numbers its keys from 0, in the order in which they came.
+/// Stores each distinct key once, all in one buffer, and numbers them from 0 in order of insertion.
 #[derive(Default)]
 pub struct Interner<T> {
     items: Vec<T>,
@@ -27,14 +27,14 @@ impl<T: Copy + Eq + Hash> Interner<T> {
         key_at(&self.items, &self.ends, number)
     }
 
-    /// A new key's number is what `len` was.
-    pub fn number(&mut self, key: &[T]) -> usize {
+    /// Returns the key's number, and inserts the key if it is new.
+    pub fn intern(&mut self, key: &[T]) -> usize {
         let Interner { items, ends, numbers } = self;
-        let known = |number: &u32| key_at(items, ends, *number as usize);
+        let key_of = |number: &u32| key_at(items, ends, *number as usize);
         let entry = numbers.entry(
             FxBuildHasher.hash_one(key),
-            |number| known(number) == key,
-            |number| FxBuildHasher.hash_one(known(number)),
+            |number| key_of(number) == key,
+            |number| FxBuildHasher.hash_one(key_of(number)),
         );
         let number = *entry.or_insert(ends.len() as u32).get() as usize;
         if number == ends.len() {
@@ -44,34 +44,35 @@ impl<T: Copy + Eq + Hash> Interner<T> {
         number
     }
 
-    /// With the room that its table needs while it doubles.
+    /// Returns the memory in use, including the room that the table needs while it doubles.
     pub fn bytes(&self) -> usize {
         size_of_val(&self.items[..]) + size_of_val(&self.ends[..]) + 3 * self.numbers.allocation_size()
     }
 }
 
-/// Branches, merged by key. The weights of each are its probability, then that times each counter's mean.
+/// States, merged by key. The weights of a state are its probability, followed by that probability times the
+/// mean of each counter.
 #[derive(Default)]
-pub struct Crowd {
+pub struct StateSet {
     pub keys: Interner<u8>,
     pub weights: Vec<f64>,
 }
 
-/// A larger crowd gives its memory back, since clearing a table takes as long as the table is large.
-const LARGEST_REUSED: usize = 1_024;
+/// A larger set is freed instead of reused, since clearing a table takes time in proportion to its capacity.
+const MAX_REUSED_STATES: usize = 1_024;
 
-impl Crowd {
+impl StateSet {
     pub(super) fn add(&mut self, key: &[u8], probability: f64, means: impl ExactSizeIterator<Item = f64>) {
         let width = 1 + means.len();
-        let first = self.keys.number(key) * width;
+        let first = self.keys.intern(key) * width;
         self.weights.resize(self.keys.len() * width, 0.0);
         self.weights[first] += probability;
         self.weights[first + 1..].iter_mut().zip(means).for_each(|(sum, mean)| *sum += probability * mean);
     }
 
     pub(super) fn clear(&mut self) {
-        if self.keys.len() > LARGEST_REUSED {
-            *self = Crowd::default();
+        if self.keys.len() > MAX_REUSED_STATES {
+            *self = StateSet::default();
         }
         self.keys.items.clear();
         self.keys.ends.clear();
@@ -84,8 +85,8 @@ impl Crowd {
     }
 }
 
-/// Seven bits to a byte, lowest first.
-pub(super) fn put(key: &mut Vec<u8>, mut number: u64) {
+/// Appends a number as LEB128: seven bits in each byte, lowest first.
+pub(super) fn write_varint(key: &mut Vec<u8>, mut number: u64) {
     while number >= 0x80 {
         key.push(number as u8 | 0x80);
         number >>= 7;
@@ -93,11 +94,11 @@ pub(super) fn put(key: &mut Vec<u8>, mut number: u64) {
     key.push(number as u8);
 }
 
-/// The numbers that were `put`.
-pub(super) fn numbers(mut key: &[u8]) -> impl Iterator<Item = u64> {
+/// Decodes the numbers that `write_varint` wrote.
+pub(super) fn read_varints(mut key: &[u8]) -> impl Iterator<Item = u64> {
     std::iter::from_fn(move || {
-        let (own, rest) = key.split_at(key.iter().position(|byte| *byte < 0x80)? + 1);
+        let (encoded, rest) = key.split_at(key.iter().position(|byte| *byte < 0x80)? + 1);
         key = rest;
-        Some(own.iter().rev().fold(0, |number, byte| number << 7 | u64::from(byte & 0x7f)))
+        Some(encoded.iter().rev().fold(0, |number, byte| number << 7 | u64::from(byte & 0x7f)))
     })
 }

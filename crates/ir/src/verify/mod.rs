@@ -1,47 +1,49 @@
-//! What must hold of a program before it becomes machine code. `engine::native::Code::run` argues from it.
+//! Checks a program before it becomes machine code. The safety argument in `engine::native::Code::run` relies
+//! on these checks.
 //!
-//! The rules cover what touches memory or the stack. Any other operation only makes a number from numbers,
-//! and no number is ever used as an address, so a new one needs no rule here.
+//! They cover everything that touches memory or the stack. Any other operation only computes a number, and no
+//! number is used as an address, so a new one needs no rule here.
+
+mod assignment;
 
 use skirmish_base::limits;
 
 use super::*;
 
 /// A cell's offset in bytes has to fit 31 bits.
-const MOST_WORDS: usize = 1 << 28;
+const MAX_WORDS: usize = 1 << 28;
 
-fn demand(holds: bool, fault: &str) -> Result<(), String> {
-    if holds { Ok(()) } else { Err(fault.to_owned()) }
+fn ensure(holds: bool, problem: &str) -> Result<(), String> {
+    if holds { Ok(()) } else { Err(problem.to_owned()) }
 }
 
-/// The error says what is amiss, and where.
+/// The error says what is wrong, and where.
 pub fn verify(program: &Program, layout: &Layout) -> Result<(), String> {
     let words = layout.start.len();
-    demand((Layout::DICE.end..=MOST_WORDS).contains(&words), "its memory is too large to address")?;
+    ensure((Layout::RNG.end..=MAX_WORDS).contains(&words), "its memory is too large to address")?;
     for (id, Array { name, start, .. }) in program.arrays.iter().enumerate() {
         let cells = layout.of(ArrayId(id));
-        let fits = cells.len() == start.len() && Layout::DICE.end <= cells.start && cells.end <= words;
-        demand(start.is_empty() || start.len().is_power_of_two(), "no mask fits its length")
-            .and(demand(fits, "it lies outside the memory"))
-            .map_err(|fault| format!("in the array {name}, {fault}"))?;
+        let fits = cells.len() == start.len() && Layout::RNG.end <= cells.start && cells.end <= words;
+        ensure(start.is_empty() || start.len().is_power_of_two(), "no mask fits its length")
+            .and(ensure(fits, "it lies outside the memory"))
+            .map_err(|problem| format!("in the array {name}, {problem}"))?;
     }
     for entry in &program.entries {
         let function = program.functions.get(entry.0).ok_or("an entry is no function")?;
-        demand(
+        ensure(
             function.parameters.is_empty() && function.results.is_empty(),
             "an entry takes or gives values",
         )?;
     }
     program.functions.iter().try_for_each(|function| {
-        let mut verifier = Verifier { program, function, temps: vec![None; function.temps as usize] };
-        // Operands are listed for passes, which change them.
-        (verifier.assign(&function.parameters).and_then(|()| verifier.block(&mut function.body.clone())))
-            .map_err(|fault| format!("in the function {}, {fault}", function.name))
+        (assignment::verify(function).and_then(|()| Verifier { program, function }.block(&function.body)))
+            .map_err(|problem| format!("in the function {}, {problem}", function.name))
     })
 }
 
-/// `frames` has the bytes of stack that a call of each function takes. Only a function that can lead back to
-/// itself is open more than once, and then once more for each step of `limits::TRIGGER_DEPTH`.
+/// Checks that the deepest chain of calls fits the stack. `frames` has the bytes that a call of each function
+/// takes. Only a recursive function can be on the stack more than once, and `limits::TRIGGER_DEPTH` bounds
+/// how often.
 pub fn verify_stack(program: &Program, frames: &[usize]) -> Result<(), String> {
     let mut calls = Vec::new();
     for (caller, function) in program.functions.iter().enumerate() {
@@ -51,36 +53,36 @@ pub fn verify_stack(program: &Program, frames: &[usize]) -> Result<(), String> {
             }
         });
     }
-    let below = after_a_cycle(frames.len(), calls.iter().copied());
-    let above = after_a_cycle(frames.len(), calls.iter().map(|&(caller, callee)| (callee, caller)));
-    let recursive = (0..frames.len()).filter(|id| below[*id] && above[*id]);
+    let called_from_cycle = reachable_from_cycle(frames.len(), calls.iter().copied());
+    let calls_into_cycle =
+        reachable_from_cycle(frames.len(), calls.iter().map(|&(caller, callee)| (callee, caller)));
+    let recursive = (0..frames.len()).filter(|id| called_from_cycle[*id] && calls_into_cycle[*id]);
     let repeated: usize = recursive.map(|id| frames[id]).sum();
     let deepest = frames.iter().sum::<usize>() + repeated * limits::TRIGGER_DEPTH as usize;
-    demand(deepest <= limits::NESTED_BYTES, "its calls within calls could outgrow the stack")
+    ensure(deepest <= limits::RECURSION_BYTES, "its calls within calls could outgrow the stack")
 }
 
-/// For each node, whether some cycle leads to it.
-fn after_a_cycle(nodes: usize, edges: impl Iterator<Item = (usize, usize)>) -> Vec<bool> {
-    let (mut onward, mut ways_in) = (vec![Vec::new(); nodes], vec![0; nodes]);
+/// Returns, for each node, whether it can be reached from a cycle.
+fn reachable_from_cycle(nodes: usize, edges: impl Iterator<Item = (usize, usize)>) -> Vec<bool> {
+    let mut successors = vec![Vec::new(); nodes];
+    let mut in_degrees = vec![0; nodes];
     for (from, to) in edges {
-        onward[from].push(to);
-        ways_in[to] += 1;
+        successors[from].push(to);
+        in_degrees[to] += 1;
     }
-    let mut free: Vec<_> = (0..nodes).filter(|node| ways_in[*node] == 0).collect();
-    while let Some(node) = free.pop() {
-        for &next in &onward[node] {
-            ways_in[next] -= 1;
-            free.extend((ways_in[next] == 0).then_some(next));
+    let mut sources: Vec<_> = (0..nodes).filter(|node| in_degrees[*node] == 0).collect();
+    while let Some(node) = sources.pop() {
+        for &next in &successors[node] {
+            in_degrees[next] -= 1;
+            sources.extend((in_degrees[next] == 0).then_some(next));
         }
     }
-    ways_in.into_iter().map(|ways| ways > 0).collect()
+    in_degrees.into_iter().map(|degree| degree > 0).collect()
 }
 
 struct Verifier<'a> {
     program: &'a Program,
     function: &'a Function,
-    /// The type of each that has been assigned.
-    temps: Vec<Option<Ty>>,
 }
 
 fn types(values: &[Val]) -> Vec<Ty> {
@@ -88,24 +90,19 @@ fn types(values: &[Val]) -> Vec<Ty> {
 }
 
 impl Verifier<'_> {
-    fn assign(&mut self, temps: &[Val]) -> Result<(), String> {
-        for temp in temps {
-            let Val::Temp(id, ty) = *temp else { return Err("a constant is assigned".into()) };
-            *self.temps.get_mut(id as usize).ok_or("a temp is not declared")? = Some(ty);
-        }
-        Ok(())
-    }
-
     /// The index may be any integer, constant or not, since it is masked.
     fn cell(&self, array: ArrayId, index: Val, ty: Ty) -> Result<&Array, String> {
         let array = self.program.arrays.get(array.0).ok_or("an array is not declared")?;
-        demand(!array.start.is_empty(), "an array is used that a pass has emptied")?;
-        demand(index.ty() == Ty::Int, "an index is not an integer")?;
-        demand(array.ty == ty, "a cell is used as another type").map(|()| array)
+        ensure(!array.start.is_empty(), "an array is used that a pass has emptied")?;
+        ensure(index.ty() == Ty::Int, "an index is not an integer")?;
+        ensure(array.ty == ty, "a cell is used as another type").map(|()| array)
     }
 
     fn var(&self, var: Var, ty: Ty) -> Result<(), String> {
-        demand(self.function.vars.get(var.0).is_some_and(|own| own.ty == ty), "a variable is not declared so")
+        ensure(
+            self.function.vars.get(var.0).is_some_and(|declared| declared.ty == ty),
+            "a variable is not declared so",
+        )
     }
 
     fn op(&self, op: &Op, ty: Ty) -> Result<(), String> {
@@ -116,58 +113,44 @@ impl Verifier<'_> {
             }
             Op::Get(var) => self.var(var, ty),
             Op::Ask(question) => {
-                demand([question.ty(), ty] == [Ty::Int; 2], "the host is asked for no integer")
+                ensure([question.ty(), ty] == [Ty::Int; 2], "the host is asked for no integer")
             }
             Op::Binary(op, a, b) => {
-                let gives = if op.compares() { Ty::Int } else { a.ty() };
-                demand(a.ty() == b.ty() && ty == gives, "an operation mixes types")
+                let result_type = if op.compares() { Ty::Int } else { a.ty() };
+                ensure(a.ty() == b.ty() && ty == result_type, "an operation mixes types")
             }
             Op::Select(condition, a, b) => {
-                demand(types(&[condition, a, b]) == [Ty::Int, ty, ty], "a select mixes types")
+                ensure(types(&[condition, a, b]) == [Ty::Int, ty, ty], "a select mixes types")
             }
             _ => Ok(()),
         }
     }
 
-    fn statement(&mut self, stmt: &Stmt) -> Result<(), String> {
+    fn statement(&self, stmt: &Stmt) -> Result<(), String> {
         match stmt {
-            Stmt::Let(result, op) => self.op(op, result.ty()).and(self.assign(&[*result])),
+            Stmt::Let(result, op) => self.op(op, result.ty()),
             Stmt::Declare(var, value) | Stmt::Set(var, value) => self.var(*var, value.ty()),
             Stmt::Store(array, index, value) | Stmt::Tally(array, index, value) => {
-                demand(self.cell(*array, *index, value.ty())?.purpose != Purpose::Table, "a table is written")
+                ensure(self.cell(*array, *index, value.ty())?.purpose != Purpose::Table, "a table is written")
             }
             Stmt::Switch(index, arms) => {
-                demand(index.ty() == Ty::Int && !arms.is_empty(), "a switch has no arm to take")
+                ensure(index.ty() == Ty::Int && !arms.is_empty(), "a switch has no arm to take")
             }
             Stmt::Call { function, arguments, results } => {
                 let callee = self.program.functions.get(function.0).ok_or("a call is of no function")?;
                 let fits = types(arguments) == types(&callee.parameters) && types(results) == callee.results;
-                demand(fits, "a call does not fit its function").and(self.assign(results))
+                ensure(fits, "a call does not fit its function")
             }
-            Stmt::Return(values) => demand(types(values) == self.function.results, "a return does not fit"),
+            Stmt::Return(values) => ensure(types(values) == self.function.results, "a return does not fit"),
             _ => Ok(()),
         }
     }
 
-    fn block(&mut self, block: &mut Block) -> Result<(), String> {
-        for stmt in block {
-            let mut are_assigned = true;
-            stmt.each_operand(|operand| {
-                if let Val::Temp(id, ty) = *operand {
-                    are_assigned &= self.temps.get(id as usize) == Some(&Some(ty));
-                }
-            });
-            demand(are_assigned, "a temp is read that was not assigned")?;
+    fn block(&self, block: &Block) -> Result<(), String> {
+        block.iter().try_for_each(|stmt| {
             self.statement(stmt)?;
-            let mut verdict = Ok(());
-            stmt.each_block(|inner| {
-                if verdict.is_ok() {
-                    verdict = self.block(inner);
-                }
-            });
-            verdict?;
-        }
-        Ok(())
+            stmt.blocks().try_for_each(|inner| self.block(inner))
+        })
     }
 }
 
@@ -201,14 +184,15 @@ mod tests {
         program
     }
 
-    fn fault(program: &Program) -> String {
+    fn problem(program: &Program) -> String {
         verify(program, &Layout::new(program)).err().unwrap_or_default()
     }
 
     #[test]
     fn a_bad_statement_is_refused_however_deep_it_lies() {
-        let (zero, half) = (Val::Int(0), Val::Num(0.5));
-        assert_eq!(fault(&program(vec![call(1, &[zero], &[NUM]), Stmt::Store(STATE, zero, NUM)])), "");
+        let zero = Val::Int(0);
+        let half = Val::Num(0.5);
+        assert_eq!(problem(&program(vec![call(1, &[zero], &[NUM]), Stmt::Store(STATE, zero, NUM)])), "");
         for (stmt, expected) in [
             (Stmt::Store(ArrayId(2), zero, half), "an array is not declared"),
             (Stmt::Store(STATE, half, half), "an index is not an integer"),
@@ -229,8 +213,9 @@ mod tests {
             (call(1, &[zero], &[INT]), "does not fit"),
             (Stmt::Return(vec![zero]), "does not fit"),
         ] {
-            let found = fault(&program(vec![Stmt::Loop(Label(0), vec![Stmt::If(zero, vec![], vec![stmt])])]));
-            assert!(found.contains(expected), "{found:?} should say {expected:?}");
+            let message =
+                problem(&program(vec![Stmt::Loop(Label(0), vec![Stmt::If(zero, vec![], vec![stmt])])]));
+            assert!(message.contains(expected), "{message:?} should say {expected:?}");
         }
     }
 
@@ -241,17 +226,18 @@ mod tests {
             change(&mut program);
             program
         };
-        assert!(fault(&changed(|own| own.arrays[0].start.truncate(3))).contains("no mask fits"));
-        assert!(fault(&changed(|own| own.arrays[1].start.clear())).contains("emptied"));
-        assert!(fault(&changed(|own| own.entries.push(FunctionId(1)))).contains("takes or gives"));
-        assert!(fault(&changed(|own| own.entries.push(FunctionId(2)))).contains("no function"));
-        let smaller = Layout::new(&changed(|own| own.arrays[1].start.truncate(2)));
+        assert!(problem(&changed(|program| program.arrays[0].start.truncate(3))).contains("no mask fits"));
+        assert!(problem(&changed(|program| program.arrays[1].start.clear())).contains("emptied"));
+        assert!(problem(&changed(|program| program.entries.push(FunctionId(1)))).contains("takes or gives"));
+        assert!(problem(&changed(|program| program.entries.push(FunctionId(2)))).contains("no function"));
+        let smaller = Layout::new(&changed(|program| program.arrays[1].start.truncate(2)));
         assert!(verify(&program(Vec::new()), &smaller).unwrap_err().contains("outside the memory"));
     }
 
     #[test]
     fn only_a_frame_that_can_recur_counts_many_times() {
-        let (plain, large) = (program(vec![call(1, &[Val::Int(0)], &[NUM])]), limits::STACK_BYTES / 100);
+        let plain = program(vec![call(1, &[Val::Int(0)], &[NUM])]);
+        let large = limits::STACK_BYTES / 100;
         assert_eq!(verify_stack(&plain, &[large, large]), Ok(()));
         assert!(verify_stack(&plain, &[16, limits::STACK_BYTES]).is_err());
         let recursive = program(vec![call(0, &[], &[]), call(1, &[Val::Int(0)], &[NUM])]);

@@ -1,4 +1,4 @@
-//! Folds what earlier passes have made constant.
+//! Constant folding, which also sees through tables and variables that never change.
 
 use super::rewrite::{Substitutes, rewrite};
 use crate::evaluate::fold;
@@ -24,12 +24,12 @@ pub fn fold_constants(program: &mut Program) {
             stmt.each_operand(|operand| *operand = substitutes.get(*operand));
             match stmt {
                 Stmt::Let(result, ref op) => {
-                    let known = match *op {
+                    let folded = match *op {
                         Op::Load(array, index) => table_cell(array, index),
                         Op::Get(var) => unchanging[var.0],
                         _ => fold(op),
                     };
-                    known.map_or_else(|| out.push(stmt), |value| substitutes.insert(result, value));
+                    folded.map_or_else(|| out.push(stmt), |value| substitutes.insert(result, value));
                 }
                 Stmt::Declare(var, value) if !is_set[var.0] => unchanging[var.0] = Some(value),
                 Stmt::If(Val::Int(condition), then, otherwise) => {
@@ -43,7 +43,7 @@ pub fn fold_constants(program: &mut Program) {
     }
 }
 
-/// State that nothing writes needs no reset.
+/// Turns state that is never written into a table, which needs no reset and whose loads can be folded.
 fn mark_tables(program: &mut Program) {
     let mut written = vec![false; program.arrays.len()];
     for function in &program.functions {
@@ -57,5 +57,72 @@ fn mark_tables(program: &mut Program) {
         if array.purpose == Purpose::State && !written {
             array.purpose = Purpose::Table;
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::passes::testing::{assert_rewrites, assert_unchanged};
+
+    #[test]
+    fn state_that_is_never_written_is_folded_into_its_uses() {
+        assert_rewrites(
+            fold_constants,
+            "
+            array @armor: Int[2] State = 9, 3
+            fn @main()
+              i0 = @armor[1]
+              i1 = Lt i0, 5
+              if i1
+                trace 0(i0)
+              else
+                trace 1()
+            ",
+            "
+            array @armor: Int[2] Table = 9, 3
+            fn @main()
+              trace 0(3)
+            ",
+        );
+    }
+
+    #[test]
+    fn a_constant_check_is_removed_or_becomes_a_stop() {
+        assert_rewrites(
+            fold_constants,
+            "
+            fn @main()
+              var v0 = 1
+              i0 = v0
+              require i0 else stop 2
+              i1 = Sub i0, 1
+              require i1 else stop 3
+              trace 0()
+            ",
+            "
+            fn @main()
+              stop 3
+            ",
+        );
+    }
+
+    #[test]
+    fn written_state_set_variables_and_inputs_are_not_folded() {
+        assert_unchanged(
+            fold_constants,
+            "
+            array @hp: Int[1] State = 5
+            array @knob: Num[1] Input(1.0, 2.0) = 1.0
+            fn @main()
+              var v0 = 1
+              v0 = 2
+              @hp[0] = 4
+              i0 = v0
+              i1 = @hp[0]
+              n2 = @knob[0]
+              trace 0(i0, i1, n2)
+            ",
+        );
     }
 }

@@ -1,26 +1,26 @@
-//! What is known of each temp at one point in the code, and the cheaper operations that this allows.
+//! What is known about each temp at one point in the code, and the simplifications that follow from it.
 
 use super::bounds::Bounds;
-use super::ranges::EXACT;
+use super::ranges::MAX_EXACT;
 use crate::evaluate::fold;
 use crate::*;
 
-pub enum Cheaper {
+pub enum Simplified {
     Value(Val),
     Op(Op),
 }
 
 pub struct Facts {
-    /// How each temp was computed, if by a pure operation on others.
-    origins: Vec<Option<Op>>,
+    /// The operation that defined each temp, if it is arithmetic or a select.
+    definitions: Vec<Option<Op>>,
     bounds: Vec<Bounds>,
-    /// What the branches that lead here have narrowed, as it was before.
+    /// An undo log of the bounds that branch conditions have narrowed.
     narrowed: Vec<(usize, Bounds)>,
 }
 
 impl Facts {
     pub fn new(temps: usize) -> Facts {
-        Facts { origins: vec![None; temps], bounds: vec![Bounds::ANY; temps], narrowed: Vec::new() }
+        Facts { definitions: vec![None; temps], bounds: vec![Bounds::ANY; temps], narrowed: Vec::new() }
     }
 
     pub fn bounds(&self, value: Val) -> Bounds {
@@ -31,12 +31,12 @@ impl Facts {
         }
     }
 
-    pub fn origin(&self, value: Val) -> Option<&Op> {
-        if let Val::Temp(id, _) = value { self.origins[id as usize].as_ref() } else { None }
+    pub fn definition(&self, value: Val) -> Option<&Op> {
+        if let Val::Temp(id, _) = value { self.definitions[id as usize].as_ref() } else { None }
     }
 
-    fn of_integers(&self, value: Val) -> Option<(Binary, Val, Val)> {
-        match self.origin(value) {
+    fn integer_definition(&self, value: Val) -> Option<(Binary, Val, Val)> {
+        match self.definition(value) {
             Some(&Op::Binary(op, a, b)) if a.ty() == Ty::Int => Some((op, a, b)),
             _ => None,
         }
@@ -45,7 +45,7 @@ impl Facts {
     pub fn define(&mut self, temp: Val, op: &Op, bounds: Bounds) {
         if let Val::Temp(id, _) = temp {
             self.bounds[id as usize] = bounds;
-            self.origins[id as usize] =
+            self.definitions[id as usize] =
                 matches!(op, Op::Unary(..) | Op::Binary(..) | Op::Select(..)).then(|| op.clone());
         }
     }
@@ -71,7 +71,7 @@ impl Facts {
         }
     }
 
-    /// For `forget_since`.
+    /// Returns a position in the undo log, to pass to `forget_since`.
     pub fn mark(&self) -> usize {
         self.narrowed.len()
     }
@@ -81,7 +81,8 @@ impl Facts {
     }
 
     fn narrow(&mut self, value: Val, to: Bounds) {
-        let (old, new) = (self.bounds(value), self.bounds(value).within(to));
+        let old = self.bounds(value);
+        let new = self.bounds(value).intersect(to);
         if let Val::Temp(id, Ty::Int) = value
             && new != old
             && new.low <= new.high
@@ -90,7 +91,7 @@ impl Facts {
         }
     }
 
-    /// `a + gap <= b`.
+    /// Assumes that `a + gap <= b`.
     fn order(&mut self, a: Val, gap: i64, b: Val) {
         self.narrow(a, Bounds { high: self.bounds(b).high.saturating_sub(gap), ..Bounds::ANY });
         self.narrow(b, Bounds { low: self.bounds(a).low.saturating_add(gap), ..Bounds::ANY });
@@ -102,9 +103,10 @@ impl Facts {
             return;
         }
         self.narrow(condition, if truth { before.except(0) } else { Bounds::exactly(0) });
-        // Where the condition cannot remember it, a chain of them could be followed many times over.
+        // Operands are followed only if the bounds record the assumption. Otherwise a chain of conditions
+        // that share operands could take exponential time.
         let is_remembered = self.bounds(condition).truth().is_some();
-        match (self.of_integers(condition), truth) {
+        match (self.integer_definition(condition), truth) {
             (Some((Binary::Lt, a, b)), true) | (Some((Binary::Le, b, a)), false) => self.order(a, 1, b),
             (Some((Binary::Le, a, b)), true) | (Some((Binary::Lt, b, a)), false) => self.order(a, 0, b),
             (Some((op @ (Binary::Eq | Binary::Ne), a, Val::Int(0))), _) => {
@@ -120,85 +122,90 @@ impl Facts {
         }
     }
 
-    /// A condition that is as good for a branch, and whether it is the opposite.
-    pub fn plainest(&self, condition: Val) -> (Val, bool) {
-        match self.of_integers(condition) {
+    /// Strips comparisons with 0 from a condition. Also returns whether the result is negated.
+    pub fn strip_zero_tests(&self, condition: Val) -> (Val, bool) {
+        match self.integer_definition(condition) {
             Some((op @ (Binary::Eq | Binary::Ne), tested, Val::Int(0))) => {
-                let (plainest, is_opposite) = self.plainest(tested);
-                (plainest, is_opposite != (op == Binary::Eq))
+                let (stripped, is_negated) = self.strip_zero_tests(tested);
+                (stripped, is_negated != (op == Binary::Eq))
             }
             _ => (condition, false),
         }
     }
 
-    /// For a truth that is one fixed bit of a word, a test of the word that needs no shift.
+    /// Rewrites `(word >> bit) & 1` as a test that needs no shift.
     pub fn bit_test(&self, truth: Val) -> Option<Op> {
-        let (Binary::And, shifted, Val::Int(1)) = self.of_integers(truth)? else { return None };
-        let (Binary::Shr, word, Val::Int(bit @ 0..31)) = self.of_integers(shifted)? else { return None };
+        let (Binary::And, shifted, Val::Int(1)) = self.integer_definition(truth)? else { return None };
+        let (Binary::Shr, word, Val::Int(bit @ 0..31)) = self.integer_definition(shifted)? else {
+            return None;
+        };
         Some(Op::Binary(Binary::And, word, Val::Int(1 << bit)))
     }
 
-    pub fn cheaper(&self, op: &Op) -> Option<Cheaper> {
-        let constant = || self.bounds_of(op).only().filter(|_| op.is_pure()).map(Val::Int);
+    pub fn simplify(&self, op: &Op) -> Option<Simplified> {
+        let constant = || self.bounds_of(op).constant().filter(|_| op.is_pure()).map(Val::Int);
         if let Some(value) = fold(op).or_else(constant) {
-            return Some(Cheaper::Value(value));
+            return Some(Simplified::Value(value));
         }
         match *op {
-            Op::Binary(op, a, b) if a.ty() == Ty::Int => self.cheaper_binary(op, a, b),
+            Op::Binary(op, a, b) if a.ty() == Ty::Int => self.simplify_binary(op, a, b),
             Op::Binary(op @ (Binary::Lt | Binary::Le), a, b) => {
-                self.without_division(op, a, b).map(Cheaper::Op)
+                self.without_division(op, a, b).map(Simplified::Op)
             }
-            Op::Select(condition, a, b) => self.cheaper_select(condition, a, b),
+            Op::Select(condition, a, b) => self.simplify_select(condition, a, b),
             _ => None,
         }
     }
 
-    fn cheaper_select(&self, condition: Val, a: Val, b: Val) -> Option<Cheaper> {
-        let (own, (plainest, is_opposite)) = (self.bounds(condition), self.plainest(condition));
-        Some(match (own.truth(), a, b) {
-            (Some(truth), ..) => Cheaper::Value(if truth { a } else { b }),
-            (_, Val::Int(1), Val::Int(0)) => Cheaper::Op(Op::Binary(Binary::Ne, condition, b)),
-            (_, Val::Int(0), Val::Int(1)) => Cheaper::Op(Op::Binary(Binary::Eq, condition, a)),
-            (_, _, Val::Int(0)) if a == condition => Cheaper::Value(a),
-            (_, _, Val::Int(0)) if own.is_truth() && self.bounds(a).is_truth() => {
-                Cheaper::Op(Op::Binary(Binary::And, condition, a))
+    fn simplify_select(&self, condition: Val, a: Val, b: Val) -> Option<Simplified> {
+        let condition_bounds = self.bounds(condition);
+        let (stripped, is_negated) = self.strip_zero_tests(condition);
+        Some(match (condition_bounds.truth(), a, b) {
+            (Some(truth), ..) => Simplified::Value(if truth { a } else { b }),
+            (_, Val::Int(1), Val::Int(0)) => Simplified::Op(Op::Binary(Binary::Ne, condition, b)),
+            (_, Val::Int(0), Val::Int(1)) => Simplified::Op(Op::Binary(Binary::Eq, condition, a)),
+            (_, _, Val::Int(0)) if a == condition => Simplified::Value(a),
+            (_, _, Val::Int(0)) if condition_bounds.is_boolean() && self.bounds(a).is_boolean() => {
+                Simplified::Op(Op::Binary(Binary::And, condition, a))
             }
-            _ if is_opposite => Cheaper::Op(Op::Select(plainest, b, a)),
-            _ if plainest != condition => Cheaper::Op(Op::Select(plainest, a, b)),
-            _ => match (self.origin(a), self.origin(b)) {
+            _ if is_negated => Simplified::Op(Op::Select(stripped, b, a)),
+            _ if stripped != condition => Simplified::Op(Op::Select(stripped, a, b)),
+            _ => match (self.definition(a), self.definition(b)) {
                 (Some(&Op::Select(same, a, _)), _) if same == condition => {
-                    Cheaper::Op(Op::Select(same, a, b))
+                    Simplified::Op(Op::Select(same, a, b))
                 }
                 (_, Some(&Op::Select(same, _, b))) if same == condition => {
-                    Cheaper::Op(Op::Select(same, a, b))
+                    Simplified::Op(Op::Select(same, a, b))
                 }
                 _ => return None,
             },
         })
     }
 
-    fn cheaper_binary(&self, op: Binary, a: Val, b: Val) -> Option<Cheaper> {
+    fn simplify_binary(&self, op: Binary, a: Val, b: Val) -> Option<Simplified> {
         use Binary::*;
-        let (x, y) = (self.bounds(a), self.bounds(b));
-        let (value, binary) = (Cheaper::Value, |op, a, b| Cheaper::Op(Op::Binary(op, a, b)));
-        Some(match (op, self.of_integers(a), b) {
+        let x = self.bounds(a);
+        let y = self.bounds(b);
+        let value = Simplified::Value;
+        let binary = |op, a, b| Simplified::Op(Op::Binary(op, a, b));
+        Some(match (op, self.integer_definition(a), b) {
             (Add | Mul | And | Or | Eq | Ne, ..) if a.bits().is_some() => binary(op, b, a),
             (Min, ..) if x.high <= y.low => value(a),
             (Min, ..) if y.high <= x.low => value(b),
             (Max, ..) if y.high <= x.low => value(a),
             (Max, ..) if x.high <= y.low => value(b),
             (And, _, Val::Int(mask)) if x.bits() & !mask == 0 => value(a),
-            (And, Some((And, own, other)), _) if own == b || other == b => value(a),
-            (And, ..) if matches!(self.of_integers(b), Some((And, own, other)) if own == a || other == a) => {
+            (And, Some((And, inner, other)), _) if inner == b || other == b => value(a),
+            (And, ..) if matches!(self.integer_definition(b), Some((And, inner, other)) if inner == a || other == a) => {
                 value(b)
             }
-            (And, Some((And, word, Val::Int(own))), Val::Int(mask)) => {
-                binary(And, word, Val::Int(own & mask))
+            (And, Some((And, word, Val::Int(inner))), Val::Int(mask)) => {
+                binary(And, word, Val::Int(inner & mask))
             }
             (Le, _, Val::Int(0)) if x.low >= 0 => binary(Eq, a, b),
-            (Without, _, Val::Int(mask)) => binary(And, a, Val::Int(!mask)),
+            (AndNot, _, Val::Int(mask)) => binary(And, a, Val::Int(!mask)),
             (Lt, _, _) if a == Val::Int(0) && y.low >= 0 => binary(Ne, b, a),
-            (Ne, _, Val::Int(0)) if x.is_truth() => value(a),
+            (Ne, _, Val::Int(0)) if x.is_boolean() => value(a),
             (Eq, Some((Eq, a, b)), Val::Int(0)) => binary(Ne, a, b),
             (Eq, Some((Ne, a, b)), Val::Int(0)) => binary(Eq, a, b),
             (Eq, Some((Lt, a, b)), Val::Int(0)) => binary(Le, b, a),
@@ -207,32 +214,39 @@ impl Facts {
         })
     }
 
-    /// A quotient by a constant above 0 never falls as its top rises. So comparing it with a constant is
-    /// comparing its top with the least one that tips the comparison, which bisection finds.
+    /// Removes the division from a comparison of `numerator / divisor` with a constant. For a positive
+    /// constant divisor the quotient is monotonic, so bisection can find the smallest numerator that flips
+    /// the comparison.
     fn without_division(&self, op: Binary, a: Val, b: Val) -> Option<Op> {
         let (quotient, is_first) = if b.bits().is_some() { (a, true) } else { (b, false) };
-        let &Op::Binary(Binary::Div, top, Val::Num(divisor @ f64::MIN_POSITIVE..f64::INFINITY)) =
-            self.origin(quotient)?
+        let &Op::Binary(Binary::Div, numerator, Val::Num(divisor @ f64::MIN_POSITIVE..f64::INFINITY)) =
+            self.definition(quotient)?
         else {
             return None;
         };
-        let is_tipped = |top: f64| {
-            let [a, b] = [a, b].map(|side| if side == quotient { Val::Num(top / divisor) } else { side });
+        let is_flipped = |numerator: f64| {
+            let [a, b] =
+                [a, b].map(|side| if side == quotient { Val::Num(numerator / divisor) } else { side });
             binary(op, a, b) == Some((!is_first).into())
         };
-        if is_tipped(0.0) || !is_tipped(EXACT) {
+        if is_flipped(0.0) || !is_flipped(MAX_EXACT) {
             return None;
         }
-        // Doubles from 0 up are in the order of their bits.
-        let (mut low, mut high) = (0, EXACT.to_bits());
+        // Doubles that are not negative have the same order as their bits.
+        let mut low = 0;
+        let mut high = MAX_EXACT.to_bits();
         while high - low > 1 {
             let middle = low.midpoint(high);
-            *if is_tipped(f64::from_bits(middle)) { &mut high } else { &mut low } = middle;
+            *if is_flipped(f64::from_bits(middle)) { &mut high } else { &mut low } = middle;
         }
-        let (top, least) = match self.origin(top) {
+        let (numerator, least) = match self.definition(numerator) {
             Some(&Op::Unary(Unary::ToNum(_), whole)) => (whole, Val::Int(f64::from_bits(high).ceil() as i64)),
-            _ => (top, Val::Num(f64::from_bits(high))),
+            _ => (numerator, Val::Num(f64::from_bits(high))),
         };
-        Some(if is_first { Op::Binary(Binary::Lt, top, least) } else { Op::Binary(Binary::Le, least, top) })
+        Some(if is_first {
+            Op::Binary(Binary::Lt, numerator, least)
+        } else {
+            Op::Binary(Binary::Le, least, numerator)
+        })
     }
 }
