@@ -1,7 +1,7 @@
 use std::fmt;
 
 use anstream::adapter::strip_str;
-use skirmish_lang::diagnostic::{Diagnostic, harmless};
+use skirmish_lang::diagnostic::{Diagnostic, sanitized};
 use skirmish_lang::scenario::Sources;
 
 use crate::report::diagnostics;
@@ -71,7 +71,7 @@ impl fmt::Display for Problem {
             .as_ref()
             .zip(self.line)
             .map_or(String::new(), |(file, line)| format!("{file}:{line}: "));
-        to.write_str(&harmless(&format!("{place}{}; {}", self.message, self.remedy)))
+        to.write_str(&sanitized(&format!("{place}{}; {}", self.message, self.remedy)))
     }
 }
 
@@ -103,7 +103,7 @@ impl Error {
                 problems.push(Problem::new(diagnostic, &error.sources));
                 paragraphs.push(strip_str(&diagnostics::render(diagnostic, &error.sources)).to_string());
             }
-            paragraphs.extend(error.advice.as_deref().map(harmless));
+            paragraphs.extend(error.advice.as_deref().map(sanitized));
         }
         let kind = match inner.kind {
             skirmish_lang::ErrorKind::Input => ErrorKind::Input,

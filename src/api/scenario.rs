@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use skirmish_base::limits;
 use skirmish_lang::WithText;
-use skirmish_lang::scenario::{Assignment, Draft, Override};
+use skirmish_lang::scenario::{Assignment, Document, Override};
 
 use super::call::call;
 use super::{Check, Comparison, Error, ErrorKind, Knob, Options, Problem, Results, Sweep, Value};
@@ -21,7 +21,7 @@ use crate::store::Disk;
 /// override that is wrong is reported when the scenario is validated or played.
 #[derive(Clone)]
 pub struct Scenario {
-    draft: Arc<Draft>,
+    document: Arc<Document>,
     encounter: Option<String>,
     variants: Vec<String>,
     assignments: Vec<Assignment>,
@@ -31,7 +31,7 @@ impl fmt::Debug for Scenario {
     fn fmt(&self, to: &mut fmt::Formatter) -> fmt::Result {
         let overrides = Vec::from_iter(self.selection().overrides.iter().map(ToString::to_string));
         to.debug_struct("Scenario")
-            .field("path", &self.draft.path)
+            .field("path", &self.document.path)
             .field("encounter", &self.encounter)
             .field("overrides", &overrides)
             .finish()
@@ -54,12 +54,12 @@ impl Scenario {
     /// As [`from_toml`](Self::from_toml), as if the text were the file at `path`. That file need not exist.
     pub fn from_toml_at(text: &str, path: impl AsRef<Path>) -> Result<Scenario, Error> {
         let path = path.as_ref();
-        Scenario::read(|| Draft::read(&WithText { path, text, others: &Disk }, path))
+        Scenario::read(|| Document::read(&WithText { path, text, others: &Disk }, path))
     }
 
-    fn read(read: impl FnOnce() -> Result<Draft, skirmish_lang::Error> + Send) -> Result<Scenario, Error> {
-        let draft = Arc::new(on_threads(Some(1), read).map_err(Error::from_inner)?);
-        let scenario = Scenario { draft, encounter: None, variants: Vec::new(), assignments: Vec::new() };
+    fn read(read: impl FnOnce() -> Result<Document, skirmish_lang::Error> + Send) -> Result<Scenario, Error> {
+        let document = Arc::new(on_threads(Some(1), read).map_err(Error::from_inner)?);
+        let scenario = Scenario { document, encounter: None, variants: Vec::new(), assignments: Vec::new() };
         scenario.validate().map(|_| scenario)
     }
 
@@ -122,16 +122,16 @@ impl Scenario {
 
     /// The names of all the file's encounters, in its order.
     pub fn encounters(&self) -> Vec<&str> {
-        self.draft.encounters.iter().map(|encounter| encounter.name.as_str()).collect()
+        self.document.encounters.iter().map(|encounter| encounter.name.as_str()).collect()
     }
 
     /// The names of the file's variants. The first is `base`, which stands for the file as it is.
     pub fn variants(&self) -> Vec<&str> {
-        self.draft.variants()
+        self.document.variants()
     }
 
     fn input(&self) -> Input {
-        Input::Draft(self.draft.clone())
+        Input::Document(self.document.clone())
     }
 
     fn selection(&self) -> Selection {

@@ -8,6 +8,7 @@ use skirmish_analysis::story::{Audience, FUTURES, Ruling};
 use skirmish_base::number::parse_battles;
 use skirmish_ir::Exit;
 use skirmish_lang::Error;
+use skirmish_lang::rules::Rules;
 use skirmish_sim::Moment;
 use skirmish_sim::lower::Pick;
 
@@ -18,7 +19,7 @@ use crate::commands::Input;
 use crate::commands::replay::{PlayRequest, play};
 use crate::report::menu;
 use crate::report::story::Narrator;
-use crate::report::text::{bar, harmless, padded, percent};
+use crate::report::text::{bar, padded, percent, sanitized};
 
 /// Take a team yourself, and choose its moves in the terminal
 #[derive(Args)]
@@ -52,7 +53,7 @@ impl Person {
         self.show("> ");
         let (mut bytes, input) = (Vec::new(), std::io::stdin());
         input.lock().read_until(b'\n', &mut bytes).ok().filter(|read| *read > 0 && self.can_print)?;
-        let typed = harmless(encoding_rs::UTF_8.decode(&bytes).0.trim());
+        let typed = sanitized(encoding_rs::UTF_8.decode(&bytes).0.trim());
         if !input.is_terminal() {
             self.show(&format!("{typed}\n"));
         }
@@ -62,7 +63,7 @@ impl Person {
     fn show_odds(&mut self, moment: &mut Moment, board: &Board) -> Result<(), Exit> {
         let (place, mut notes) = (moment.question.place, Vec::new());
         for pick in moment.options {
-            let share = moment.odds(Some(*pick), FUTURES)?[board.rules.places[place].team];
+            let share = moment.odds(Some(*pick), FUTURES)?[Rules::win(board.rules.places[place].team)];
             notes.push(format!("{} {} to win", padded(&bar(share, 10), 10), percent(share, 0)));
         }
         self.show(&menu::options(board, place, moment.options, Some(&notes)));
@@ -77,7 +78,7 @@ fn meant(typed: &str, options: &[Pick], board: &Board) -> Vec<Pick> {
     }
     let spellings = |pick: &Pick| {
         let names = [board.rules.moves[pick.id].name.clone(), board.move_name(pick.id)];
-        let target = pick.target.map(|place| &board.names[place]);
+        let target = pick.target.map(|place| &board.names[place.index()]);
         let aimed =
             |name: &String| target.map(|target| [format!("{name} {target}"), format!("{name} on {target}")]);
         Vec::from_iter(names.iter().filter_map(aimed).flatten().chain(names.clone()))

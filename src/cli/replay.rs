@@ -12,7 +12,7 @@ use super::terminal::{self, Terminal};
 use crate::commands::Input;
 use crate::commands::replay::{self, Battle, Request, Search};
 use crate::report::story::Narrator;
-use crate::report::text::{harmless, plural};
+use crate::report::text::{plural, sanitized};
 
 /// A battle that is stopped for never ending would otherwise fill the screen for minutes.
 const MOST_LINES: u64 = 200_000;
@@ -86,7 +86,7 @@ impl Replay {
         let replay = match replay::find(&request, &Terminal)? {
             Search::Found(replay) => replay,
             Search::NotFound { searched, noun } => {
-                let question = harmless(&self.question.unwrap_or_default());
+                let question = sanitized(&self.question.unwrap_or_default());
                 terminal::tell(&format!(
                     "`{question}` is true of none of {}. Search further with -n.",
                     plural(searched, noun)

@@ -15,7 +15,7 @@ use super::{Answer, Invocation, summaries};
 use crate::commands::run::{self, Request};
 use crate::report::comparison;
 use crate::report::publish::Finished;
-use crate::report::text::{BOLD, harmless};
+use crate::report::text::{BOLD, sanitized};
 
 const FALSE_ALARMS_WHILE_WATCHING: f64 = 0.01;
 
@@ -74,7 +74,7 @@ fn print_what_moved(
     }
     terminal::summarize(&format!(
         "{BOLD}What moved in {}{BOLD:#}\n{}\n",
-        harmless(&findings.plan.outline.title()),
+        sanitized(&findings.plan.outline.title()),
         comparison::what_moved(&moved[0], terminal::width())
     ))
 }

@@ -19,7 +19,7 @@ use skirmish_lang::scenario::Sources;
 
 use crate::commands::{Completed, Context};
 use crate::report::diagnostics;
-use crate::report::text::{NARROWEST, WIDEST, harmless, plural, shortened};
+use crate::report::text::{NARROWEST, WIDEST, plural, sanitized, shortened};
 use crate::store::folder;
 
 /// A shorter wait needs no bar.
@@ -102,7 +102,7 @@ pub fn tell(text: &str) {
 /// Tells what `--quiet` leaves out. It may have users' words.
 pub fn mention(text: &str) {
     if !is_quiet() {
-        tell(&harmless(text));
+        tell(&sanitized(text));
     }
 }
 
@@ -142,7 +142,7 @@ fn report(problems: &[Diagnostic], sources: &Sources) {
 pub fn complain(error: &Error) {
     for Error { problems, sources, advice, .. } in error.all() {
         report(problems, sources);
-        advice.iter().for_each(|advice| tell(&harmless(advice)));
+        advice.iter().for_each(|advice| tell(&sanitized(advice)));
     }
 }
 
@@ -192,7 +192,7 @@ impl Context for Terminal {
         };
         let style = ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
         let bar = ProgressBar::with_draw_target(total, ProgressDrawTarget::hidden())
-            .with_message(shortened(&harmless(name), 24))
+            .with_message(shortened(&sanitized(name), 24))
             .with_style(style.with_key("rate", rate));
         *locked(&BAR) = Some(bar);
     }

@@ -6,7 +6,7 @@ use skirmish_lang::Error;
 use super::flags::{self, Overrides};
 use super::{Answer, terminal};
 use crate::commands::validate::validate;
-use crate::report::text::{BAD, GOOD, harmless, plural};
+use crate::report::text::{BAD, GOOD, plural, sanitized};
 
 /// Show all of a file's errors, and warn of what is legal but suspect
 #[derive(Args)]
@@ -30,7 +30,7 @@ impl Validate {
                 (0, warnings) => format!("{GOOD}ok{GOOD:#}, with {}", plural(warnings, "warning")),
                 _ => format!("{BAD}{}{BAD:#}", plural(errors, "error")),
             };
-            terminal::summarize(&format!("{}: {verdict}\n", harmless(&file.path.display().to_string())))?;
+            terminal::summarize(&format!("{}: {verdict}\n", sanitized(&file.path.display().to_string())))?;
             if errors > 0 {
                 answer = Answer::Refused;
             }

@@ -7,7 +7,7 @@ use skirmish_analysis::check::{Checked, Outcome, Standard, Suite, has_question};
 use skirmish_analysis::guard::is_chosen;
 use skirmish_analysis::{Effort, Scenario, encounters};
 use skirmish_lang::Error;
-use skirmish_lang::scenario::{Draft, Override};
+use skirmish_lang::scenario::{Document, Override};
 use skirmish_sim::{in_order, other_seed};
 
 use super::inputs::{self, Loaded};
@@ -111,13 +111,13 @@ impl Request {
         effort: &Effort,
         standard: &Standard,
     ) -> Result<Vec<Suite>, Error> {
-        let fights = || files.iter().flat_map(|file| file.fights.iter().map(|fight| (&file.draft, fight)));
+        let fights = || files.iter().flat_map(|file| file.fights.iter().map(|fight| (&file.document, fight)));
         let main = fights().map(|(_, fight)| Suite::new(fight.clone(), earlier, effort, standard));
         // [expect] speaks of all battles, so under a baseline's `--where` it needs a suite of its own.
         let unfiltered = fights()
             .filter(|(_, fight)| has_question(fight.rules()) && !fight.rules().expect.is_empty())
-            .map(|(draft, fight)| {
-                Suite::new(Scenario::new(draft, &fight.overrides, None)?, None, effort, standard)
+            .map(|(document, fight)| {
+                Suite::new(Scenario::new(document, &fight.overrides, None)?, None, effort, standard)
             });
         let mut suites = Error::collect(main.chain(unfiltered))?;
         let fits_nothing =
@@ -130,11 +130,11 @@ impl Request {
         }
         let has_variant =
             self.selection.overrides.iter().any(|change| matches!(change, Override::Variant(_)));
-        for Loaded { draft, .. } in files.iter().filter(|file| !has_variant && !file.fights.is_empty()) {
-            let of_variants = self.variant_suites(draft, effort, standard)?;
+        for Loaded { document, .. } in files.iter().filter(|file| !has_variant && !file.fights.is_empty()) {
+            let of_variants = self.variant_suites(document, effort, standard)?;
             if !of_variants.is_empty() {
                 // A file whose only expectations are its variants' does not count as having nothing to check.
-                suites.retain(|suite| !suite.is_empty() || suite.scenario().path != draft.path);
+                suites.retain(|suite| !suite.is_empty() || suite.scenario().path != document.path);
             }
             suites.extend(of_variants);
         }
@@ -146,14 +146,14 @@ impl Request {
     /// One for each variant that has an `expect`, and for each fight that it speaks of.
     fn variant_suites(
         &self,
-        draft: &Draft,
+        document: &Document,
         effort: &Effort,
         standard: &Standard,
     ) -> Result<Vec<Suite>, Error> {
         let mut suites = Vec::new();
-        for variant @ (name, _) in &draft.variants_with_expectations() {
+        for variant @ (name, _) in &document.variants_with_expectations() {
             let overrides = [&[Override::Variant(name.to_string())], &self.selection.overrides[..]].concat();
-            for fight in encounters::fights(draft, &self.selection.encounters, &overrides, None)? {
+            for fight in encounters::fights(document, &self.selection.encounters, &overrides, None)? {
                 suites.push(Suite::of_variant(fight, variant, effort, standard)?);
             }
         }
@@ -194,8 +194,10 @@ fn unwritable(path: &Path, error: std::io::Error) -> Error {
 
 /// This is tried before the battles, so that a bad path costs no wait.
 fn try_writing(path: &Path, files: &[Loaded]) -> Result<(), Error> {
-    let mut inputs =
-        files.iter().flat_map(|file| &file.draft.sources.files).filter_map(|file| file.canonicalize().ok());
+    let mut inputs = files
+        .iter()
+        .flat_map(|file| &file.document.sources.files)
+        .filter_map(|file| file.canonicalize().ok());
     if path.canonicalize().is_ok_and(|path| inputs.any(|input| input == path)) {
         return Err(unwritable(path, std::io::Error::other("it is read by the scenario")));
     }

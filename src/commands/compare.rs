@@ -8,6 +8,7 @@ use skirmish_analysis::job::Job;
 use skirmish_analysis::{Effort, Prepared, Scenario, encounters};
 use skirmish_base::monitor::Monitor;
 use skirmish_lang::Error;
+use skirmish_lang::rules::TeamId;
 use skirmish_sim::lower::Options;
 
 use super::{Completed, Context, Input, ReportOptions, Selection, inputs};
@@ -102,7 +103,7 @@ fn entry((name, pair): &Pair) -> Entry {
     let stored_title = || split(name).map_or(name.as_str(), |(_, encounter)| encounter).to_owned();
     Entry {
         title: played.map_or_else(stored_title, Scenario::short_title),
-        team: played.map(|scenario| scenario.rules().teams[0].name.clone()),
+        team: played.map(|scenario| scenario.rules().teams[TeamId::FIRST].name.clone()),
     }
 }
 

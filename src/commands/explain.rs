@@ -39,7 +39,7 @@ pub struct Explained {
 
 pub fn explain(request: &Request, context: &dyn Context) -> Result<Completed<Explained>, Error> {
     let effort = &request.effort;
-    let (draft, scenario) = inputs::load_fight(&request.input, &request.selection, None, context)?;
+    let (document, scenario) = inputs::load_fight(&request.input, &request.selection, None, context)?;
     let name = &scenario.rules().name;
     let of_a_run = effort.battles(scenario.rules());
     let per_change = effort.battles.unwrap_or((of_a_run / SHARE_OF_A_RUN).max(FEWEST_BATTLES.min(of_a_run)));
@@ -50,8 +50,8 @@ pub fn explain(request: &Request, context: &dyn Context) -> Result<Completed<Exp
     let job = Job::new(request.reports.command.clone(), scenarios, effort);
     let mut output = Output::begin(&destination, vec![explanation::heading()], &[])?;
 
-    let draft = &draft.overridden(&scenario.overrides, &mut Vec::new());
-    let explainer = Explainer { draft, scenario: &scenario, figure: &figure, step: request.step };
+    let document = &document.overridden(&scenario.overrides, &mut Vec::new());
+    let explainer = Explainer { document, scenario: &scenario, figure: &figure, step: request.step };
     let levers = explainer.levers(&request.kinds);
     let changes = levers.len() as u64;
     let battles = per_change.saturating_mul(changes + 1);

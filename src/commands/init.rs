@@ -4,8 +4,8 @@ use std::path::{Component, Path, PathBuf};
 
 use skirmish_analysis::{Scenario, encounters, shell_word};
 use skirmish_lang::Error;
-use skirmish_lang::diagnostic::harmless;
-use skirmish_lang::scenario::{Draft, Guess, Hints, guess};
+use skirmish_lang::diagnostic::sanitized;
+use skirmish_lang::scenario::{Document, Guess, Hints, guess};
 
 use super::Context;
 use crate::report::starter::{Source, scenario};
@@ -14,7 +14,7 @@ use crate::templates;
 
 /// A path as it would be typed in a shell.
 pub fn typed(path: &Path) -> String {
-    shell_word(&harmless(&path.display().to_string()))
+    shell_word(&sanitized(&path.display().to_string()))
 }
 
 /// Gives the files that were written: the scenario, and those that it needs which were not yet there.
@@ -33,7 +33,8 @@ pub fn from_table(
     let guess = guess(&Disk, table, hints)?;
     let source = Source { file: &path_from(file, table), encoding: hints.encoding };
     starter::write(&[(file.to_owned(), scenario(&guess, &source, &typed(file)).into_bytes())])?;
-    let checked = Draft::read(&Disk, file).and_then(|draft| encounters::fights(&draft, &[], &[], None));
+    let checked =
+        Document::read(&Disk, file).and_then(|document| encounters::fights(&document, &[], &[], None));
     let advice = Some(format!("{} was written, and needs that change before it runs.", file.display()));
     let mut fights = checked.map_err(|error| Error { advice, ..error })?;
     fights.iter().for_each(|fight| context.loaded(fight));

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use skirmish_analysis::{Scenario, encounters};
 use skirmish_lang::Error;
 use skirmish_lang::diagnostic::Diagnostic;
-use skirmish_lang::scenario::{Draft, Override};
+use skirmish_lang::scenario::{Document, Override};
 
 use super::Context;
 use crate::store::Disk;
@@ -18,7 +18,7 @@ pub enum Input {
     /// A scenario file or, for a command that takes several, a folder of them.
     Path(PathBuf),
     /// A scenario that has already been read.
-    Draft(Arc<Draft>),
+    Document(Arc<Document>),
 }
 
 /// Which fights of a file are meant, and how they are changed.
@@ -32,7 +32,7 @@ pub struct Selection {
 
 /// A file, and the fights that were selected from it.
 pub struct Loaded {
-    pub draft: Draft,
+    pub document: Document,
     pub fights: Vec<Scenario>,
 }
 
@@ -40,17 +40,17 @@ impl Input {
     pub fn path(&self) -> &Path {
         match self {
             Input::Path(path) => path,
-            Input::Draft(draft) => &draft.path,
+            Input::Document(document) => &document.path,
         }
     }
 
-    pub fn read(&self) -> Result<Draft, Error> {
+    pub fn read(&self) -> Result<Document, Error> {
         match self {
             Input::Path(path) if path.is_dir() => {
                 Err(Error::general(format!("{} is a folder", path.display()), "name one scenario file"))
             }
-            Input::Path(path) => Draft::read(&Disk, path),
-            Input::Draft(draft) => Ok(Draft::clone(draft)),
+            Input::Path(path) => Document::read(&Disk, path),
+            Input::Document(document) => Ok(Document::clone(document)),
         }
     }
 }
@@ -100,14 +100,14 @@ pub fn load_all(
     context: &dyn Context,
 ) -> Result<Vec<Loaded>, Error> {
     let load = |input: &Input| {
-        let draft = input.read()?;
-        let fights = encounters::fights(&draft, &selection.encounters, &selection.overrides, question)?;
-        Ok(Loaded { draft, fights })
+        let document = input.read()?;
+        let fights = encounters::fights(&document, &selection.encounters, &selection.overrides, question)?;
+        Ok(Loaded { document, fights })
     };
     let files: Vec<Result<_, Error>> = expand(inputs)?.par_iter().map(load).collect();
     files.iter().flatten().flat_map(|file| &file.fights).for_each(|fight| context.loaded(fight));
     let files = Error::collect(files)?;
-    encounters::check_wanted(files.iter().map(|file| &*file.draft.encounters), &selection.encounters)?;
+    encounters::check_wanted(files.iter().map(|file| &*file.document.encounters), &selection.encounters)?;
     let mut paths_by_name = HashMap::new();
     for fight in files.iter().flat_map(|file| &file.fights) {
         let name = &fight.rules().name;
@@ -130,9 +130,9 @@ pub fn scenarios(
     Ok(load_all(inputs, selection, question, context)?.into_iter().flat_map(|file| file.fights).collect())
 }
 
-fn read_selected(input: &Input, selection: &Selection) -> Result<Draft, Error> {
-    let draft = input.read()?;
-    encounters::check_wanted([&*draft.encounters], &selection.encounters).map(|()| draft)
+fn read_selected(input: &Input, selection: &Selection) -> Result<Document, Error> {
+    let document = input.read()?;
+    encounters::check_wanted([&*document.encounters], &selection.encounters).map(|()| document)
 }
 
 /// For a command that takes a single file. There is at least one fight.
@@ -142,10 +142,10 @@ pub fn load_file(
     question: Option<&str>,
     context: &dyn Context,
 ) -> Result<Loaded, Error> {
-    let draft = read_selected(input, selection)?;
-    let fights = encounters::fights(&draft, &selection.encounters, &selection.overrides, question)?;
+    let document = read_selected(input, selection)?;
+    let fights = encounters::fights(&document, &selection.encounters, &selection.overrides, question)?;
     fights.iter().for_each(|fight| context.loaded(fight));
-    Ok(Loaded { draft, fights })
+    Ok(Loaded { document, fights })
 }
 
 /// For a command that takes a single fight.
@@ -154,11 +154,11 @@ pub fn load_fight(
     selection: &Selection,
     question: Option<&str>,
     context: &dyn Context,
-) -> Result<(Draft, Scenario), Error> {
-    let draft = read_selected(input, selection)?;
-    let fight = encounters::one_fight(&draft, &selection.encounters, &selection.overrides, question)?;
+) -> Result<(Document, Scenario), Error> {
+    let document = read_selected(input, selection)?;
+    let fight = encounters::one_fight(&document, &selection.encounters, &selection.overrides, question)?;
     context.loaded(&fight);
-    Ok((draft, fight))
+    Ok((document, fight))
 }
 
 /// For a command that brings its own line-ups. It needs no encounter, if the file is a fight without one.
@@ -166,14 +166,14 @@ pub fn load_base_fight(
     input: &Input,
     selection: &Selection,
     context: &dyn Context,
-) -> Result<(Draft, Scenario), Error> {
-    let draft = read_selected(input, selection)?;
-    let without_encounter = (draft.is_list_of_fights() && selection.encounters.is_empty())
-        .then(|| Scenario::whole(&draft, &selection.overrides, None));
+) -> Result<(Document, Scenario), Error> {
+    let document = read_selected(input, selection)?;
+    let without_encounter = (document.is_list_of_fights() && selection.encounters.is_empty())
+        .then(|| Scenario::whole(&document, &selection.overrides, None));
     let fight = match without_encounter {
         Some(Ok(fight)) => fight,
-        _ => encounters::one_fight(&draft, &selection.encounters, &selection.overrides, None)?,
+        _ => encounters::one_fight(&document, &selection.encounters, &selection.overrides, None)?,
     };
     context.loaded(&fight);
-    Ok((draft, fight))
+    Ok((document, fight))
 }

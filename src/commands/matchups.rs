@@ -33,13 +33,13 @@ pub struct Matchups {
 
 pub fn matchups(request: Request, context: &dyn Context) -> Result<Completed<Matchups>, Error> {
     let Request { input, selection, effort, entrants, against, false_alarms, reports } = request;
-    let (draft, scenario) = match entrants {
+    let (document, scenario) = match entrants {
         Field::Teams => inputs::load_fight(&input, &selection, None, context)?,
         _ => inputs::load_base_fight(&input, &selection, context)?,
     };
     let name = &scenario.rules().name;
-    let draft = draft.overridden(&scenario.overrides, &mut Vec::new());
-    let organizer = Organizer::new(&draft, &scenario, entrants, against.as_deref())?;
+    let document = document.overridden(&scenario.overrides, &mut Vec::new());
+    let organizer = Organizer::new(&document, &scenario, entrants, against.as_deref())?;
     let scenarios = std::slice::from_ref(&scenario);
     let destination = reports.destination(input.path(), "matchups", scenarios);
     let job = Job::new(reports.command, scenarios, &effort);

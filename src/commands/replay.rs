@@ -3,6 +3,7 @@
 use skirmish_analysis::story::{self, Audience};
 use skirmish_analysis::{Effort, Scenario, lineups};
 use skirmish_lang::Error;
+use skirmish_lang::rules::TeamId;
 use skirmish_sim::Game;
 use skirmish_sim::lower::Options;
 
@@ -84,7 +85,9 @@ pub fn play(request: &PlayRequest, context: &dyn Context) -> Result<(String, Rep
     let (_, scenario) = inputs::load_fight(&request.input, &request.selection, None, context)?;
     let teams = &scenario.rules().teams;
     let team = match &request.team {
-        None => teams.iter().find(|team| team.player.is_declared).unwrap_or(&teams[0]).name.clone(),
+        None => {
+            teams.iter().find(|team| team.player.is_declared).unwrap_or(&teams[TeamId::FIRST]).name.clone()
+        }
         Some(name) => lineups::team_named(&scenario, name).map(|_| name.clone())?,
     };
     let options = Options { notes: true, person: Some(team.clone()), ..Options::default() };

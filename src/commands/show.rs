@@ -20,9 +20,9 @@ pub struct Request {
 
 pub fn show(request: &Request, context: &dyn Context) -> Result<String, Error> {
     let Selection { encounters, overrides } = &request.selection;
-    let Loaded { draft, fights } = inputs::load_file(&request.input, &request.selection, None, context)?;
+    let Loaded { document, fights } = inputs::load_file(&request.input, &request.selection, None, context)?;
     let scenario = &fights[0];
-    let is_list = draft.is_list_of_fights() && encounters.is_empty();
+    let is_list = document.is_list_of_fights() && encounters.is_empty();
     if fights.len() > 1 && !is_list || is_list && request.path.is_none() && !overrides.is_empty() {
         return Err(Error::general(
             "this shows a list of fights as it is written, or one encounter with any overrides",
@@ -30,10 +30,10 @@ pub fn show(request: &Request, context: &dyn Context) -> Result<String, Error> {
         ));
     }
     let text = toml::document(&match &request.path {
-        Some(path) => shown::part(&draft, if is_list { overrides } else { &scenario.overrides }, path)?,
-        None if is_list => shown::list_of_fights(&draft, scenario),
-        None if request.is_standalone => shown::standalone(&draft, scenario),
-        None => shown::resolved(&draft, scenario),
+        Some(path) => shown::part(&document, if is_list { overrides } else { &scenario.overrides }, path)?,
+        None if is_list => shown::list_of_fights(&document, scenario),
+        None if request.is_standalone => shown::standalone(&document, scenario),
+        None => shown::resolved(&document, scenario),
     });
     if request.is_standalone && text.len() as u64 > limits::FILE_BYTES {
         let limit = grouped(limits::FILE_BYTES);

@@ -8,7 +8,7 @@ use skirmish_analysis::knobs::{self, Axis};
 use skirmish_analysis::sweep::{Sweep, usual_figures};
 use skirmish_analysis::{Effort, Scenario};
 use skirmish_lang::Error;
-use skirmish_lang::scenario::{Draft, read_points, trace_to_points};
+use skirmish_lang::scenario::{Document, read_points, trace_to_points};
 
 use super::inputs::{self, Loaded};
 use super::jobs::{JobResult, OnPoint, Origin, Storage, Task};
@@ -35,20 +35,20 @@ pub struct Request {
     pub storage: Storage,
 }
 
-fn all_axes(request: &Request, draft: &Draft) -> Result<Vec<Axis>, Error> {
+fn all_axes(request: &Request, document: &Document) -> Result<Vec<Axis>, Error> {
     let mut axes = Vec::new();
     if request.variants {
-        if draft.variants().len() < 2 {
+        if document.variants().len() < 2 {
             return Err(Error::general(
-                format!("{} has no variants", draft.path.display()),
+                format!("{} has no variants", document.path.display()),
                 "add a table such as [variants.hard], with overrides below it",
             ));
         }
-        let rows = draft.variants().into_iter().map(|name| vec![name.to_owned()]).collect();
+        let rows = document.variants().into_iter().map(|name| vec![name.to_owned()]).collect();
         axes.push(Axis::of_rows(vec!["variant".into()], rows));
     }
     if let Some(file) = &request.rows {
-        let (knobs, rows) = read_points(&Disk, file, &draft.root)?;
+        let (knobs, rows) = read_points(&Disk, file, &document.root)?;
         if rows.is_empty() {
             return Err(Error::general(
                 format!("{} has no row below its header", file.display()),
@@ -62,8 +62,8 @@ fn all_axes(request: &Request, draft: &Draft) -> Result<Vec<Axis>, Error> {
 }
 
 /// With several encounters, they are the first axis.
-fn grid(request: &Request, Loaded { draft, fights }: &Loaded) -> Result<Grid, Error> {
-    let axes = all_axes(request, draft)?;
+fn grid(request: &Request, Loaded { document, fights }: &Loaded) -> Result<Grid, Error> {
+    let axes = all_axes(request, document)?;
     let mut seen = BTreeSet::new();
     let mut grid = Grid {
         knobs: axes.iter().flat_map(|axis| axis.knobs.clone()).collect(),
@@ -72,7 +72,7 @@ fn grid(request: &Request, Loaded { draft, fights }: &Loaded) -> Result<Grid, Er
             .sample
             .map_or_else(|| knobs::grid(&axes), |count| knobs::sample(&axes, count as usize))?,
         figures: request.figures.iter().filter(|figure| seen.insert(*figure)).cloned().collect(),
-        variants: serde_json::to_value(draft.root.get("variants")).unwrap_or_default(),
+        variants: serde_json::to_value(document.root.get("variants")).unwrap_or_default(),
         ..Grid::default()
     };
     if fights.len() > 1 {
@@ -81,7 +81,7 @@ fn grid(request: &Request, Loaded { draft, fights }: &Loaded) -> Result<Grid, Er
         grid.knobs.insert(0, "encounter".into());
         grid.axes.insert(0, 1);
         grid.encounter_labels = fights.iter().map(Scenario::short_title).collect();
-        grid.encounters = serde_json::to_value(draft.encounters.written()).unwrap_or_default();
+        grid.encounters = serde_json::to_value(document.encounters.written()).unwrap_or_default();
     }
     Ok(grid)
 }
@@ -89,18 +89,19 @@ fn grid(request: &Request, Loaded { draft, fights }: &Loaded) -> Result<Grid, Er
 pub fn sweep(request: &Request, context: &dyn Context, on_point: OnPoint) -> Result<JobResult, Error> {
     let question = request.question.as_deref();
     let loaded = inputs::load_file(&request.input, &request.selection, question, context)?;
-    let draft = &loaded.draft;
+    let document = &loaded.document;
     let first = &loaded.fights[0];
     let has_encounters = loaded.fights.len() > 1;
     let overrides = if has_encounters { &request.selection.overrides } else { &first.overrides };
     let with_cell = |error| match &request.rows {
-        Some(file) => trace_to_points(&Disk, file, &draft.root, error),
+        Some(file) => trace_to_points(&Disk, file, &document.root, error),
         None => error,
     };
     let mut grid = grid(request, &loaded)?;
     if grid.figures.is_empty() {
-        grid.figures =
-            usual_figures(&Sweep { draft, overrides, question, grid: &grid }.scenario(0).map_err(with_cell)?);
+        grid.figures = usual_figures(
+            &Sweep { document, overrides, question, grid: &grid }.scenario(0).map_err(with_cell)?,
+        );
     }
 
     let effort = &request.effort;
@@ -115,9 +116,9 @@ pub fn sweep(request: &Request, context: &dyn Context, on_point: OnPoint) -> Res
         file.name = first.file_name().to_owned();
         file.encounter = None;
         file.resolved["description"] =
-            serde_json::to_value(draft.root.get("description")).unwrap_or_default();
+            serde_json::to_value(document.root.get("description")).unwrap_or_default();
     }
-    let sweep = Sweep { draft, overrides, question, grid: &grid };
+    let sweep = Sweep { document, overrides, question, grid: &grid };
     let slate = sweep.slate(effort, context).map_err(with_cell)?;
     let origin = Origin {
         input: request.input.path(),

@@ -8,7 +8,7 @@ use skirmish_analysis::tune::{Knob, Reach, Target, Tuner, Tuning, each};
 use skirmish_analysis::{Effort, Scenario, lineups};
 use skirmish_lang::Error;
 use skirmish_lang::rules::Section;
-use skirmish_lang::scenario::{Draft, Override};
+use skirmish_lang::scenario::{Document, Override};
 use skirmish_sim::in_order;
 
 use super::inputs::{self, Loaded};
@@ -49,7 +49,7 @@ pub struct Tuned {
     pub targets: Vec<Target>,
     /// Each with the title of its encounter or unit.
     pub tunings: Vec<(String, Tuning)>,
-    draft: Draft,
+    document: Document,
 }
 
 impl Tuned {
@@ -65,9 +65,9 @@ impl Tuned {
         if overrides.is_empty() {
             return Ok(false);
         }
-        let path = &self.draft.path;
+        let path = &self.document.path;
         let write = || {
-            let rewritten = self.draft.rewritten(&std::fs::read(path)?, &overrides);
+            let rewritten = self.document.rewritten(&std::fs::read(path)?, &overrides);
             file::replace(path, &rewritten.map_err(std::io::Error::other)?)
         };
         let refusal = |cause| {
@@ -93,10 +93,10 @@ impl Request {
 }
 
 pub fn tune(request: &Request, context: &dyn Context) -> Result<Completed<Tuned>, Error> {
-    let Loaded { draft, fights } = match &request.each {
+    let Loaded { document, fights } = match &request.each {
         Some(_) => {
-            let (draft, fight) = inputs::load_base_fight(&request.input, &request.selection, context)?;
-            Loaded { draft, fights: vec![fight] }
+            let (document, fight) = inputs::load_base_fight(&request.input, &request.selection, context)?;
+            Loaded { document, fights: vec![fight] }
         }
         None => inputs::load_file(&request.input, &request.selection, None, context)?,
     };
@@ -104,7 +104,7 @@ pub fn tune(request: &Request, context: &dyn Context) -> Result<Completed<Tuned>
     let search = Search {
         request,
         context,
-        draft: &draft,
+        document: &document,
         targets: &targets,
         job: Job::new(request.reports.command.clone(), &fights, &request.effort),
         destination: request.reports.destination(request.input.path(), "tune", &fights),
@@ -116,7 +116,7 @@ pub fn tune(request: &Request, context: &dyn Context) -> Result<Completed<Tuned>
     };
     let battles = tunings.iter().map(|(_, tuning)| tuning.battles).sum();
     let written = written.map(|()| Some(search.destination.folder));
-    Ok(Completed { result: Tuned { scope, targets, tunings, draft }, battles, written })
+    Ok(Completed { result: Tuned { scope, targets, tunings, document }, battles, written })
 }
 
 /// The answers, and whether their reports could be written.
@@ -126,7 +126,7 @@ type Answers = (Vec<(String, Tuning)>, Result<(), Error>);
 struct Search<'a> {
     request: &'a Request,
     context: &'a dyn Context,
-    draft: &'a Draft,
+    document: &'a Document,
     targets: &'a [Target],
     job: Job,
     destination: Destination,
@@ -145,7 +145,7 @@ impl Search<'_> {
     /// `within` goes before each knob's path.
     fn search(
         &self,
-        draft: &Draft,
+        document: &Document,
         scenario: &Scenario,
         overrides: &[Override],
         within: &str,
@@ -163,7 +163,7 @@ impl Search<'_> {
         let most_battles = self.request.effort.battles(scenario.rules());
         let effort = Effort { precision: Some(self.request.precision), ..self.request.effort };
         Tuner {
-            draft,
+            document,
             overrides,
             knobs,
             targets,
@@ -218,7 +218,7 @@ impl Search<'_> {
         drop(Publisher::begin(&self.job, &self.destination, headings())?);
         let found = self
             .context
-            .task("tune", None, || self.search(self.draft, scenario, &scenario.overrides, "", targets))?;
+            .task("tune", None, || self.search(self.document, scenario, &scenario.overrides, "", targets))?;
         let write = || {
             let job = Job::new(
                 self.job.command.clone(),
@@ -265,7 +265,7 @@ impl Search<'_> {
     fn each_encounter(&self, fights: &[Scenario]) -> Result<Answers, Error> {
         let paths = self.request.paths();
         let names: Vec<_> = fights.iter().filter_map(|fight| fight.encounter.clone()).collect();
-        let column = Column::new(&self.draft.sources, "encounters", &names);
+        let column = Column::new(&self.document.sources, "encounters", &names);
         let headings = || vec![tuning::heading(), column.heading(&paths, self.targets)];
         drop(Publisher::begin(&self.job, &self.destination, headings())?);
         let tunings = self.search_all(fights.iter().map(Scenario::short_title).collect(), |at| {
@@ -273,7 +273,7 @@ impl Search<'_> {
             let found = self
                 .request
                 .targets(fight)
-                .and_then(|targets| self.search(self.draft, fight, &fight.overrides, "", &targets));
+                .and_then(|targets| self.search(self.document, fight, &fight.overrides, "", &targets));
             found.map_err(|error| Error {
                 advice: error.advice.or(Some(format!("That is in the encounter {}.", names[at]))),
                 ..error
@@ -306,13 +306,13 @@ impl Search<'_> {
             vec![tuning::heading(), column.heading(&paths, self.targets)],
             &[],
         )?;
-        let overridden = self.draft.overridden(&scenario.overrides, &mut Vec::new());
+        let overridden = self.document.overridden(&scenario.overrides, &mut Vec::new());
         let titles =
             units.iter().map(|unit| scenario.rules().labels.or_name(Section::Units, unit).to_owned());
         let tunings = self.search_all(titles.collect(), |at| {
-            let draft =
+            let document =
                 each::with_unit(&overridden, scenario, &units, &units[at], self.request.team.as_deref())?;
-            self.search(&draft, scenario, &[], &format!("units.{}.", units[at]), self.targets)
+            self.search(&document, scenario, &[], &format!("units.{}.", units[at]), self.targets)
         })?;
         let write = || {
             for (unit, (_, found)) in units.iter().zip(&tunings) {

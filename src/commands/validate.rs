@@ -8,7 +8,7 @@ use skirmish_analysis::figures::Plan;
 use skirmish_analysis::{Scenario, encounters, expected};
 use skirmish_lang::Error;
 use skirmish_lang::diagnostic::Diagnostic;
-use skirmish_lang::scenario::{Draft, Override};
+use skirmish_lang::scenario::{Document, Override};
 
 use super::{Input, Selection, inputs};
 
@@ -29,9 +29,9 @@ pub fn validate(inputs: &[Input], selection: &Selection) -> Result<Vec<Validated
     let check = |input: &Input| {
         let path = input.path().to_owned();
         match input.read() {
-            Ok(draft) => {
-                let fights = problems(&draft, selection).unwrap_or_else(|error| vec![error]);
-                (Validated { path, fights }, Some(draft.encounters))
+            Ok(document) => {
+                let fights = problems(&document, selection).unwrap_or_else(|error| vec![error]);
+                (Validated { path, fights }, Some(document.encounters))
             }
             Err(error) => (Validated { path, fights: vec![error] }, None),
         }
@@ -46,7 +46,7 @@ pub fn validate(inputs: &[Input], selection: &Selection) -> Result<Vec<Validated
 
 /// The errors and warnings of each fight of the file, or if none has an error, those of the first variant
 /// that has one.
-fn problems(draft: &Draft, selection: &Selection) -> Result<Vec<Error>, Error> {
+fn problems(document: &Document, selection: &Selection) -> Result<Vec<Error>, Error> {
     let overrides = &selection.overrides;
     let of_fight = |scenario: Scenario| {
         let errors = expected::resolve(&scenario.rules().expect, &Plan::new(&scenario.stages))
@@ -55,7 +55,7 @@ fn problems(draft: &Draft, selection: &Selection) -> Result<Vec<Error>, Error> {
         Error::new([errors, scenario.warnings].concat(), &scenario.sources)
     };
     let mut found = Vec::from_iter(
-        encounters::fights(draft, &selection.encounters, overrides, None)?.into_iter().map(of_fight),
+        encounters::fights(document, &selection.encounters, overrides, None)?.into_iter().map(of_fight),
     );
     // A slip in the file's own [expect] is in every encounter.
     let mut seen = BTreeSet::new();
@@ -63,15 +63,17 @@ fn problems(draft: &Draft, selection: &Selection) -> Result<Vec<Error>, Error> {
         own.problems.retain(|problem| seen.insert((problem.site.clone(), problem.message.clone())))
     });
     let is_sound = !found.iter().flat_map(|own| &own.problems).any(Diagnostic::is_error);
-    let expecting = draft.variants_with_expectations();
-    for name in draft.variants().into_iter().skip(1).filter(|_| is_sound) {
+    let expecting = document.variants_with_expectations();
+    for name in document.variants().into_iter().skip(1).filter(|_| is_sound) {
         let in_variant = |error: Error| {
             let advice =
                 Vec::from_iter(error.advice.into_iter().chain([format!("That is with --variant {name}")]));
             Error { advice: Some(advice.join(" ")), ..error }
         };
         let overrides = [&[Override::Variant(name.to_owned())], &overrides[..]].concat();
-        for fight in encounters::fights(draft, &selection.encounters, &overrides, None).map_err(in_variant)? {
+        for fight in
+            encounters::fights(document, &selection.encounters, &overrides, None).map_err(in_variant)?
+        {
             // The file's own expectations may name what a variant has taken away.
             let Some((_, places)) = expecting.iter().find(|(own, _)| *own == name) else { break };
             let mut errors =

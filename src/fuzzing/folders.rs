@@ -37,7 +37,7 @@ pub fn baseline(input: &str, folder: &Path) -> Result<(), Error> {
     let (manifest, figures) = (texts.next().unwrap_or(""), texts.next().unwrap_or(""));
     write_folder(&folder.join("earlier"), manifest, baseline::FILE, figures);
     let earlier = baseline::read(&folder.join("earlier"))?;
-    let scenario = Scenario::new(&scenarios::draft(DUEL, folder)?, &[], earlier.question.as_deref())?;
+    let scenario = Scenario::new(&scenarios::document(DUEL, folder)?, &[], earlier.question.as_deref())?;
     let standard = Standard {
         false_alarms: 0.001,
         tolerance: 0.0,

@@ -8,7 +8,7 @@ use skirmish_analysis::knobs::{self, Axis};
 use skirmish_analysis::{Scenario, encounters, sweep};
 use skirmish_base::monitor::Silent;
 use skirmish_lang::Error;
-use skirmish_lang::scenario::{Assignment, Draft, Hints, Override, guess, read_points};
+use skirmish_lang::scenario::{Assignment, Document, Hints, Override, guess, read_points};
 
 use super::play::{self, EFFORT};
 use super::{NEXT_FILE, files};
@@ -34,18 +34,18 @@ pub const SLOTS: [&str; 12] = [
 ];
 const MOST_POINTS: usize = 3;
 
-pub fn draft(text: &str, folder: &Path) -> Result<Draft, Error> {
+pub fn document(text: &str, folder: &Path) -> Result<Document, Error> {
     std::fs::write(folder.join("fight.toml"), text).unwrap();
-    Draft::read(&Disk, &folder.join("fight.toml"))
+    Document::read(&Disk, &folder.join("fight.toml"))
 }
 
-fn run(draft: &Draft, folder: &Path) -> Result<(), Error> {
-    play::all_the_way(Scenario::new(draft, &[], None)?, folder)
+fn run(document: &Document, folder: &Path) -> Result<(), Error> {
+    play::all_the_way(Scenario::new(document, &[], None)?, folder)
 }
 
-fn in_arena(text: &str, folder: &Path) -> Result<Draft, Error> {
+fn in_arena(text: &str, folder: &Path) -> Result<Document, Error> {
     std::fs::write(folder.join("arena.toml"), ARENA).unwrap();
-    draft(&format!("include = ['arena.toml']\n{text}"), folder)
+    document(&format!("include = ['arena.toml']\n{text}"), folder)
 }
 
 pub fn script(input: &str, folder: &Path) -> Result<(), Error> {
@@ -65,9 +65,9 @@ pub fn scenario(input: &[u8], folder: &Path) -> Result<(), Error> {
         // Not every name can be a file's.
         let _ = std::fs::write(folder.join(name.replace(['/', '\\'], "")), text);
     }
-    let draft = Draft::read(&Disk, &folder.join("fight.toml"))?;
-    let last = draft.variants().pop().map(|name| Override::Variant(name.to_owned()));
-    play::all_the_way(Scenario::new(&draft, last.as_slice(), None)?, folder)
+    let document = Document::read(&Disk, &folder.join("fight.toml"))?;
+    let last = document.variants().pop().map(|name| Override::Variant(name.to_owned()));
+    play::all_the_way(Scenario::new(&document, last.as_slice(), None)?, folder)
 }
 
 fn zipped(parts: &str) -> Vec<u8> {
@@ -85,7 +85,7 @@ fn zipped(parts: &str) -> Vec<u8> {
 fn as_guessed(name: &str, folder: &Path) -> Result<(), Error> {
     let guess = guess(&Disk, &folder.join(name), &Hints { hp: None, tab: None, encoding: None })?;
     let text = starter::scenario(&guess, &starter::Source { file: name, encoding: None }, "fight.toml");
-    encounters::fights(&draft(&text, folder)?, &[], &[], None).map(drop)
+    encounters::fights(&document(&text, folder)?, &[], &[], None).map(drop)
 }
 
 /// CSV, JSON, a workbook, or the parts of one, which a mutation reaches more easily.
@@ -99,14 +99,14 @@ pub fn sheet(input: &[u8], folder: &Path) -> Result<(), Error> {
         _ => ("sheet.csv", input.to_vec()),
     };
     std::fs::write(folder.join(name), bytes).unwrap();
-    let arena = draft(ARENA, folder)?;
+    let arena = document(ARENA, folder)?;
     let as_points = read_points(&Disk, &folder.join(name), &arena.root).and_then(|(knobs, rows)| {
         let first = rows.first().map_or(&[][..], |row| row);
         Scenario::new(&arena, &knobs::overrides(&arena.root, &[], &knobs, first), None).map(drop)
     });
     let as_points = as_points.map_err(|error| play::rendered(&error.problems, &error.sources));
     let with_sheet = in_arena(&format!("sheets = [{{ file = '{name}', into = 'units' }}]"), folder);
-    let as_units = with_sheet.and_then(|draft| Scenario::new(&draft, &[], None)).map(drop);
+    let as_units = with_sheet.and_then(|document| Scenario::new(&document, &[], None)).map(drop);
     let as_mapped = as_guessed(name, folder).map_err(|error| play::rendered(&error.problems, &error.sources));
     as_units.or_else(|error| as_points.or(as_mapped).map_err(|_| error))
 }
@@ -141,13 +141,13 @@ pub fn overrides(flags: &str, folder: &Path) -> Result<(), Error> {
     let variants = values(flags, "--variant ").map(|name| Override::Variant(name.to_owned()));
     let sets = values(flags, "--set ").map(|text| Override::Set(Assignment::parse(text)));
     let (overrides, question) = (&Vec::from_iter(variants.chain(sets)), values(flags, "--where ").next());
-    let draft = &draft(ARENA, folder)?;
-    let base = Scenario::new(draft, overrides, question)?;
+    let document = &document(ARENA, folder)?;
+    let base = Scenario::new(document, overrides, question)?;
     if values(flags, "--vary ").next().is_none() {
         return play::all_the_way(base, folder);
     }
     let grid = &grid(flags, &base)?;
-    let sweep = sweep::Sweep { draft, overrides, question, grid };
+    let sweep = sweep::Sweep { document, overrides, question, grid };
     let mut slate = sweep.slate(&EFFORT, &Silent)?;
     slate.scenario = Box::new(|at| sweep.scenario(at).map(play::shortened));
     play::on_both_engines(

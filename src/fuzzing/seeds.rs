@@ -103,7 +103,7 @@ fn manifest(job: &Job, file: &str) -> String {
 }
 
 fn baseline_of(text: &str, folder: &Path) -> Result<Vec<String>, Error> {
-    let scenarios = [Scenario::new(&scenarios::draft(text, folder)?, &[], None)?];
+    let scenarios = [Scenario::new(&scenarios::document(text, folder)?, &[], None)?];
     let effort = Effort { battles: Some(200), detail: 200, ..EFFORT };
     let job = Job::new(String::new(), &scenarios, &effort);
     play::publish(&job, play::play(&Slate::of(&scenarios, &effort), &effort, Shard::WHOLE)?, folder)?;
@@ -113,12 +113,12 @@ fn baseline_of(text: &str, folder: &Path) -> Result<Vec<String>, Error> {
 
 /// A run in one shard and in two, and a sweep.
 fn shards_of(text: &str, folder: &Path) -> Result<Vec<String>, Error> {
-    let draft = &scenarios::draft(text, folder)?;
+    let document = &scenarios::document(text, folder)?;
     let (scenarios, effort) =
-        ([Scenario::new(draft, &[], None)?], Effort { battles: Some(8), detail: 8, ..EFFORT });
+        ([Scenario::new(document, &[], None)?], Effort { battles: Some(8), detail: 8, ..EFFORT });
     let (run, grid) =
         (Job::new(String::new(), &scenarios, &effort), &scenarios::grid("--vary knob=1,2", &scenarios[0])?);
-    let sweep = Sweep { draft, overrides: &[], question: None, grid };
+    let sweep = Sweep { document, overrides: &[], question: None, grid };
     let seed = |job: &Job, slate: Slate, of| {
         let mut seed = manifest(job, shards::FILE);
         for shard in (0..of).map(|index| Shard { index, of }) {

@@ -108,7 +108,7 @@ fn sentences(comparison: &Comparison) -> Vec<String> {
 
 fn line(contrast: &&Contrast) -> Vec<String> {
     let [a, b] = sides(contrast);
-    vec![harmless(&contrast.figure), a, "→".to_owned(), b, change_of(contrast)]
+    vec![sanitized(&contrast.figure), a, "→".to_owned(), b, change_of(contrast)]
 }
 
 /// Without a title.
@@ -180,7 +180,7 @@ fn list_line((comparison, entry): &(&Comparison, &Entry)) -> Vec<String> {
     let come_or_gone = Some(comparison.changes.len()).filter(|count| *count > 0);
     let moved = comparison.moved().len().to_string()
         + &come_or_gone.map_or(String::new(), |count| format!(", and {count} new or gone"));
-    vec![harmless(&entry.title), team, a, b, change, moved]
+    vec![sanitized(&entry.title), team, a, b, change, moved]
 }
 
 /// A line for each encounter of a file.

@@ -4,7 +4,7 @@ use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use skirmish_lang::diagnostic::{Diagnostic, Site};
 use skirmish_lang::scenario::Sources;
 
-use super::text::harmless;
+use super::text::sanitized;
 
 /// Bytes of a line, before and after the place. Drawing takes time in step with the text that it is given.
 const MOST_AROUND: usize = 4_000;
@@ -20,17 +20,17 @@ pub fn render(diagnostic: &Diagnostic, sources: &Sources) -> String {
             &source.text[from..source.text.ceil_char_boundary(line.end.min(range.start + MOST_AROUND))];
         // A whole file or table is marked by its first line.
         let (start, end) = (range.start - from, (range.end - from).min(shown.trim_end_matches('\n').len()));
-        let label = Some(harmless(&label)).filter(|label| !label.is_empty());
+        let label = Some(sanitized(&label)).filter(|label| !label.is_empty());
         Snippet::source(shown)
             .line_start(number)
-            .path(harmless(&source.name))
+            .path(sanitized(&source.name))
             .annotation(kind.span(start..end.max(start)).label(label))
     };
     let within = |site: &Site| {
         let key = (!site.key.is_empty()).then(|| format!("in {}", site.key));
         sources.cell(site.span).into_iter().chain(key).collect::<Vec<_>>().join(", ")
     };
-    let group = Group::with_title(level.primary_title(harmless(&diagnostic.message)))
+    let group = Group::with_title(level.primary_title(sanitized(&diagnostic.message)))
         .elements(diagnostic.site.iter().map(|site| snippet(site, AnnotationKind::Primary, within(site))))
         .elements(
             diagnostic
@@ -38,6 +38,6 @@ pub fn render(diagnostic: &Diagnostic, sources: &Sources) -> String {
                 .iter()
                 .map(|site| snippet(site, AnnotationKind::Context, format!("called {}", within(site)))),
         )
-        .element(Level::HELP.message(harmless(&diagnostic.remedy)));
+        .element(Level::HELP.message(sanitized(&diagnostic.remedy)));
     Renderer::styled().render(&[group])
 }

@@ -38,7 +38,7 @@ pub fn fields(job: &Job, own: &Difficulty) -> Vec<Field> {
 
 fn shown(job: &Job, own: &Difficulty) -> String {
     let name = job.scenarios[own.point].encounter.as_deref().unwrap_or("");
-    harmless(if own.label.is_empty() { name } else { &own.label })
+    sanitized(if own.label.is_empty() { name } else { &own.label })
 }
 
 fn extent(job: &Job, list: &[Difficulty]) -> String {
@@ -126,7 +126,7 @@ pub fn render(job: &Job, list: &[Difficulty], width: usize) -> String {
         title(subject.file_name(), &extent(job, list), &job.overrides, width),
         aligned(&lines, &[1, 4, 5], width),
         spikes_in_words(job, list).map_or(String::new(), |words| wrapped(&words, width)),
-        harmless(&subject.replay),
+        sanitized(&subject.replay),
     )
 }
 

@@ -184,7 +184,7 @@ pub fn render(explanation: &Explanation, width: usize) -> String {
         let length = "█".repeat(((effect.worth().abs() / most * half as f64).round() as usize).max(1));
         let (down, up) = if effect.worth() < 0.0 { (length.as_str(), "") } else { ("", length.as_str()) };
         vec![
-            shortened(&harmless(&label(effect)), 44),
+            shortened(&sanitized(&label(effect)), 44),
             format!("{NOTABLE}{}{NOTABLE:#}│{BAR}{}{BAR:#}", right(down, half), padded(up, half)),
             change_of(&effect.contrast),
         ]

@@ -5,7 +5,7 @@ use skirmish_analysis::baseline::Change;
 use skirmish_analysis::check::{Outcome, Ruling, Wanted};
 
 use super::comparison::come_or_gone;
-use super::text::harmless;
+use super::text::sanitized;
 use super::verdicts::{Words, tally, words};
 
 pub fn render(outcome: &Outcome) -> std::io::Result<String> {
@@ -15,10 +15,10 @@ pub fn render(outcome: &Outcome) -> std::io::Result<String> {
             _ if outcome.fails(ruling) => TestCaseStatus::non_success(NonSuccessKind::Failure),
             _ => TestCaseStatus::skipped(),
         };
-        let message = harmless(&message);
+        let message = sanitized(&message);
         status.set_message(message.as_str()).set_description(message);
-        let mut case = TestCase::new(harmless(name), status);
-        case.set_classname(harmless(suite));
+        let mut case = TestCase::new(sanitized(name), status);
+        case.set_classname(sanitized(suite));
         case
     };
     let of_change = |suite: &str, change: &Change| {
@@ -26,7 +26,7 @@ pub fn render(outcome: &Outcome) -> std::io::Result<String> {
     };
     let mut report = Report::new("skirmish check");
     for checked in &outcome.checked {
-        let name = &harmless(&checked.name());
+        let name = &sanitized(&checked.name());
         let mut suite = TestSuite::new(name.as_str());
         for verdict in &checked.verdicts {
             let Words { position, expected, found, change } = words(verdict, checked, &outcome.baseline);
@@ -46,7 +46,7 @@ pub fn render(outcome: &Outcome) -> std::io::Result<String> {
         report.add_test_suite(suite);
     }
     for change in &outcome.gone {
-        let mut suite = TestSuite::new(harmless(&change.name));
+        let mut suite = TestSuite::new(sanitized(&change.name));
         suite.add_test_case(of_change(&change.name, change));
         report.add_test_suite(suite);
     }

@@ -194,7 +194,7 @@ fn line(league: &League, standing: &Standing) -> Vec<String> {
     let (score, ends) =
         standing.score.map(|score| (percent(score.value(), 1), interval(score, true))).unwrap_or_default();
     let mix = standing.mix.filter(|share| *share > 0.0).map_or(String::new(), |share| percent(share, 1));
-    vec![harmless(league.shown(standing.entrant)), score, ends, standing.rating.round().to_string(), mix]
+    vec![sanitized(league.shown(standing.entrant)), score, ends, standing.rating.round().to_string(), mix]
 }
 
 fn header(league: &League) -> [&'static str; 5] {

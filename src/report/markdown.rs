@@ -3,7 +3,7 @@
 use skirmish_analysis::check::{Checked, Outcome, Ruling};
 
 use super::comparison::come_or_gone;
-use super::text::harmless;
+use super::text::sanitized;
 use super::verdicts::{Words, conclusion, tally, words};
 
 /// GitHub takes 65,536 characters in a comment.
@@ -11,7 +11,7 @@ const MOST_ROWS: usize = 50;
 
 /// As code, where no sign is markup, a link or a mention. Only a table's `|` still counts there.
 fn literal(text: &str) -> String {
-    format!("`{}`", harmless(text).replace('`', "'").replace('\\', "/").replace('|', "\\|"))
+    format!("`{}`", sanitized(text).replace('`', "'").replace('\\', "/").replace('|', "\\|"))
 }
 
 pub fn render(outcome: &Outcome) -> String {

@@ -2,7 +2,7 @@
 
 use skirmish_analysis::board::Board;
 use skirmish_base::number::short_text;
-use skirmish_lang::rules::PlaceId;
+use skirmish_lang::rules::{MoveId, PlaceId, StatusId};
 use skirmish_sim::lower::{Pick, Reason};
 use unicode_width::UnicodeWidthStr;
 
@@ -13,10 +13,12 @@ pub const HELP: &str = "Type a number, or a move's name and then its target's.\n
                         and `quit` stops.\n";
 
 fn statuses(board: &Board, holder: usize) -> String {
-    let borne = board.statuses.range((holder, 0)..(holder + 1, 0)).map(|((_, id), stacks)| {
-        let name = board.status_name(*id);
-        if *stacks > 1.0 { format!("{name} x{stacks}") } else { name }
-    });
+    let borne = board.statuses.range((holder, StatusId::FIRST)..(holder + 1, StatusId::FIRST)).map(
+        |((_, id), stacks)| {
+            let name = board.status_name(*id);
+            if *stacks > 1.0 { format!("{name} x{stacks}") } else { name }
+        },
+    );
     let borne = borne.collect::<Vec<_>>().join(", ");
     if borne.is_empty() { borne } else { format!(" [{borne}]") }
 }
@@ -25,22 +27,23 @@ fn statuses(board: &Board, holder: usize) -> String {
 pub fn standing(board: &Board) -> String {
     let (rules, first_field) = (board.rules, board.names.len() + 1);
     let unit = |place: PlaceId| {
-        let state = if board.hp[place] > 0.0 {
-            format!("{} hp", short_text(board.hp[place]))
+        let holder = place.index();
+        let state = if board.hp[holder] > 0.0 {
+            format!("{} hp", short_text(board.hp[holder]))
         } else {
             "fallen".into()
         };
-        let text = format!("{} {state}{}", board.names[place], statuses(board, place));
-        if board.benched[place] { format!("{DIM}{text} (bench){DIM:#}") } else { text }
+        let text = format!("{} {state}{}", board.names[holder], statuses(board, holder));
+        if board.benched[holder] { format!("{DIM}{text} (bench){DIM:#}") } else { text }
     };
     let mut text = String::from("\n");
-    for id in 0..rules.teams.len() {
+    for id in rules.teams.ids() {
         let units: Vec<_> =
-            (0..rules.places.len()).filter(|place| rules.places[*place].team == id).map(unit).collect();
+            rules.places.ids().filter(|place| rules.places[*place].team == id).map(unit).collect();
         text += &format!(
             "{BOLD}{}{BOLD:#}{}: {}\n",
             board.team_name(id),
-            statuses(board, first_field + id),
+            statuses(board, first_field + id.index()),
             units.join(", ")
         );
     }
@@ -49,8 +52,10 @@ pub fn standing(board: &Board) -> String {
 }
 
 fn label(board: &Board, chooser: PlaceId, pick: &Pick) -> String {
-    let target =
-        pick.target.filter(|target| *target != chooser).map(|target| format!(" on {}", board.names[target]));
+    let target = pick
+        .target
+        .filter(|target| *target != chooser)
+        .map(|target| format!(" on {}", board.unit_name(target)));
     format!("{}{}", board.move_name(pick.id), target.unwrap_or_default())
 }
 
@@ -60,7 +65,7 @@ pub fn options(board: &Board, chooser: PlaceId, picks: &[Pick], notes: Option<&[
     let line = |(at, pick): (usize, &Pick)| {
         let is_first = at == 0 || picks[at - 1].id != pick.id;
         let description =
-            if is_first { harmless(&board.rules.moves[pick.id].description) } else { String::new() };
+            if is_first { sanitized(&board.rules.moves[pick.id].description) } else { String::new() };
         let line = format!(
             "  {:>2}  {}  {}",
             at + 1,
@@ -76,7 +81,7 @@ pub fn decision(board: &Board, chooser: PlaceId, picks: &[Pick]) -> String {
     let purses: Vec<_> =
         board.purses.iter().map(|(name, amount)| format!("{name} {}", short_text(*amount))).collect();
     let purses = if purses.is_empty() { String::new() } else { format!(" ({})", purses.join(", ")) };
-    let refusal = |(id, reason): &(usize, Reason)| {
+    let refusal = |(id, reason): &(MoveId, Reason)| {
         let why = match reason {
             Reason::Forbidden => "a status forbids it",
             Reason::Cooldown => "it is on cooldown",
@@ -91,7 +96,7 @@ pub fn decision(board: &Board, chooser: PlaceId, picks: &[Pick]) -> String {
     let refusals: String = board.refused.iter().map(refusal).collect();
     format!(
         "{BOLD}What does {} do?{BOLD:#}{purses}\n{}{refusals}",
-        board.names[chooser],
+        board.unit_name(chooser),
         options(board, chooser, picks, None)
     )
 }

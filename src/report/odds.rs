@@ -7,7 +7,7 @@ use skirmish_analysis::{Findings, Scenario};
 use skirmish_base::number::grouped;
 use skirmish_sim::Obstacle;
 
-use super::text::{harmless, percent, plural, rounded, sentence};
+use super::text::{percent, plural, rounded, sanitized, sentence};
 
 const MOST_OUTCOMES: usize = 4;
 
@@ -72,5 +72,5 @@ pub fn refusal(scenario: &Scenario, obstacle: &Obstacle, megabytes: usize) -> St
         why_unsolved(scenario, obstacle, megabytes) + ".",
         format!("Sample it instead: {}", scenario.run_command()),
     ];
-    lines.map(|line| harmless(&line)).join("\n")
+    lines.map(|line| sanitized(&line)).join("\n")
 }

@@ -16,7 +16,7 @@ const LONGEST_LABEL: usize = 24;
 const SHADES: [(char, u8); 5] = [('·', 25), ('░', 67), ('▒', 246), ('▓', 179), ('█', 220)];
 
 fn label(text: &str) -> String {
-    shortened(&harmless(text), LONGEST_LABEL)
+    shortened(&sanitized(text), LONGEST_LABEL)
 }
 
 /// The least and the greatest.
@@ -66,7 +66,7 @@ fn curve(dimension: &Dimension, points: &[(f64, f64)], is_rate: bool, width: usi
     };
     let [first, last] = across.map(skirmish_base::number::short_text);
     let between = columns.saturating_sub(first.len() + last.len());
-    let name = shortened(&harmless(&dimension.name), between.saturating_sub(2));
+    let name = shortened(&sanitized(&dimension.name), between.saturating_sub(2));
     dots.iter().enumerate().map(line).collect::<String>()
         + &format!(
             "{:margin$} └{}\n{:margin$}  {first}{name:^between$}{last}\n\n",
@@ -130,7 +130,7 @@ pub fn heat_map(
     let head = match has_numbers {
         true => labels[1]
             .iter()
-            .map(|name| right(&shortened(&harmless(name), cell_width - 1), cell_width))
+            .map(|name| right(&shortened(&sanitized(name), cell_width - 1), cell_width))
             .collect(),
         false => format!("{} … {}", label(&labels[1][0]), label(&labels[1][labels[1].len() - 1])),
     };
@@ -163,7 +163,7 @@ pub fn heat_map(
 pub fn render(job: &Job, surface: &Surface, width: usize) -> String {
     let (is_rate, dimensions) = (surface.is_rate(0), &surface.dimensions);
     let mut text = title(&job.scenarios[0].name, &remarks::sweep_extent(job, surface), &job.overrides, width);
-    text += &format!("\n{BOLD}{}{BOLD:#}\n", harmless(&surface.grid.figures[0]));
+    text += &format!("\n{BOLD}{}{BOLD:#}\n", sanitized(&surface.grid.figures[0]));
     if let Some(found) = surface.curve(0) {
         let (only, order) = (&dimensions[0], dimensions[0].order());
         let points: Vec<_> = order

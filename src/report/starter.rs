@@ -6,7 +6,7 @@ use skirmish_base::limits;
 use skirmish_base::number::{exact_text, grouped, significant};
 use skirmish_lang::scenario::Guess;
 
-use super::text::{harmless, listed};
+use super::text::{listed, sanitized};
 use super::toml::{key, string};
 
 const MOST_ROWS_NAMED: usize = 12;
@@ -38,7 +38,7 @@ fn quoted<'a>(names: impl IntoIterator<Item = &'a String>) -> String {
 
 fn comment(text: &str) -> String {
     let layout = textwrap::Options::new(COMMENT_WIDTH).initial_indent("# ").subsequent_indent("# ");
-    textwrap::fill(&harmless(text), layout) + "\n"
+    textwrap::fill(&sanitized(text), layout) + "\n"
 }
 
 fn has_encounters(guess: &Guess) -> bool {

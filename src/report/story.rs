@@ -34,11 +34,11 @@ impl Narrator {
     pub fn text(&mut self, Line { happened, round, depth }: &Line) -> String {
         match happened {
             Happened::Battle { scenario, seed, battle, .. } => {
-                return format!("{BOLD}{}{BOLD:#}: battle {battle}, seed {seed}\n", harmless(scenario));
+                return format!("{BOLD}{}{BOLD:#}: battle {battle}, seed {seed}\n", sanitized(scenario));
             }
             Happened::Stage { stage, battle } => {
                 self.phase = None;
-                return format!("\n{BOLD}== Battle {battle}: {} =={BOLD:#}\n", harmless(stage));
+                return format!("\n{BOLD}== Battle {battle}: {} =={BOLD:#}\n", sanitized(stage));
             }
             Happened::CampaignEnd { outcome, battles, metrics } => {
                 let metrics = if metrics.is_empty() {
@@ -91,7 +91,7 @@ impl Narrator {
         let heading = self.phase.take().map_or(String::new(), |phase| format!("  {DIM}({phase}){DIM:#}\n"));
         let in_turn = self.why && !matches!(happened, Happened::Turn { .. } | Happened::Unit { .. });
         let indent = "  ".repeat(1 + (*depth).min(20) + usize::from(in_turn));
-        format!("{heading}{indent}{style}{}{style:#}\n", harmless(&sentence(happened)))
+        format!("{heading}{indent}{style}{}{style:#}\n", sanitized(&sentence(happened)))
     }
 }
 

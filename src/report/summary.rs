@@ -76,7 +76,7 @@ pub fn render(job: &Job, subject: &Subject, findings: &Findings, width: usize) -
     let summary = Summary { findings, outline, stage, rows: &rows, units, totals, width: width - margin };
     let mut text = title(&outline.title(), &remarks::extent(job, findings), &job.overrides, width);
     if !outline.description.is_empty() {
-        text += &format!("{DIM}{}{DIM:#}\n", shortened(harmless(&outline.description).trim(), width));
+        text += &format!("{DIM}{}{DIM:#}\n", shortened(sanitized(&outline.description).trim(), width));
     }
     let sections = [
         ("\nOutcomes", summary.outcomes()),
@@ -107,7 +107,7 @@ pub fn render(job: &Job, subject: &Subject, findings: &Findings, width: usize) -
         format!(
             "{DIM}Watch a {}: {} {}{DIM:#}\n",
             outline.noun(),
-            harmless(&subject.replay),
+            sanitized(&subject.replay),
             totals.longest.battle
         )
     };

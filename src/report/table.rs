@@ -4,7 +4,7 @@ use std::fmt::Write as _;
 use std::io::{self, Write};
 
 use skirmish_base::number::{exact_text, parse_share};
-use skirmish_lang::diagnostic::kept_as_text;
+use skirmish_lang::diagnostic::escaped_for_spreadsheet;
 use skirmish_stats::{ALPHA, Estimate, Interval};
 
 #[derive(Clone)]
@@ -91,7 +91,7 @@ impl<W: Write> Csv<W> {
             // Writing to a string cannot fail.
             let _ = match field {
                 Field::Empty => Ok(()),
-                Field::Text(text) => self.field.write_str(&kept_as_text(text)),
+                Field::Text(text) => self.field.write_str(&escaped_for_spreadsheet(text)),
                 Field::Flag(flag) => write!(self.field, "{flag}"),
                 Field::Count(count) => write!(self.field, "{count}"),
                 Field::Number(value) | Field::Rate(value) => match zmij::Buffer::new().format(value + 0.0) {

@@ -2,7 +2,7 @@
 
 use anstyle::{AnsiColor, Style};
 use skirmish_base::number::{exact_text, short_text, significant};
-pub use skirmish_lang::diagnostic::harmless;
+pub use skirmish_lang::diagnostic::sanitized;
 use skirmish_stats::{ALPHA, Estimate};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
@@ -55,13 +55,13 @@ pub fn right(text: &str, width: usize) -> String {
     format!("{}{text}", " ".repeat(width.saturating_sub(text.width())))
 }
 
-/// Users' words are made harmless here. Each line is ended.
+/// Users' words are sanitized here. Each line is ended.
 pub fn wrapped(text: &str, width: usize) -> String {
-    textwrap::fill(&harmless(text), width) + "\n"
+    textwrap::fill(&sanitized(text), width) + "\n"
 }
 
 /// Cells in columns, of which those listed are set to the right. A column that does not fit goes, with
-/// those after it, to a line of its own. The cells may have colours, so users' words must be harmless.
+/// those after it, to a line of its own. The cells may have colours, so users' words must be sanitized.
 pub fn aligned(rows: &[Vec<String>], to_the_right: &[usize], width: usize) -> String {
     let seen = |cell: &str| anstream::adapter::strip_str(cell).map(UnicodeWidthStr::width).sum::<usize>();
     let widths: Vec<_> = (0..rows.first().map_or(0, Vec::len))
@@ -89,10 +89,10 @@ pub fn title(name: &str, extent: &str, overrides: &[String], width: usize) -> St
     let with = (!overrides.is_empty()).then(|| {
         format!(
             "{NOTABLE}{}{NOTABLE:#}\n",
-            shortened(&harmless(&format!("with {}", overrides.join(", "))), width)
+            shortened(&sanitized(&format!("with {}", overrides.join(", "))), width)
         )
     });
-    let headline = format!("{BOLD}{}{BOLD:#}: {}", harmless(name), harmless(extent));
+    let headline = format!("{BOLD}{}{BOLD:#}: {}", sanitized(name), sanitized(extent));
     let layout = textwrap::Options::new(width).break_words(false);
     format!("{}\n{}", textwrap::fill(&headline, layout), with.unwrap_or_default())
 }

@@ -1,8 +1,8 @@
 //! A scenario's tree as TOML that reads back to the same tree.
 
-use skirmish_lang::scenario::{Kind, Node, Value};
+use skirmish_lang::scenario::{Node, Value, ValueKind};
 
-use super::text::harmless;
+use super::text::sanitized;
 
 const WIDTH: usize = 100;
 /// Sections in which the order of the lines has a meaning, across the tables that their dots imply.
@@ -19,8 +19,10 @@ pub fn document(root: &Node) -> String {
         let mut add = |header: String, table| {
             blocks += &format!("\n{header}\n{}", body(table, IN_ORDER.contains(&name.as_str())));
         };
-        let has_definitions =
-            matches!(Kind::at([name.as_str()]), Some(Kind::Named(Kind::Table(_) | Kind::Overrides(_))));
+        let has_definitions = matches!(
+            ValueKind::at([name.as_str()]),
+            Some(ValueKind::Named(ValueKind::Table(_) | ValueKind::Overrides(_)))
+        );
         match &node.value {
             Value::Table(table) if has_definitions && are_tables(&Vec::from_iter(table.values())) => {
                 entries(node).into_iter().for_each(|(own, table)| add(format!("[{name}.{own}]"), table));
@@ -107,7 +109,7 @@ fn escaped(text: &str, is_multiline: bool) -> String {
         '\n' | '\t' if is_multiline => c.to_string(),
         '"' if is_multiline && text[at + 1..].starts_with(|next| next != '"') => c.to_string(),
         '"' | '\\' => format!("\\{c}"),
-        _ if !harmless(c.encode_utf8(&mut [0; 4])).starts_with(c) => format!("\\u{:04X}", u32::from(c)),
+        _ if !sanitized(c.encode_utf8(&mut [0; 4])).starts_with(c) => format!("\\u{:04X}", u32::from(c)),
         _ => c.to_string(),
     };
     text.char_indices().map(escape).collect()

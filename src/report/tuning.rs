@@ -262,7 +262,7 @@ pub fn render_roster(
     width: usize,
 ) -> String {
     let (sentence, header, rows) = roster(noun, tunings, keys, targets);
-    let header = header.iter().map(|name| format!("{DIM}{}{DIM:#}", harmless(name))).collect();
+    let header = header.iter().map(|name| format!("{DIM}{}{DIM:#}", sanitized(name))).collect();
     let table = aligned(&[vec![header], rows].concat(), &Vec::from_iter(1..=2 * keys.len()), width);
     format!("{}\n{table}\ncolumn.csv has them in this order, to paste.\n", wrapped(&sentence, width))
 }

@@ -107,7 +107,7 @@ pub fn render(checked: &Checked, baseline: &str, width: usize) -> String {
     };
     let headline = format!(
         "{style}{word:<9}{style:#}  {}: {}",
-        harmless(&checked.with_variant(&checked.scenario.title())),
+        sanitized(&checked.with_variant(&checked.scenario.title())),
         tally(checked)
     );
     let layout = textwrap::Options::new(width).subsequent_indent("           ").break_words(false);
@@ -115,11 +115,11 @@ pub fn render(checked: &Checked, baseline: &str, width: usize) -> String {
     for (ruling, most) in [(Ruling::Failed, MOST_FAILURES), (Ruling::Undecided, MOST_UNDECIDED)] {
         for verdict in checked.ruled(ruling).take(most) {
             let (Words { position, expected, found, change }, name) =
-                (words(verdict, checked, baseline), harmless(&verdict.name));
+                (words(verdict, checked, baseline), sanitized(&verdict.name));
             text += &match ruling {
                 Ruling::Failed => format!(
                     "  {BOLD}{name}{BOLD:#}  {DIM}{}{DIM:#}  {change}\n    expected {expected}\n    found    {found}\n",
-                    harmless(&position)
+                    sanitized(&position)
                 ),
                 _ => format!("  {name} is undecided: {change}\n"),
             };
@@ -144,7 +144,7 @@ pub fn render_end(outcome: &Outcome, width: usize) -> String {
 fn render_changes(changes: &[Change]) -> String {
     changes
         .iter()
-        .map(|change| format!("  {NOTABLE}{}{NOTABLE:#}\n", harmless(&come_or_gone(change))))
+        .map(|change| format!("  {NOTABLE}{}{NOTABLE:#}\n", sanitized(&come_or_gone(change))))
         .collect()
 }
 

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use skirmish_analysis::baseline::{Baseline, Figures};
 use skirmish_base::number::{exact_text, significant};
 use skirmish_lang::Error;
-use skirmish_lang::diagnostic::kept_as_text;
+use skirmish_lang::diagnostic::escaped_for_spreadsheet;
 use skirmish_stats::{Estimate, Sampled};
 
 use super::manifest::Manifest;
@@ -115,7 +115,7 @@ impl<W: Write> Writer<W> {
                 text(shape.map(|[_, skew]| skew), 3),
             ];
             self.0.write_record(
-                [&*kept_as_text(scenario), name, &text(value, digits as usize), kind]
+                [&*escaped_for_spreadsheet(scenario), name, &text(value, digits as usize), kind]
                     .into_iter()
                     .chain(numbers.iter().map(String::as_str)),
             )?;
@@ -137,8 +137,9 @@ pub fn read(folder: &Path) -> Result<Baseline, Error> {
         Error::general(format!("{} is damaged: in its {FILE}, {cause}", folder.display()), REMEDY)
     };
     let is_first_release = manifest.release.starts_with("0.1.");
-    let written =
-        |name: &str| if is_first_release { with_apostrophe(name) } else { kept_as_text(name).into_owned() };
+    let written = |name: &str| {
+        if is_first_release { with_apostrophe(name) } else { escaped_for_spreadsheet(name).into_owned() }
+    };
     let mut scenarios: std::collections::BTreeMap<_, _> =
         manifest.scenarios.iter().map(|own| (written(&own.name), (own, Figures::default()))).collect();
     let mut reader = csv::Reader::from_path(folder.join(FILE)).map_err(|error| damaged(error.to_string()))?;

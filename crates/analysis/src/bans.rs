@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use skirmish_lang::rules::Rules;
+use skirmish_lang::rules::{Rules, TriggerId};
 use skirmish_sim::lower::Ban;
 
 use super::explain::Kind;
@@ -26,8 +26,8 @@ fn keys(rules: &Rules, ban: Ban) -> Option<Vec<&str>> {
 pub fn all(stages: &[Arc<Rules>]) -> Vec<(Kind, Ban, Vec<&str>)> {
     let mut bans = Vec::new();
     for rules in stages {
-        let triggers = |id: &usize| (Kind::Trigger, Ban::Trigger(*id));
-        for (at, role) in rules.roles.iter().enumerate() {
+        let triggers = |id: &TriggerId| (Kind::Trigger, Ban::Trigger(*id));
+        for (at, role) in rules.roles.iter_enumerated() {
             for &id in &role.moves {
                 let mut users =
                     rules.roles.iter().filter(|own| own.team == role.team && own.moves.contains(&id));
@@ -36,7 +36,7 @@ pub fn all(stages: &[Arc<Rules>]) -> Vec<(Kind, Ban, Vec<&str>)> {
             }
             bans.extend(rules.kinds[role.kind].triggers.iter().map(triggers));
         }
-        for (id, status) in rules.statuses.iter().enumerate().filter(|(_, status)| status.reached) {
+        for (id, status) in rules.statuses.iter_enumerated().filter(|(_, status)| status.reached) {
             bans.push((Kind::Status, Ban::Status(id)));
             bans.extend(status.triggers.iter().map(|(id, _)| triggers(id)));
         }

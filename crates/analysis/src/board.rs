@@ -31,18 +31,18 @@ pub struct Board<'a> {
 /// A drawn place is named for each battle, as it starts.
 fn place_names(rules: &Rules, labels: &Labels) -> Vec<String> {
     let kind_of = |place: &Place| labels.or_name(Section::Units, &rules.kinds[place.kind].name);
-    let name = |(at, place): (usize, &Place)| {
+    let name = |(at, place): (PlaceId, &Place)| {
         let kind = kind_of(place);
         let copies = |among: &[Place]| {
             among.iter().filter(|other| kind_of(other) == kind && other.drawn.is_empty()).count()
         };
-        if copies(&rules.places) == 1 {
+        if copies(rules.places.as_slice()) == 1 {
             kind.to_owned()
         } else {
-            format!("{kind}#{}", copies(&rules.places[..=at]))
+            format!("{kind}#{}", copies(&rules.places.as_slice()[..=at.index()]))
         }
     };
-    rules.places.iter().enumerate().map(name).collect()
+    rules.places.iter_enumerated().map(name).collect()
 }
 
 impl<'a> Board<'a> {
@@ -96,8 +96,8 @@ impl<'a> Board<'a> {
         let number = |at: usize| f64::from_bits(values[at].bits().unwrap_or(0));
         match *note {
             Note::Starts => {
-                if !rules.places[first].drawn.is_empty() {
-                    let name = self.kind_name(rules.roles[values[3].index().unwrap_or(0)].kind);
+                if !rules.places[PlaceId::new(first)].drawn.is_empty() {
+                    let name = self.kind_name(rules.roles[RoleId::new(values[3].index().unwrap_or(0))].kind);
                     self.names[first] = format!("{name}@{}", first + 1);
                 }
                 self.hp[first] = number(1);
@@ -108,13 +108,13 @@ impl<'a> Board<'a> {
             Note::Enters | Note::Leaves => self.benched[first] = matches!(note, Note::Leaves),
             Note::Applied(id) => _ = self.statuses.insert((first, id), number(2)),
             Note::Lost(id, _) => _ = self.statuses.remove(&(first, id)),
-            Note::Becomes(kind) if !rules.places[first].drawn.is_empty() => {
+            Note::Becomes(kind) if !rules.places[PlaceId::new(first)].drawn.is_empty() => {
                 (self.names[first], self.hp[first]) =
                     (format!("{}@{}", self.kind_name(kind), first + 1), number(1));
             }
             Note::Becomes(kind) => {
                 let (original, now) = (&place_names(rules, self.labels)[first], self.kind_name(kind));
-                self.names[first] = if rules.places[first].kind == kind {
+                self.names[first] = if rules.places[PlaceId::new(first)].kind == kind {
                     original.clone()
                 } else {
                     format!("{now}({original})")
@@ -124,8 +124,8 @@ impl<'a> Board<'a> {
             Note::Uses { .. } | Note::Fires(..) => self.open.push(note.clone()),
             Note::Done | Note::Fired => _ = self.open.pop(),
             Note::Menu => (self.purses, self.refused) = Default::default(),
-            Note::Holds(Purse::Stat(id)) => _ = self.purses.insert(&rules.stats[id].name, number(0)),
-            Note::Holds(Purse::Var(id)) => _ = self.purses.insert(&rules.vars[id].name, number(0)),
+            Note::Holds(Resource::Stat(id)) => _ = self.purses.insert(&rules.stats[id].name, number(0)),
+            Note::Holds(Resource::Var(id)) => _ = self.purses.insert(&rules.vars[id].name, number(0)),
             Note::Refused(id, reason) => self.refused.push((id, reason)),
             _ => {}
         }
@@ -145,7 +145,7 @@ impl<'a> Board<'a> {
 
     pub fn holder(&self, index: usize) -> String {
         let team = |index: usize| {
-            let team = Some(index - self.names.len() - 1).filter(|team| *team < self.rules.teams.len());
+            let team = self.rules.teams.ids().nth(index - self.names.len() - 1);
             team.map(|team| format!("team {}", self.team_name(team)))
         };
         match self.names.get(index) {
@@ -153,6 +153,10 @@ impl<'a> Board<'a> {
             None if index == self.names.len() => "none".into(),
             None => team(index).unwrap_or("the battle".into()),
         }
+    }
+
+    pub fn unit_name(&self, place: PlaceId) -> String {
+        self.holder(place.index())
     }
 
     fn trigger_name(&self, id: TriggerId) -> String {
@@ -181,12 +185,15 @@ impl<'a> Board<'a> {
         let number = |at: usize| f64::from_bits(int(at)) + 0.0;
         let who = |at: usize| self.names.get(int(at) as usize).cloned();
         let name = |at: usize| self.holder(int(at) as usize);
-        let move_name = |id: usize| self.move_name(id);
-        let choice_name = |id: usize| self.shown(Section::Choices, &rules.choices[id].name);
+        let move_name = |id: MoveId| self.move_name(id);
+        let choice_name = |id: ChoiceId| self.shown(Section::Choices, &rules.choices[id].name);
         Some(match note {
             Note::Starts => {
-                let team = self.team_name(rules.places[int(0) as usize].team);
-                let label = rules.labels.of(Section::Units, rules.role_names(int(3) as usize)[1]).to_owned();
+                let team = self.team_name(rules.places[PlaceId::new(int(0) as usize)].team);
+                let label = rules
+                    .labels
+                    .of(Section::Units, rules.role_names(RoleId::new(int(3) as usize))[1])
+                    .to_owned();
                 Happened::Unit { unit: name(0), label, team, hp: number(1), benched: int(2) != 0 }
             }
             Note::Round => Happened::Round,
@@ -266,7 +273,7 @@ impl<'a> Board<'a> {
             Note::Assigned { name: assigned, holds } => {
                 let value = match holds {
                     Type::Unit => name(1).into(),
-                    Type::Move => (int(1) as usize).checked_sub(1).map_or("no_move".into(), move_name).into(),
+                    Type::Move => MoveId::decode(int(1) as usize).map_or("no_move".into(), move_name).into(),
                     _ => number(1).into(),
                 };
                 Happened::Assign { unit: who(0), name: assigned.clone(), value }

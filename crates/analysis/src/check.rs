@@ -139,7 +139,7 @@ impl Test {
 
 /// Whether a `--where` picks among its battles.
 pub fn has_question(rules: &Rules) -> bool {
-    rules.question.is_some() || rules.stage.as_ref().is_some_and(|stage| stage.question.is_some())
+    rules.filter.is_some() || rules.stage.as_ref().is_some_and(|stage| stage.filter.is_some())
 }
 
 /// All that is to be tested of one scenario.

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use rayon::prelude::*;
 use skirmish_lang::Error;
 use skirmish_lang::diagnostic::{Diagnostic, Site, suggest};
-use skirmish_lang::scenario::{Draft, Encounter, Encounters, Override, group_repeats};
+use skirmish_lang::scenario::{Document, Encounter, Encounters, Override, group_repeats};
 use skirmish_lang::script::name_from;
 
 use super::Scenario;
@@ -72,10 +72,10 @@ pub fn check_wanted<'a>(
 }
 
 /// In the order listed. With nothing wanted, a list of fights gives all of them.
-pub fn picked<'a>(draft: &'a Draft, wanted: &[String]) -> Vec<&'a Encounter> {
-    let (names, _) = pick(wanted, &names_and_labels(&draft.encounters));
-    let takes_all = wanted.is_empty() && draft.is_list_of_fights();
-    draft.encounters.iter().filter(|own| takes_all || names.contains(own.name.as_str())).collect()
+pub fn picked<'a>(document: &'a Document, wanted: &[String]) -> Vec<&'a Encounter> {
+    let (names, _) = pick(wanted, &names_and_labels(&document.encounters));
+    let takes_all = wanted.is_empty() && document.is_list_of_fights();
+    document.encounters.iter().filter(|own| takes_all || names.contains(own.name.as_str())).collect()
 }
 
 pub fn in_encounter(encounter: &Encounter, overrides: &[Override]) -> Vec<Override> {
@@ -87,13 +87,13 @@ fn traced(encounter: &Encounter, error: Error) -> Error {
 }
 
 /// The errors of several encounters as one error, as far as they point into the files that all share.
-fn joined(draft: &Draft, mut failures: Vec<(&Encounter, Error)>) -> Error {
+fn joined(document: &Document, mut failures: Vec<(&Encounter, Error)>) -> Error {
     let is_shared = |problem: &Diagnostic| {
         problem
             .site
             .iter()
             .chain(&problem.called_from)
-            .all(|site| site.span.source < draft.sources.next_index())
+            .all(|site| site.span.source < document.sources.next_index())
     };
     let others = failures.split_off(1);
     let (first, mut error) = failures.remove(0);
@@ -118,19 +118,23 @@ fn joined(draft: &Draft, mut failures: Vec<(&Encounter, Error)>) -> Error {
 /// None if `wanted` picks only in other files. The first has all of the file's definitions, so that each
 /// is checked once, and no warning is given twice.
 pub fn fights(
-    draft: &Draft,
+    document: &Document,
     wanted: &[String],
     overrides: &[Override],
     question: Option<&str>,
 ) -> Result<Vec<Scenario>, Error> {
-    let picked = picked(draft, wanted);
+    let picked = picked(document, wanted);
     let Some((first, rest)) = picked.split_first() else {
-        return wanted.is_empty().then(|| Scenario::whole(draft, overrides, question)).into_iter().collect();
+        return wanted
+            .is_empty()
+            .then(|| Scenario::whole(document, overrides, question))
+            .into_iter()
+            .collect();
     };
-    let whole = Scenario::whole(draft, &in_encounter(first, overrides), question);
+    let whole = Scenario::whole(document, &in_encounter(first, overrides), question);
     let mut scenarios = vec![whole.map_err(|error| traced(first, error))?];
     for some in rest.chunks(CHECKED_AT_ONCE) {
-        let load = |own: &&Encounter| Scenario::new(draft, &in_encounter(own, overrides), question);
+        let load = |own: &&Encounter| Scenario::new(document, &in_encounter(own, overrides), question);
         let mut failures = Vec::new();
         for (own, loaded) in some.iter().zip(some.par_iter().map(load).collect::<Vec<_>>()) {
             loaded
@@ -138,7 +142,7 @@ pub fn fights(
                 .unwrap_or_else(|error| failures.push((*own, error)));
         }
         if !failures.is_empty() {
-            return Err(joined(draft, failures));
+            return Err(joined(document, failures));
         }
     }
     let mut given = HashSet::new();
@@ -159,12 +163,12 @@ pub fn fights(
 
 /// For a command that takes a single fight.
 pub fn one_fight(
-    draft: &Draft,
+    document: &Document,
     wanted: &[String],
     overrides: &[Override],
     question: Option<&str>,
 ) -> Result<Scenario, Error> {
-    let picked = picked(draft, wanted);
+    let picked = picked(document, wanted);
     if let [first, _, ..] = picked[..] {
         let shown = |own: &&Encounter| super::load::titled(own.label(), &own.name);
         let mut listed = Vec::from_iter(picked.iter().take(MOST_LISTED).map(shown)).join(", ");
@@ -172,7 +176,7 @@ pub fn one_fight(
             listed += &format!(" and {} more", picked.len() - MOST_LISTED);
         }
         let have = if wanted.is_empty() {
-            format!("{} has", draft.path.display())
+            format!("{} has", document.path.display())
         } else {
             "--encounter picks".into()
         };
@@ -181,5 +185,5 @@ pub fn one_fight(
             format!("add one such as --encounter {}; they are {listed}", super::shell_word(&first.name)),
         ));
     }
-    fights(draft, wanted, overrides, question).map(|mut only| only.remove(0))
+    fights(document, wanted, overrides, question).map(|mut only| only.remove(0))
 }

@@ -3,8 +3,9 @@
 use skirmish_base::monitor::Monitor;
 use skirmish_base::number::{round_to_15_digits, short_text};
 use skirmish_lang::Error;
-use skirmish_lang::rules::Section;
-use skirmish_lang::scenario::{Assignment, Draft, Node, Override, Value};
+use skirmish_lang::rules::{Rules, Section};
+use skirmish_lang::scenario::keys::{MOVE, UNIT, of_unit_or_move};
+use skirmish_lang::scenario::{Assignment, Document, Node, Override, Trait, Value};
 use skirmish_sim::in_order;
 use skirmish_sim::lower::{Ban, Options};
 use skirmish_stats::{ALPHA, Estimate};
@@ -67,7 +68,7 @@ pub struct Lever {
     pub label: String,
     pub change: String,
     /// What it is measured from, where that is not the fight as it is.
-    from: Option<Box<Draft>>,
+    from: Option<Box<Document>>,
     how: How,
 }
 
@@ -87,7 +88,7 @@ impl Lever {
 enum How {
     Set(Assignment),
     Ban(Ban),
-    Draft(Box<Draft>),
+    Document(Box<Document>),
 }
 
 pub struct Effect {
@@ -128,7 +129,7 @@ pub struct Explanation {
 
 pub struct Explainer<'a> {
     /// With the overrides applied.
-    pub draft: &'a Draft,
+    pub document: &'a Document,
     pub scenario: &'a Scenario,
     pub figure: &'a str,
     /// As a share of each number.
@@ -138,10 +139,12 @@ pub struct Explainer<'a> {
 impl Explainer<'_> {
     /// A step down and a step up. A whole number stays whole, a chance stays one, and dice are scaled.
     fn steps(&self, kind: Kind, keys: &[&str]) -> Vec<Lever> {
-        let (name, is_chance) = (
-            keys[usize::from(kind == Kind::Param)..].join("."),
-            keys[keys.len() - 1].ends_with("chance") || keys.ends_with(&["accuracy"]),
-        );
+        let name = keys[usize::from(kind == Kind::Param)..].join(".");
+        let last = keys[keys.len() - 1];
+        let declared = of_unit_or_move(last);
+        let is_chance = last.ends_with("chance") || declared.is_some_and(|key| key.has(Trait::Probability));
+        let is_stepped_hp =
+            declared.is_some_and(|key| key.has(Trait::HpAmount) && key.rank(Trait::SteppedAsStat).is_some());
         let section = match keys[0] {
             "units" => Some(Section::Units),
             "moves" => Some(Section::Moves),
@@ -185,7 +188,7 @@ impl Explainer<'_> {
             (None, Some(Value::Text(text)))
                 if !is_chance
                     && self.scenario.tree.at(&["params", text.trim()]).is_none()
-                    && ["hp", "damage", "heal"].contains(&keys[keys.len() - 1]) =>
+                    && is_stepped_hp =>
             {
                 return [1.0 - self.step, 1.0 + self.step]
                     .map(|factor| lever(format!("× {}", short_text(factor)), "*", round_to_15_digits(factor)))
@@ -216,8 +219,11 @@ impl Explainer<'_> {
             Vec::from_iter(tree.at(keys).into_iter().flat_map(Node::children).map(|(key, _)| key))
         };
         paths.extend(tree.entries("params").map(|(name, _)| (Kind::Param, vec!["params", name])));
+        let unit_stats = UNIT.names_ranked_by(Trait::SteppedAsStat);
+        let move_stats = MOVE.names_ranked_by(Trait::SteppedAsStat);
+        let move_odds = MOVE.names_ranked_by(Trait::SteppedAsOdds);
         for unit in units {
-            paths.push((Kind::Stat, vec!["units", unit, "hp"]));
+            paths.extend(unit_stats.iter().map(|key| (Kind::Stat, vec!["units", unit, key])));
             paths.extend(
                 inner(&["units", unit, "stats"])
                     .into_iter()
@@ -225,16 +231,13 @@ impl Explainer<'_> {
             );
         }
         for own in moves {
-            paths.extend(
-                ["damage", "heal", "accuracy", "cooldown", "uses"]
-                    .map(|key| (Kind::Stat, vec!["moves", own, key])),
-            );
+            paths.extend(move_stats.iter().map(|key| (Kind::Stat, vec!["moves", own, key])));
             paths.extend(
                 inner(&["moves", own, "stats"])
                     .into_iter()
                     .map(|stat| (Kind::Stat, vec!["moves", own, "stats", stat])),
             );
-            paths.extend(["weight", "option_chance"].map(|key| (Kind::Odds, vec!["moves", own, key])));
+            paths.extend(move_odds.iter().map(|key| (Kind::Odds, vec!["moves", own, key])));
         }
         for choice in choices {
             paths.extend(
@@ -271,19 +274,19 @@ impl Explainer<'_> {
         let names = Vec::from_iter(self.scenario.rules().teams.iter().map(|team| &team.name));
         let team = names.iter().position(|name| self.figure == format!("win_rates.{name}.rate")).unwrap_or(0);
         let [first, last] = [true, false].map(|is_first| {
-            let mut draft = self.draft.clone();
-            if let Some(keys) = draft.root.at(&["rules", "initiative"]).cloned() {
+            let mut document = self.document.clone();
+            if let Some(keys) = document.root.at(&["rules", "initiative"]).cloned() {
                 let text = format!("self.team {} {}.team", if is_first { "==" } else { "!=" }, names[team]);
-                let key = Node::new(Value::Text(text.clone()), &draft.sources.add("going first", text));
+                let key = Node::new(Value::Text(text.clone()), &document.sources.add("going first", text));
                 let initiative = Node::new(Value::List([&[key], keys.items()].concat()), &keys.site);
-                draft.root.merge(initiative.under("initiative").under("rules"));
+                document.root.merge(initiative.under("initiative").under("rules"));
             } else {
                 let mut teams = lineups::teams(self.scenario);
                 let own = teams.remove(team.min(teams.len() - 1));
                 teams.insert(if is_first { 0 } else { teams.len() }, own);
-                lineups::set_teams(&mut draft, teams);
+                lineups::set_teams(&mut document, teams);
             }
-            Box::new(draft)
+            Box::new(document)
         });
         Lever {
             kind: Kind::Order,
@@ -291,7 +294,7 @@ impl Explainer<'_> {
             label: self.scenario.rules().labels.of(Section::Teams, names[team]).to_owned(),
             change: "last → first".into(),
             from: Some(last),
-            how: How::Draft(first),
+            how: How::Document(first),
         }
     }
 
@@ -332,9 +335,9 @@ impl Explainer<'_> {
             effects: Vec::new(),
             skipped: Vec::new(),
         };
-        let play = |draft: &Draft, overrides: &[Override], ban| {
+        let play = |document: &Document, overrides: &[Override], ban| {
             let prepared = Prepared::new(
-                Scenario::new(draft, overrides, None)?,
+                Scenario::new(document, overrides, None)?,
                 Options { ban, ..Options::default() },
                 effort.engine,
                 battles,
@@ -344,12 +347,12 @@ impl Explainer<'_> {
         };
         let attempt = |lever: &Lever| {
             let side = match &lever.how {
-                How::Set(change) => play(self.draft, &[Override::Set(change.clone())], None),
-                How::Ban(ban) => play(self.draft, &[], Some(*ban)),
-                How::Draft(draft) => play(draft, &[], None),
+                How::Set(change) => play(self.document, &[Override::Set(change.clone())], None),
+                How::Ban(ban) => play(self.document, &[], Some(*ban)),
+                How::Document(document) => play(document, &[], None),
             };
             let (side, from) =
-                (side.ok()?, lever.from.as_ref().map(|draft| play(draft, &[], None)).transpose().ok()?);
+                (side.ok()?, lever.from.as_ref().map(|document| play(document, &[], None)).transpose().ok()?);
             let mut contrast = from
                 .as_ref()
                 .unwrap_or(&base)
@@ -357,9 +360,11 @@ impl Explainer<'_> {
                 .filter(|contrast| contrast.difference.is_some())?;
             contrast.judge(false_alarms / levers.len() as f64);
             let needed_for = match lever.how {
-                How::Ban(Ban::Move(_, team)) => {
-                    Some(if prepared.plan.outline.is_campaign { self.figure } else { &outcomes[team] })
-                }
+                How::Ban(Ban::Move(_, team)) => Some(if prepared.plan.outline.is_campaign {
+                    self.figure
+                } else {
+                    &outcomes[Rules::win(team)]
+                }),
                 _ => None,
             };
             let rates = needed_for

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use skirmish_lang::Error;
 use skirmish_lang::diagnostic::{Site, suggest};
-use skirmish_lang::scenario::{Draft, Node, Table, Value};
+use skirmish_lang::scenario::{Document, Node, Table, Value};
 
 use super::Scenario;
 
@@ -12,8 +12,8 @@ pub fn teams(scenario: &Scenario) -> Vec<Node> {
     scenario.tree.get("teams").map_or(Vec::new(), |teams| teams.items().to_vec())
 }
 
-pub fn set_teams(draft: &mut Draft, teams: Vec<Node>) {
-    if let Some(own) = draft.root.table_mut().and_then(|root| root.get_mut("teams")) {
+pub fn set_teams(document: &mut Document, teams: Vec<Node>) {
+    if let Some(own) = document.root.table_mut().and_then(|root| root.get_mut("teams")) {
         own.value = Value::List(teams);
     }
 }

@@ -1,12 +1,12 @@
-//! A scenario from its draft to its rules.
+//! A scenario from its document to its rules.
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use skirmish_lang::Error;
-use skirmish_lang::diagnostic::{Diagnostic, harmless};
+use skirmish_lang::diagnostic::{Diagnostic, sanitized};
 use skirmish_lang::rules::{self, Rules};
-use skirmish_lang::scenario::{Draft, Node, Override, Sources, Value, group_repeats};
+use skirmish_lang::scenario::{Document, Node, Override, Sources, Value, group_repeats};
 use skirmish_sim::Failure;
 
 use super::command_line;
@@ -39,35 +39,43 @@ pub fn file_name<'a>(name: &'a str, encounter: Option<&str>) -> &'a str {
 impl Scenario {
     /// `question` is the formula of `--where`. An encounter keeps only the definitions that it may need,
     /// so its warnings say nothing of what is unused.
-    pub fn new(draft: &Draft, overrides: &[Override], question: Option<&str>) -> Result<Scenario, Error> {
+    pub fn new(
+        document: &Document,
+        overrides: &[Override],
+        question: Option<&str>,
+    ) -> Result<Scenario, Error> {
         // The errors are those of the whole, which knows every name that a slip may be for.
-        match draft.pruned(overrides).map(|pruned| Scenario::check(&pruned, overrides, question, false)) {
+        match document.pruned(overrides).map(|pruned| Scenario::check(&pruned, overrides, question, false)) {
             Some(Ok(scenario)) => Ok(scenario),
-            _ => Scenario::whole(draft, overrides, question),
+            _ => Scenario::whole(document, overrides, question),
         }
     }
 
     /// With every definition of its file, each of them checked.
-    pub fn whole(draft: &Draft, overrides: &[Override], question: Option<&str>) -> Result<Scenario, Error> {
-        Scenario::check(draft, overrides, question, true)
+    pub fn whole(
+        document: &Document,
+        overrides: &[Override],
+        question: Option<&str>,
+    ) -> Result<Scenario, Error> {
+        Scenario::check(document, overrides, question, true)
     }
 
     fn check(
-        draft: &Draft,
+        document: &Document,
         overrides: &[Override],
         question: Option<&str>,
         is_whole: bool,
     ) -> Result<Scenario, Error> {
         let (mut problems, mut unused) = (Vec::new(), Vec::new());
-        let overridden = draft.overridden(overrides, &mut problems);
+        let overridden = document.overridden(overrides, &mut problems);
         let encounter = overridden.encounter.clone();
         let (trees, mut sources) = overridden.resolve(&mut problems)?;
         let question =
             question.map(|text| Node::new(Value::Text(text.into()), &sources.add("--where", text.into())));
-        let stem = draft.path.file_stem().unwrap_or_default().to_string_lossy();
+        let stem = document.path.file_stem().unwrap_or_default().to_string_lossy();
         let stages = rules::check(&trees, &stem, question.as_ref(), &mut problems, &mut unused);
         if is_whole && !unused.is_empty() {
-            let used_elsewhere = draft.words_of_other_fights();
+            let used_elsewhere = document.words_of_other_fights();
             let name = |warning: &Diagnostic| Some(warning.site.as_ref()?.key.rsplit('.').next()?.to_owned());
             problems.extend(
                 unused
@@ -82,9 +90,9 @@ impl Scenario {
                 == (b.site.as_ref().map(|site| site.span), &b.message)
         });
         group_repeats(&mut problems, &sources, true);
-        problems.extend(draft.warnings.iter().filter(|_| is_whole).cloned());
+        problems.extend(document.warnings.iter().filter(|_| is_whole).cloned());
         let Some(stages) = stages else { return Err(Error::new(problems, &sources)) };
-        let (path, overrides, tree) = (draft.path.clone(), overrides.to_vec(), Arc::new(trees.whole));
+        let (path, overrides, tree) = (document.path.clone(), overrides.to_vec(), Arc::new(trees.whole));
         Ok(Scenario { path, overrides, encounter, sources, tree, stages, warnings: problems })
     }
 
@@ -96,7 +104,7 @@ impl Scenario {
     /// What people are shown for it among the encounters of its file.
     pub fn short_title(&self) -> String {
         let Rules { label, name, .. } = self.rules();
-        if label.is_empty() { harmless(self.encounter.as_ref().unwrap_or(name)) } else { label.clone() }
+        if label.is_empty() { sanitized(self.encounter.as_ref().unwrap_or(name)) } else { label.clone() }
     }
 
     /// The name of its file's scenario, which an encounter's own name begins with.

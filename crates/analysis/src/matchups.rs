@@ -3,8 +3,8 @@
 use skirmish_base::limits;
 use skirmish_base::monitor::Monitor;
 use skirmish_lang::Error;
-use skirmish_lang::rules::Section;
-use skirmish_lang::scenario::{Draft, Node, Value, parse_value};
+use skirmish_lang::rules::{Section, TeamId};
+use skirmish_lang::scenario::{Document, Node, Value, parse_value};
 use skirmish_sim::lower::Options;
 use skirmish_sim::{Game, Measures, Request, in_order, other_seed};
 use skirmish_stats::{Estimate, Sampled};
@@ -81,7 +81,7 @@ impl League {
 }
 
 pub struct Organizer {
-    draft: Draft,
+    document: Document,
     teams: Vec<Node>,
     pub entrants: Vec<String>,
     labels: Vec<String>,
@@ -94,9 +94,9 @@ pub struct Organizer {
 }
 
 impl Organizer {
-    /// `draft` has had the overrides applied.
+    /// `document` has had the overrides applied.
     pub fn new(
-        draft: &Draft,
+        document: &Document,
         scenario: &Scenario,
         field: Field,
         against: Option<&str>,
@@ -107,9 +107,9 @@ impl Organizer {
                 "use a file that includes the same rules without [campaign] and [stages]",
             ));
         }
-        let (mut draft, teams, site) = (draft.clone(), lineups::teams(scenario), &scenario.tree.site);
+        let (mut document, teams, site) = (document.clone(), lineups::teams(scenario), &scenario.tree.site);
         // They may name units that will be absent.
-        draft
+        document
             .root
             .table_mut()
             .iter_mut()
@@ -120,9 +120,10 @@ impl Organizer {
         let section = if matches!(field, Field::Teams) { Section::Teams } else { Section::Units };
         let label = |name: &String| scenario.rules().labels.of(section, name).to_owned();
         let (entrants, lines): (Vec<String>, _) = match field {
-            Field::Teams => {
-                (seats.iter().map(|team| scenario.rules().teams[*team].name.clone()).collect(), None)
-            }
+            Field::Teams => (
+                seats.iter().map(|team| scenario.rules().teams[TeamId::new(*team)].name.clone()).collect(),
+                None,
+            ),
             Field::Tagged(tag, count) => {
                 let names = lineups::tagged(scenario, tag)?;
                 let drawn = |team: &usize| {
@@ -140,7 +141,7 @@ impl Organizer {
                     .rules()
                     .places
                     .iter()
-                    .filter(|place| place.benched || Some(place.team) == against);
+                    .filter(|place| place.benched || Some(place.team.index()) == against);
                 open_place =
                     kept.all(|place| place.drawn.is_empty()).then(|| entry("draw", tag, count.clone(), site));
                 let lines = names.iter().map(|name| vec![entry("unit", name, count.clone(), site)]).collect();
@@ -159,7 +160,9 @@ impl Organizer {
                     };
                     (
                         name.trim().to_owned(),
-                        parse_value(&units, &draft.sources.add("--entrant", units.clone())).items().to_vec(),
+                        parse_value(&units, &document.sources.add("--entrant", units.clone()))
+                            .items()
+                            .to_vec(),
                     )
                 };
                 let (names, lines) = written.iter().map(&mut line).unzip();
@@ -185,7 +188,7 @@ impl Organizer {
             )),
             None => Ok(Organizer {
                 labels: entrants.iter().map(label).collect(),
-                draft,
+                document,
                 teams,
                 entrants,
                 lines,
@@ -224,11 +227,11 @@ impl Organizer {
             None => vec![team(a, side), team(b, 1 - side)],
         };
         teams.rotate_left(side);
-        let mut draft = self.draft.clone();
-        lineups::set_teams(&mut draft, teams);
+        let mut document = self.document.clone();
+        lineups::set_teams(&mut document, teams);
         let advice = Some("In a matchup there are only two teams, so a formula cannot name a team or unit that is left out.".to_owned());
-        let scenario =
-            Scenario::new(&draft, &[], None).map_err(|error| Error { advice, ..error.without_warnings() })?;
+        let scenario = Scenario::new(&document, &[], None)
+            .map_err(|error| Error { advice, ..error.without_warnings() })?;
         let options = Options { open_draws: self.open_place.is_some(), ..Options::default() };
         scenario.game(&options, effort.engine, battles, monitor).map(|game| (scenario, game))
     }
@@ -258,7 +261,7 @@ impl Organizer {
                             .drawn
                             .iter()
                             .position(|kind| {
-                                rules.kinds[*kind].name == self.entrants[pair[place.team ^ side]]
+                                rules.kinds[*kind].name == self.entrants[pair[place.team.index() ^ side]]
                             })
                             .unwrap_or(0) as f64
                     };

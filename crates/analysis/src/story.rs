@@ -91,9 +91,9 @@ impl Teller<'_> {
         for (Pick { id, target }, score) in moment.options.iter().zip(thought.scores) {
             let (board, r#move) = (&self.board, self.board.move_name(*id));
             self.say(Happened::Weigh {
-                unit: board.holder(moment.question.place),
+                unit: board.unit_name(moment.question.place),
                 r#move,
-                target: target.map(|place| board.holder(place)),
+                target: target.map(|place| board.unit_name(place)),
                 score,
             });
         }
@@ -140,7 +140,7 @@ impl Onlooker for Teller<'_> {
             let odds = shares
                 .map(|(outcome, share)| (self.board.shown(Section::Teams, outcome), share.into()))
                 .collect();
-            self.say(Happened::Odds { unit: self.board.holder(moment.question.place), odds });
+            self.say(Happened::Odds { unit: self.board.unit_name(moment.question.place), odds });
         }
         Ok(pick)
     }

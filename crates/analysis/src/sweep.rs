@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use skirmish_base::monitor::Monitor;
 use skirmish_lang::Error;
-use skirmish_lang::rules::Rules;
-use skirmish_lang::scenario::{Draft, Override, is_param, keys_of, without_operator};
+use skirmish_lang::rules::{ParamId, Rules};
+use skirmish_lang::scenario::{Document, Override, is_param, keys_of, without_operator};
 use skirmish_sim::{Results, in_order};
 use skirmish_stats::Estimate;
 
@@ -16,7 +16,7 @@ use super::slate::{Point, Slate};
 use super::{Effort, Scenario, knobs};
 
 pub struct Sweep<'a> {
-    pub draft: &'a Draft,
+    pub document: &'a Document,
     pub overrides: &'a [Override],
     pub question: Option<&'a str>,
     pub grid: &'a Grid,
@@ -45,9 +45,9 @@ pub fn usual_figures(scenario: &Scenario) -> Vec<String> {
     [plan.outcome_rates(), vec![length.to_owned()]].concat()
 }
 
-fn params(stages: &[Arc<Rules>]) -> impl Iterator<Item = (usize, usize, f64)> {
+fn params(stages: &[Arc<Rules>]) -> impl Iterator<Item = (usize, ParamId, f64)> {
     stages.iter().enumerate().flat_map(|(stage, rules)| {
-        rules.params.iter().enumerate().map(move |(id, param)| (stage, id, param.value))
+        rules.params.iter_enumerated().map(move |(id, param)| (stage, id, param.value))
     })
 }
 
@@ -60,9 +60,9 @@ impl<'a> Sweep<'a> {
     pub fn scenario(&self, at: usize) -> Result<Scenario, Error> {
         let Grid { knobs, points, .. } = self.grid;
         let (encounter, values) = points[at].split_at(self.first_own_knob());
-        let own = knobs::overrides(&self.draft.root, self.overrides, &knobs[encounter.len()..], values);
+        let own = knobs::overrides(&self.document.root, self.overrides, &knobs[encounter.len()..], values);
         let overrides = Vec::from_iter(encounter.iter().cloned().map(Override::Encounter).chain(own));
-        Scenario::new(self.draft, &overrides, self.question).map_err(|mut error| {
+        Scenario::new(self.document, &overrides, self.question).map_err(|mut error| {
             error.problems.retain(skirmish_lang::diagnostic::Diagnostic::is_error);
             let values: Vec<_> =
                 knobs.iter().zip(&points[at]).map(|(knob, value)| format!("{knob}={value}")).collect();
@@ -76,7 +76,7 @@ impl<'a> Sweep<'a> {
     /// Checks every point. Those that differ only in params, and in nothing that is worked out at load,
     /// get one program.
     pub fn slate(&'a self, effort: &Effort, monitor: &dyn Monitor) -> Result<Slate<'a>, Error> {
-        let (root, Grid { knobs, figures, .. }) = (&self.draft.root, self.grid);
+        let (root, Grid { knobs, figures, .. }) = (&self.document.root, self.grid);
         let mut paths = BTreeSet::new();
         if let Some(twice) = knobs
             .iter()

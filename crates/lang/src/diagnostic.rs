@@ -4,13 +4,13 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
-/// A stretch of one of a scenario's `Sources`.
+/// A range of bytes in one of a scenario's `Sources`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Span {
     pub source: usize,
     pub start: usize,
     pub end: usize,
-    /// Where the span is a TOML string: a part of it, as offsets into its unescaped text.
+    /// If the span is a TOML string, this narrows it to a part, given as offsets into the unescaped text.
     pub inner: Option<(usize, usize)>,
     pub is_cell: bool,
 }
@@ -23,7 +23,7 @@ pub struct Site {
 }
 
 impl Site {
-    /// A part of the formula or script that stands here.
+    /// Returns the site of a part of the formula or script that stands at this site.
     pub fn within(&self, part: Range<usize>) -> Site {
         Site { span: Span { inner: Some((part.start, part.end)), ..self.span }, key: self.key.clone() }
     }
@@ -41,7 +41,7 @@ pub struct Diagnostic {
     pub site: Option<Site>,
     pub message: String,
     pub remedy: String,
-    /// For a fault inside a function, the call that showed it.
+    /// If the problem is inside a function, this is the call that revealed it.
     pub called_from: Option<Site>,
 }
 
@@ -70,9 +70,9 @@ impl Diagnostic {
     }
 }
 
-/// With no character that could move the cursor, recolour the terminal or reverse the line, and none that XML
-/// forbids.
-pub fn harmless(text: &str) -> String {
+/// Replaces each character that could move the cursor, recolour the terminal or reverse the line, and each
+/// that XML forbids.
+pub fn sanitized(text: &str) -> String {
     let replace = |c: char| match c {
         '\n' | '\t' => ' ',
         '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}' => '\u{fffd}',
@@ -82,9 +82,9 @@ pub fn harmless(text: &str) -> String {
     text.chars().map(replace).collect()
 }
 
-/// With an apostrophe wherever a spreadsheet would see a formula begin, even one that takes full-width signs
-/// for a formula's, or that parts the cells at `;`.
-pub fn kept_as_text(text: &str) -> Cow<'_, str> {
+/// Inserts an apostrophe wherever a spreadsheet would see a formula begin. This covers spreadsheets that
+/// accept full-width signs, and those that split cells at `;`.
+pub fn escaped_for_spreadsheet(text: &str) -> Cow<'_, str> {
     let begins_formula = |part: &str| {
         let first = part.trim_start_matches(|c: char| c.is_whitespace() || c == '"');
         first.starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠'])
@@ -96,22 +96,23 @@ pub fn kept_as_text(text: &str) -> Cow<'_, str> {
     Vec::from_iter(text.split(';').map(part)).join(";").into()
 }
 
-/// The known word that `word` is most likely a slip for.
+/// Returns the known word that `word` is most likely a misspelling of.
 pub fn closest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     const LONGEST_COMPARED: usize = 200;
     const MOST_COMPARED: usize = 2_000;
     let length = word.chars().count();
     let allowed = (length / 3).clamp(1, 3);
     let lower = word.to_lowercase();
-    // An edit brings in one letter and takes away one, at most. That is far quicker to test than the distance.
+    // One edit adds at most one letter and removes at most one. Comparing sets of letters is much faster than
+    // computing the edit distance.
     let letters = |name: &str| {
         name.bytes().filter(u8::is_ascii).fold(0u128, |set, byte| set | 1 << byte.to_ascii_lowercase())
     };
-    let own = letters(word);
+    let word_letters = letters(word);
     known
         .into_iter()
         .filter(|name| length <= LONGEST_COMPARED && name.chars().count().abs_diff(length) <= allowed)
-        .filter(|name| (letters(name) ^ own).count_ones() as usize <= 2 * allowed)
+        .filter(|name| (letters(name) ^ word_letters).count_ones() as usize <= 2 * allowed)
         .take(MOST_COMPARED)
         .map(|name| (strsim::osa_distance(&lower, &name.to_lowercase()), name))
         .filter(|&(distance, name)| distance <= allowed && distance < length && name != word)
@@ -119,7 +120,8 @@ pub fn closest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Opti
         .map(|(_, name)| name)
 }
 
-/// A remedy for an unknown word: the nearest known one, else `otherwise` and a few of those known.
+/// Returns the remedy for an unknown word: the closest known word, or else `otherwise` with a list of the
+/// known ones.
 pub fn suggest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>, otherwise: &str) -> String {
     const MOST_LISTED: usize = 32;
     let known: Vec<&str> = known.into_iter().collect();

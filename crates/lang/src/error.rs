@@ -65,7 +65,7 @@ impl Error {
         first.map_or(Ok(values), Err)
     }
 
-    /// This error, and then its `others`.
+    /// Iterates over this error and then its `others`.
     pub fn all(&self) -> impl Iterator<Item = &Error> {
         [self].into_iter().chain(&self.others)
     }
@@ -75,7 +75,7 @@ impl Error {
         self.all().flat_map(|error| &error.sources.files)
     }
 
-    /// For a scenario whose warnings have already been shown.
+    /// Drops the warnings, for use when they have already been shown.
     pub fn without_warnings(mut self) -> Error {
         self.problems.retain(Diagnostic::is_error);
         self

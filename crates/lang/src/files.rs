@@ -11,7 +11,7 @@ pub trait Files: Sync {
     fn canonical(&self, path: &Path) -> Option<PathBuf>;
 }
 
-/// For a scenario that must not include or read anything.
+/// Has no files, so that a scenario cannot include or read anything.
 pub struct NoFiles;
 
 impl Files for NoFiles {

@@ -132,7 +132,7 @@ impl Game {
         let (metrics, question) = rules
             .stage
             .as_ref()
-            .map_or((&rules.metrics, &rules.question), |stage| (&stage.metrics, &stage.question));
+            .map_or((&rules.metrics, &rules.filter), |stage| (&stage.metrics, &stage.filter));
         question.as_ref().map(|_| metrics.len())
     }
 

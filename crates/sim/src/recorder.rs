@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use skirmish_lang::rules::Rules;
+
 use super::damage::{DamageCells, DamageRecorder};
 use super::detail::Pending;
 use super::exact::Factor;
@@ -171,7 +173,7 @@ impl Onlooker for Recorder {
         self.parts[self.stage].record(self.number, ending, seat, self.is_detailed);
         let Some(stage) = &seat.simulator.rules.stage else { return };
         let visit = &mut self.visits[self.stage];
-        self.won = ending.outcome == stage.team;
+        self.won = ending.outcome == Rules::win(stage.team);
         visit.battles += 1;
         visit.cleared_on = visit.cleared_on.or(self.won.then_some(visit.battles));
         self.passages[self.stage][Passage::Wins.place()] += u64::from(self.won);

@@ -2,6 +2,7 @@
 
 use skirmish_ir::engine::{Address, Host, Machine, NullHost, RngState};
 use skirmish_ir::{CANCELLED, EntryId, Exit, RETURNED, TraceId, Val};
+use skirmish_lang::rules::PlaceId;
 
 use super::Simulator;
 use super::lookahead::{Futures, Moment};
@@ -77,7 +78,7 @@ impl Host for Conductor<'_, '_> {
                 |place: &usize| values[place / 64].bits().is_some_and(|word| word >> (place % 64) & 1 == 1);
             let before = self.offered.len();
             let targets = (0..self.simulator.rules.places.len()).filter(is_target).filter(|_| names_target);
-            self.offered.extend(targets.map(|place| Pick { id, target: Some(place) }));
+            self.offered.extend(targets.map(|place| Pick { id, target: Some(PlaceId::new(place)) }));
             if self.offered.len() == before {
                 self.offered.push(Pick { id, target: None });
             }

@@ -58,7 +58,7 @@ impl<'a> Table<'a> {
             return self.last;
         }
         let options = campaign
-            .drawn_with(self.last)
+            .alternatives_of(self.last)
             .filter_map(|stage| Some((stage, weight(stage).filter(|own| *own > 0.0)?)));
         let mut left = draw() * options.clone().map(|(_, weight)| weight).sum::<f64>();
         let drawn = options.clone().find(|(_, weight)| {

@@ -23,12 +23,12 @@ impl DamageKeys {
     pub(super) fn new(rules: &Rules) -> DamageKeys {
         let labelled = |section, name: &str| [name, rules.labels.of(section, name)].map(str::to_owned);
         let keys = |[team, unit]: [&str; 2]| [labelled(Section::Teams, team), labelled(Section::Units, unit)];
-        let roles = || (0..rules.roles.len()).map(|role| keys(rules.role_names(role)));
+        let roles = || rules.roles.ids().map(|role| keys(rules.role_names(role)));
         DamageKeys {
             dealers: roles().chain([keys(["", ""])]).collect(),
-            moves: rules.credits.names.clone(),
-            tags: rules.credits.tags.clone(),
-            targets: match rules.credits.pools_targets {
+            moves: rules.attribution.names.clone(),
+            tags: rules.attribution.tags.clone(),
+            targets: match rules.attribution.pools_targets {
                 true => rules.teams.iter().map(|team| keys([&team.name, ""])).collect(),
                 false => roles().collect(),
             },

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use skirmish_lang::rules::{Role, Rules, Section, Status};
+use skirmish_lang::rules::{Role, RoleId, Rules, Section, Status, TeamId};
 
 #[derive(Serialize, Deserialize)]
 pub struct Outline {
@@ -75,7 +75,7 @@ impl StageOutline {
         let keys = |role, rest: &[&str]| {
             rules.role_names(role).iter().chain(rest).map(|key| key.to_string()).collect()
         };
-        let listed = |(id, role): (usize, &Role)| {
+        let listed = |(id, role): (RoleId, &Role)| {
             let kind = &rules.kinds[role.kind];
             let moves =
                 kind.ai.iter().flat_map(|entry| rules.moves_under(*entry)).chain(kind.moves.iter().copied());
@@ -85,7 +85,7 @@ impl StageOutline {
         let only_modifies = |status: &&Status| {
             status.add.len() + status.multiply.len() > 0 && status.triggers.is_empty() && !status.stuns
         };
-        let line_up = |team: usize| {
+        let line_up = |team: TeamId| {
             let places = rules.places.iter().filter(move |place| place.team == team);
             places.map(|place| (place.kind, &place.drawn, place.benched))
         };
@@ -98,7 +98,7 @@ impl StageOutline {
                 .collect(),
             favours_first_team: rules.teams.len() == 2
                 && rules.initiative.is_empty()
-                && line_up(0).eq(line_up(1)),
+                && line_up(TeamId::FIRST).eq(line_up(TeamId::new(1))),
             name: rules.stage.as_ref().map_or(String::new(), |stage| stage.name.clone()),
             teams: rules.teams.iter().map(|team| team.name.clone()).collect(),
             team_labels: rules
@@ -107,7 +107,7 @@ impl StageOutline {
                 .map(|team| rules.labels.of(Section::Teams, &team.name).to_owned())
                 .collect(),
             max_rounds: rules.max_rounds,
-            listed_moves: rules.roles.iter().enumerate().flat_map(listed).collect(),
+            listed_moves: rules.roles.iter_enumerated().flat_map(listed).collect(),
             starters: starters.map(|place| keys(place.roles[0], &[])).collect(),
         }
     }

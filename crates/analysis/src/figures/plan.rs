@@ -31,7 +31,7 @@ impl Plan {
             if rules.stage.is_none() {
                 plan.outcomes(&rules.outcomes());
             }
-            for role in 0..rules.roles.len() {
+            for role in rules.roles.ids() {
                 let mut own = RolePlan { plan: &mut plan, rules, role };
                 own.moves();
                 own.choices();
@@ -266,7 +266,7 @@ impl RolePlan<'_> {
         let mut triggers: BTreeSet<_> =
             rules.kinds[rules.roles[self.role].kind].triggers.iter().copied().collect();
         let turns = self.series(&[Tally::Turns]);
-        for (id, status) in rules.statuses.iter().enumerate().filter(|(_, status)| status.reached) {
+        for (id, status) in rules.statuses.iter_enumerated().filter(|(_, status)| status.reached) {
             triggers.extend(status.triggers.iter().map(|(trigger, _)| trigger));
             let cells = StatusesRow {
                 applied: self.per_battle(Tally::Applied(id)),

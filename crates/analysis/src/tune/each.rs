@@ -1,21 +1,21 @@
 //! `tune --each`: a fight for each unit of a roster.
 
 use skirmish_lang::Error;
-use skirmish_lang::scenario::{Draft, Node, Value};
+use skirmish_lang::scenario::{Document, Node, Value};
 
 use crate::Scenario;
 use crate::lineups::{self, entry};
 
-/// The draft with this unit in every place that is drawn among the tagged. If there is none, or if a team
+/// The document with this unit in every place that is drawn among the tagged. If there is none, or if a team
 /// is named, that team or the last has the unit alone.
 pub fn with_unit(
-    draft: &Draft,
+    document: &Document,
     scenario: &Scenario,
     tagged: &[String],
     unit: &str,
     team: Option<&str>,
-) -> Result<Draft, Error> {
-    let (mut draft, mut teams) = (draft.clone(), lineups::teams(scenario));
+) -> Result<Document, Error> {
+    let (mut document, mut teams) = (document.clone(), lineups::teams(scenario));
     let named = team.map(|name| lineups::team_named(scenario, name)).transpose()?;
     let mut is_placed = false;
     for (_, own) in teams.iter_mut().enumerate().filter(|(at, _)| named.is_none_or(|named| named == *at)) {
@@ -32,6 +32,6 @@ pub fn with_unit(
         let at = named.unwrap_or(teams.len() - 1);
         teams[at] = lineups::lined_up(&teams[at], vec![entry("unit", unit, None, &teams[at].site)]);
     }
-    lineups::set_teams(&mut draft, teams);
-    Ok(draft)
+    lineups::set_teams(&mut document, teams);
+    Ok(document)
 }

@@ -9,7 +9,7 @@ use std::cmp::Ordering;
 use skirmish_base::monitor::Monitor;
 use skirmish_base::number::parse_share;
 use skirmish_lang::Error;
-use skirmish_lang::scenario::{Assignment, Draft, Node, Override, keys_of, without_operator};
+use skirmish_lang::scenario::{Assignment, Document, Node, Override, keys_of, without_operator};
 use skirmish_sim::lower::Options;
 use skirmish_sim::{Results, other_seed, stopping_point};
 use skirmish_stats::{ALPHA, Estimate, Interval};
@@ -206,7 +206,7 @@ fn settings(knobs: &[Knob], values: &[f64]) -> Vec<Override> {
 }
 
 pub struct Tuner<'a> {
-    pub draft: &'a Draft,
+    pub document: &'a Document,
     pub overrides: &'a [Override],
     pub knobs: Vec<Knob>,
     pub targets: &'a [Target],
@@ -263,7 +263,7 @@ impl Tuner<'_> {
     }
 
     fn scenario(&self, values: &[f64]) -> Result<Scenario, Error> {
-        Scenario::new(self.draft, &[self.overrides, &settings(&self.knobs, values)].concat(), None)
+        Scenario::new(self.document, &[self.overrides, &settings(&self.knobs, values)].concat(), None)
             .map_err(Error::without_warnings)
     }
 

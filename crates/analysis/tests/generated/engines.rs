@@ -4,6 +4,7 @@
 use rayon::prelude::*;
 use skirmish_analysis::happened::Line;
 use skirmish_analysis::story::{self, Audience};
+use skirmish_lang::rules::ParamId;
 use skirmish_sim::{Table, Unattended};
 
 use super::*;
@@ -104,7 +105,7 @@ fn a_param_read_from_a_slot_plays_the_battles_of_a_constant() {
         // A move's stats are fixed at load, and a stage's encounter would set the param again.
         let text = text.replace("stats.b = \"knob\"", "stats.b = 3").replace("knob = \"4\"\n", "");
         let ((rules, _), values) = (load(&text, &[]), [2.0, 4.5][..1 + seed as usize % 2].to_vec());
-        let open_params = vec![(0, values.clone()), (1, vec![0.0, 1.0])];
+        let open_params = vec![(ParamId::FIRST, values.clone()), (ParamId::new(1), vec![0.0, 1.0])];
         let mut open = game(&rules, &Options { open_params, ..tallying() }, ENGINES[ENGINES.len() - 1]);
         for (knob, odds) in values.into_iter().zip([1.0, 0.0]) {
             open.stages.iter_mut().for_each(|stage| stage.inputs = vec![knob, odds]);

@@ -19,7 +19,7 @@ use skirmish_analysis::Scenario;
 use skirmish_analysis::figures::Plan;
 use skirmish_base::monitor::Silent;
 use skirmish_lang::rules::Rules;
-use skirmish_lang::scenario::{Assignment, Draft, Override, Sources};
+use skirmish_lang::scenario::{Assignment, Document, Override, Sources};
 use skirmish_lang::{Error, NoFiles, WithText};
 use skirmish_sim::lower::Options;
 use skirmish_sim::{EngineChoice, Failure, Game, Request};
@@ -37,9 +37,9 @@ fn on_threads<T: Send>(threads: usize, test: impl FnOnce() -> T + Send) -> T {
     pool.build().unwrap().install(test)
 }
 
-fn with_draft<T>(text: &str, work: impl FnOnce(Draft) -> Result<T, Error>) -> T {
+fn with_draft<T>(text: &str, work: impl FnOnce(Document) -> Result<T, Error>) -> T {
     let path = Path::new("fight.toml");
-    let draft = Draft::read(&WithText { path, text, others: &NoFiles }, path);
+    let draft = Document::read(&WithText { path, text, others: &NoFiles }, path);
     draft.and_then(work).unwrap_or_else(|error| panic!("{error}\n{text}"))
 }
 

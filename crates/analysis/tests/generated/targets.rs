@@ -46,7 +46,7 @@ fn the_shipped_scenarios_compile_for_arm_and_for_windows() {
     assert!(!files.is_empty());
     let check = |path: &PathBuf| {
         let name = &path.display().to_string();
-        let all = Draft::read(&Disk, path).and_then(|draft| fights(&draft, &[], &[], None)).unwrap();
+        let all = Document::read(&Disk, path).and_then(|draft| fights(&draft, &[], &[], None)).unwrap();
         for fight in &all {
             assert_compiles(name, &fight.stages, &tallying(), OptLevel::Full, 0);
         }

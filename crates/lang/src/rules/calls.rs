@@ -5,10 +5,10 @@ use std::ops::RangeInclusive;
 use skirmish_base::number::{self, short_text};
 
 use super::checker::{Checker, Fact, unknown};
-use super::effects::EFFECTS;
+use super::effects::{self, EFFECTS};
 use super::formula::Checked;
 use super::names::find;
-use super::scope::{Binding, Scope, Sees};
+use super::scope::{Binding, Scope, Visibility};
 use super::*;
 use crate::diagnostic::{Site, closest, suggest};
 use crate::script::{self, Call, ExprKind};
@@ -69,8 +69,8 @@ const FUNCTIONS: [(&str, (BuiltIn, Usage)); 28] = [
 ];
 
 impl Checker<'_> {
-    /// Whether the call has a right number of arguments, and no options but these.
-    pub fn fits(
+    /// Reports unknown or repeated options, and returns whether the number of arguments is within `counts`.
+    pub fn check_arguments(
         &mut self,
         call: &Call,
         counts: RangeInclusive<usize>,
@@ -80,7 +80,8 @@ impl Checker<'_> {
     ) -> bool {
         let function = &call.function.text;
         for (at, (option, _)) in call.options.iter().enumerate() {
-            let (name, site) = (option.text.as_str(), scope.at(&option.at));
+            let name = option.text.as_str();
+            let site = scope.at(&option.at);
             if !options.contains(&name) {
                 let remedy = suggest(name, options.iter().copied(), "remove it, or to compare, write `==`");
                 self.error(&site, format!("`{function}` has no option `{name}`"), remedy);
@@ -106,7 +107,7 @@ impl Checker<'_> {
         if let Some(Binding::Alias(other)) = scope.local(name) { other } else { name }
     }
 
-    /// An argument that is the name of a definition, such as a status.
+    /// Reads an argument that must be the name of a definition, such as a status.
     pub fn bare_name(&mut self, syntax: &script::Expr, scope: &Scope) -> Option<(String, Site)> {
         let site = scope.at(&syntax.at);
         match &syntax.kind {
@@ -123,13 +124,14 @@ impl Checker<'_> {
             return self.call_for_value(callable, call, scope);
         }
         if let Some((function, Usage(fewest, most, example))) = find(&FUNCTIONS, name) {
-            let fits = self.fits(call, fewest..=most, &[], example, scope);
+            let fits = self.check_arguments(call, fewest..=most, &[], example, scope);
             return fits.then(|| self.built_in(function, call, scope)).flatten().unwrap_or_else(unknown);
         }
-        if find(&EFFECTS, name).is_some() {
-            return self.effect_value(call, scope);
+        if let Some(effect) = effects::named(name) {
+            return self.effect_value(effect, call, scope);
         }
-        let built_in = FUNCTIONS.iter().map(|(name, _)| *name).chain(EFFECTS.iter().map(|(name, _)| *name));
+        let built_in =
+            FUNCTIONS.iter().map(|(name, _)| *name).chain(EFFECTS.iter().map(|effect| effect.name));
         let remedy = match closest(name, built_in.chain(self.names.callables.names())) {
             Some(near) => format!("did you mean `{near}`?"),
             None => "define it under [functions]; to multiply, write `*` before the bracket".to_owned(),
@@ -138,7 +140,8 @@ impl Checker<'_> {
     }
 
     fn built_in(&mut self, function: BuiltIn, call: &Call, scope: &Scope) -> Option<Checked> {
-        let (arguments, site) = (&call.arguments[..], scope.at(&call.at));
+        let arguments = &call.arguments[..];
+        let site = scope.at(&call.at);
         let in_battle_only = !matches!(
             function,
             BuiltIn::If
@@ -148,7 +151,7 @@ impl Checker<'_> {
                 | BuiltIn::Successes
                 | BuiltIn::Base
         );
-        if in_battle_only && scope.sees < Sees::Battle {
+        if in_battle_only && scope.visibility < Visibility::Battle {
             return Some(self.too_early(&call.function.text, &site, scope));
         }
         let rolls = matches!(
@@ -174,7 +177,7 @@ impl Checker<'_> {
             }
             BuiltIn::Random(random) => self.random(random, arguments, site, scope),
             BuiltIn::Successes => self.successes(arguments, site, scope)?,
-            BuiltIn::Won if !scope.in_metric && !scope.anywhere => {
+            BuiltIn::Won if !scope.in_metric && !scope.is_context_unknown => {
                 return Some(self.refuse(
                     &site,
                     "nobody has won until the battle ends",
@@ -193,7 +196,8 @@ impl Checker<'_> {
                 return Some((Expr::Extreme { highest, over: over(self), site }, Type::Unit));
             }
             BuiltIn::Pick => {
-                // The weights wait in one buffer, which a trigger fired from among them could overwrite.
+                // All weights share one buffer. Effects are forbidden here, because a trigger that they fire
+                // could overwrite it.
                 let weighing = Scope { in_script: false, ..scope.with(Word::It) };
                 let weight = arguments.get(1).map(|weight| Box::new(self.number(weight, &weighing)));
                 return Some((Expr::Pick(Box::new(group(self)), weight, site), Type::Unit));
@@ -211,7 +215,7 @@ impl Checker<'_> {
         Some((number, Type::Number))
     }
 
-    /// Where only a move can stand, a move's name is not hidden by a unit's or a var's.
+    /// Checks an argument that must be a move. Here a unit or a var of the same name does not hide the move.
     fn move_value(&mut self, syntax: &script::Expr, scope: &Scope) -> Expr {
         if let ExprKind::Name(name) = &syntax.kind
             && let Some(Entry::Move(id)) = self.names.entries.get(self.unaliased(name, scope))
@@ -222,12 +226,12 @@ impl Checker<'_> {
     }
 
     fn conditional(&mut self, arguments: &[script::Expr], scope: &Scope) -> Checked {
-        self.suspect_condition(&arguments[0], scope);
+        self.lint_condition(&arguments[0], scope);
         let condition = self.number(&arguments[0], scope);
         let [a, b] = [1, 2].map(|at| self.expr(&arguments[at], &scope.guarded()));
         let common = match (a.1, b.1) {
-            (Type::Unit | Type::Absent(_), Type::Group) => Type::Group,
-            (Type::Absent(_) | Type::Unknown, other) | (other, _) => other,
+            (Type::Unit | Type::Unresolved(_), Type::Group) => Type::Group,
+            (Type::Unresolved(_) | Type::Unknown, other) | (other, _) => other,
         };
         let a = self.coerce(a, common, &scope.at(&arguments[1].at));
         let b = self.coerce(b, common, &scope.at(&arguments[2].at));
@@ -269,7 +273,7 @@ impl Checker<'_> {
                 outcomes.into_iter().chain(self.campaign.outcomes.iter().map(String::as_str)),
                 "name a team, or declare it in `rules.outcomes`",
             );
-            self.absent(&site, format!("there is no team or outcome `{name}`"), remedy);
+            self.defer_error(&site, format!("there is no team or outcome `{name}`"), remedy);
         }
         found
     }
@@ -279,7 +283,8 @@ impl Checker<'_> {
         let owner = self.coerce(owner, Type::Unit, &scope.at(&arguments[0].at));
         let (name, site) = self.bare_name(&arguments[1], scope)?;
         let stat = self.stat_named(&name, &site)?;
-        if scope.sees < Sees::OwnStats || scope.sees < Sees::Battle && stat == MAX_HP {
+        if scope.visibility < Visibility::OwnStats || scope.visibility < Visibility::Battle && stat == MAX_HP
+        {
             return Some(self.too_early(&name, &site, scope));
         }
         if self.rules.stats[stat].per_unit {

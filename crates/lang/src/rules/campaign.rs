@@ -1,10 +1,10 @@
-//! `[campaign]`, and a stage's `next`, as one stage sees them.
+//! Checks `[campaign]` and the `next` script of one stage.
 
 use skirmish_base::{limits, number};
 
 use super::checker::{Checker, Fact};
-use super::names::{Global, spelling};
-use super::scope::{Moment, Scope, Sees};
+use super::names::{Global, check_spelling};
+use super::scope::{Moment, Scope, Visibility};
 use super::*;
 use crate::diagnostic::{Site, suggest};
 use crate::scenario::keys;
@@ -12,8 +12,16 @@ use crate::script;
 
 const DEFAULT_MAX_BATTLES: u64 = 100;
 
-/// The scope of `--where`, which sees the metrics of `owner`.
-fn asking(owner: &Node, moment: Moment) -> Scope {
+#[derive(Clone, Copy)]
+pub enum StepKind {
+    Go,
+    Finish,
+    Save,
+    Load,
+}
+
+/// Returns the scope of the `--where` formula, which can read the metrics of `owner`.
+fn filter_scope(owner: &Node, moment: Moment) -> Scope {
     let metrics = Some(owner.entries("metrics").map(|(name, _)| name.to_owned()).collect());
     Scope { moment, metrics, in_metric: true, ..Scope::battle(&[]) }
 }
@@ -23,14 +31,19 @@ impl<'a> Checker<'a> {
         self.root.get("campaign").into_iter().flat_map(|campaign| campaign.entries("vars"))
     }
 
-    pub fn read_campaign(&mut self, stage: Option<usize>, question: Option<&Node>) {
+    /// The campaign's vars are numbered after those of `[vars]`.
+    pub fn first_campaign_var(&self) -> VarId {
+        VarId::new(self.root.entries("vars").count())
+    }
+
+    pub fn read_campaign(&mut self, stage: Option<usize>, filter: Option<&Node>) {
         let root = self.root;
         let stages = self.table_at(root, "stages");
-        let (node, (name, own)) = match (root.get("campaign"), stage) {
+        let (node, (name, stage_node)) = match (root.get("campaign"), stage) {
             (Some(campaign), Some(id)) => (campaign, stages[id]),
             (None, None) => {
-                return self.rules.question =
-                    question.map(|formula| self.located(formula, &asking(root, Moment::Battle)));
+                return self.rules.filter = filter
+                    .map(|formula| self.formula_with_site(formula, &filter_scope(root, Moment::Battle)));
             }
             (Some(campaign), None) => {
                 return self.error(
@@ -48,35 +61,42 @@ impl<'a> Checker<'a> {
             }
         };
         self.allow_keys(node, &keys::CAMPAIGN);
-        let weight = own
+        let weight = stage_node
             .entries("encounter")
             .next()
             .map(|(_, weight)| self.constant(weight).unwrap_or(1.0).clamp(0.0, limits::SUMMED_VALUE));
-        self.found(spelling(if weight.is_some() { written_name(name) } else { name }, &own.key_site));
+        self.or_report(check_spelling(
+            if weight.is_some() { base_stage_name(name) } else { name },
+            &stage_node.key_site,
+        ));
         self.campaign.stages = stages.iter().map(|(name, _)| name.to_string()).collect();
-        self.read_course(node);
-        let first_var = self.rules.vars.len() - self.campaign_vars().count();
-        for (id, (_, start)) in (first_var..).zip(self.table_at(node, "vars")) {
-            self.rules.vars[id].start = self.formula(start, Type::Number, &Scope::new(Sees::Dice, &[]));
+        self.read_start_and_limit(node);
+        let first_var = self.first_campaign_var();
+        for (id, (_, start)) in
+            self.rules.vars.ids().filter(|id| *id >= first_var).zip(self.table_at(node, "vars"))
+        {
+            self.rules.vars[id].start = self.formula(start, Type::Number, &Scope::new(Visibility::Dice, &[]));
         }
         let at = |moment| Scope { moment, in_metric: moment != Moment::CampaignStart, ..Scope::battle(&[]) };
         let on_start = node.get("on").map_or_else(Vec::new, |on| {
             self.allow_keys(on, &keys::CAMPAIGN_ON);
             self.script_at(on, "start", &at(Moment::CampaignStart))
         });
-        if own.get("next").is_none()
-            && self.found(own.table().ok_or_else(|| own.mismatch("a table", "[stages.NAME]"))).is_some()
+        if stage_node.get("next").is_none()
+            && self
+                .or_report(stage_node.table().ok_or_else(|| stage_node.mismatch("a table", "[stages.NAME]")))
+                .is_some()
         {
             self.error(
-                &own.key_site,
+                &stage_node.key_site,
                 format!("the stage `{name}` has no `next`"),
                 "write next = \"finish(cleared)\", or go(STAGE)",
             );
         }
-        let next = self.script_at(own, "next", &at(Moment::BetweenBattles));
+        let next = self.script_at(stage_node, "next", &at(Moment::BetweenBattles));
         let mut metrics = Vec::new();
         for (name, formula) in self.table_at(node, "metrics") {
-            self.found(spelling(name, &formula.key_site));
+            self.or_report(check_spelling(name, &formula.key_site));
             if name == "battles" {
                 self.error(
                     &formula.key_site,
@@ -84,20 +104,21 @@ impl<'a> Checker<'a> {
                     "choose another name",
                 );
             }
-            metrics.push((name.to_owned(), self.located(formula, &at(Moment::CampaignEnd))));
+            metrics.push((name.to_owned(), self.formula_with_site(formula, &at(Moment::CampaignEnd))));
         }
         let kept = self.named_at(node, "keep", Self::kept);
-        self.problems.extend(super::lasting::warnings(&next, &kept, &self.rules));
+        self.problems.extend(super::lost_changes::warnings(&next, &kept, &self.rules));
         self.rules.stage = Some(Stage {
             name: name.to_owned(),
-            site: own.get("next").unwrap_or(own).key_site.clone(),
+            site: stage_node.get("next").unwrap_or(stage_node).key_site.clone(),
             team: node
                 .get("team")
                 .and_then(|team| self.text(team).and_then(|name| self.team_named(name, &team.site)))
-                .unwrap_or(0),
+                .unwrap_or(TeamId::FIRST),
             kept,
             weight,
-            question: question.map(|formula| self.located(formula, &asking(node, Moment::CampaignEnd))),
+            filter: filter
+                .map(|formula| self.formula_with_site(formula, &filter_scope(node, Moment::CampaignEnd))),
             campaign: Campaign::default(),
             first_var,
             on_start,
@@ -106,7 +127,7 @@ impl<'a> Checker<'a> {
         });
     }
 
-    fn read_course(&mut self, node: &Node) {
+    fn read_start_and_limit(&mut self, node: &Node) {
         match node.get("start") {
             Some(start) => {
                 self.campaign.start =
@@ -133,26 +154,25 @@ impl<'a> Checker<'a> {
 
     fn stage_named(&mut self, name: &str, site: &Site) -> Option<usize> {
         let stages = &self.campaign.stages;
-        let found = stages.iter().position(|stage| written_name(stage) == name);
+        let found = stages.iter().position(|stage| base_stage_name(stage) == name);
         let remedy =
-            || suggest(name, stages.iter().map(|stage| written_name(stage)), "define it under [stages]");
-        self.found(
+            || suggest(name, stages.iter().map(|stage| base_stage_name(stage)), "define it under [stages]");
+        self.or_report(
             found.ok_or_else(|| Diagnostic::error(site, format!("there is no stage `{name}`"), remedy())),
         )
     }
 
     fn team_named(&mut self, name: &str, site: &Site) -> Option<TeamId> {
         let select = |global| if let Global::Team(id) = global { Some(id) } else { None };
-        self.found(self.names.globals.resolve(name, "team", site, select))
+        self.or_report(self.names.globals.resolve(name, "team", site, select))
     }
 
     fn kept(&mut self, name: &str, site: &Site) -> Option<Kept> {
         let (kept, holds_a_number) = match name.split_once('.') {
             None => {
-                let battle_vars = self.root.entries("vars").count();
                 let select = |global| if let Global::Var(id) = global { Some(id) } else { None };
-                let id = self.found(self.names.globals.resolve(name, "var", site, select))?;
-                if id >= battle_vars {
+                let id = self.or_report(self.names.globals.resolve(name, "var", site, select))?;
+                if id >= self.first_campaign_var() {
                     self.error(
                         site,
                         format!("`{name}` is the campaign's own var, which always lasts"),
@@ -167,7 +187,8 @@ impl<'a> Checker<'a> {
                 (Kept::Kind(self.team_named(team, site)?), true)
             }
             Some((team, stat)) => {
-                let (team, id) = (self.team_named(team, site)?, self.stat_named(stat, site)?);
+                let team = self.team_named(team, site)?;
+                let id = self.stat_named(stat, site)?;
                 (
                     Kept::Stat(team, id),
                     self.rules.stats[id].holds == Type::Number && !self.rules.stats[id].per_unit,
@@ -184,13 +205,13 @@ impl<'a> Checker<'a> {
         Some(kept)
     }
 
-    /// `go`, `save`, `load`, and the `finish` of a campaign.
-    pub fn campaign_step(&mut self, call: &script::Call, scope: &Scope) -> Option<Statement> {
-        let (function, (name, site)) =
-            (call.function.text.as_str(), self.bare_name(&call.arguments[0], scope)?);
+    /// Checks a call of `go`, `save`, `load`, or a campaign's `finish`.
+    pub fn campaign_step(&mut self, step: StepKind, call: &script::Call, scope: &Scope) -> Option<Statement> {
+        let function = call.function.text.as_str();
+        let (name, site) = self.bare_name(&call.arguments[0], scope)?;
         let allowed = scope.moment == Moment::BetweenBattles
-            || scope.moment == Moment::CampaignStart && matches!(function, "save" | "load");
-        if scope.anywhere {
+            || scope.moment == Moment::CampaignStart && matches!(step, StepKind::Save | StepKind::Load);
+        if scope.is_context_unknown {
             return None;
         } else if !allowed {
             self.error(
@@ -206,18 +227,19 @@ impl<'a> Checker<'a> {
                 names.len() - 1
             })
         };
-        let step = match function {
-            "go" => Step::Go(self.stage_named(&name, &site)?),
-            "save" => Step::Save(index(&mut self.campaign.slots)),
-            "load" => Step::Load(index(&mut self.campaign.slots)),
-            _ if name == "timeout" => Step::Finish(self.campaign.timeout()),
-            _ => Step::Finish(index(&mut self.campaign.outcomes)),
+        let step = match step {
+            StepKind::Go => Step::Go(self.stage_named(&name, &site)?),
+            StepKind::Save => Step::Save(index(&mut self.campaign.slots)),
+            StepKind::Load => Step::Load(index(&mut self.campaign.slots)),
+            StepKind::Finish if name == "timeout" => Step::Finish(self.campaign.timeout()),
+            StepKind::Finish => Step::Finish(index(&mut self.campaign.outcomes)),
         };
         self.steps.push((step, site.clone()));
         Some(Statement::Campaign(step, site))
     }
 
-    /// `won(OUTCOME)` at a campaign's end.
+    /// Checks the argument of `won` at a campaign's end. Returns `None` if it is not an outcome of the
+    /// campaign.
     pub fn campaign_outcome(&self, syntax: &script::Expr, scope: &Scope) -> Option<Expr> {
         let script::ExprKind::Name(name) = &syntax.kind else { return None };
         let outcome = self.campaign.outcome_names().iter().position(|outcome| outcome == name);

@@ -7,6 +7,7 @@ use super::tags::TagUse;
 use super::*;
 use crate::diagnostic::{Site, Span};
 
+/// A part of the scenario that the battle may or may not be able to reach.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Definition {
     /// Everything that is evaluated in every battle: `[rules]`, vars, metrics.
@@ -19,7 +20,7 @@ pub enum Definition {
     Trigger(TriggerId),
     /// Any move that a stat or var can hold.
     StoredMove,
-    /// A function on its own, checked for spelling.
+    /// A function that nothing calls. It is checked only for unknown names.
     Uncalled,
 }
 
@@ -32,23 +33,24 @@ impl From<Entry> for Definition {
     }
 }
 
+/// Something that a definition reads or does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Fact {
     ReadsParam(ParamId),
     ReadsVar(VarId),
     ReadsStat(StatId),
-    /// Without its modifiers.
+    /// It reads the stat without the modifiers of statuses.
     ReadsBase(StatId),
     NamesMove(MoveId),
     SetsCooldown(LimiterId),
     Raises(Event),
-    /// `stop all`, `cancel` or `skip_round`.
+    /// It uses `stop all`, `cancel` or `skip_round`.
     EndsEvent,
-    /// `act`, which can lead to any event.
+    /// It uses `act`, which can lead to any event.
     Acts(Definition),
-    /// The kind, unless it is taken from a unit in the battle.
+    /// It uses `become`. `kind` is `None` if the kind is copied from a unit during the battle.
     Becomes {
-        own: bool,
+        is_on_self: bool,
         kind: Option<KindId>,
     },
     AppliesEndless(StatusId),
@@ -57,13 +59,14 @@ pub enum Fact {
 
 #[derive(Default)]
 pub struct Uses {
-    /// What it gives to the unit that has it.
-    pub own: BTreeSet<Definition>,
-    /// What it may give to any unit.
-    pub anyone: BTreeSet<Definition>,
+    /// The definitions that it grants to the unit that has it.
+    pub granted_to_self: BTreeSet<Definition>,
+    /// The definitions that it may grant to any unit.
+    pub granted_to_any: BTreeSet<Definition>,
     pub facts: BTreeSet<Fact>,
-    /// Errors only if the battle can reach it: indices into `Checker::absences`.
-    pub absences: Vec<usize>,
+    /// Indices into `Checker::deferred_errors`. They are reported only if the battle can reach this
+    /// definition.
+    pub deferred_errors: Vec<usize>,
     /// Where a trigger first reads `applier`.
     pub applier: Option<Site>,
     /// Where a move first uses what only `act` provides.
@@ -78,23 +81,24 @@ pub struct Checker<'a> {
     pub current: Definition,
     pub uses: BTreeMap<Definition, Uses>,
     pub reached: BTreeSet<Definition>,
-    pub absences: Vec<Diagnostic>,
+    pub deferred_errors: Vec<Diagnostic>,
     pub tag_uses: Vec<TagUse>,
-    /// `rules.tags`: those that nothing need bear, so that a library can test for them.
+    /// The tags in `rules.tags`. A library can test for these even if no definition has them.
     pub declared_tags: Vec<String>,
-    /// Those that stand in some list of tags.
+    /// The tags that appear in some list of tags, as opposed to the names of definitions.
     pub listed_tags: Tags,
     /// The stats that each modifier reads, by the stat that it modifies.
     pub modifier_reads: BTreeMap<StatId, Vec<(StatId, Site)>>,
-    /// Each `apply` with a constant duration.
+    /// The status, duration and site of each `apply` whose duration is constant.
     pub constant_applies: Vec<(StatusId, f64, Site)>,
-    /// The `on.EVENT` scripts of units, so that all that inherit one share its code.
+    /// The `on.EVENT` scripts of units by where they are written, so that all units that inherit one share
+    /// its code.
     pub shared_scripts: BTreeMap<Span, TriggerId>,
     pub open_params: Vec<ParamId>,
     pub known_params: BTreeSet<ParamId>,
     pub open_functions: Vec<String>,
     pub called_functions: BTreeSet<String>,
-    /// What the stages checked so far have brought in.
+    /// The outcomes, slots and kept kinds from the stages that have been checked so far.
     pub campaign: Campaign,
     pub steps: Vec<(Step, Site)>,
     pub locals: usize,
@@ -112,7 +116,7 @@ impl<'a> Checker<'a> {
             current: Definition::Rules,
             uses: BTreeMap::new(),
             reached: BTreeSet::new(),
-            absences: Vec::new(),
+            deferred_errors: Vec::new(),
             tag_uses: Vec::new(),
             declared_tags: Vec::new(),
             listed_tags: Tags::new(),
@@ -135,8 +139,9 @@ impl<'a> Checker<'a> {
         self.problems.push(Diagnostic::error(site, message, remedy));
     }
 
-    /// Each further error could cost a search of all names, and would not be shown.
-    pub fn has_errors_enough(&self) -> bool {
+    /// Returns whether to stop checking. Further errors would not be shown, and each could cost a search of
+    /// all names.
+    pub fn has_too_many_errors(&self) -> bool {
         self.problems.len() > skirmish_base::limits::PROBLEMS
             && self.problems.last().is_some_and(Diagnostic::is_error)
     }
@@ -156,12 +161,12 @@ impl<'a> Checker<'a> {
         unknown()
     }
 
-    /// An error that counts only if the battle can reach the current definition.
-    pub fn absent(&mut self, site: &Site, message: String, remedy: String) -> (Expr, Type) {
-        let index = self.absences.len();
-        self.absences.push(Diagnostic::error(site, message, remedy));
-        self.uses().absences.push(index);
-        (Expr::Nobody, Type::Absent(index))
+    /// Records an error that is reported only if the battle can reach the current definition.
+    pub fn defer_error(&mut self, site: &Site, message: String, remedy: String) -> (Expr, Type) {
+        let index = self.deferred_errors.len();
+        self.deferred_errors.push(Diagnostic::error(site, message, remedy));
+        self.uses().deferred_errors.push(index);
+        (Expr::NoUnit, Type::Unresolved(index))
     }
 
     pub fn uses(&mut self) -> &mut Uses {
@@ -172,10 +177,11 @@ impl<'a> Checker<'a> {
         self.uses().facts.insert(fact);
     }
 
-    /// Records that the current definition gives `given` to its own unit, or else to any.
-    pub fn gives(&mut self, own: bool, given: Definition) {
+    /// Records that the current definition grants `given` to the unit that has it if `is_on_self`, and
+    /// otherwise to any unit.
+    pub fn grant(&mut self, is_on_self: bool, given: Definition) {
         let uses = self.uses();
-        if own { &mut uses.own } else { &mut uses.anyone }.insert(given);
+        if is_on_self { &mut uses.granted_to_self } else { &mut uses.granted_to_any }.insert(given);
     }
 
     pub fn within<T>(&mut self, definition: Definition, check: impl FnOnce(&mut Self) -> T) -> T {
@@ -187,7 +193,7 @@ impl<'a> Checker<'a> {
 
     pub fn new_local(&mut self) -> LocalId {
         self.locals += 1;
-        self.locals
+        LocalId::new(self.locals)
     }
 
     /// The node of a named definition.
@@ -196,7 +202,8 @@ impl<'a> Checker<'a> {
     }
 }
 
-/// Not a constant, so that no slip is found in what is computed from it.
+/// Returns the placeholder for a formula that has an error. It is not a constant, so constant folding finds
+/// no further errors in it.
 pub fn unknown() -> (Expr, Type) {
-    (Expr::Nobody, Type::Unknown)
+    (Expr::NoUnit, Type::Unknown)
 }

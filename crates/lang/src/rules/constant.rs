@@ -1,4 +1,4 @@
-//! Formulas that can be evaluated at load, and the slips that their values show.
+//! Evaluates constant formulas at load, and reports the mistakes that their values reveal.
 
 use skirmish_base::number::{self, short_text};
 
@@ -7,7 +7,7 @@ use super::scope::Scope;
 use super::*;
 use crate::diagnostic::Site;
 
-enum Stuck {
+enum NotConstant {
     Varies,
     Fault(Site, &'static str),
 }
@@ -21,22 +21,24 @@ struct Evaluator<'a> {
 }
 
 impl Evaluator<'_> {
-    fn value(&mut self, expr: &Expr) -> Result<f64, Stuck> {
+    fn value(&mut self, expr: &Expr) -> Result<f64, NotConstant> {
         let truth = |holds: bool| f64::from(u8::from(holds));
         let finite = |value: f64, site: &Site| match value.is_finite() {
             true => Ok(value),
-            false => Err(Stuck::Fault(site.clone(), "this has no finite value")),
+            false => Err(NotConstant::Fault(site.clone(), "this has no finite value")),
         };
         Ok(match expr {
             Expr::Number(value) => *value,
             Expr::Param(id) => {
                 self.read_params = true;
-                Some(self.rules.params[*id].value).filter(|value| !value.is_nan()).ok_or(Stuck::Varies)?
+                Some(self.rules.params[*id].value)
+                    .filter(|value| !value.is_nan())
+                    .ok_or(NotConstant::Varies)?
             }
-            Expr::Local(id) => self.locals.iter().rfind(|local| local.0 == *id).ok_or(Stuck::Varies)?.1,
+            Expr::Local(id) => self.locals.iter().rfind(|local| local.0 == *id).ok_or(NotConstant::Varies)?.1,
             Expr::Field(_, Field::Stat(id) | Field::Base(id)) => {
-                let own = self.kind.ok_or(Stuck::Varies)?.stats.get(id);
-                self.value(own.unwrap_or(&self.rules.stats[*id].default))?
+                let starting = self.kind.ok_or(NotConstant::Varies)?.stats.get(id);
+                self.value(starting.unwrap_or(&self.rules.stats[*id].default))?
             }
             Expr::Negate(operand) => -self.value(operand)?,
             Expr::Not(operand) => truth(self.value(operand)? == 0.0),
@@ -55,7 +57,7 @@ impl Evaluator<'_> {
                     (Arithmetic::Subtract, a, b) => finite(a - b, site)?,
                     (Arithmetic::Multiply, a, b) => finite(a * b, site)?,
                     (Arithmetic::Divide, _, 0.0) => {
-                        return Err(Stuck::Fault(site.clone(), "division by zero"));
+                        return Err(NotConstant::Fault(site.clone(), "division by zero"));
                     }
                     (Arithmetic::Divide, a, b) => finite(a / b, site)?,
                 }
@@ -72,11 +74,13 @@ impl Evaluator<'_> {
                 self.value(body)?
             }
             Expr::Lookup(id, arguments) => {
-                let Some(Table::Steps(steps)) = self.rules.tables.get(*id) else { return Err(Stuck::Varies) };
+                let Some(Table::Steps(steps)) = self.rules.tables.get(*id) else {
+                    return Err(NotConstant::Varies);
+                };
                 let key = self.value(&arguments[0])?;
                 steps.iter().rfind(|step| step.0 <= key).unwrap_or(&steps[0]).1
             }
-            _ => return Err(Stuck::Varies),
+            _ => return Err(NotConstant::Varies),
         })
     }
 }
@@ -121,7 +125,8 @@ impl Checker<'_> {
         Evaluator { kind: Some(kind), ..self.evaluator() }.value(&kind.hp.expr).ok()
     }
 
-    /// A constant's value where that value is surely meant. In `if(n > 0, 1 / n, 0)` the param `n` may be 0.
+    /// Returns a constant's value, unless it depends on a param and stands under a condition. In
+    /// `if(n > 0, 1 / n, 0)` the param `n` may be 0 without any error.
     pub fn sure_value(&self, expr: &Expr, scope: &Scope) -> Option<f64> {
         let mut evaluator = self.evaluator();
         evaluator.value(expr).ok().filter(|_| !(scope.guarded && evaluator.read_params))
@@ -133,10 +138,10 @@ impl Checker<'_> {
                 self.rules.fixed_at_load.extend(self.open_params.is_empty().then_some(value));
                 return Some(value);
             }
-            Err(Stuck::Fault(site, message)) => {
+            Err(NotConstant::Fault(site, message)) => {
                 self.error(&site, message, "change the numbers that it is made from")
             }
-            Err(Stuck::Varies) => {}
+            Err(NotConstant::Varies) => {}
         }
         None
     }
@@ -144,8 +149,8 @@ impl Checker<'_> {
     /// Evaluates a param on first use, since params may be written in any order.
     pub fn evaluate_param(&mut self, id: ParamId, used_at: &Site) {
         if let Some(first) = self.open_params.iter().position(|open| *open == id) {
-            let circle = self.open_params[first..].iter().chain([&id]);
-            let names: Vec<_> = circle.map(|id| self.rules.params[*id].name.as_str()).collect();
+            let cycle = self.open_params[first..].iter().chain([&id]);
+            let names: Vec<_> = cycle.map(|id| self.rules.params[*id].name.as_str()).collect();
             let message = format!("these params are made from each other: {}", names.join(" -> "));
             self.error(used_at, message, "give one of them a plain value");
         } else if self.known_params.insert(id) {
@@ -175,7 +180,8 @@ impl Checker<'_> {
         let mut evaluator = self.evaluator();
         let is_computed =
             evaluator.value(expr).is_ok() && evaluator.read_params && !matches!(expr, Expr::Param(_));
-        // A sum of knobs may pass 1 at the end of a sweep, and is then cut as any computed probability is.
+        // A sum of params may exceed 1 at the end of a sweep. It is then clamped like any computed
+        // probability, so it gets only a warning.
         if is_computed {
             self.warn(
                 site,

@@ -1,14 +1,20 @@
-//! What may not lead back to itself: choices, and the modifiers of stats.
+//! Rejects cycles among choices, and among the modifiers of stats.
 
 use skirmish_base::limits;
 
 use super::checker::Checker;
 use super::*;
 
-/// The first cycle among `count` nodes, ending where it began; or else the nodes, each after its successors.
-fn sort_or_cycle(count: usize, successors: impl Fn(usize) -> Vec<usize>) -> Result<Vec<usize>, Vec<usize>> {
-    let (mut seen, mut open, mut sorted) = (vec![false; count], vec![false; count], Vec::new());
-    for start in 0..count {
+/// Sorts the nodes so that each comes after its successors. The error is the first cycle found, which ends
+/// with the node that it begins with.
+fn sort_or_cycle<I: Id + PartialEq, T>(
+    nodes: &IdVec<I, T>,
+    successors: impl Fn(I) -> Vec<I>,
+) -> Result<Vec<I>, Vec<I>> {
+    let mut seen: IdVec<I, bool> = nodes.iter().map(|_| false).collect();
+    let mut open: IdVec<I, bool> = nodes.iter().map(|_| false).collect();
+    let mut sorted = Vec::new();
+    for start in nodes.ids() {
         let mut path = Vec::new();
         let mut next = Some(start);
         loop {
@@ -18,7 +24,8 @@ fn sort_or_cycle(count: usize, successors: impl Fn(usize) -> Vec<usize>) -> Resu
                     return Err(nodes.chain([node]).collect());
                 }
                 Some(node) if !seen[node] => {
-                    (seen[node], open[node]) = (true, true);
+                    seen[node] = true;
+                    open[node] = true;
                     path.push((node, successors(node).into_iter()));
                 }
                 Some(_) => {}
@@ -36,13 +43,13 @@ fn sort_or_cycle(count: usize, successors: impl Fn(usize) -> Vec<usize>) -> Resu
 impl Checker<'_> {
     pub fn refuse_cycles(&mut self) {
         let choices = &self.rules.choices;
-        let nested = |id: usize| {
+        let nested = |id: ChoiceId| {
             choices[id]
                 .entries()
                 .filter_map(|entry| if let Entry::Choice(id) = entry { Some(id) } else { None })
                 .collect()
         };
-        match sort_or_cycle(choices.len(), nested) {
+        match sort_or_cycle(choices, nested) {
             Ok(sorted) => self.limit_choices(&sorted),
             Err(cycle) => {
                 let names: Vec<_> = cycle.iter().map(|id| choices[*id].name.as_str()).collect();
@@ -52,8 +59,7 @@ impl Checker<'_> {
             }
         }
         let reads = |id| self.modifier_reads.get(&id).into_iter().flatten();
-        if let Err(cycle) =
-            sort_or_cycle(self.rules.stats.len(), |id| reads(id).map(|(read, _)| *read).collect())
+        if let Err(cycle) = sort_or_cycle(&self.rules.stats, |id| reads(id).map(|(read, _)| *read).collect())
         {
             let names: Vec<_> = cycle.iter().map(|id| self.rules.stats[*id].name.as_str()).collect();
             let message = format!("these stats are modified by reading each other: {}", names.join(" -> "));
@@ -62,9 +68,10 @@ impl Checker<'_> {
         }
     }
 
-    /// A choice is written out wherever it is listed, so nesting can multiply its size.
+    /// Limits the size of each choice. A choice is inlined wherever it is listed, so nesting can multiply its
+    /// size.
     fn limit_choices(&mut self, sorted: &[ChoiceId]) {
-        let mut extents = vec![(0, 0); sorted.len()];
+        let mut extents: IdVec<ChoiceId, _> = sorted.iter().map(|_| (0, 0)).collect();
         for &id in sorted {
             let extent = |entry| if let Entry::Choice(id) = entry { extents[id] } else { (1, 0) };
             let entries = self.rules.choices[id].entries().map(extent);

@@ -1,4 +1,4 @@
-//! Dice as they are written, and pools of them.
+//! Checks dice such as `4d6kh3`, and `successes`.
 
 use skirmish_base::limits;
 use skirmish_base::number::grouped;
@@ -10,7 +10,7 @@ use super::*;
 use crate::diagnostic::Site;
 use crate::script::{self, ExprKind, Operator};
 
-/// The message and the remedy.
+/// Returns a message and a remedy if the dice are invalid.
 fn fault(Dice { count, sides, keep, rerolled, explodes }: Dice) -> Option<(String, &'static str)> {
     let most = if keep.is_some() { limits::KEPT_DICE } else { limits::DICE };
     Some(if sides == 0 {
@@ -43,7 +43,7 @@ impl Checker<'_> {
         }
     }
 
-    /// `successes(6d10, 8)`.
+    /// Checks a call such as `successes(6d10, 8)`.
     pub fn successes(&mut self, arguments: &[script::Expr], site: Site, scope: &Scope) -> Option<Expr> {
         let errors = self.problems.len();
         let pool = self.number(&arguments[0], scope);
@@ -61,8 +61,9 @@ impl Checker<'_> {
         None
     }
 
-    /// A roller would count the dice that pass the test.
-    pub fn suspect_pool(&mut self, amount: &script::Expr, scope: &Scope) {
+    /// Warns of an amount such as `6d10 >= 8`. Other dice tools count the dice that pass, but here it
+    /// compares their sum.
+    pub fn lint_dice_pool(&mut self, amount: &script::Expr, scope: &Scope) {
         if let ExprKind::Binary(Operator::Compare(_), left, _) = &amount.kind
             && matches!(left.kind, ExprKind::Dice(_))
         {

@@ -1,76 +1,95 @@
-//! The events that triggers hear, and what each provides.
+//! The events that triggers listen for. Each built-in event is declared by one line of the table below.
+
+use Trait::*;
+use Word::{Amount, Cause, Source, Target};
 
 use super::{Rules, Word};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Event {
-    BattleStart,
-    RoundStart,
-    #[default]
-    RoundEnd,
-    TurnStart,
-    TurnEnd,
-    Entered,
-    Using,
-    Targeted,
-    Hit,
-    Missed,
-    Used,
-    Dealing,
-    Taking,
-    Dealt,
-    Dying,
-    Died,
-    Killed,
-    Damaged,
-    Healed,
-    Applying,
-    Expired,
-    Removed,
-    /// One of `rules.events`.
-    Own(usize),
-    /// One of `rules.phases`.
-    Phase(usize),
+#[derive(Clone, Copy, PartialEq)]
+enum Trait {
+    /// It fires on every unit in turn, after `rules.on` has run with no `self`.
+    ForAllUnits,
+    /// It fires before the round's initiative is rolled, so units hear it in line order.
+    BeforeInitiative,
+    /// A trigger may assign to `amount`.
+    AmountCanChange,
+    /// A trigger may `cancel` it.
+    Cancellable,
+    /// A unit's triggers hear it even when the unit has fallen.
+    HeardByFallen,
 }
 
-use Event::*;
+/// Every word that an event can provide.
+pub(super) const ALL_WORDS: &[Word] = &[Source, Target, Amount, Cause];
 
-const BUILT_IN: [(&str, Event); 22] = [
-    ("battle_start", BattleStart),
-    ("round_start", RoundStart),
-    ("round_end", RoundEnd),
-    ("turn_start", TurnStart),
-    ("turn_end", TurnEnd),
-    ("entered", Entered),
-    ("using", Using),
-    ("targeted", Targeted),
-    ("hit", Hit),
-    ("missed", Missed),
-    ("used", Used),
-    ("dealing", Dealing),
-    ("taking", Taking),
-    ("dealt", Dealt),
-    ("dying", Dying),
-    ("died", Died),
-    ("killed", Killed),
-    ("damaged", Damaged),
-    ("healed", Healed),
-    ("applying", Applying),
-    ("expired", Expired),
-    ("removed", Removed),
-];
+macro_rules! events {
+    ($($event:ident: $name:literal, $words:expr, $traits:expr;)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub enum Event {
+            $($event,)*
+            /// Holds a position in `Rules::custom_events`.
+            Custom(usize),
+            /// Holds a position in `Rules::phases`.
+            Phase(usize),
+        }
+
+        const BUILT_IN: &[(&str, Event)] = &[$(($name, Event::$event),)*];
+
+        impl Event {
+            fn declaration(self) -> (&'static [Word], &'static [Trait]) {
+                match self {
+                    $(Event::$event => ($words, &$traits),)*
+                    Event::Custom(_) => (ALL_WORDS, &[AmountCanChange]),
+                    Event::Phase(_) => (&[], &[ForAllUnits]),
+                }
+            }
+        }
+    };
+}
+
+// Each line has the event, its name in a scenario, the words that its triggers can read, and its traits.
+events! {
+    BattleStart: "battle_start", &[], [ForAllUnits, BeforeInitiative];
+    RoundStart: "round_start", &[], [ForAllUnits, BeforeInitiative];
+    RoundEnd: "round_end", &[], [ForAllUnits];
+    TurnStart: "turn_start", &[], [];
+    TurnEnd: "turn_end", &[], [];
+    Entered: "entered", &[], [];
+    Using: "using", &[Source], [Cancellable];
+    Targeted: "targeted", &[Source, Target], [Cancellable];
+    Hit: "hit", &[Source, Target], [];
+    Missed: "missed", &[Source, Target], [];
+    Used: "used", &[Source], [];
+    Dealing: "dealing", ALL_WORDS, [AmountCanChange];
+    Taking: "taking", ALL_WORDS, [AmountCanChange];
+    Dealt: "dealt", ALL_WORDS, [];
+    Dying: "dying", ALL_WORDS, [];
+    Died: "died", ALL_WORDS, [HeardByFallen];
+    Killed: "killed", ALL_WORDS, [];
+    Damaged: "damaged", ALL_WORDS, [];
+    Healed: "healed", ALL_WORDS, [];
+    Applying: "applying", ALL_WORDS, [AmountCanChange, Cancellable];
+    Expired: "expired", &[], [];
+    Removed: "removed", &[Cause], [HeardByFallen];
+}
+
+/// A status counts down at this event unless it says otherwise.
+impl Default for Event {
+    fn default() -> Event {
+        Event::RoundEnd
+    }
+}
 
 impl Event {
-    pub const OF_DAMAGE: [Event; 8] = [Dealing, Taking, Dealt, Dying, Died, Removed, Killed, Damaged];
-
-    /// The file's own first, since they hide an event that the format gains later.
+    /// Lists the scenario's own events first, so that they hide any built-in event that a later release adds.
     pub fn all(rules: &Rules) -> impl Iterator<Item = (&str, Event)> {
-        let own = rules.own_events.iter().enumerate().map(|(id, name)| (name.as_str(), Own(id)));
-        let phases = rules.phases.iter().enumerate().map(|(id, name)| (name.as_str(), Phase(id)));
-        own.chain(phases).chain(BUILT_IN)
+        let custom =
+            rules.custom_events.iter().enumerate().map(|(id, name)| (name.as_str(), Event::Custom(id)));
+        let phases = rules.phases.iter().enumerate().map(|(id, name)| (name.as_str(), Event::Phase(id)));
+        custom.chain(phases).chain(BUILT_IN.iter().copied())
     }
 
-    pub fn is_built_in(name: &str) -> bool {
+    pub(crate) fn is_built_in(name: &str) -> bool {
         BUILT_IN.iter().any(|(known, _)| *known == name)
     }
 
@@ -78,29 +97,31 @@ impl Event {
         Self::all(rules).find(|(_, event)| *event == self).map_or("", |(name, _)| name)
     }
 
-    /// Whether it goes round all the units, after `rules.on` has run with no `self`.
-    pub fn is_battle_wide(self) -> bool {
-        matches!(self, BattleStart | RoundStart | RoundEnd | Phase(_))
+    pub(crate) fn provides(self) -> &'static [Word] {
+        self.declaration().0
     }
 
-    pub fn provides(self) -> &'static [Word] {
-        use Word::{Amount, Cause, Source, Target};
-        match self {
-            BattleStart | RoundStart | RoundEnd | TurnStart | TurnEnd | Entered | Expired | Phase(_) => &[],
-            Using | Used => &[Source],
-            Targeted | Hit | Missed => &[Source, Target],
-            Removed => &[Cause],
-            Dealing | Taking | Dealt | Dying | Died | Killed | Damaged | Healed | Applying | Own(_) => {
-                &[Source, Target, Amount, Cause]
-            }
-        }
+    fn has(self, wanted: Trait) -> bool {
+        self.declaration().1.contains(&wanted)
+    }
+
+    pub fn is_battle_wide(self) -> bool {
+        self.has(ForAllUnits)
+    }
+
+    pub fn precedes_initiative(self) -> bool {
+        self.has(BeforeInitiative)
     }
 
     pub fn lets_amount_change(self) -> bool {
-        matches!(self, Dealing | Taking | Applying | Own(_))
+        self.has(AmountCanChange)
     }
 
     pub fn can_be_cancelled(self) -> bool {
-        matches!(self, Using | Targeted | Applying)
+        self.has(Cancellable)
+    }
+
+    pub fn is_heard_by_fallen(self) -> bool {
+        self.has(HeardByFallen)
     }
 }

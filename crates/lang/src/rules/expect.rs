@@ -1,4 +1,4 @@
-//! `[expect]`. Whether each figure exists is known only to the reports.
+//! Reads `[expect]`. Only the reports know which figures exist, so the names are checked later.
 
 use super::checker::{Checker, Definition};
 use super::*;
@@ -14,7 +14,7 @@ impl Checker<'_> {
 
     fn expectation(&mut self, figure: String, key_starts: usize, node: &Node) {
         let (low, high) = match &node.value {
-            // A figure's name without quotes is a path of tables.
+            // TOML reads a dotted name without quotes as nested tables.
             Value::Table(parts) => {
                 return parts.iter().for_each(|(part, node)| {
                     self.expectation(format!("{figure}.{part}"), figure.len() + 1, node)

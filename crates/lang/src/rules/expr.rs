@@ -1,6 +1,8 @@
 //! Checked formulas and scripts.
 
-use super::model::*;
+use super::effects::Change;
+use super::ids::*;
+use super::model::Entry;
 use crate::diagnostic::Site;
 pub use crate::script::{Arithmetic, Comparison, Dice};
 
@@ -14,10 +16,12 @@ pub enum Type {
     Cause,
     /// A team, or the battle, as the holder of a field.
     Team,
-    /// Already reported. It passes for any type, so that one slip gives one message.
+    /// The type of a formula whose error has been reported. It fits everywhere, so that one mistake gives one
+    /// message.
     Unknown,
-    /// A name that may be a unit or team of another fight. Holds the index of its message.
-    Absent(usize),
+    /// The type of an unknown name, which may be a unit or team of another fight. It holds an index into the
+    /// checker's deferred errors.
+    Unresolved(usize),
 }
 
 /// A word whose meaning comes from where the formula stands.
@@ -25,7 +29,7 @@ pub enum Type {
 pub enum Word {
     Round,
     Amount,
-    Me,
+    SelfUnit,
     Target,
     Source,
     Applier,
@@ -79,7 +83,7 @@ pub enum Field {
     Base(StatId),
     Status(StatusId),
     Team,
-    /// In line order, from 1.
+    /// The unit's position in the line, counted from 1.
     Place,
     LastMove,
     Picked,
@@ -105,7 +109,7 @@ pub enum Expr {
     Var(VarId),
     Local(LocalId),
     Word(Word),
-    Nobody,
+    NoUnit,
     Place(PlaceId),
     Team(TeamId),
     Move(Option<MoveId>),
@@ -117,7 +121,7 @@ pub enum Expr {
     Arithmetic(Arithmetic, Box<[Expr; 2]>, Site),
     Math(Math, Vec<Expr>, Site),
     If(Type, Box<[Expr; 3]>),
-    /// A function's value, after its arguments.
+    /// An inlined function: the arguments to bind, and then its value.
     With(Vec<(LocalId, Type, Expr)>, Box<Expr>),
     Dice(Dice, Site),
     /// How many dice of a `Dice` or a `roll` show the second number or more.
@@ -125,9 +129,9 @@ pub enum Expr {
     Chance(Box<Expr>, Site),
     Random(Random, Box<[Expr; 2]>, Site),
     Field(Box<Expr>, Field),
-    /// `u.STAT[v]`.
+    /// A per-unit stat, written `u.STAT[v]`.
     PerUnit(StatId, Box<[Expr; 2]>),
-    /// Of a unit, a move or a cause.
+    /// Whether a unit, a move or a cause has the tag.
     Tagged(Box<Expr>, String),
     MoveStat(Box<Expr>, StatId),
     Left(Box<Expr>, Timer),
@@ -135,9 +139,9 @@ pub enum Expr {
     Lookup(TableId, Vec<Expr>),
     /// Whether the battle ended in this outcome.
     Won(usize),
-    /// Whether the campaign did.
+    /// Whether the campaign ended in this outcome.
     Concluded(usize),
-    /// One that has already been evaluated.
+    /// The value of the metric at this position, which has already been evaluated.
     Metric(usize),
     TurnsBegun,
     Members(Box<Expr>, Members),
@@ -165,12 +169,14 @@ impl Default for Expr {
 #[derive(Clone, Debug)]
 pub struct Effect {
     pub on: Expr,
-    pub verb: Verb,
+    pub action: Action,
     pub site: Site,
+    pub(crate) changes: Change,
 }
 
+/// The checked arguments of an effect. Each variant is declared in `EFFECTS`.
 #[derive(Clone, Debug)]
-pub enum Verb {
+pub enum Action {
     Damage { amount: Expr, from: Option<Expr>, raw: Expr, cause: Option<CauseId> },
     Heal(Expr),
     Revive(Expr),
@@ -178,20 +184,20 @@ pub enum Verb {
     Remove { statuses: Vec<StatusId>, from: Option<Expr> },
     SetCooldown(LimiterId, Expr),
     Emit(usize, Expr),
-    Act { what: Acted, at: Option<Expr>, free: bool },
+    Act { what: ActedMove, at: Option<Expr>, free: bool },
     Enter,
     Leave,
-    Become(Likeness),
+    Become(BecomeInto),
 }
 
 #[derive(Clone, Debug)]
-pub enum Acted {
+pub enum ActedMove {
     Entry(Entry),
     Stored(Expr),
 }
 
 #[derive(Clone, Debug)]
-pub enum Likeness {
+pub enum BecomeInto {
     Kind(KindId),
     Unit(Expr),
 }
@@ -206,7 +212,8 @@ pub enum Statement {
     If(Expr, Script, Script),
     For(LocalId, Expr, Script, Site),
     Repeat(Expr, Script, Site),
-    /// A function's script, after its arguments. `stop` ends it alone.
+    /// An inlined function: the arguments to bind, and then its script. A `stop` in it ends only the
+    /// function.
     Call(Vec<(LocalId, Type, Expr)>, Script),
     Effect(Box<Effect>),
     Say(String),

@@ -1,11 +1,12 @@
-//! The types of formulas: literals, names and operators.
+//! Checks the types of literals, names and operators in formulas.
 
 use skirmish_base::limits;
 use skirmish_base::number::grouped;
 
 use super::checker::{Checker, Fact, unknown};
+use super::event::ALL_WORDS;
 use super::names::{CORE_WORDS, FREE_WORDS, Global, find};
-use super::scope::{Binding, Scope, Sees};
+use super::scope::{Binding, Scope, Visibility};
 use super::*;
 use crate::diagnostic::{Site, closest};
 use crate::script::{self, ExprKind, Operator};
@@ -20,7 +21,7 @@ pub fn noun(of: Type) -> &'static str {
         Type::Move => "a move",
         Type::Cause => "a cause",
         Type::Team => "a team",
-        Type::Unknown | Type::Absent(_) => "a name",
+        Type::Unknown | Type::Unresolved(_) => "a name",
     }
 }
 
@@ -46,12 +47,12 @@ impl Checker<'_> {
         let (expr, found) = if wanted == Type::Team { as_team(checked) } else { checked };
         let remedy = match (found, wanted) {
             _ if found == wanted => return expr,
-            (Type::Unknown, _) | (_, Type::Unknown | Type::Absent(_)) | (Type::Unit, Type::Group) => {
+            (Type::Unknown, _) | (_, Type::Unknown | Type::Unresolved(_)) | (Type::Unit, Type::Group) => {
                 return expr;
             }
-            (Type::Absent(_), Type::Unit | Type::Group | Type::Team) => return expr,
-            (Type::Absent(index), _) => {
-                self.problems.push(self.absences[index].clone());
+            (Type::Unresolved(_), Type::Unit | Type::Group | Type::Team) => return expr,
+            (Type::Unresolved(index), _) => {
+                self.problems.push(self.deferred_errors[index].clone());
                 return expr;
             }
             (Type::Team, Type::Group) if !matches!(expr, Expr::Word(Word::Battle)) => {
@@ -76,14 +77,14 @@ impl Checker<'_> {
 
     /// Bounds the size and depth of what functions and params expand to.
     pub fn descend<T>(&mut self, site: &Site, check: impl FnOnce(&mut Self) -> T) -> Option<T> {
-        if self.has_errors_enough() {
+        if self.has_too_many_errors() {
             return None;
         }
         self.terms += 1;
         if self.terms >= limits::EXPANDED_TERMS || self.depth > limits::EXPANDED_DEPTH {
             if self.terms <= limits::EXPANDED_TERMS {
-                let (terms, depth) =
-                    (grouped(limits::EXPANDED_TERMS as u64), grouped(limits::EXPANDED_DEPTH as u64));
+                let terms = grouped(limits::EXPANDED_TERMS as u64);
+                let depth = grouped(limits::EXPANDED_DEPTH as u64);
                 let message =
                     format!("written out, the formulas pass the limit of {terms} terms, or {depth} deep");
                 self.error(site, message, "shorten this, or call fewer functions from within functions");
@@ -120,9 +121,9 @@ impl Checker<'_> {
         (number, Type::Number)
     }
 
-    /// Whether chance is allowed here.
+    /// Returns whether a random draw is allowed here, and reports an error if it is not.
     pub fn may_roll(&mut self, site: &Site, scope: &Scope) -> bool {
-        if scope.sees < Sees::Dice {
+        if scope.visibility < Visibility::Dice {
             self.error(
                 site,
                 "this is evaluated once, at load, so it cannot roll dice",
@@ -135,7 +136,7 @@ impl Checker<'_> {
                 "roll into a stat first",
             );
         }
-        scope.sees >= Sees::Dice && !scope.in_modifier
+        scope.visibility >= Visibility::Dice && !scope.in_modifier
     }
 
     fn binary(
@@ -146,7 +147,7 @@ impl Checker<'_> {
         site: &Site,
         scope: &Scope,
     ) -> Checked {
-        self.suspect_operands(operator, left, right, scope);
+        self.lint_operands(operator, left, right, scope);
         let number = match operator {
             Operator::Where => {
                 let group = self.typed(left, Type::Group, scope);
@@ -182,9 +183,10 @@ impl Checker<'_> {
         right: &script::Expr,
         scope: &Scope,
     ) -> Expr {
-        let (a, b) = (self.expr(left, scope), self.expr(right, scope));
+        let a = self.expr(left, scope);
+        let b = self.expr(right, scope);
         let tests_identity = matches!(comparison, Comparison::Equal | Comparison::NotEqual);
-        let identified = [a.1, b.1].into_iter().find(|of| !matches!(of, Type::Absent(_) | Type::Group));
+        let identified = [a.1, b.1].into_iter().find(|of| !matches!(of, Type::Unresolved(_) | Type::Group));
         let common = match identified.filter(|_| tests_identity) {
             Some(of @ (Type::Unit | Type::Move | Type::Team | Type::Unknown)) => of,
             None if tests_identity => Type::Unit,
@@ -215,12 +217,14 @@ impl Checker<'_> {
         let word = find(&CORE_WORDS, name).or(find(&FREE_WORDS, name));
         match (global, word, self.names.entries.get(name)) {
             (Some(Global::Param(id)), ..) => (self.param(id, site), Type::Number),
-            (None, ..) if name == "none" => (Expr::Nobody, Type::Unit),
+            (None, ..) if name == "none" => (Expr::NoUnit, Type::Unit),
             (None, ..) if name == "no_move" => (Expr::Move(None), Type::Move),
-            (None, Some(Word::Me), _) if scope.sees == Sees::OwnStats => {
+            (None, Some(Word::SelfUnit), _) if scope.visibility == Visibility::OwnStats => {
                 self.refuse(site, "here `self` only gives the unit's own stats", "write `self.STAT`")
             }
-            (Some(_), ..) | (_, Some(_), _) if scope.sees < Sees::Battle => self.too_early(name, site, scope),
+            (Some(_), ..) | (_, Some(_), _) if scope.visibility < Visibility::Battle => {
+                self.too_early(name, site, scope)
+            }
             (Some(Global::Var(id)), ..) => {
                 self.note(Fact::ReadsVar(id));
                 (Expr::Var(id), self.rules.vars[id].holds)
@@ -242,13 +246,13 @@ impl Checker<'_> {
     }
 
     pub fn too_early(&mut self, name: &str, site: &Site, scope: &Scope) -> Checked {
-        let remedy = match scope.sees {
-            Sees::Params => "use only numbers and params here",
+        let remedy = match scope.visibility {
+            Visibility::Params => "use only numbers and params here",
             _ if scope.site.key.ends_with(".hp") => {
                 "write the hp that it starts with, and raise it in a script, as in `hero.max_hp += 10; heal(hero, 10)`; \
                  in a campaign, do that in a stage's `next`, and `keep` the team's `hp` and `max_hp`"
             }
-            Sees::Dice => {
+            Visibility::Dice => {
                 "use only numbers, params and dice here; `on.battle_start` can set it from anything"
             }
             _ => "use only numbers, params, dice and `self.STAT` here",
@@ -259,17 +263,19 @@ impl Checker<'_> {
     fn unit_named(&mut self, name: &str, kind: KindId, site: &Site) -> Checked {
         if self.rules.places.iter().any(|place| place.drawn.contains(&kind)) {
             let message = format!("`{name}` may be drawn or not, so it names no one unit");
-            return self.absent(site, message, format!("write `everyone where it.{name}`"));
+            return self.defer_error(site, message, format!("write `everyone where it.{name}`"));
         }
         let places: Vec<_> =
-            (0..self.rules.places.len()).filter(|at| self.rules.places[*at].kind == kind).collect();
+            self.rules.places.ids().filter(|at| self.rules.places[*at].kind == kind).collect();
         match places[..] {
             [place] => (Expr::Place(place), Type::Unit),
-            [] => self.absent(site, format!("`{name}` is not in this battle"), "add it to a team".into()),
+            [] => {
+                self.defer_error(site, format!("`{name}` is not in this battle"), "add it to a team".into())
+            }
             _ => {
                 let message =
                     format!("`{name}` is in the battle {} times, so it names no one unit", places.len());
-                self.absent(site, message, format!("write `everyone where it.{name}` for all of them"))
+                self.defer_error(site, message, format!("write `everyone where it.{name}` for all of them"))
             }
         }
     }
@@ -277,7 +283,7 @@ impl Checker<'_> {
     fn unknown_name(&mut self, name: &str, site: &Site, scope: &Scope) -> Checked {
         let words = CORE_WORDS.iter().chain(&FREE_WORDS).map(|(word, _)| *word).chain(["none", "no_move"]);
         let locals = scope.locals.iter().map(|(local, _)| local.as_str());
-        let is_searched = self.absences.len() + self.problems.len() < limits::PROBLEMS;
+        let is_searched = self.deferred_errors.len() + self.problems.len() < limits::PROBLEMS;
         let known =
             is_searched.then(|| self.names.globals.names()).into_iter().flatten().chain(words).chain(locals);
         let message = format!("unknown name `{name}`");
@@ -288,7 +294,9 @@ impl Checker<'_> {
             _ if self.is_unit_tag(name) && !self.root.entries("units").any(|(unit, _)| unit == name) => {
                 format!("a tag is no value, and cannot be passed on: test it where it is, as in `it.{name}`")
             }
-            _ if matches!(name, "a" | "user" | "attacker" | "caster" | "this") && scope.has(Word::Me) => {
+            _ if matches!(name, "a" | "user" | "attacker" | "caster" | "this")
+                && scope.has(Word::SelfUnit) =>
+            {
                 "the unit that acts is `self`, and the one that it hits is `target`".into()
             }
             _ if matches!(name, "b" | "defender") && scope.has(Word::Target) => {
@@ -305,7 +313,7 @@ impl Checker<'_> {
                     .into()
             }
         };
-        self.absent(site, message, remedy)
+        self.defer_error(site, message, remedy)
     }
 
     fn word(&mut self, name: &str, word: Word, site: &Site, scope: &Scope) -> Checked {
@@ -315,9 +323,9 @@ impl Checker<'_> {
             Everyone => (Type::Group, None),
             Battle => (Type::Team, None),
             Amount => (Type::Number, Some(word)),
-            Me | Target | Source | Applier | It | Subject => (Type::Unit, Some(word)),
+            SelfUnit | Target | Source | Applier | It | Subject => (Type::Unit, Some(word)),
             Targets => (Type::Group, Some(word)),
-            Foes | Allies | Teammates | Others | Fallen | FallenFoes | Bench => (Type::Group, Some(Me)),
+            Foes | Allies | Teammates | Others | Fallen | FallenFoes | Bench => (Type::Group, Some(SelfUnit)),
             Move | Incoming => (Type::Move, Some(word)),
             Cause => (Type::Cause, Some(word)),
         };
@@ -334,7 +342,7 @@ impl Checker<'_> {
     }
 
     fn missing_word(&mut self, name: &str, needed: Word, site: &Site, scope: &Scope) -> Checked {
-        let from_event = matches!(needed, Word::Source | Word::Target | Word::Amount | Word::Cause);
+        let from_event = ALL_WORDS.contains(&needed);
         let lacking = scope.events.iter().find(|event| from_event && !event.provides().contains(&needed));
         if let Some(event) = lacking {
             let message = format!("the event `{}` does not provide `{name}`", event.name(&self.rules));
@@ -343,7 +351,7 @@ impl Checker<'_> {
             return self.refuse(site, message, remedy);
         }
         let remedy = match needed {
-            Word::Me => "no unit is acting here: name a team or a unit, or write `everyone`",
+            Word::SelfUnit => "no unit is acting here: name a team or a unit, or write `everyone`",
             Word::Target if scope.in_move => {
                 "a move has a `target` in `accuracy`, `damage`, `heal`, `revive` and `do`"
             }

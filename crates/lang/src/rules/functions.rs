@@ -1,8 +1,8 @@
-//! A file's own functions and tables. A function is written out at each call, in its caller's scope.
+//! Checks a scenario's functions and tables. A function is inlined at each call, in its caller's scope.
 
 use super::checker::{Checker, Definition, unknown};
 use super::formula::{Checked, noun};
-use super::names::{Callable, Global, spelling};
+use super::names::{Callable, Global, check_spelling};
 use super::scope::{Binding, Scope};
 use super::tags::Tagged;
 use super::*;
@@ -40,7 +40,7 @@ impl Checker<'_> {
     fn argument_names(&mut self, function: &Node) -> Vec<String> {
         let mut scope = Scope::params();
         self.named_at(function, "args", |checker, name, site| {
-            checker.found(spelling(name, site));
+            checker.or_report(check_spelling(name, site));
             checker.bind(name, Binding::Alias(String::new()), site, &mut scope);
             Some(name.to_owned())
         })
@@ -63,14 +63,15 @@ impl Checker<'_> {
         self.called_functions.insert(name.clone());
         let names = self.argument_names(function);
         let example = format!("{name}({})", names.join(", "));
-        if !self.fits(call, names.len()..=names.len(), &[], &example, scope) {
+        if !self.check_arguments(call, names.len()..=names.len(), &[], &example, scope) {
             return None;
         }
         let mut inner = Scope { locals: Vec::new(), in_loop: false, ..scope.clone() };
         let mut arguments = Vec::new();
         for (name, syntax) in names.into_iter().zip(&call.arguments) {
             let binding = self.definition_passed(syntax, scope).map(Binding::Alias).unwrap_or_else(|| {
-                let ((value, holds), id) = (self.expr(syntax, scope), self.new_local());
+                let (value, holds) = self.expr(syntax, scope);
+                let id = self.new_local();
                 arguments.push((id, holds, value));
                 Binding::Local(id, holds)
             });
@@ -86,11 +87,12 @@ impl Checker<'_> {
         Some((arguments, checked))
     }
 
-    /// The name, if an argument is a status, stat, choice, limiter or trigger, or a kind of unit that names no
-    /// one unit in the battle. None of those is a value.
+    /// Returns the name if an argument is a definition and not a value: a status, stat, choice, limiter or
+    /// trigger, or a kind of unit that the battle does not have exactly once.
     fn definition_passed(&self, syntax: &script::Expr, scope: &Scope) -> Option<String> {
         let ExprKind::Name(name) = &syntax.kind else { return None };
-        let (names, name) = (&self.names, self.unaliased(name, scope));
+        let names = &self.names;
+        let name = self.unaliased(name, scope);
         if let (None, Some(Global::Kind(kind))) = (scope.local(name), names.globals.get(name)) {
             let places = || self.rules.places.iter();
             let is_one_unit = places().filter(|place| place.kind == kind).count() == 1
@@ -102,7 +104,8 @@ impl Checker<'_> {
             || super::names::is_reserved(name);
         let is_definition = names.fields.get(name).is_some()
             || names.entries.get(name).is_some()
-            || names.limiters.get(name).or(names.triggers.get(name)).is_some();
+            || names.limiters.get(name).is_some()
+            || names.triggers.get(name).is_some();
         (is_definition && !is_value).then(|| name.to_owned())
     }
 
@@ -116,11 +119,12 @@ impl Checker<'_> {
             if !self.called_functions.insert(name.to_owned()) {
                 continue;
             }
-            let mut scope = Scope { anywhere: true, in_script: true, guarded: true, ..Scope::battle(&[]) };
+            let mut scope =
+                Scope { is_context_unknown: true, in_script: true, guarded: true, ..Scope::battle(&[]) };
             scope.locals = self
                 .argument_names(node)
                 .into_iter()
-                .map(|name| (name, Binding::Local(0, Type::Unknown)))
+                .map(|name| (name, Binding::Local(LocalId::FIRST, Type::Unknown)))
                 .collect();
             self.open_functions.push(name.to_owned());
             self.within(Definition::Uncalled, |checker| {
@@ -136,10 +140,10 @@ impl Checker<'_> {
         let is_steps = self.node("tables", name).get("steps").is_some();
         let (count, example) =
             if is_steps { (1, format!("{name}(self.level)")) } else { (2, format!("{name}(cause, target)")) };
-        if !self.fits(call, count..=count, &[], &example, scope) {
+        if !self.check_arguments(call, count..=count, &[], &example, scope) {
             return unknown();
         }
-        if id >= self.rules.tables.len() {
+        if self.rules.tables.get(id).is_none() {
             let remedy = "write the number itself here, or look it up where it is used";
             return self.refuse(&scope.at(&call.at), "a table cannot be used in making a table", remedy);
         }

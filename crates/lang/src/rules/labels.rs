@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::checker::Checker;
 use super::*;
-use crate::diagnostic::harmless;
+use crate::diagnostic::sanitized;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Section {
@@ -28,7 +28,7 @@ impl Labels {
         self.0.is_empty()
     }
 
-    /// Empty if it has none.
+    /// Returns the label of a definition, or an empty string if it has none.
     pub fn of(&self, section: Section, name: &str) -> &str {
         self.0.get(&section).and_then(|labels| labels.get(name)).map_or("", String::as_str)
     }
@@ -39,12 +39,12 @@ impl Labels {
 }
 
 impl Checker<'_> {
-    /// Made safe for a terminal here, since a label is shown wherever a name is.
+    /// Sanitizes the label once here, because it is shown wherever a name is.
     fn label_of(&mut self, owner: &Node) -> String {
-        harmless(owner.get("label").and_then(|label| self.text(label)).unwrap_or("").trim())
+        sanitized(owner.get("label").and_then(|label| self.text(label)).unwrap_or("").trim())
     }
 
-    pub fn read_labels(&mut self) {
+    pub(crate) fn read_labels(&mut self) {
         use Section::*;
         let root = self.root;
         self.rules.label = self.label_of(root);
@@ -61,7 +61,7 @@ impl Checker<'_> {
             ("tables", None),
         ];
         for (key, section) in sections {
-            // There a bare name is a param before it is a key.
+            // In a stage, `label` overrides the param of that name if there is one.
             if section == Some(Stages) && root.at(&["params", "label"]).is_some() {
                 continue;
             }

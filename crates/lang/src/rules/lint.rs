@@ -1,5 +1,5 @@
-//! Warnings for what is legal but suspect. An included file serves other fights too, so what this
-//! fight leaves unused there is not mentioned.
+//! Warns of what is legal but probably a mistake. Unused definitions in included files get no warning,
+//! because other fights may use them.
 
 use std::collections::BTreeSet;
 
@@ -11,7 +11,8 @@ use crate::diagnostic::{Severity, Site, closest};
 use crate::scenario::Value;
 
 impl Checker<'_> {
-    /// Reports what is suspect, but gives back what is unused, which another stage may use.
+    /// Reports the warnings, except those about unused definitions. It returns those, because another stage
+    /// may use the definition.
     pub fn lint(&mut self) -> Vec<Diagnostic> {
         let earlier = self.problems.len();
         self.lint_unread();
@@ -23,25 +24,29 @@ impl Checker<'_> {
         for id in unplayed.map(|role| role.kind).collect::<BTreeSet<_>>() {
             self.lint_shadowed(id);
         }
-        // Such a name may belong to another fight, unless it is so near a known one that it looks like a slip.
-        let slips = self.absences.iter().filter(|absence| absence.remedy.starts_with("did you mean"));
-        let own = slips.filter(|absence| absence.site.as_ref().is_some_and(|site| self.is_own_site(site)));
-        let warning = |absence: &Diagnostic| Diagnostic { severity: Severity::Warning, ..absence.clone() };
-        let warnings: Vec<_> = own.map(warning).collect();
+        // An unknown name in unreachable code may belong to another fight. It gets a warning only if it looks
+        // like a typo.
+        let near_misses =
+            self.deferred_errors.iter().filter(|deferred| deferred.remedy.starts_with("did you mean"));
+        let in_main_file = near_misses
+            .filter(|deferred| deferred.site.as_ref().is_some_and(|site| self.is_site_in_main_file(site)));
+        let warning = |deferred: &Diagnostic| Diagnostic { severity: Severity::Warning, ..deferred.clone() };
+        let warnings: Vec<_> = in_main_file.map(warning).collect();
         self.problems.extend(warnings);
         unused
     }
 
-    pub fn is_own(&self, node: &Node) -> bool {
-        self.is_own_site(&node.key_site)
+    pub fn is_in_main_file(&self, node: &Node) -> bool {
+        self.is_site_in_main_file(&node.key_site)
     }
 
-    fn is_own_site(&self, site: &Site) -> bool {
+    fn is_site_in_main_file(&self, site: &Site) -> bool {
         let source = site.span.source;
         source == self.root.site.span.source && self.joined_source() != Some(source)
     }
 
-    /// The file that says it was `joined` from several, and so cannot tell which parts were a library's.
+    /// Returns the source that has `joined = true`. In such a file, a library's definitions cannot be told
+    /// from the others.
     pub fn joined_source(&self) -> Option<usize> {
         let flag = self.root.get("joined").filter(|flag| matches!(flag.value, Value::Bool(true)));
         flag.map(|flag| flag.site.span.source)
@@ -50,27 +55,28 @@ impl Checker<'_> {
     fn lint_unread(&mut self) {
         let read: BTreeSet<Fact> = self.uses.values().flat_map(|uses| uses.facts.iter().copied()).collect();
         let mut unread = Vec::new();
-        for (section, noun, fact) in
-            [("params", "param", Fact::ReadsParam as fn(usize) -> Fact), ("vars", "var", Fact::ReadsVar)]
-        {
-            let entries = self.root.entries(section).enumerate();
-            unread
-                .extend(entries.filter(|(id, _)| !read.contains(&fact(*id))).map(|(_, entry)| (noun, entry)));
-        }
-        // A misspelt header would otherwise take a stat from a whole roster in silence.
-        let is_own = |node: &Node| self.is_own(node) || node.key_site.span.is_cell;
+        let params =
+            numbered(self.root.entries("params")).map(|(id, entry)| (Fact::ReadsParam(id), "param", entry));
+        let vars = numbered(self.root.entries("vars")).map(|(id, entry)| (Fact::ReadsVar(id), "var", entry));
+        unread.extend(
+            params
+                .chain(vars)
+                .filter(|(fact, ..)| !read.contains(fact))
+                .map(|(_, noun, entry)| (noun, entry)),
+        );
+        // Stats from sheets are checked too, or a misspelt header would silently leave every unit without the stat.
+        let is_own = |node: &Node| self.is_in_main_file(node) || node.key_site.span.is_cell;
         let mut seen = BTreeSet::new();
         let is_read = |id| read.contains(&Fact::ReadsStat(id)) || read.contains(&Fact::ReadsBase(id));
-        // A mapping takes in columns for later use. One is suspect only if it looks like a slip for a stat
-        // that is read, and that no table gives.
+        // A mapping may import columns for later use. An unread one gets a warning only if it looks like a
+        // typo for a stat that is read and that no sheet provides.
         let is_mapped = |node: &Node| node.key_site.key.starts_with("sheets.");
         let mapped: BTreeSet<_> =
             self.stat_declarations().filter(|(_, node)| is_mapped(node)).map(|(name, _)| name).collect();
         let stats = self
             .rules
             .stats
-            .iter()
-            .enumerate()
+            .iter_enumerated()
             .filter(|(id, _)| is_read(*id))
             .map(|(_, stat)| stat.name.as_str());
         let read_but_unmapped: Vec<_> = stats.filter(|name| !mapped.contains(name)).collect();
@@ -103,31 +109,47 @@ impl Checker<'_> {
     }
 
     fn lint_unreached(&mut self) {
-        let sections = [
+        type AtPosition = fn(usize) -> Definition;
+        let sections: [(_, _, AtPosition, _); 5] = [
             (
                 "moves",
                 "move",
-                Definition::Move as fn(usize) -> Definition,
+                |at| Definition::Move(MoveId::new(at)),
                 "list it in a unit's `moves` or `ai`, or in a choice",
             ),
-            ("choices", "choice", Definition::Choice, "list it in a unit's `ai`"),
-            ("statuses", "status", Definition::Status, "give it to someone with apply(…)"),
-            ("triggers", "trigger", Definition::Trigger, "list it in the `triggers` of a unit or a status"),
-            ("limiters", "limiter", Definition::Limiter, "list it in a move's `spends`"),
+            ("choices", "choice", |at| Definition::Choice(ChoiceId::new(at)), "list it in a unit's `ai`"),
+            (
+                "statuses",
+                "status",
+                |at| Definition::Status(StatusId::new(at)),
+                "give it to someone with apply(…)",
+            ),
+            (
+                "triggers",
+                "trigger",
+                |at| Definition::Trigger(TriggerId::new(at)),
+                "list it in the `triggers` of a unit or a status",
+            ),
+            (
+                "limiters",
+                "limiter",
+                |at| Definition::Limiter(LimiterId::new(at)),
+                "list it in a move's `spends`",
+            ),
         ];
-        // What belongs to a unit that is sitting this fight out is not lost.
+        // A definition counts as used if any unit lists it, even a unit that is not in this fight.
         let listed: BTreeSet<_> = self
             .uses
             .iter()
             .filter(|(by, _)| **by != Definition::StoredMove)
-            .flat_map(|(_, uses)| &uses.own | &uses.anyone)
+            .flat_map(|(_, uses)| &uses.granted_to_self | &uses.granted_to_any)
             .collect();
         for (section, noun, definition, remedy) in sections {
             let templates: BTreeSet<_> =
-                self.root.entries(section).filter_map(|(_, own)| own.get("like")?.text()).collect();
+                self.root.entries(section).filter_map(|(_, node)| node.get("like")?.text()).collect();
             for (id, (name, node)) in self.root.entries(section).enumerate() {
                 let is_used = listed.contains(&definition(id)) || self.reached.contains(&definition(id));
-                if !is_used && self.is_own(node) && !templates.contains(name) {
+                if !is_used && self.is_in_main_file(node) && !templates.contains(name) {
                     self.warn(&node.key_site, format!("the {noun} `{name}` is never reached"), remedy);
                 }
             }
@@ -135,7 +157,7 @@ impl Checker<'_> {
     }
 
     fn lint_stuns(&mut self) {
-        let defaults = self.rules.statuses.iter().enumerate().filter_map(|(id, status)| {
+        let defaults = self.rules.statuses.iter_enumerated().filter_map(|(id, status)| {
             let site = self.node("statuses", &status.name).get("duration")?.site.clone();
             Some((id, self.value_of(status.duration.as_ref()?)?, site))
         });
@@ -163,19 +185,23 @@ impl Checker<'_> {
         let rules = &self.rules;
         let given = Definition::Status(status);
         let gives = |by: &&Definition| {
-            self.uses.get(by).is_some_and(|uses| uses.own.contains(&given) || uses.anyone.contains(&given))
+            self.uses.get(by).is_some_and(|uses| {
+                uses.granted_to_self.contains(&given) || uses.granted_to_any.contains(&given)
+            })
         };
         let is_late = |by: &Definition| {
             let Definition::Move(id) = *by else { return false };
             let mut users = rules.roles.iter().filter(|role| role.moves.contains(&id));
             let at_foes = matches!(rules.moves[id].target, Some(Expr::Word(Word::Foes)));
-            at_foes && !rules.moves[id].acted && users.all(|role| role.team + 1 == rules.teams.len())
+            at_foes
+                && !rules.moves[id].acted
+                && users.all(|role| Some(role.team) == rules.teams.ids().next_back())
         };
         rules.initiative.is_empty() && self.reached.iter().filter(gives).all(is_late)
     }
 
     /// Whether nothing can refuse a move.
-    fn is_sure(&self, id: MoveId) -> bool {
+    fn is_never_refused(&self, id: MoveId) -> bool {
         let rules = &self.rules;
         let Move { gate, cost, target, wants, aim, tags, revives, .. } = &rules.moves[id];
         let limited =
@@ -184,7 +210,7 @@ impl Checker<'_> {
         let has_bench = rules.places.iter().any(|place| place.benched)
             || rules.teams.iter().any(|team| team.lost.is_some());
         let has_target = match target {
-            None | Some(Expr::Word(Word::Me | Word::Allies | Word::Everyone)) => true,
+            None | Some(Expr::Word(Word::SelfUnit | Word::Allies | Word::Everyone)) => true,
             Some(Expr::Word(Word::Foes)) => !has_bench,
             _ => false,
         };
@@ -196,13 +222,14 @@ impl Checker<'_> {
         has_target && !(limited || forbidden || is_gated || *revives)
     }
 
-    /// Moves that a unit lists, but behind one that it can always use.
+    /// Warns of moves that a unit lists but never picks, because another move always comes first.
     fn lint_shadowed(&mut self, id: KindId) {
-        let (rules, kind) = (&self.rules, &self.rules.kinds[id]);
+        let rules = &self.rules;
+        let kind = &self.rules.kinds[id];
         let node = self.node("units", &kind.name);
         let mut hidden = Vec::new();
         let sure_entry = kind.ai.iter().enumerate().find_map(|(at, entry)| match entry {
-            Entry::Move(id) if self.is_sure(*id) => Some((at, &rules.moves[*id].name)),
+            Entry::Move(id) if self.is_never_refused(*id) => Some((at, &rules.moves[*id].name)),
             _ => None,
         });
         if let Some((at, sure)) = sure_entry {
@@ -212,18 +239,18 @@ impl Checker<'_> {
         } else {
             let weight = |id: MoveId| self.value_of(&rules.moves[id].weight);
             let priority = |id: MoveId| self.value_of(&rules.moves[id].priority);
-            let sure = kind
-                .moves
-                .iter()
-                .copied()
-                .filter(|id| self.is_sure(*id) && weight(*id).is_some_and(|weight| weight > 0.0));
+            let sure =
+                kind.moves.iter().copied().filter(|id| {
+                    self.is_never_refused(*id) && weight(*id).is_some_and(|weight| weight > 0.0)
+                });
             let top = sure
                 .filter_map(|id| Some((priority(id)?, &rules.moves[id].name)))
                 .max_by(|a, b| a.0.total_cmp(&b.0));
             for (&id, item) in kind.moves.iter().zip(self.one_or_more(node, "moves")) {
                 if matches!(rules.moves[id].weight, Expr::Number(..=0.0)) {
                     hidden.push((item, "its `weight` is 0".to_owned()));
-                } else if let Some((_, sure)) = top.filter(|top| priority(id).is_some_and(|own| own < top.0))
+                } else if let Some((_, sure)) =
+                    top.filter(|top| priority(id).is_some_and(|rank| rank < top.0))
                 {
                     hidden
                         .push((item, format!("`{sure}` has a higher priority, and nothing ever refuses it")));

@@ -1,9 +1,9 @@
-//! What follows a dot: `u.hp`, `move.fire`, `heroes.bench`, `u.accrued[v]`.
+//! Checks member access, such as `u.hp`, `move.fire`, `heroes.bench` and `u.accrued[v]`.
 
 use super::checker::{Checker, Fact, unknown};
 use super::formula::{Checked, as_team, noun};
 use super::names::{CORE_FIELDS, FREE_FIELDS, find};
-use super::scope::{Binding, Scope, Sees};
+use super::scope::{Binding, Scope, Visibility};
 use super::tags::Tagged;
 use super::*;
 use crate::script::{self, ExprKind, Name};
@@ -23,19 +23,20 @@ impl Checker<'_> {
         checked
     }
 
-    /// A unit whose stats are read. Before the battle, that can only be `self`.
+    /// Checks the unit whose stats are read. Before the battle, that can only be `self`.
     pub fn stat_owner(&mut self, owner: &script::Expr, scope: &Scope) -> Checked {
         match &owner.kind {
-            ExprKind::Name(name) if name == "self" && scope.sees == Sees::OwnStats => {
-                (Expr::Word(Word::Me), Type::Unit)
+            ExprKind::Name(name) if name == "self" && scope.visibility == Visibility::OwnStats => {
+                (Expr::Word(Word::SelfUnit), Type::Unit)
             }
             _ => self.expr(owner, scope),
         }
     }
 
-    /// Does not count as a read.
+    /// Checks a member without recording a read of it.
     pub fn member_to_assign(&mut self, owner: &script::Expr, field: &Name, scope: &Scope) -> Checked {
-        let (name, site) = (self.unaliased(&field.text, scope), scope.at(&field.at));
+        let name = self.unaliased(&field.text, scope);
+        let site = scope.at(&field.at);
         let checked = self.stat_owner(owner, scope);
         // In a function that nothing calls, an argument may stand for any name.
         if matches!(scope.local(name), Some(Binding::Local(_, Type::Unknown))) {
@@ -44,7 +45,7 @@ impl Checker<'_> {
         let (expr, holds) = if matches!(name, "bench" | "team") { as_team(checked) } else { checked };
         let of = Box::new(expr);
         match (holds, name, self.names.fields.get(name)) {
-            (Type::Team | Type::Absent(_), "bench", None) | (Type::Team, "bench", _) => {
+            (Type::Team | Type::Unresolved(_), "bench", None) | (Type::Team, "bench", _) => {
                 (Expr::Members(of, Members::Bench), Type::Group)
             }
             (Type::Team, "team", _) => (*of, Type::Team),
@@ -57,18 +58,18 @@ impl Checker<'_> {
                 self.tag_test(of, Tagged::Anything, name, &site);
                 unknown()
             }
-            (Type::Unit | Type::Absent(_) | Type::Unknown, _, own) => {
+            (Type::Unit | Type::Unresolved(_) | Type::Unknown, _, declared) => {
                 let built_in = find(&FREE_FIELDS, name).filter(|_| !self.is_unit_tag(name));
-                let field = find(&CORE_FIELDS, name).or(own).or(built_in);
-                if scope.sees < Sees::Battle
-                    && matches!(field, Some(known) if !matches!(known, Field::Stat(1..)))
+                let field = find(&CORE_FIELDS, name).or(declared).or(built_in);
+                if scope.visibility < Visibility::Battle
+                    && matches!(field, Some(known) if !matches!(known, Field::Stat(id) if id != MAX_HP))
                 {
                     return self.too_early(name, &site, scope);
                 }
                 if field == Some(Field::Picked)
                     && self.root.get("rules").and_then(|rules| rules.get("pick")).is_none()
                 {
-                    self.absent(
+                    self.defer_error(
                         &site,
                         "`picked` is known only where units pick together".into(),
                         "write pick = \"together\" under [rules]".into(),

@@ -1,11 +1,12 @@
-//! Names resolved, types checked, slips and suspicions found. It never lets a bad scenario past it.
+//! Checks a scenario's tree and turns it into `Rules`. It resolves names, checks types and warns of likely
+//! mistakes. Later stages rely on it to reject every bad scenario.
 
+mod attribution;
 mod calls;
 mod campaign;
+mod campaign_graph;
 mod checker;
 mod constant;
-mod course;
-mod credits;
 mod cycles;
 mod dice;
 mod effects;
@@ -14,54 +15,55 @@ mod expect;
 mod expr;
 mod formula;
 mod functions;
-mod keys;
+mod ids;
 mod labels;
-mod lasting;
 mod lint;
+mod lint_formulas;
+mod lost_changes;
 mod members;
 mod model;
 mod moves;
 mod names;
 mod players;
-mod reach;
+mod reachability;
 mod scope;
 mod sections;
-mod slips;
 mod statements;
 mod statuses;
 mod tags;
 mod teams;
 mod triggers;
 mod units;
+mod values;
 
 use std::sync::Arc;
 
+pub use attribution::{Attribution, DamageSource, Origin};
 use checker::Checker;
-pub use credits::{Credits, Means, Origin, OriginId};
 pub use event::Event;
 pub use expr::*;
+pub use ids::*;
 pub use labels::{Labels, Section};
 pub use model::*;
 
 use crate::diagnostic::Diagnostic;
 use crate::scenario::{Node, Trees};
 
-/// Gives a scenario's rules, or those of each stage of a campaign, unless `problems` has an error.
-/// `question` is a formula to evaluate as each battle, or campaign, ends. Warnings of what is never used go
-/// to `unused`.
+/// Returns the rules of a scenario, or of each stage of a campaign, or `None` if `problems` has an error.
+/// `filter` is the formula of `--where`. Warnings about unused definitions go to `unused`.
 pub fn check(
     trees: &Trees,
     stem: &str,
-    question: Option<&Node>,
+    filter: Option<&Node>,
     problems: &mut Vec<Diagnostic>,
     unused: &mut Vec<Diagnostic>,
 ) -> Option<Vec<Arc<Rules>>> {
     let all = if trees.stages.is_empty() {
-        let checked = check_one(&trees.whole, stem, question, None, Campaign::default(), problems);
+        let checked = check_one(&trees.whole, stem, filter, None, Campaign::default(), problems);
         unused.extend(checked.unused);
         vec![checked.rules]
     } else {
-        course::check_stages(&trees.stages, stem, question, problems, unused)
+        campaign_graph::check_stages(&trees.stages, stem, filter, problems, unused)
     };
     Some(all.into_iter().map(Arc::new).collect()).filter(|_| !problems.iter().any(Diagnostic::is_error))
 }
@@ -69,20 +71,25 @@ pub fn check(
 fn check_one(
     root: &Node,
     stem: &str,
-    question: Option<&Node>,
+    filter: Option<&Node>,
     stage: Option<usize>,
     campaign: Campaign,
     problems: &mut Vec<Diagnostic>,
-) -> course::Checked {
+) -> campaign_graph::CheckedStage {
     let mut checker = Checker { campaign, ..Checker::new(root, problems) };
     checker.declare_names();
     checker.read_scenario(stem);
-    checker.read_campaign(stage, question);
+    checker.read_campaign(stage, filter);
     checker.read_functions();
     checker.check_tag_uses();
     checker.refuse_cycles();
-    checker.find_reach();
-    checker.find_credits();
+    checker.find_reachable();
+    checker.attribute_damage();
     let unused = if checker.problems.iter().any(Diagnostic::is_error) { Vec::new() } else { checker.lint() };
-    course::Checked { rules: checker.rules, campaign: checker.campaign, steps: checker.steps, unused }
+    campaign_graph::CheckedStage {
+        rules: checker.rules,
+        campaign: checker.campaign,
+        steps: checker.steps,
+        unused,
+    }
 }

@@ -2,76 +2,74 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Credits, Event, Expr, Labels, Script, Type};
+use super::ids::*;
+use super::{Attribution, Event, Expr, Labels, Script, Type};
 use crate::diagnostic::Site;
 
-pub type ParamId = usize;
-pub type VarId = usize;
-pub type StatId = usize;
-pub type LocalId = usize;
-pub type TeamId = usize;
-pub type KindId = usize;
-pub type RoleId = usize;
-pub type PlaceId = usize;
-pub type MoveId = usize;
-pub type ChoiceId = usize;
-pub type LimiterId = usize;
-pub type StatusId = usize;
-pub type TriggerId = usize;
-pub type TableId = usize;
-/// An index into `Rules::causes`. 0 is no cause and `no_move`; move `m` is `m + 1`.
-pub type CauseId = usize;
 pub type Tags = BTreeSet<String>;
 
 /// `max_hp` is read, assigned and modified as the stats are.
-pub const MAX_HP: StatId = 0;
+pub const MAX_HP: StatId = StatId::FIRST;
 
 #[derive(Debug, Default)]
 pub struct Rules {
     pub name: String,
-    /// Empty if the scenario has none.
+    /// This is empty if the scenario has no label.
     pub label: String,
     pub labels: Labels,
     pub description: String,
     pub battles: Option<u64>,
-    pub params: Vec<Param>,
-    /// All else that was worked out at load. Where these agree, params can differ in one program.
+    pub params: IdVec<ParamId, Param>,
+    /// Every value other than a param that was evaluated at load. Scenarios in which these are equal can
+    /// share one program, with their params as inputs.
     pub fixed_at_load: Vec<f64>,
-    pub vars: Vec<Variable>,
-    pub stats: Vec<Stat>,
+    pub vars: IdVec<VarId, Variable>,
+    pub stats: IdVec<StatId, Stat>,
     pub max_rounds: u64,
-    /// Compared in order. Empty for line order.
+    /// The keys that sort each round's turns, compared in order. With none, units act in line order.
     pub initiative: Vec<Expr>,
     pub picks_together: bool,
     pub damage: Option<Expr>,
     pub on: BTreeMap<Event, TriggerId>,
-    pub own_events: Vec<String>,
+    pub custom_events: Vec<String>,
     pub phases: Vec<String>,
-    pub own_outcomes: Vec<String>,
-    pub teams: Vec<Team>,
-    /// In line order.
-    pub places: Vec<Place>,
-    pub kinds: Vec<Kind>,
-    pub roles: Vec<Role>,
-    pub moves: Vec<Move>,
-    pub choices: Vec<Choice>,
-    /// The named ones, then each move's own, then each named trigger's own.
-    pub limiters: Vec<Limiter>,
-    pub statuses: Vec<Status>,
-    /// The named ones, then the `on.EVENT` scripts.
-    pub triggers: Vec<Trigger>,
-    pub tables: Vec<Table>,
-    pub causes: Vec<Tags>,
-    pub credits: Credits,
+    pub custom_outcomes: Vec<String>,
+    pub teams: IdVec<TeamId, Team>,
+    /// The places of all teams, in line order.
+    pub places: IdVec<PlaceId, Place>,
+    pub kinds: IdVec<KindId, Kind>,
+    pub roles: IdVec<RoleId, Role>,
+    pub moves: IdVec<MoveId, Move>,
+    pub choices: IdVec<ChoiceId, Choice>,
+    /// The limiters of `[limiters]`, then one for each move, then one for each named trigger.
+    pub limiters: IdVec<LimiterId, Limiter>,
+    pub statuses: IdVec<StatusId, Status>,
+    /// The triggers of `[triggers]`, then the `on.EVENT` scripts.
+    pub triggers: IdVec<TriggerId, Trigger>,
+    pub tables: IdVec<TableId, Table>,
+    pub causes: IdVec<CauseId, Tags>,
+    pub attribution: Attribution,
     pub assigned_locals: BTreeSet<LocalId>,
     pub metrics: Vec<(String, Formula)>,
-    pub question: Option<Formula>,
-    /// Where these are the rules of one stage of a campaign.
+    /// The formula of `--where`. Only the samples for which it is true are counted.
+    pub filter: Option<Formula>,
+    /// This is set if these are the rules of one stage of a campaign.
     pub stage: Option<Stage>,
     pub expect: Vec<Expectation>,
 }
 
 impl Rules {
+    /// Returns the vars of `[campaign.vars]`, or none outside a campaign.
+    pub fn campaign_vars(&self) -> impl Iterator<Item = VarId> {
+        self.vars.ids().filter(|id| self.stage.as_ref().is_some_and(|stage| *id >= stage.first_var))
+    }
+
+    /// Returns the position in `outcomes` of a team's win.
+    #[inline]
+    pub fn win(team: TeamId) -> usize {
+        team.index()
+    }
+
     pub fn draw(&self) -> usize {
         self.teams.len()
     }
@@ -80,10 +78,10 @@ impl Rules {
         self.teams.len() + 1
     }
 
-    /// Each team's win, `draw`, `timeout`, then the scenario's own.
+    /// Lists the outcomes: each team's win, `draw`, `timeout`, and then those that the scenario declares.
     pub fn outcomes(&self) -> Vec<&str> {
         let teams = self.teams.iter().map(|team| team.name.as_str());
-        teams.chain(["draw", "timeout"]).chain(self.own_outcomes.iter().map(String::as_str)).collect()
+        teams.chain(["draw", "timeout"]).chain(self.custom_outcomes.iter().map(String::as_str)).collect()
     }
 
     /// The names of a role's team and unit.
@@ -102,7 +100,7 @@ impl Rules {
     }
 }
 
-/// A formula whose value can be at fault, with where it was written.
+/// A formula and where it was written, so that a bad value during a battle can be reported.
 #[derive(Clone, Debug, Default)]
 pub struct Formula {
     pub expr: Expr,
@@ -126,7 +124,7 @@ pub struct Variable {
 pub struct Stat {
     pub name: String,
     pub holds: Type,
-    /// One number for each unit in the battle.
+    /// Whether the stat holds one number for each unit in the battle.
     pub per_unit: bool,
     pub default: Expr,
 }
@@ -142,7 +140,7 @@ pub struct Team {
 pub struct Player {
     pub is_declared: bool,
     pub controls: Option<Expr>,
-    /// With 0, the team is left to its AI.
+    /// How many rollouts to play for each option. With 0, the team is left to its AI.
     pub rollouts: u64,
     pub rounds: Option<u64>,
     pub score: Option<Formula>,
@@ -153,19 +151,22 @@ impl Player {
     pub const DEFAULT_ROLLOUTS: u64 = 16;
 }
 
-/// Where one unit stands in the line.
+/// One position in the line, which holds one unit throughout a battle. A team of three goblins has three
+/// places.
 #[derive(Debug)]
 pub struct Place {
     pub team: TeamId,
     pub kind: KindId,
-    /// Where each battle draws its kind: those to draw among, of which `kind` is the first.
+    /// The kinds that each battle draws among for this place, of which `kind` is the first. It is empty if
+    /// the kind is fixed.
     pub drawn: Vec<KindId>,
     pub benched: bool,
-    /// The role that it starts in, or those that it can draw; then those that `become` can give it.
+    /// The role that the unit starts in, or each that it can draw, and then the roles that `become` can give
+    /// it.
     pub roles: Vec<RoleId>,
 }
 
-/// A `[units.X]` table.
+/// A kind of unit, as a `[units.X]` table defines it. Any number of places can hold the same kind.
 #[derive(Debug, Default)]
 pub struct Kind {
     pub name: String,
@@ -180,7 +181,8 @@ pub struct Kind {
     pub triggers: Vec<TriggerId>,
 }
 
-/// A kind of unit on one team: a row of the reports, and all that the battle can give it.
+/// A kind of unit on one team, with every definition that it can come to have. The reports have one row for
+/// each role.
 #[derive(Debug, Default)]
 pub struct Role {
     pub team: TeamId,
@@ -191,16 +193,17 @@ pub struct Role {
     pub limiters: BTreeSet<LimiterId>,
 }
 
+/// An item of an `ai` list or of a choice.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Entry {
     Move(MoveId),
     Choice(ChoiceId),
 }
 
-/// What holds a move or a trigger back.
+/// The conditions that a move or a trigger must pass before it is used.
 #[derive(Debug, Default)]
 pub struct Gate {
-    /// With its own limiter first.
+    /// The limiters that it uses up. The first is made from its own `cooldown` and `uses`.
     pub spends: Vec<LimiterId>,
     pub needs: Vec<LimiterId>,
     pub when: Option<Expr>,
@@ -213,8 +216,9 @@ impl Gate {
     }
 }
 
+/// What a move's cost is paid from.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Purse {
+pub enum Resource {
     Stat(StatId),
     Var(VarId),
 }
@@ -228,19 +232,19 @@ pub struct Move {
     pub weight: Expr,
     pub priority: Expr,
     pub gate: Gate,
-    pub cost: Vec<(Purse, Formula)>,
-    /// Nothing for `target = "none"`.
+    pub cost: Vec<(Resource, Formula)>,
+    /// This is `None` for `target = "none"`.
     pub target: Option<Expr>,
     pub wants: Option<Expr>,
     pub aim: Option<Expr>,
-    /// Nothing for `count = "all"`.
+    /// This is `None` for `count = "all"`.
     pub count: Option<Expr>,
     pub accuracy: Option<Formula>,
     pub revives: bool,
-    /// The locals of `before`, which last the move.
+    /// The locals of `before`, which stay in scope for the whole move.
     pub locals: Vec<(LocalId, Type)>,
     pub before: Script,
-    /// `revive`, `damage`, `heal` and `do`.
+    /// The keys `revive`, `damage`, `heal` and `do`, joined into one script.
     pub on_hit: Script,
     pub after: Script,
     /// Whether `act` can start it.
@@ -248,7 +252,7 @@ pub struct Move {
 }
 
 #[derive(Debug)]
-pub enum Options {
+pub enum ChoiceOptions {
     First(Vec<Entry>),
     Odds { table: Vec<(Entry, Expr)>, attempts: Option<Formula> },
 }
@@ -257,15 +261,15 @@ pub enum Options {
 pub struct Choice {
     pub name: String,
     pub when: Option<Expr>,
-    pub options: Options,
+    pub options: ChoiceOptions,
     pub fallback: Option<Entry>,
 }
 
 impl Choice {
     pub fn entries(&self) -> impl Iterator<Item = Entry> {
         let listed = match &self.options {
-            Options::First(entries) => entries.clone(),
-            Options::Odds { table, .. } => table.iter().map(|(entry, _)| *entry).collect(),
+            ChoiceOptions::First(entries) => entries.clone(),
+            ChoiceOptions::Odds { table, .. } => table.iter().map(|(entry, _)| *entry).collect(),
         };
         listed.into_iter().chain(self.fallback)
     }
@@ -303,7 +307,7 @@ pub struct Status {
     pub name: String,
     pub cause: CauseId,
     pub duration: Option<Expr>,
-    /// `RoundEnd`, `TurnStart` or `TurnEnd`.
+    /// When its duration counts down: `RoundEnd`, `TurnStart` or `TurnEnd`.
     pub ticks: Event,
     pub reapply: Reapply,
     pub max_stacks: Option<f64>,
@@ -324,7 +328,7 @@ pub struct Status {
 
 #[derive(Debug, Default)]
 pub struct Trigger {
-    /// Nothing for an `on.EVENT` script.
+    /// This is `None` for an `on.EVENT` script.
     pub name: Option<String>,
     pub site: Site,
     pub cause: CauseId,
@@ -335,7 +339,7 @@ pub struct Trigger {
     pub script: Script,
     /// Whether its script can fire further events.
     pub raises_events: bool,
-    /// Whether those can lead back to one of its own.
+    /// Whether the events that it fires can lead back to an event that it listens for.
     pub can_recur: bool,
     /// Whether it can end in `stop all` or `cancel`.
     pub can_end_event: bool,
@@ -347,14 +351,14 @@ pub enum Table {
         cells: Vec<(String, String, f64)>,
         default: f64,
     },
-    /// By rising key; never empty.
+    /// Pairs of a key and a value, sorted by key. There is at least one.
     Steps(Vec<(f64, f64)>),
 }
 
 #[derive(Clone, Debug)]
 pub struct Expectation {
     pub figure: String,
-    /// Where in that its own key begins, after those of the tables that it is in.
+    /// The offset in `figure` at which its last TOML key begins, after the keys of the enclosing tables.
     pub key_starts: usize,
     pub site: Site,
     pub low: f64,
@@ -371,19 +375,20 @@ pub struct Campaign {
     pub slots: Vec<String>,
     /// The most places that a team with kept state has in any stage.
     pub widest_team: usize,
-    /// By a team's name, the kinds that it can bring from another battle.
+    /// For each team's name, the kinds of unit that it can bring from another battle.
     pub kept_kinds: BTreeMap<String, BTreeSet<KindId>>,
 }
 
-/// A stage that draws its encounter is one stage for each, named `STAGE/ENCOUNTER`. This gives `STAGE`.
-pub fn written_name(stage: &str) -> &str {
+/// A stage that draws its encounter is expanded into one stage for each, named `STAGE/ENCOUNTER`. This
+/// returns `STAGE`.
+pub(crate) fn base_stage_name(stage: &str) -> &str {
     stage.split('/').next().unwrap_or(stage)
 }
 
 impl Campaign {
-    /// The stages among which `go` draws, if it names this one, which is the first of them.
-    pub fn drawn_with(&self, stage: usize) -> std::ops::Range<usize> {
-        let is_alike = |other: &&String| written_name(other) == written_name(&self.stages[stage]);
+    /// Returns the stages that `go` draws among when it names `stage`, which is the first of them.
+    pub fn alternatives_of(&self, stage: usize) -> std::ops::Range<usize> {
+        let is_alike = |other: &&String| base_stage_name(other) == base_stage_name(&self.stages[stage]);
         stage..stage + self.stages[stage..].iter().take_while(is_alike).count()
     }
 
@@ -396,6 +401,7 @@ impl Campaign {
     }
 }
 
+/// One entry of a campaign's `keep`.
 #[derive(Clone, Copy, Debug)]
 pub enum Kept {
     Var(VarId),
@@ -408,18 +414,19 @@ pub enum Kept {
 pub struct Stage {
     pub name: String,
     pub campaign: Campaign,
-    /// Whose win clears it.
+    /// The team whose win clears the stage.
     pub team: TeamId,
     pub kept: Vec<Kept>,
-    /// Its odds, if it is one of several encounters that a stage draws among.
+    /// Its weight in the draw, if it is one of several encounters that a stage draws among.
     pub weight: Option<f64>,
-    /// This var and those after it are the campaign's own.
+    /// The first var of `[campaign.vars]`. All later vars belong to the campaign too.
     pub first_var: VarId,
     pub on_start: Script,
     pub next: Script,
-    /// Of `next`.
+    /// Where `next` is written.
     pub site: Site,
-    /// The campaign's, for when it ends here.
+    /// The campaign's metrics, which are evaluated if it ends in this stage.
     pub metrics: Vec<(String, Formula)>,
-    pub question: Option<Formula>,
+    /// The formula of `--where`. Only the samples for which it is true are counted.
+    pub filter: Option<Formula>,
 }

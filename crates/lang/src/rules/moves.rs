@@ -1,4 +1,4 @@
-//! `[moves]` and `[choices]`.
+//! Reads `[moves]` and `[choices]`.
 
 use super::checker::{Checker, Definition, Fact};
 use super::names::Global;
@@ -9,16 +9,16 @@ use crate::scenario::keys;
 use crate::script;
 
 impl Checker<'_> {
-    pub fn own_entry(&mut self, name: &str, site: &Site) -> Option<Entry> {
-        self.entry_named(name, site).inspect(|entry| self.gives(true, (*entry).into()))
+    pub fn granted_entry(&mut self, name: &str, site: &Site) -> Option<Entry> {
+        self.entry_named(name, site).inspect(|entry| self.grant(true, (*entry).into()))
     }
 
-    pub fn own_move(&mut self, name: &str, site: &Site) -> Option<MoveId> {
-        self.move_named(name, site).inspect(|id| self.gives(true, Definition::Move(*id)))
+    pub fn granted_move(&mut self, name: &str, site: &Site) -> Option<MoveId> {
+        self.move_named(name, site).inspect(|id| self.grant(true, Definition::Move(*id)))
     }
 
     pub fn read_moves(&mut self) {
-        for (id, (name, node)) in self.table_at(self.root, "moves").into_iter().enumerate() {
+        for (id, (name, node)) in numbered(self.table_at(self.root, "moves")) {
             let read = self.within(Definition::Move(id), |checker| checker.read_move(name, node));
             self.rules.moves.push(read);
         }
@@ -26,7 +26,7 @@ impl Checker<'_> {
 
     fn read_move(&mut self, name: &str, node: &Node) -> Move {
         self.allow_keys(node, &keys::MOVE);
-        let scope = Scope { in_move: true, ..Scope::battle(&[Word::Me, Word::Move]) };
+        let scope = Scope { in_move: true, ..Scope::battle(&[Word::SelfUnit, Word::Move]) };
         let aiming = scope.with(Word::Targets);
         let mut performing = aiming.clone();
         let (locals, before) = self.before(node, &mut performing);
@@ -42,14 +42,14 @@ impl Checker<'_> {
                 .to_owned(),
             tags: self.tags(name, node),
             stats: self.move_stats(node),
-            weight: self.number_at(node, "weight", &scope).unwrap_or(Expr::Number(1.0)),
-            priority: self.number_at(node, "priority", &scope).unwrap_or_default(),
+            weight: self.number_or_default(node, &keys::MOVE, "weight", &scope),
+            priority: self.number_or_default(node, &keys::MOVE, "priority", &scope),
             gate: self.gate(name, node, "option_chance", &scope),
             cost: self.cost(node, &scope),
             target: self.target(name, node, &scope),
             wants: self.number_at(node, "wants", &aiming),
             aim: node.get("aim").map(|aim| self.formula(aim, Type::Group, &aiming)),
-            count: (!is_all).then(|| self.number_at(node, "count", &scope).unwrap_or(Expr::Number(1.0))),
+            count: (!is_all).then(|| self.number_or_default(node, &keys::MOVE, "count", &scope)),
             accuracy: self.probability_at(node, "accuracy", &hitting),
             revives: node.get("revive").is_some(),
             locals,
@@ -60,10 +60,11 @@ impl Checker<'_> {
         }
     }
 
-    /// Its outermost `let`s become assignments to locals of the whole move.
+    /// Reads `before`. Its outermost `let`s become assignments to locals that last for the whole move.
     fn before(&mut self, node: &Node, scope: &mut Scope) -> (Vec<(LocalId, Type)>, Script) {
         let Some(before) = node.get("before") else { return Default::default() };
-        let (mut locals, mut script) = (Vec::new(), self.script(before, scope));
+        let mut locals = Vec::new();
+        let mut script = self.script(before, scope);
         for statement in &mut script {
             if let Statement::Let(id, holds, value) = statement {
                 locals.push((*id, *holds));
@@ -75,7 +76,7 @@ impl Checker<'_> {
     }
 
     fn move_stats(&mut self, node: &Node) -> std::collections::BTreeMap<StatId, f64> {
-        let defaults = self.rules.stats.iter().enumerate();
+        let defaults = self.rules.stats.iter_enumerated();
         let mut stats: std::collections::BTreeMap<_, _> =
             defaults.filter_map(|(id, stat)| Some((id, self.value_of(&stat.default)?))).collect();
         self.rules.fixed_at_load.extend(stats.values());
@@ -85,7 +86,7 @@ impl Checker<'_> {
         stats
     }
 
-    fn cost(&mut self, node: &Node, scope: &Scope) -> Vec<(Purse, Formula)> {
+    fn cost(&mut self, node: &Node, scope: &Scope) -> Vec<(Resource, Formula)> {
         let mut costs = Vec::new();
         for (name, amount) in self.table_at(node, "cost") {
             let rules = &self.rules;
@@ -96,9 +97,9 @@ impl Checker<'_> {
                 Some(Global::Var(id)) if rules.vars[id].holds == Type::Number => Some(id),
                 _ => None,
             };
-            let (purse, read) = match (stat, var) {
-                (Some(id), None) => (Purse::Stat(id), Fact::ReadsBase(id)),
-                (None, Some(id)) => (Purse::Var(id), Fact::ReadsVar(id)),
+            let (resource, read) = match (stat, var) {
+                (Some(id), None) => (Resource::Stat(id), Fact::ReadsBase(id)),
+                (None, Some(id)) => (Resource::Var(id), Fact::ReadsVar(id)),
                 (Some(_), Some(_)) => {
                     self.error(
                         &amount.key_site,
@@ -108,8 +109,10 @@ impl Checker<'_> {
                     continue;
                 }
                 (None, None) => {
-                    let known = rules.stats[1..]
+                    let known = rules
+                        .stats
                         .iter()
+                        .skip(1)
                         .map(|stat| &*stat.name)
                         .chain(rules.vars.iter().map(|var| &*var.name));
                     let remedy = match name {
@@ -121,13 +124,13 @@ impl Checker<'_> {
                 }
             };
             self.note(read);
-            costs.push((purse, self.located(amount, scope)));
+            costs.push((resource, self.formula_with_site(amount, scope)));
         }
         costs
     }
 
     fn target(&mut self, name: &str, node: &Node, scope: &Scope) -> Option<Expr> {
-        let defaults = [("revive", Word::Fallen), ("damage", Word::Foes), ("heal", Word::Me)];
+        let defaults = [("revive", Word::Fallen), ("damage", Word::Foes), ("heal", Word::SelfUnit)];
         let default = defaults.into_iter().find(|(key, _)| node.get(key).is_some());
         match (node.get("target"), default) {
             (Some(target), _) if target.text().map(str::trim) != Some("none") => {
@@ -143,12 +146,10 @@ impl Checker<'_> {
             (Some(_), None) => {}
             (None, Some((_, word))) => return Some(Expr::Word(word)),
             (None, None) => {
-                let (message, remedy) = (
-                    format!("`{name}` does not say whom it is for"),
-                    "write target = \"foes\", \"allies\", \"self\" or \"none\"; only damage, heal and revive imply one",
-                );
+                let message = format!("`{name}` does not say whom it is for");
+                let remedy = "write target = \"foes\", \"allies\", \"self\" or \"none\"; only damage, heal and revive imply one";
                 if self.is_template("moves", name) {
-                    self.absent(&node.key_site, message, remedy.into());
+                    self.defer_error(&node.key_site, message, remedy.into());
                 } else if node.table().is_some() {
                     self.error(&node.key_site, message, remedy);
                 }
@@ -163,10 +164,11 @@ impl Checker<'_> {
     }
 
     fn on_hit(&mut self, node: &Node, scope: &Scope) -> Script {
-        let damage = |amount| Verb::Damage { amount, from: None, raw: Expr::Number(0.0), cause: None };
-        let verbs = [("revive", Verb::Revive as fn(Expr) -> Verb), ("damage", damage), ("heal", Verb::Heal)];
+        let damage = |amount| Action::Damage { amount, from: None, raw: Expr::Number(0.0), cause: None };
+        let actions =
+            [("revive", Action::Revive as fn(Expr) -> Action), ("damage", damage), ("heal", Action::Heal)];
         let mut effects = Script::new();
-        for (key, verb) in verbs {
+        for (key, action) in actions {
             let Some(written) = node.get(key) else { continue };
             let amount = match written.text().map(script::formula) {
                 Some(Ok(syntax)) => {
@@ -174,14 +176,14 @@ impl Checker<'_> {
                 }
                 _ => self.formula(written, Type::Number, scope),
             };
-            effects.push(self.effect_on(Expr::Word(Word::Target), verb(amount), written.site.clone()));
+            effects.push(self.effect_of_move(key, action(amount), written.site.clone()));
         }
         effects.extend(self.script_at(node, "do", scope));
         effects
     }
 
     pub fn read_choices(&mut self) {
-        for (id, (name, node)) in self.table_at(self.root, "choices").into_iter().enumerate() {
+        for (id, (name, node)) in numbered(self.table_at(self.root, "choices")) {
             let choice = self.within(Definition::Choice(id), |checker| checker.choice(name, node));
             self.rules.choices.push(choice);
         }
@@ -189,7 +191,7 @@ impl Checker<'_> {
 
     fn choice(&mut self, name: &str, node: &Node) -> Choice {
         self.allow_keys(node, &keys::CHOICE);
-        let scope = Scope { in_move: true, ..Scope::battle(&[Word::Me]) };
+        let scope = Scope { in_move: true, ..Scope::battle(&[Word::SelfUnit]) };
         match (node.get("first"), node.get("odds"), node.get("attempts")) {
             (Some(_), None, None) | (None, Some(_), _) => {}
             (Some(_), None, Some(attempts)) => {
@@ -203,23 +205,23 @@ impl Checker<'_> {
                 self.error(&node.key_site, "a choice has either `first` or `odds`", "give it one of the two")
             }
         }
-        let first = self.named_at(node, "first", Self::own_entry);
+        let first = self.named_at(node, "first", Self::granted_entry);
         let mut table = Vec::new();
         for (entry, weight) in self.table_at(node, "odds") {
-            let entry = self.own_entry(entry, &weight.key_site);
+            let entry = self.granted_entry(entry, &weight.key_site);
             table.extend(entry.zip(Some(self.formula(weight, Type::Number, &scope))));
         }
-        let attempts = node.get("attempts").map(|attempts| self.located(attempts, &scope));
+        let attempts = node.get("attempts").map(|attempts| self.formula_with_site(attempts, &scope));
         let fallback = node
             .get("fallback")
-            .and_then(|entry| self.text(entry).and_then(|name| self.own_entry(name, &entry.site)));
+            .and_then(|entry| self.text(entry).and_then(|name| self.granted_entry(name, &entry.site)));
         Choice {
             name: name.to_owned(),
             when: self.number_at(node, "when", &scope),
             options: if node.get("odds").is_some() {
-                Options::Odds { table, attempts }
+                ChoiceOptions::Odds { table, attempts }
             } else {
-                Options::First(first)
+                ChoiceOptions::First(first)
             },
             fallback,
         }

@@ -6,13 +6,13 @@ use super::checker::Checker;
 use super::*;
 use crate::diagnostic::{Site, suggest};
 use crate::script::is_name;
-pub use crate::script::is_reserved;
+pub(crate) use crate::script::is_reserved;
 
 /// No param, var, local, unit or team may take one of these names.
 pub const CORE_WORDS: [(&str, Word); 15] = [
     ("round", Word::Round),
     ("amount", Word::Amount),
-    ("self", Word::Me),
+    ("self", Word::SelfUnit),
     ("target", Word::Target),
     ("source", Word::Source),
     ("applier", Word::Applier),
@@ -27,7 +27,8 @@ pub const CORE_WORDS: [(&str, Word); 15] = [
     ("fallen_foes", Word::FallenFoes),
 ];
 
-/// A file's own name hides one of these. Every word that the format gains belongs here.
+/// A name that a scenario declares hides one of these. New words belong here, so that old scenarios keep
+/// working.
 pub const FREE_WORDS: [(&str, Word); 6] = [
     ("subject", Word::Subject),
     ("bench", Word::Bench),
@@ -95,7 +96,8 @@ impl<'a, T: Copy> Namespace<'a, T> {
         self.0.keys().copied().collect::<Vec<_>>().into_iter()
     }
 
-    /// The meaning of `name` if `select` takes it, or else an error that suggests one that it takes.
+    /// Returns the meaning of `name` if `select` accepts it. Otherwise the error suggests a name that
+    /// `select` accepts.
     pub fn resolve<U>(
         &self,
         name: &str,
@@ -129,11 +131,11 @@ impl<'a, T: Copy> Namespace<'a, T> {
             return Err(Diagnostic::error(site, message, format!("give this {noun} a name of its own")));
         }
         self.0.insert(name, (meaning, noun));
-        spelling(name, site)
+        check_spelling(name, site)
     }
 }
 
-pub fn spelling(name: &str, site: &Site) -> Result<(), Diagnostic> {
+pub fn check_spelling(name: &str, site: &Site) -> Result<(), Diagnostic> {
     if is_name(name) {
         return Ok(());
     }
@@ -152,8 +154,8 @@ pub fn is_scope_word(name: &str) -> bool {
 #[derive(Default)]
 pub struct Names<'a> {
     pub globals: Namespace<'a, Global>,
-    /// The source in which each of those is declared.
-    pub homes: BTreeMap<&'a str, usize>,
+    /// The source in which each global is declared.
+    pub declaring_sources: BTreeMap<&'a str, usize>,
     /// Stats and statuses.
     pub fields: Namespace<'a, Field>,
     pub entries: Namespace<'a, Entry>,
@@ -165,41 +167,41 @@ pub struct Names<'a> {
 impl<'a> Checker<'a> {
     pub fn declare_names(&mut self) {
         let root = self.root;
-        let section = |key| root.entries(key).enumerate();
-        for (id, (name, node)) in section("params") {
+
+        for (id, (name, node)) in numbered(root.entries("params")) {
             self.declare_global(name, Global::Param(id), "param", &node.key_site);
             self.rules.params.push(Param { name: name.to_owned(), value: f64::NAN });
         }
-        for (id, (name, node)) in root.entries("vars").chain(self.campaign_vars()).enumerate() {
+        for (id, (name, node)) in numbered(root.entries("vars").chain(self.campaign_vars())) {
             self.declare_global(name, Global::Var(id), "var", &node.key_site);
             self.rules.vars.push(Variable {
                 name: name.to_owned(),
                 holds: held_type(node),
-                start: Expr::Nobody,
+                start: Expr::NoUnit,
             });
         }
-        for (id, (name, node)) in section("units") {
+        for (id, (name, node)) in numbered(root.entries("units")) {
             self.declare_global(name, Global::Kind(id), "unit", &node.key_site);
         }
         self.declare_stats();
-        for (id, (name, node)) in section("statuses") {
+        for (id, (name, node)) in numbered(root.entries("statuses")) {
             self.declare_field(name, Field::Status(id), "status", &node.key_site);
         }
         let names = &mut self.names;
         let mut declared = Vec::new();
-        for (id, (name, node)) in section("moves") {
+        for (id, (name, node)) in numbered(root.entries("moves")) {
             declared.push(names.entries.declare(name, Entry::Move(id), "move", &node.key_site));
         }
-        for (id, (name, node)) in section("choices") {
+        for (id, (name, node)) in numbered(root.entries("choices")) {
             declared.push(names.entries.declare(name, Entry::Choice(id), "choice", &node.key_site));
         }
-        for (id, (name, node)) in section("limiters") {
+        for (id, (name, node)) in numbered(root.entries("limiters")) {
             declared.push(names.limiters.declare(name, id, "limiter", &node.key_site));
         }
-        for (id, (name, node)) in section("triggers") {
+        for (id, (name, node)) in numbered(root.entries("triggers")) {
             declared.push(names.triggers.declare(name, id, "trigger", &node.key_site));
         }
-        for (_, (name, node)) in section("functions") {
+        for (name, node) in root.entries("functions") {
             declared.push(names.callables.declare(
                 name,
                 Callable::Function(node),
@@ -207,14 +209,14 @@ impl<'a> Checker<'a> {
                 &node.key_site,
             ));
         }
-        for (id, (name, node)) in section("tables") {
+        for (id, (name, node)) in numbered(root.entries("tables")) {
             declared.push(names.callables.declare(name, Callable::Table(id), "table", &node.key_site));
         }
         self.problems.extend(declared.into_iter().filter_map(Result::err));
     }
 
     pub fn declare_global(&mut self, name: &'a str, meaning: Global, noun: &'static str, site: &Site) {
-        self.names.homes.insert(name, site.span.source);
+        self.names.declaring_sources.insert(name, site.span.source);
         let declared = match is_reserved(name) {
             true => Err(reserved(name, site)),
             false => self.names.globals.declare(name, meaning, noun, site),
@@ -241,7 +243,7 @@ impl<'a> Checker<'a> {
         self.problems.extend(declared.err());
     }
 
-    /// Every place that declares a stat. The first for a name gives its type.
+    /// Lists every declaration of a stat. The first declaration of a name sets its type.
     pub fn stat_declarations(&self) -> impl Iterator<Item = (&'a str, &'a Node)> + use<'a> {
         let root = self.root;
         let owners = root.entries("units").chain(root.entries("moves"));
@@ -255,10 +257,11 @@ impl<'a> Checker<'a> {
             first.entry(name).or_insert(node);
         }
         for (name, node) in first {
-            self.declare_field(name, Field::Stat(self.rules.stats.len()), "stat", &node.key_site);
-            let (holds, per_unit) = (held_type(node), node.get("per_unit").is_some());
+            self.declare_field(name, Field::Stat(self.rules.stats.next_id()), "stat", &node.key_site);
+            let holds = held_type(node);
+            let per_unit = node.get("per_unit").is_some();
             let default = match holds {
-                Type::Unit => Expr::Nobody,
+                Type::Unit => Expr::NoUnit,
                 Type::Move => Expr::Move(None),
                 _ => Expr::Number(0.0),
             };
@@ -267,7 +270,7 @@ impl<'a> Checker<'a> {
     }
 
     /// Reports the error, if there is one.
-    pub fn found<T>(&mut self, resolved: Result<T, Diagnostic>) -> Option<T> {
+    pub fn or_report<T>(&mut self, resolved: Result<T, Diagnostic>) -> Option<T> {
         resolved.map_err(|problem| self.problems.push(problem)).ok()
     }
 
@@ -276,17 +279,17 @@ impl<'a> Checker<'a> {
             return Some(MAX_HP);
         }
         let select = |field| if let Field::Stat(id) = field { Some(id) } else { None };
-        self.found(self.names.fields.resolve(name, "stat", site, select))
+        self.or_report(self.names.fields.resolve(name, "stat", site, select))
     }
 
     pub fn status_named(&mut self, name: &str, site: &Site) -> Option<StatusId> {
         let select = |field| if let Field::Status(id) = field { Some(id) } else { None };
-        self.found(self.names.fields.resolve(name, "status", site, select))
+        self.or_report(self.names.fields.resolve(name, "status", site, select))
     }
 
     pub fn move_named(&mut self, name: &str, site: &Site) -> Option<MoveId> {
         let select = |entry| if let Entry::Move(id) = entry { Some(id) } else { None };
-        self.found(self.names.entries.resolve(name, "move", site, select))
+        self.or_report(self.names.entries.resolve(name, "move", site, select))
     }
 
     pub fn entry_named(&mut self, name: &str, site: &Site) -> Option<Entry> {
@@ -298,7 +301,7 @@ impl<'a> Checker<'a> {
             );
             return None;
         }
-        self.found(self.names.entries.resolve(name, "move or choice", site, Some))
+        self.or_report(self.names.entries.resolve(name, "move or choice", site, Some))
     }
 
     pub fn event_named(&mut self, name: &str, site: &Site) -> Option<Event> {
@@ -312,14 +315,15 @@ impl<'a> Checker<'a> {
     }
 
     pub fn limiter_of_move(&self, id: MoveId) -> LimiterId {
-        self.names.limiters.0.len() + id
+        LimiterId::new(self.names.limiters.0.len() + id.index())
     }
 
     pub fn limiter_of_trigger(&self, id: TriggerId) -> LimiterId {
-        self.limiter_of_move(self.root.get("moves").and_then(Node::table).map_or(0, BTreeMap::len)) + id
+        let moves = self.root.get("moves").and_then(Node::table).map_or(0, BTreeMap::len);
+        LimiterId::new(self.names.limiters.0.len() + moves + id.index())
     }
 
-    /// The cooldown of the one move, trigger or limiter of this name.
+    /// Returns the limiter of the move, trigger or limiter that has this name. Exactly one must have it.
     pub fn cooldown_named(&mut self, name: &str, site: &Site) -> Option<LimiterId> {
         let names = &self.names;
         let of_move = match names.entries.get(name) {
@@ -346,7 +350,7 @@ impl<'a> Checker<'a> {
     }
 }
 
-/// A stat or var holds whatever it starts as.
+/// A stat or a var has the type of its starting value.
 fn held_type(start: &Node) -> Type {
     match start.text().map(str::trim) {
         Some("none") => Type::Unit,

@@ -1,4 +1,4 @@
-//! A team's `player`.
+//! Reads a team's `player`.
 
 use skirmish_base::limits;
 use skirmish_base::number::{self, grouped};
@@ -20,16 +20,16 @@ impl Checker<'_> {
             }
             Some(count as u64)
         };
-        let (rollouts, rounds) =
-            (count("rollouts", 0.0, limits::ROLLOUTS), count("rounds", 1.0, limits::ROUNDS));
+        let rollouts = count("rollouts", 0.0, limits::ROLLOUTS);
+        let rounds = count("rounds", 1.0, limits::ROUNDS);
         let blunder = self.probability_at(node, "blunder", &Scope::params());
         Player {
             controls: self.number_at(node, "controls", &Scope::battle(&[Word::It])),
             rollouts: rollouts.unwrap_or(Player::DEFAULT_ROLLOUTS),
             rounds,
-            score: node
-                .get("score")
-                .map(|score| self.located(score, &Scope { in_metric: true, ..Scope::battle(&[Word::Me]) })),
+            score: node.get("score").map(|score| {
+                self.formula_with_site(score, &Scope { in_metric: true, ..Scope::battle(&[Word::SelfUnit]) })
+            }),
             blunder: blunder.and_then(|blunder| self.evaluate_at_load(&blunder.expr)).unwrap_or(0.0),
             is_declared: true,
         }

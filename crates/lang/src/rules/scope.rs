@@ -3,17 +3,20 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
+use super::event::ALL_WORDS;
 use super::{Event, LocalId, Type, Word};
 use crate::diagnostic::Site;
 
+/// What a formula can read. Each level includes those before it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Sees {
+pub enum Visibility {
     Params,
     Dice,
     OwnStats,
     Battle,
 }
 
+/// When a formula is evaluated, relative to the battles of a campaign.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Moment {
     Battle,
@@ -25,7 +28,7 @@ pub enum Moment {
 #[derive(Clone)]
 pub enum Binding {
     Local(LocalId, Type),
-    /// A function's argument that names a status or the like.
+    /// A function's argument that names a definition, such as a status, and is not a value.
     Alias(String),
 }
 
@@ -33,7 +36,7 @@ pub enum Binding {
 pub struct Scope {
     /// The formula or script being read.
     pub site: Site,
-    pub sees: Sees,
+    pub visibility: Visibility,
     pub moment: Moment,
     pub words: BTreeSet<Word>,
     pub locals: Vec<(String, Binding)>,
@@ -43,21 +46,22 @@ pub struct Scope {
     pub in_script: bool,
     pub in_loop: bool,
     pub in_metric: bool,
-    /// For `--where`: the names of the metrics, which it may read.
+    /// The names of the metrics that a `--where` formula may read.
     pub metrics: Option<Vec<String>>,
-    /// Under a condition that may keep it from being evaluated.
+    /// Whether it stands under a condition that may keep it from being evaluated.
     pub guarded: bool,
-    /// Evaluated each time that a stat is read, so it may not roll.
+    /// Whether it is a stat's modifier. That is evaluated at each read of the stat, so it may not roll dice.
     pub in_modifier: bool,
-    /// In a function that nothing calls, so its surroundings are unknown.
-    pub anywhere: bool,
+    /// Whether it is in a function that nothing calls, or a trigger with no event. Every word is then
+    /// allowed.
+    pub is_context_unknown: bool,
 }
 
 impl Scope {
-    pub fn new(sees: Sees, words: &[Word]) -> Scope {
+    pub fn new(visibility: Visibility, words: &[Word]) -> Scope {
         Scope {
             site: Site::default(),
-            sees,
+            visibility,
             moment: Moment::Battle,
             words: words.iter().copied().collect(),
             locals: Vec::new(),
@@ -69,25 +73,26 @@ impl Scope {
             metrics: None,
             guarded: false,
             in_modifier: false,
-            anywhere: false,
+            is_context_unknown: false,
         }
     }
 
     pub fn params() -> Scope {
-        Scope::new(Sees::Params, &[])
+        Scope::new(Visibility::Params, &[])
     }
 
     pub fn battle(words: &[Word]) -> Scope {
-        Scope::new(Sees::Battle, words)
+        Scope::new(Visibility::Battle, words)
     }
 
     /// A trigger sees what every one of its events provides.
     pub fn trigger(events: &[Event], words: &[Word]) -> Scope {
-        let provided = [Word::Source, Word::Target, Word::Amount, Word::Cause]
-            .into_iter()
+        let provided = ALL_WORDS
+            .iter()
+            .copied()
             .filter(|word| events.iter().all(|event| event.provides().contains(word)));
         let mut scope =
-            Scope { events: events.to_vec(), anywhere: events.is_empty(), ..Scope::battle(words) };
+            Scope { events: events.to_vec(), is_context_unknown: events.is_empty(), ..Scope::battle(words) };
         scope.words.extend(provided.chain([Word::Move]));
         scope
     }
@@ -107,7 +112,7 @@ impl Scope {
     }
 
     pub fn has(&self, word: Word) -> bool {
-        self.anywhere || self.words.contains(&word)
+        self.is_context_unknown || self.words.contains(&word)
     }
 
     pub fn local(&self, name: &str) -> Option<&Binding> {
@@ -116,6 +121,6 @@ impl Scope {
 
     /// Whether it is in a trigger all of whose events pass `test`.
     pub fn only_in(&self, test: impl Fn(Event) -> bool) -> bool {
-        self.anywhere || !self.events.is_empty() && self.events.iter().all(|event| test(*event))
+        self.is_context_unknown || !self.events.is_empty() && self.events.iter().all(|event| test(*event))
     }
 }

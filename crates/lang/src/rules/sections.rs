@@ -1,15 +1,14 @@
-//! The top of a scenario and its `[rules]`, read in the order in which they depend on each other.
+//! Reads a scenario's top-level keys and its `[rules]`, and reads each section after those that it depends
+//! on.
 
 use skirmish_base::limits;
 use skirmish_base::number::{self, grouped};
 
 use super::checker::Checker;
-use super::names::spelling;
-use super::scope::{Scope, Sees};
+use super::names::check_spelling;
+use super::scope::{Scope, Visibility};
 use super::*;
-use crate::scenario::{Value, keys};
-
-const DEFAULT_MAX_ROUNDS: u64 = 100;
+use crate::scenario::{Trait, Value, keys};
 
 impl Checker<'_> {
     pub fn read_scenario(&mut self, stem: &str) {
@@ -18,22 +17,22 @@ impl Checker<'_> {
         let rules = root.get("rules").unwrap_or(&no_rules);
         self.allow_keys(root, &keys::SCENARIO);
         self.allow_keys(rules, &keys::RULES);
-        for node in ["include", "sheets"].into_iter().filter_map(|key| root.get(key)) {
+        for node in keys::SCENARIO.names_with(Trait::ReadBeforeOverrides).filter_map(|key| root.get(key)) {
             self.error(&node.key_site, "files are read before any override", "change this in the file");
         }
         self.declare_teams();
         self.read_tables();
-        for (id, (_, node)) in self.table_at(root, "params").into_iter().enumerate() {
+        for (id, (_, node)) in numbered(self.table_at(root, "params")) {
             self.evaluate_param(id, &node.key_site);
         }
         self.read_heading(stem);
         self.read_labels();
         self.read_declarations(rules);
         self.place_units();
-        self.read_aims();
-        for (id, (_, node)) in self.table_at(root, "vars").into_iter().enumerate() {
+        self.read_team_goals();
+        for (id, (_, node)) in numbered(self.table_at(root, "vars")) {
             self.rules.vars[id].start =
-                self.formula(node, self.rules.vars[id].holds, &Scope::new(Sees::Dice, &[]));
+                self.formula(node, self.rules.vars[id].holds, &Scope::new(Visibility::Dice, &[]));
         }
         self.read_stat_defaults();
         self.read_limiters();
@@ -66,20 +65,21 @@ impl Checker<'_> {
                 _ => self.constant(node).map(number::battles),
             };
             let refusal = |remedy| Diagnostic::error(&node.site, "this is not a number of battles", remedy);
-            self.rules.battles = battles.and_then(|battles| self.found(battles.map_err(refusal)));
+            self.rules.battles = battles.and_then(|battles| self.or_report(battles.map_err(refusal)));
         }
     }
 
-    /// The lists of `[rules]` that bring in names, and the causes whose ids are fixed.
+    /// Reads the lists of `[rules]` that declare names. It also adds the causes that `CauseId::NONE` and
+    /// `CauseId::of_move` refer to.
     fn read_declarations(&mut self, rules: &Node) {
         self.declared_tags = self.new_names_at(rules, "tags", |_| false);
         let events = self.new_names_at(rules, "events", Event::is_built_in);
         self.rules.phases = self.new_names_at(rules, "phases", |name| {
             Event::is_built_in(name) || events.iter().any(|event| event == name)
         });
-        self.rules.own_events = events;
+        self.rules.custom_events = events;
         let taken: Tags = self.rules.outcomes().into_iter().map(str::to_owned).collect();
-        self.rules.own_outcomes = self.new_names_at(rules, "outcomes", |name| taken.contains(name));
+        self.rules.custom_outcomes = self.new_names_at(rules, "outcomes", |name| taken.contains(name));
         self.cause(Tags::new());
         for (name, node) in self.root.entries("moves") {
             self.cause(node.tags(name).map(str::to_owned).collect());
@@ -87,7 +87,7 @@ impl Checker<'_> {
     }
 
     fn read_rules(&mut self, rules: &Node) {
-        self.rules.max_rounds = DEFAULT_MAX_ROUNDS;
+        self.rules.max_rounds = keys::RULES.default_of("max_rounds") as u64;
         if let Some(node) = rules.get("max_rounds") {
             let rounds = self.constant(node).map_or(0.0, number::count);
             if rounds > limits::ROUNDS {
@@ -96,7 +96,7 @@ impl Checker<'_> {
             }
             self.rules.max_rounds = rounds as u64;
         }
-        let of_each = Scope::battle(&[Word::Me]);
+        let of_each = Scope::battle(&[Word::SelfUnit]);
         let initiative = self.one_or_more(rules, "initiative");
         self.rules.initiative =
             initiative.iter().map(|key| self.formula(key, Type::Number, &of_each)).collect();
@@ -106,19 +106,19 @@ impl Checker<'_> {
         self.rules.damage = self.number_at(rules, "damage", &of_hit);
         for (name, node) in self.table_at(rules, "on") {
             let Some(event) = self.event_named(name, &node.key_site) else { continue };
-            let words: &[Word] = if event.is_battle_wide() { &[] } else { &[Word::Me] };
+            let words: &[Word] = if event.is_battle_wide() { &[] } else { &[Word::SelfUnit] };
             let trigger = self.on_script(event, node, words, 0.0);
             self.rules.on.insert(event, trigger);
         }
     }
 
     fn metric(&mut self, node: &Node) -> Formula {
-        self.located(node, &Scope { in_metric: true, ..Scope::battle(&[]) })
+        self.formula_with_site(node, &Scope { in_metric: true, ..Scope::battle(&[]) })
     }
 
     fn read_metrics(&mut self) {
         for (name, node) in self.table_at(self.root, "metrics") {
-            self.found(spelling(name, &node.key_site));
+            self.or_report(check_spelling(name, &node.key_site));
             if matches!(name, "rounds" | "turns") {
                 self.error(
                     &node.key_site,

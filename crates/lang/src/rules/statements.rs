@@ -1,11 +1,10 @@
-//! Scripts: variables and control.
+//! Checks the statements of scripts: locals, assignments and control flow.
 
 use super::checker::{Checker, Fact};
-use super::effects::EFFECTS;
 use super::formula::{Checked, noun};
-use super::names::{Callable, Global, find, is_reserved, reserved};
+use super::names::{Callable, Global, is_reserved, reserved};
 use super::scope::{Binding, Moment, Scope};
-use super::*;
+use super::{effects, *};
 use crate::diagnostic::Site;
 use crate::script::{self, ExprKind, StatementKind};
 
@@ -22,10 +21,15 @@ impl Checker<'_> {
         if is_reserved(name) {
             return self.problems.push(reserved(name, site));
         }
-        // A library cannot know the names in the files that include it.
+        // A local in an included file may hide a global of the including file, whose names the library cannot
+        // know.
         let is_own =
             |home: &usize| *home == site.span.source || site.span.source == self.root.site.span.source;
-        let global = self.names.globals.noun(name).filter(|_| self.names.homes.get(name).is_some_and(is_own));
+        let global = self
+            .names
+            .globals
+            .noun(name)
+            .filter(|_| self.names.declaring_sources.get(name).is_some_and(is_own));
         let global = global.filter(|_| self.joined_source().is_none());
         if let Some(other) = global.or(scope.local(name).map(|_| "local")) {
             let remedy = "choose another name; to change a var or a local, leave out `let`";
@@ -38,7 +42,8 @@ impl Checker<'_> {
         let looping = |scope: &Scope| Scope { in_loop: true, ..scope.guarded() };
         Some(match syntax {
             StatementKind::Let(name, value) => {
-                let ((value, holds), id) = (self.expr(value, scope), self.new_local());
+                let (value, holds) = self.expr(value, scope);
+                let id = self.new_local();
                 self.bind(&name.text, Binding::Local(id, holds), &scope.at(&name.at), scope);
                 Statement::Let(id, holds, value)
             }
@@ -46,14 +51,15 @@ impl Checker<'_> {
                 self.assignment(left, *operator, right, site, scope)?
             }
             StatementKind::If(condition, then, otherwise) => {
-                self.suspect_condition(condition, scope);
+                self.lint_condition(condition, scope);
                 let condition = self.number(condition, scope);
                 let [then, otherwise] =
                     [then, otherwise].map(|block| self.statements(block, &mut scope.guarded()));
                 Statement::If(condition, then, otherwise)
             }
             StatementKind::For(name, group, body) => {
-                let (group, id) = (self.typed(group, Type::Group, scope), self.new_local());
+                let group = self.typed(group, Type::Group, scope);
+                let id = self.new_local();
                 let mut inner = looping(scope);
                 self.bind(&name.text, Binding::Local(id, Type::Unit), &scope.at(&name.at), &mut inner);
                 Statement::For(id, group, self.statements(body, &mut inner), site.clone())
@@ -104,14 +110,16 @@ impl Checker<'_> {
                 Some(Callable::Function(function)) if function.get("do").is_some() => {
                     return self.call_script(function, call, scope);
                 }
-                None if find(&EFFECTS, &call.function.text).is_some() => return self.effect(call, scope),
+                None if let Some(effect) = effects::named(&call.function.text) => {
+                    return self.effect(effect, call, scope);
+                }
                 _ => {}
             },
             _ => {}
         }
         match self.expr(syntax, scope).1 {
             Type::Unknown => {}
-            Type::Absent(index) => self.problems.push(self.absences[index].clone()),
+            Type::Unresolved(index) => self.problems.push(self.deferred_errors[index].clone()),
             holds => {
                 let remedy = "assign it with `=`, or use an effect such as damage(target, 3)";
                 self.error(site, format!("this gives {} and does nothing with it", noun(holds)), remedy);
@@ -163,9 +171,9 @@ impl Checker<'_> {
         };
         let remedy = match &checked {
             (Expr::Var(id), _)
-                if *id >= self.root.entries("vars").count()
+                if *id >= self.first_campaign_var()
                     && scope.moment == Moment::Battle
-                    && !scope.anywhere =>
+                    && !scope.is_context_unknown =>
             {
                 "a battle only reads the campaign's vars: count in a var of [vars], and add that to it in `next`"
             }
@@ -186,8 +194,8 @@ impl Checker<'_> {
             (Expr::Field(_, Field::Status(_) | Field::Stunned), _) => "use apply(…) or remove(…)",
             (Expr::MoveStat(..), _) => "a move's stats are constant: keep what changes in a stat of the unit",
             (Expr::Param(_), _) => "a param is constant: declare it under [vars] instead",
-            (_, Type::Absent(index)) => {
-                self.problems.push(self.absences[*index].clone());
+            (_, Type::Unresolved(index)) => {
+                self.problems.push(self.deferred_errors[*index].clone());
                 return super::checker::unknown();
             }
             (Expr::Tagged(_, tag), _) if !self.is_unit_tag(tag) => {

@@ -1,4 +1,4 @@
-//! `[statuses]`.
+//! Reads `[statuses]`.
 
 use std::collections::BTreeMap;
 
@@ -10,11 +10,11 @@ use super::tags::Tagged;
 use super::*;
 use crate::scenario::keys;
 
-const OF_BEARER: [Word; 2] = [Word::Me, Word::Applier];
+const OF_BEARER: [Word; 2] = [Word::SelfUnit, Word::Applier];
 
 impl Checker<'_> {
     pub fn read_statuses(&mut self) {
-        for (id, (name, node)) in self.table_at(self.root, "statuses").into_iter().enumerate() {
+        for (id, (name, node)) in numbered(self.table_at(self.root, "statuses")) {
             let status = self.within(Definition::Status(id), |checker| checker.status(name, node));
             self.rules.statuses.push(status);
         }
@@ -22,9 +22,10 @@ impl Checker<'_> {
 
     fn status(&mut self, name: &str, node: &Node) -> Status {
         self.allow_keys(node, &keys::STATUS);
-        let (tags, stuns) = (self.tags(name, node), self.flag_at(node, "stuns"));
-        self.suspect_fraction(node, "duration");
-        node.entries("multiply").for_each(|(_, amount)| self.suspect_multiplier(amount));
+        let tags = self.tags(name, node);
+        let stuns = self.flag_at(node, "stuns");
+        self.lint_fraction(node, "duration");
+        node.entries("multiply").for_each(|(_, amount)| self.lint_multiplier(amount));
         let cause = self.cause(tags.clone());
         let order = node.get("order").and_then(|order| self.constant(order)).unwrap_or(0.0);
         let mut triggers = Vec::new();
@@ -32,7 +33,7 @@ impl Checker<'_> {
             let event = self.event_named(event, &script.key_site);
             triggers.extend(event.map(|event| (self.on_script(event, script, &OF_BEARER, order), cause)));
         }
-        for id in self.named_at(node, "triggers", Self::own_trigger) {
+        for id in self.named_at(node, "triggers", Self::granted_trigger) {
             triggers.push((id, self.cause(&tags | &self.rules.causes[self.rules.triggers[id].cause])));
         }
         let forbidden = self.named_at(node, "forbids", |checker, tag, site| {
@@ -55,7 +56,7 @@ impl Checker<'_> {
             multiply: self.modifiers(node, "multiply"),
             lasting: self.flag_at(node, "lasting"),
             forbids: forbidden.into_iter().collect(),
-            moves: self.named_at(node, "moves", Self::own_move),
+            moves: self.named_at(node, "moves", Self::granted_move),
             cause,
             stuns,
             triggers,
@@ -76,7 +77,7 @@ impl Checker<'_> {
         let mut modifiers = BTreeMap::new();
         for (name, amount) in self.table_at(node, key) {
             let earlier = std::mem::take(&mut self.uses().facts);
-            let formula = self.located(amount, &scope);
+            let formula = self.formula_with_site(amount, &scope);
             let read = std::mem::replace(&mut self.uses().facts, earlier);
             self.uses().facts.extend(&read);
             let Some(id) = self.stat_named(name, &amount.key_site) else { continue };

@@ -1,12 +1,14 @@
-//! Tags. A script can bring in a new one, so their spelling is checked after all else is read.
+//! Checks tags. A script can introduce a new tag, so uses of tags are checked after everything else has been
+//! read.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::checker::Checker;
 use super::formula::Checked;
-use super::names::{CORE_FIELDS, FREE_FIELDS, spelling};
+use super::names::{CORE_FIELDS, FREE_FIELDS, check_spelling};
 use super::*;
 use crate::diagnostic::{Site, closest, suggest};
+use crate::scenario::keys;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Tagged {
@@ -26,7 +28,7 @@ impl Checker<'_> {
     pub fn tags(&mut self, name: &str, node: &Node) -> Tags {
         self.named_at(node, "tags", |checker, tag, site| {
             checker.listed_tags.insert(tag.to_owned());
-            checker.found(spelling(tag, site))
+            checker.or_report(check_spelling(tag, site))
         });
         node.tags(name).map(str::to_owned).collect()
     }
@@ -36,8 +38,7 @@ impl Checker<'_> {
     }
 
     pub fn cause(&mut self, tags: Tags) -> CauseId {
-        self.rules.causes.push(tags);
-        self.rules.causes.len() - 1
+        self.rules.causes.push(tags)
     }
 
     pub fn use_tag(&mut self, on: Tagged, tag: &str, site: &Site) {
@@ -49,30 +50,30 @@ impl Checker<'_> {
         (Expr::Tagged(of, tag.to_owned()), Type::Number)
     }
 
-    /// Warns of each tag that differs only in case from one that is read, or from a commoner one, and gives them.
+    /// Warns of each tag that differs only in case from one that is read or is more common, and returns those
+    /// tags.
     fn lint_tag_cases(&mut self, read: &BTreeSet<String>) -> BTreeSet<String> {
-        let owners = ["units", "moves", "statuses", "triggers"]
-            .into_iter()
-            .flat_map(|section| self.root.entries(section));
+        let owners = keys::sections_with("tags").flat_map(|(section, _)| self.root.entries(section));
         let mut spellings: BTreeMap<String, BTreeMap<&str, Vec<&Site>>> = BTreeMap::new();
         for item in owners.flat_map(|(_, owner)| self.one_or_more(owner, "tags")) {
             let Some(tag) = item.text() else { continue };
             spellings.entry(tag.to_lowercase()).or_default().entry(tag).or_default().push(&item.site);
         }
-        let mut strays = BTreeSet::new();
+        let mut misspelt = BTreeSet::new();
         for ways in spellings.values().filter(|ways| ways.len() > 1) {
             let rank = |tag: &&str| (read.contains(*tag), ways[tag].len());
             let Some(usual) = ways.keys().copied().max_by_key(rank) else { continue };
             for (tag, sites) in ways.iter().filter(|(tag, _)| **tag != usual && !read.contains(**tag)) {
                 let message = format!("`{tag}` and `{usual}` are two tags, since they differ in case");
                 self.warn(sites[0], message, format!("write `{usual}` wherever that is meant"));
-                strays.insert(tag.to_string());
+                misspelt.insert(tag.to_string());
             }
         }
-        strays
+        misspelt
     }
 
-    /// A tag may be a mere label, so one that nothing reads is suspect only if it is near one that is read.
+    /// Warns of an unread tag only if it looks like a typo for one that is read, because a tag may be purely
+    /// descriptive.
     pub fn lint_tags(&mut self) {
         let root = self.root;
         let entries =
@@ -83,9 +84,9 @@ impl Checker<'_> {
         let other_cases = self.lint_tag_cases(&read);
         for (_, owner) in ["units", "moves"].into_iter().flat_map(|section| root.entries(section)) {
             for item in self.one_or_more(owner, "tags") {
-                let tag = item
-                    .text()
-                    .filter(|tag| self.is_own(item) && !read.contains(*tag) && !other_cases.contains(*tag));
+                let tag = item.text().filter(|tag| {
+                    self.is_in_main_file(item) && !read.contains(*tag) && !other_cases.contains(*tag)
+                });
                 if let Some((tag, near)) =
                     tag.and_then(|tag| Some((tag, closest(tag, read.iter().map(String::as_str))?)))
                 {
@@ -100,12 +101,13 @@ impl Checker<'_> {
     }
 
     pub fn check_tag_uses(&mut self) {
-        let (rules, declared) = (&self.rules, &self.declared_tags);
+        let rules = &self.rules;
+        let declared = &self.declared_tags;
         let known = |on| {
             let of_units = rules.kinds.iter().map(|kind| &kind.tags);
             let sets: Vec<&Tags> = match on {
                 Tagged::Unit => of_units.collect(),
-                Tagged::Move => rules.moves.iter().map(|own| &own.tags).collect(),
+                Tagged::Move => rules.moves.iter().map(|definition| &definition.tags).collect(),
                 Tagged::Cause => rules.causes.iter().collect(),
                 Tagged::Anything => of_units.chain(&rules.causes).collect(),
             };

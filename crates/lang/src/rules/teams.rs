@@ -1,4 +1,4 @@
-//! `[[teams]]`: who stands where.
+//! Reads `[[teams]]` and gives each unit its place in the line.
 
 use std::collections::BTreeSet;
 
@@ -29,7 +29,7 @@ impl<'a> Checker<'a> {
                 self.error(site, "a battle needs two teams or more", format!("write {EXAMPLE}"));
             }
         }
-        for (id, node) in self.team_nodes().iter().enumerate() {
+        for (id, node) in numbered(self.team_nodes()) {
             self.allow_keys(node, &keys::TEAM);
             let mut name = "";
             if let Some(written) = node.get("name") {
@@ -49,12 +49,14 @@ impl<'a> Checker<'a> {
     }
 
     pub fn place_units(&mut self) {
-        for (team, node) in self.team_nodes().iter().enumerate() {
-            let (placed, problems) = (self.rules.places.len(), self.problems.len());
+        for (team, node) in numbered(self.team_nodes()) {
+            let placed = self.rules.places.len();
+            let problems = self.problems.len();
             for (key, benched) in [("units", false), ("bench", true)] {
                 for item in self.list_at(node, key) {
                     let Some((kinds, count)) = self.line_entry(item) else { continue };
-                    let (kind, drawn) = (kinds[0], if kinds.len() > 1 { kinds } else { Vec::new() });
+                    let kind = kinds[0];
+                    let drawn = if kinds.len() > 1 { kinds } else { Vec::new() };
                     if count > (limits::UNITS - self.rules.places.len()) as f64 {
                         let message =
                             format!("the battle has more units than the limit of {}", limits::UNITS);
@@ -64,8 +66,15 @@ impl<'a> Checker<'a> {
                             "use fewer, or let one unit stand for a squad",
                         );
                     }
-                    let place = |_| Place { team, kind, drawn: drawn.clone(), benched, roles: Vec::new() };
-                    self.rules.places.extend((0..count as usize).map(place));
+                    for _ in 0..count as usize {
+                        self.rules.places.push(Place {
+                            team,
+                            kind,
+                            drawn: drawn.clone(),
+                            benched,
+                            roles: Vec::new(),
+                        });
+                    }
                 }
             }
             if (placed, problems) == (self.rules.places.len(), self.problems.len()) && node.table().is_some()
@@ -76,8 +85,8 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// A unit's name, `{ unit = "rat", count = 3 }` or `{ draw = "TAG", count = 3 }`. Gives the kinds that
-    /// each of its places can be, at least one.
+    /// Reads a unit's name, `{ unit = "rat", count = 3 }` or `{ draw = "TAG", count = 3 }`. Returns the kinds
+    /// that each of its places can hold, at least one, and the number of places.
     fn line_entry(&mut self, item: &Node) -> Option<(Vec<KindId>, f64)> {
         if item.table().is_none() {
             return Some((vec![self.kind_named(item)?], 1.0));
@@ -99,29 +108,29 @@ impl<'a> Checker<'a> {
     fn kind_named(&mut self, unit: &Node) -> Option<KindId> {
         let name = self.text(unit)?;
         let select = |global| if let Global::Kind(id) = global { Some(id) } else { None };
-        self.found(self.names.globals.resolve(name, "unit", &unit.site, select))
+        self.or_report(self.names.globals.resolve(name, "unit", &unit.site, select))
     }
 
-    /// Those with any of these tags. One without `hp` only serves as a start for others.
+    /// Returns the kinds that have any of these tags. A unit without `hp` is only a template, and is left
+    /// out.
     fn kinds_tagged(&mut self, tags: &Node) -> Option<Vec<KindId>> {
-        let units =
-            || self.root.entries("units").enumerate().filter(|(_, (_, unit))| unit.get("hp").is_some());
+        let units = || numbered(self.root.entries("units")).filter(|(_, (_, unit))| unit.get("hp").is_some());
         let all: Vec<(KindId, &str)> =
             units().flat_map(|(id, (name, unit))| unit.tags(name).map(move |tag| (id, tag))).collect();
         let mut kinds = BTreeSet::new();
         for written in tags.items() {
             let tag = self.text(written)?;
-            if all.iter().all(|(_, own)| *own != tag) {
-                let known: BTreeSet<_> = all.iter().map(|(_, own)| *own).collect();
+            if all.iter().all(|(_, known)| *known != tag) {
+                let known: BTreeSet<_> = all.iter().map(|(_, known)| *known).collect();
                 let remedy = suggest(tag, known, "list it in the `tags` of those to draw among");
                 self.error(&written.site, format!("no unit with `hp` has the tag `{tag}`"), remedy);
                 return None;
             }
-            kinds.extend(all.iter().filter(|(_, own)| *own == tag).map(|(id, _)| *id));
+            kinds.extend(all.iter().filter(|(_, known)| *known == tag).map(|(id, _)| *id));
             let root = self.root;
             for (name, unit) in root
                 .entries("units")
-                .filter(|(name, unit)| unit.get("hp").is_none() && unit.tags(name).any(|own| own == tag))
+                .filter(|(name, unit)| unit.get("hp").is_none() && unit.tags(name).any(|known| known == tag))
             {
                 if !self.is_template("units", name) {
                     self.warn(
@@ -133,12 +142,12 @@ impl<'a> Checker<'a> {
             }
         }
         let none = || tags.mismatch("a tag", "draw = \"TAG\"");
-        self.found(Some(Vec::from_iter(kinds)).filter(|kinds| !kinds.is_empty()).ok_or_else(none))
+        self.or_report(Some(Vec::from_iter(kinds)).filter(|kinds| !kinds.is_empty()).ok_or_else(none))
     }
 
-    /// What each team plays for, and how well.
-    pub fn read_aims(&mut self) {
-        for (team, node) in self.team_nodes().iter().enumerate() {
+    /// Reads each team's `lost` and `player`.
+    pub fn read_team_goals(&mut self) {
+        for (team, node) in numbered(self.team_nodes()) {
             self.rules.teams[team].lost = self.number_at(node, "lost", &Scope::battle(&[]));
             self.rules.teams[team].player =
                 node.get("player").map(|player| self.player(player)).unwrap_or_default();

@@ -1,7 +1,7 @@
-//! `[triggers]`, `on.EVENT` scripts, and the limiters and gates that they share with moves.
+//! Reads `[triggers]` and `on.EVENT` scripts, and the limiters and gates that triggers and moves both have.
 
 use super::checker::{Checker, Definition};
-use super::scope::{Scope, Sees};
+use super::scope::{Scope, Visibility};
 use super::*;
 use crate::diagnostic::Site;
 use crate::scenario::keys;
@@ -15,15 +15,16 @@ impl Checker<'_> {
     }
 
     fn add_limiter(&mut self, name: &str, node: &Node) -> LimiterId {
-        ["cooldown", "uses"].into_iter().for_each(|key| self.suspect_fraction(node, key));
-        let id = self.rules.limiters.len();
-        let (clocks, periods) = ([Period::Turn, Period::Round], [Period::Round, Period::Turn, Period::Move]);
+        ["cooldown", "uses"].into_iter().for_each(|key| self.lint_fraction(node, key));
+        let id = self.rules.limiters.next_id();
+        let clocks = [Period::Turn, Period::Round];
+        let periods = [Period::Round, Period::Turn, Period::Move];
         let limiter = self.within(Definition::Limiter(id), |checker| Limiter {
             name: name.to_owned(),
-            cooldown: checker.number_at(node, "cooldown", &Scope::battle(&[Word::Me])),
+            cooldown: checker.number_at(node, "cooldown", &Scope::battle(&[Word::SelfUnit])),
             cooldown_in: checker.option_at(node, "cooldown_in", keys::CLOCKS, clocks).unwrap_or_default(),
             can_cool: node.get("cooldown").is_some(),
-            uses: checker.number_at(node, "uses", &Scope::new(Sees::OwnStats, &[])),
+            uses: checker.number_at(node, "uses", &Scope::new(Visibility::OwnStats, &[])),
             per: checker.option_at(node, "per", keys::PERIODS, periods),
         });
         if let (Some(per), None) = (node.get("per"), &limiter.uses) {
@@ -35,7 +36,7 @@ impl Checker<'_> {
 
     pub fn gate(&mut self, name: &str, node: &Node, chance_key: &str, scope: &Scope) -> Gate {
         let named = |checker: &mut Self, name: &str, site: &Site| {
-            checker.found(checker.names.limiters.resolve(name, "limiter", site, Some))
+            checker.or_report(checker.names.limiters.resolve(name, "limiter", site, Some))
         };
         let mut spends = vec![self.add_limiter(name, node)];
         for id in self.named_at(node, "spends", named) {
@@ -46,7 +47,7 @@ impl Checker<'_> {
         if let Some((when, Ok(syntax))) =
             node.get("when").and_then(|when| Some((when, crate::script::formula(when.text()?))))
         {
-            self.suspect_condition(&syntax, &Scope { site: when.site.clone(), ..scope.clone() });
+            self.lint_condition(&syntax, &Scope { site: when.site.clone(), ..scope.clone() });
         }
         let gate = Gate {
             spends,
@@ -54,18 +55,18 @@ impl Checker<'_> {
             when: self.number_at(node, "when", scope),
             chance: self.probability_at(node, chance_key, scope),
         };
-        gate.limiters().for_each(|id| self.gives(true, Definition::Limiter(id)));
+        gate.limiters().for_each(|id| self.grant(true, Definition::Limiter(id)));
         gate
     }
 
-    pub fn own_trigger(&mut self, name: &str, site: &Site) -> Option<TriggerId> {
-        let id = self.found(self.names.triggers.resolve(name, "trigger", site, Some))?;
-        self.gives(true, Definition::Trigger(id));
+    pub fn granted_trigger(&mut self, name: &str, site: &Site) -> Option<TriggerId> {
+        let id = self.or_report(self.names.triggers.resolve(name, "trigger", site, Some))?;
+        self.grant(true, Definition::Trigger(id));
         Some(id)
     }
 
     pub fn read_triggers(&mut self) {
-        for (id, (name, node)) in self.table_at(self.root, "triggers").into_iter().enumerate() {
+        for (id, (name, node)) in numbered(self.table_at(self.root, "triggers")) {
             let trigger = self.within(Definition::Trigger(id), |checker| checker.trigger(name, node));
             self.rules.triggers.push(trigger);
         }
@@ -75,17 +76,17 @@ impl Checker<'_> {
         self.allow_keys(node, &keys::TRIGGER);
         let listed = self.one_or_more(node, "on");
         if listed.is_empty() && node.table().is_some() {
-            let (message, remedy) =
-                (format!("`{name}` hears no event"), "write on = \"damaged\", or another event");
+            let message = format!("`{name}` hears no event");
+            let remedy = "write on = \"damaged\", or another event";
             if self.is_template("triggers", name) {
-                self.absent(&node.key_site, message, remedy.into());
+                self.defer_error(&node.key_site, message, remedy.into());
             } else {
                 self.error(&node.key_site, message, remedy);
             }
         }
         let event = |item: &Node| self.text(item).and_then(|event| self.event_named(event, &item.site));
         let events: Vec<_> = listed.iter().filter_map(event).collect();
-        let mut scope = Scope::trigger(&events, &[Word::Me, Word::Applier]);
+        let mut scope = Scope::trigger(&events, &[Word::SelfUnit, Word::Applier]);
         let watch = node.get("watch").map(|group| {
             scope.words.insert(Word::Subject);
             if events.contains(&Event::Expired) {
@@ -95,7 +96,7 @@ impl Checker<'_> {
                     "watch `removed` instead",
                 );
             }
-            self.formula(group, Type::Group, &Scope::battle(&[Word::Me, Word::Applier]))
+            self.formula(group, Type::Group, &Scope::battle(&[Word::SelfUnit, Word::Applier]))
         });
         let tags = self.tags(name, node);
         Trigger {
@@ -111,7 +112,7 @@ impl Checker<'_> {
         }
     }
 
-    /// An `on.EVENT` script of the current definition.
+    /// Reads an `on.EVENT` script of the current definition.
     pub fn on_script(&mut self, event: Event, node: &Node, words: &[Word], order: f64) -> TriggerId {
         if event == Event::Expired && !matches!(self.current, Definition::Status(_)) {
             self.warn(
@@ -120,13 +121,13 @@ impl Checker<'_> {
                 "move it to the status, or use `on.removed`",
             );
         }
-        let id = self.rules.triggers.len();
+        let id = self.rules.triggers.next_id();
         let script = self.within(Definition::Trigger(id), |checker| {
             checker.script(node, &mut Scope::trigger(&[event], words))
         });
         let site = node.key_site.clone();
         self.rules.triggers.push(Trigger { site, events: vec![event], order, script, ..Trigger::default() });
-        self.gives(true, Definition::Trigger(id));
+        self.grant(true, Definition::Trigger(id));
         id
     }
 }

@@ -1,15 +1,15 @@
-//! `[units]` and `[stats]`.
+//! Reads `[units]` and `[stats]`.
 
 use skirmish_base::number::short_text;
 
 use super::checker::{Checker, Definition, Fact};
-use super::scope::{Scope, Sees};
+use super::scope::{Scope, Visibility};
 use super::*;
 use crate::scenario::keys;
 use crate::script::{self, ExprKind};
 
 impl Checker<'_> {
-    /// The stat of this name, unless its declaration was refused.
+    /// Returns the stat of this name, or `None` if it has no valid declaration.
     pub fn declared_stat(&self, name: &str) -> Option<StatId> {
         if let Some(Field::Stat(id)) = self.names.fields.get(name) { Some(id) } else { None }
     }
@@ -19,7 +19,7 @@ impl Checker<'_> {
         let value = node.get("per_unit").filter(|_| per_unit).inspect(|_| {
             self.allow_keys(node, &keys::PER_UNIT);
         });
-        self.formula(value.unwrap_or(node), holds, &Scope::new(Sees::Dice, &[]))
+        self.formula(value.unwrap_or(node), holds, &Scope::new(Visibility::Dice, &[]))
     }
 
     pub fn read_stat_defaults(&mut self) {
@@ -31,7 +31,7 @@ impl Checker<'_> {
     }
 
     pub fn read_units(&mut self) {
-        for (id, (name, node)) in self.table_at(self.root, "units").into_iter().enumerate() {
+        for (id, (name, node)) in numbered(self.table_at(self.root, "units")) {
             let kind = self.within(Definition::Kind(id), |checker| checker.unit(name, node));
             self.rules.kinds.push(kind);
         }
@@ -39,22 +39,23 @@ impl Checker<'_> {
 
     fn unit(&mut self, name: &str, node: &Node) -> Kind {
         self.allow_keys(node, &keys::UNIT);
-        let own_stats = Scope::new(Sees::OwnStats, &[]);
+        let own_stats = Scope::new(Visibility::OwnStats, &[]);
         let mut kind = Kind {
             name: name.to_owned(),
             tags: self.tags(name, node),
-            hp: node.get("hp").map(|hp| self.located(hp, &own_stats)).unwrap_or_default(),
-            turns: self.number_at(node, "turns", &own_stats).unwrap_or(Expr::Number(1.0)),
+            hp: node.get("hp").map(|hp| self.formula_with_site(hp, &own_stats)).unwrap_or_default(),
+            turns: self.number_or_default(node, &keys::UNIT, "turns", &own_stats),
             statuses: self.named_at(node, "statuses", Self::starting_status),
-            ai: self.named_at(node, "ai", Self::own_entry),
-            moves: self.named_at(node, "moves", Self::own_move),
+            ai: self.named_at(node, "ai", Self::granted_entry),
+            moves: self.named_at(node, "moves", Self::granted_move),
             ..Kind::default()
         };
         if let Some(hp) = node.get("hp")
             && let Some(Ok(script::Expr { kind: ExprKind::Percent(share), .. })) =
                 hp.text().map(script::formula)
         {
-            let (percent, share) = (short_text(share * 100.0), short_text(share));
+            let percent = short_text(share * 100.0);
+            let share = short_text(share);
             let remedy = format!("write the hp itself, or say of what, as in {percent}% * 60");
             self.error(&hp.site, format!("a bare {percent}% is {share} hp"), remedy);
         }
@@ -69,12 +70,12 @@ impl Checker<'_> {
         for (event, script) in self.table_at(node, "on") {
             let Some(event) = self.event_named(event, &script.key_site) else { continue };
             let shared = self.shared_scripts.get(&script.site.span).copied();
-            let trigger = shared.unwrap_or_else(|| self.on_script(event, script, &[Word::Me], 0.0));
+            let trigger = shared.unwrap_or_else(|| self.on_script(event, script, &[Word::SelfUnit], 0.0));
             self.shared_scripts.insert(script.site.span, trigger);
-            self.gives(true, Definition::Trigger(trigger));
+            self.grant(true, Definition::Trigger(trigger));
             kind.triggers.push(trigger);
         }
-        for trigger in self.named_at(node, "triggers", Self::own_trigger) {
+        for trigger in self.named_at(node, "triggers", Self::granted_trigger) {
             if let Some(site) =
                 self.uses.get(&Definition::Trigger(trigger)).and_then(|uses| uses.applier.clone())
             {
@@ -84,23 +85,23 @@ impl Checker<'_> {
             }
             kind.triggers.push(trigger);
         }
-        // A unit that only serves as a start for others need not be complete.
+        // The error is deferred, because a unit that is only a template for `like` need not be complete.
         if node.get("hp").is_none() {
-            self.absent(
+            self.defer_error(
                 &node.key_site,
                 format!("`{name}` has no `hp`"),
                 "give it some, as in hp = 20".into(),
             );
         } else if let Some(hp) = self.starting_hp(&kind).filter(|hp| *hp < skirmish_base::number::TOLERANCE) {
             let message = format!("`{name}` would start fallen, with {} hp", short_text(hp));
-            self.absent(&kind.hp.site, message, "give it an hp above 0".into());
+            self.defer_error(&kind.hp.site, message, "give it an hp above 0".into());
         }
         kind
     }
 
     fn starting_status(&mut self, name: &str, site: &crate::diagnostic::Site) -> Option<StatusId> {
         let id = self.status_named(name, site)?;
-        self.gives(true, Definition::Status(id));
+        self.grant(true, Definition::Status(id));
         if self.rules.statuses[id].duration.is_none() {
             self.note(Fact::AppliesEndless(id));
         }

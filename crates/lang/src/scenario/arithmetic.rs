@@ -3,24 +3,22 @@
 use skirmish_base::limits;
 use skirmish_base::number::{exact_text, parse_share, round_to_15_digits};
 
-use super::{Kind, Node, Sources, Value};
+use super::keys::is_hp_amount;
+use super::{Key, Node, Sources, Value, ValueKind};
 use crate::diagnostic::{Diagnostic, Site};
 
 pub const OPERATORS: [char; 4] = ['*', '/', '+', '-'];
 
-/// What the format gives a key that is left out, where a change to it means something.
+/// Returns the value that an operator starts from when the key is left out, or `None` if the key has no
+/// default.
 fn default(resolved: &Node, keys: &[&str]) -> Option<Value> {
     let number = match *keys {
         ["units", _, "stats", stat] => match resolved.at(&["stats", stat]) {
             Some(declared) => return Some(declared.value.clone()),
             None => 0.0,
         },
-        ["moves", _, "stats", _] | ["moves", _, "priority" | "cooldown"] => 0.0,
-        ["moves", _, "weight" | "accuracy" | "option_chance" | "count"]
-        | ["units", _, "turns"]
-        | ["triggers", _, "chance"] => 1.0,
-        ["rules", "max_rounds"] => 100.0,
-        _ => return None,
+        ["moves", _, "stats", _] => 0.0,
+        _ => Key::at(keys)?.default?,
     };
     Some(Value::Number(number))
 }
@@ -36,7 +34,7 @@ fn number(value: &Value) -> Option<f64> {
 fn formula(value: &Value) -> Option<String> {
     match value {
         Value::Number(number) => Some(exact_text(*number)),
-        // A comment must not swallow what follows.
+        // The line break keeps a trailing comment from hiding the closing bracket.
         Value::Text(text) => Some(format!("({text}{})", if text.contains('#') { "\n" } else { "" })),
         _ => None,
     }
@@ -60,7 +58,7 @@ fn changed_list(present: &[Node], operator: char, operand: &Node) -> Result<Node
     Ok(Node { value: Value::List(items), ..operand.clone() })
 }
 
-/// The new value at `keys`. Nothing if there is none to change.
+/// Returns the new value at `keys`, or `None` if there is no value to change.
 pub fn apply(
     resolved: &Node,
     keys: &[&str],
@@ -68,18 +66,20 @@ pub fn apply(
     operand: &Node,
     sources: &mut Sources,
 ) -> Result<Option<Node>, Diagnostic> {
-    let kind = Kind::at(keys.iter().copied());
-    if matches!(kind, Some(Kind::List(_)))
-        || matches!((kind, &operand.value), (Some(Kind::OneOrMore(_)), Value::List(_)))
+    let kind = ValueKind::at(keys.iter().copied());
+    if matches!(kind, Some(ValueKind::List(_)))
+        || matches!((kind, &operand.value), (Some(ValueKind::OneOrMore(_)), Value::List(_)))
     {
         return changed_list(resolved.at(keys).map_or(&[], Node::items), operator, operand).map(Some);
     }
     let written = resolved.at(keys).map(|node| node.value.clone());
     let is_default = written.is_none();
     let Some(present) = written.or_else(|| default(resolved, keys)) else { return Ok(None) };
-    if let (Some(&key @ ("hp" | "damage" | "heal" | "revive")), '+' | '-', Some(share)) =
-        (keys.last(), operator, operand.text().filter(|text| text.ends_with('%')).and_then(parse_share))
-    {
+    if let (Some(key), '+' | '-', Some(share)) = (
+        keys.last().filter(|key| is_hp_amount(key)),
+        operator,
+        operand.text().filter(|text| text.ends_with('%')).and_then(parse_share),
+    ) {
         let factor = round_to_15_digits(if operator == '+' { 1.0 + share } else { 1.0 - share });
         return Err(Diagnostic::error(
             &operand.site,
@@ -90,9 +90,9 @@ pub fn apply(
     let mut site = Site { key: keys.join(".").into(), ..operand.site.clone() };
     let value = match (number(&present), number(&operand.value)) {
         (Some(a), Some(b)) => {
-            let result =
-                [a * b, a / b, a + b, a - b][OPERATORS.iter().position(|own| *own == operator).unwrap_or(0)];
-            // A key that nobody wrote adds rows to the reports.
+            let result = [a * b, a / b, a + b, a - b]
+                [OPERATORS.iter().position(|known| *known == operator).unwrap_or(0)];
+            // Scaling a default of 0 must not add the key, because its presence can add rows to the reports.
             if is_default && a == 0.0 && result == 0.0 && matches!(operator, '*' | '/') {
                 return Ok(None);
             }

@@ -6,27 +6,26 @@ use std::sync::Arc;
 use skirmish_base::limits;
 use skirmish_base::number::grouped;
 
-use super::keys::ENCOUNTER;
-use super::{Node, Sources, Table, Value, overrides, paths};
+use super::keys::{ENCOUNTER, SCENARIO};
+use super::{Node, Sources, Table, Trait, Value, overrides, paths};
 use crate::diagnostic::{Diagnostic, Site, Span, suggest};
 use crate::script::name_from;
 
 const EXAMPLE: &str =
     "[[encounters]], and below it name = \"cobras\" and overrides such as teams.troop.units = [\"cobra\"]";
-const OF_THE_FILE: [&str; 8] =
-    ["name", "format", "include", "sheets", "variants", "campaign", "stages", "encounters"];
 
 #[derive(Clone)]
 pub struct Encounter {
     pub name: String,
     pub site: Site,
-    /// Those of `keys::ENCOUNTER` that it has, but for its name.
-    pub own: Table,
+    /// Its values for the keys of `keys::ENCOUNTER`, except `name`. Every other key is an override.
+    pub settings: Table,
     /// Each path and value, in the order in which they are applied.
     pub changes: Vec<(String, Node)>,
 }
 
-/// In the order listed. They are kept out of the tree, which is copied for each of them.
+/// The encounters in the order listed. They are kept outside the tree, because the tree is copied for each of
+/// them.
 #[derive(Clone, Default)]
 pub struct Encounters {
     list: Vec<Arc<Encounter>>,
@@ -36,29 +35,29 @@ pub struct Encounters {
 impl Encounter {
     fn new(name: &str, site: &Site, table: &Node) -> Encounter {
         let keys = ENCOUNTER.names();
-        let own = table.children().filter(|(key, _)| *key != "name" && keys.contains(key));
+        let settings = table.children().filter(|(key, _)| *key != "name" && keys.contains(key));
         Encounter {
             name: name.to_owned(),
             site: site.clone(),
-            own: own.map(|(key, node)| (key.to_owned(), node.clone())).collect(),
+            settings: settings.map(|(key, node)| (key.to_owned(), node.clone())).collect(),
             changes: overrides::written_in(table, &keys),
         }
     }
 
     pub fn label(&self) -> &str {
-        self.own.get("label").and_then(Node::text).unwrap_or("")
+        self.settings.get("label").and_then(Node::text).unwrap_or("")
     }
 
-    /// Each word of its values.
+    /// Returns each word in the values of its overrides and expectations.
     pub fn words(&self) -> impl Iterator<Item = &str> {
         self.changes
             .iter()
             .map(|(_, node)| node)
-            .chain(self.own.get("expect"))
-            .flat_map(super::reach::words_in)
+            .chain(self.settings.get("expect"))
+            .flat_map(super::prune::words_in)
     }
 
-    /// Makes a tree the fight of this encounter. `skipped` are paths that do not apply to it.
+    /// Applies this encounter's overrides to a tree, except those whose paths are in `skipped`.
     pub fn apply(
         &self,
         root: &mut Node,
@@ -68,7 +67,7 @@ impl Encounter {
     ) {
         for (path, node) in self.changes.iter().filter(|(path, _)| !skipped.contains(&path.as_str())) {
             let first = path.split('.').next().filter(|_| !paths::is_param(root, path)).unwrap_or("");
-            if OF_THE_FILE.contains(&first) {
+            if SCENARIO.has(first, Trait::SameInAllEncounters) {
                 let message = format!("`{first}` cannot differ in the encounter `{}`", self.name);
                 problems.push(Diagnostic::error(&node.key_site, message, "move it to the top of the file"));
             } else {
@@ -77,12 +76,13 @@ impl Encounter {
         }
     }
 
-    /// As a table of `[[encounters]]`, whose keys stand in their order.
+    /// Returns the encounter as a table of `[[encounters]]`. The spans of its keys are made up, to keep the
+    /// keys in order.
     fn written(&self) -> Node {
         let name = ("name".to_owned(), Node::new(Value::Text(self.name.clone()), &self.site));
-        let (expect, own): (Vec<_>, Vec<_>) =
-            self.own.clone().into_iter().partition(|(key, _)| key == "expect");
-        let entries = [name].into_iter().chain(own).chain(self.changes.clone());
+        let (expect, settings): (Vec<_>, Vec<_>) =
+            self.settings.clone().into_iter().partition(|(key, _)| key == "expect");
+        let entries = [name].into_iter().chain(settings).chain(self.changes.clone());
         let in_place = |(end, (key, node)): (usize, (String, Node))| {
             (key, Node { key_site: Site { span: Span { end, ..Span::default() }, key: "".into() }, ..node })
         };
@@ -96,7 +96,7 @@ impl Encounters {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Encounter> + Clone {
-        self.list.iter().map(|own| &**own)
+        self.list.iter().map(|encounter| &**encounter)
     }
 
     pub fn get(&self, name: &str) -> Option<&Encounter> {
@@ -105,13 +105,17 @@ impl Encounters {
 
     pub fn named(&self, name: &str, site: &Site) -> Result<&Encounter, Diagnostic> {
         self.get(name).ok_or_else(|| {
-            let remedy =
-                suggest(name, self.iter().map(|own| own.name.as_str()), "list it under [[encounters]]");
+            let remedy = suggest(
+                name,
+                self.iter().map(|encounter| encounter.name.as_str()),
+                "list it under [[encounters]]",
+            );
             Diagnostic::error(site, format!("there is no encounter `{name}`"), remedy)
         })
     }
 
-    /// One with the name of an earlier one changes that, and keeps its place.
+    /// Adds an encounter. If an earlier one has the same name, this one is merged into it and the earlier
+    /// position is kept.
     fn add(&mut self, later: Encounter) -> Result<(), Diagnostic> {
         let Some(&at) = self.places.get(&later.name) else {
             if self.list.len() == limits::ENCOUNTERS {
@@ -130,23 +134,23 @@ impl Encounters {
             return Ok(());
         };
         let earlier = Arc::make_mut(&mut self.list[at]);
-        let mut own = Node::new(Value::Table(std::mem::take(&mut earlier.own)), &later.site);
-        own.merge(Node::new(Value::Table(later.own), &later.site));
-        earlier.own = own.table().cloned().unwrap_or_default();
+        let mut settings = Node::new(Value::Table(std::mem::take(&mut earlier.settings)), &later.site);
+        settings.merge(Node::new(Value::Table(later.settings), &later.site));
+        earlier.settings = settings.table().cloned().unwrap_or_default();
         earlier.changes.retain(|(path, _)| later.changes.iter().all(|(replaced, _)| replaced != path));
         earlier.changes.extend(later.changes);
         Ok(())
     }
 
-    /// Those of a sheet, by name.
+    /// Adds the rows of a sheet, in the sheet's order.
     pub fn add_rows(&mut self, rows: &Node) -> Result<(), Diagnostic> {
         let mut rows: Vec<_> = rows.children().collect();
         rows.sort_by_key(|(_, row)| row.site.span);
         rows.into_iter().try_for_each(|(name, row)| self.add(Encounter::new(name, &row.site, row)))
     }
 
-    /// Those of one file.
-    pub fn add_list(&mut self, list: &Node) -> Result<(), Diagnostic> {
+    /// Adds the `[[encounters]]` of one file.
+    pub(crate) fn add_list(&mut self, list: &Node) -> Result<(), Diagnostic> {
         let Value::List(items) = &list.value else {
             return Err(list.mismatch("a list of encounters", EXAMPLE));
         };
@@ -164,9 +168,9 @@ impl Encounters {
                 let message = format!("an earlier encounter is also named `{name}`");
                 return Err(Diagnostic::error(&node.site, message, "rename one; they may share a `label`"));
             }
-            // A table's row is known by the name that its key makes.
-            let row = name_from(name).filter(|own| {
-                self.get(name).is_none() && self.get(own).is_some_and(|row| row.site.span.is_cell)
+            // A sheet's row is stored under the name made from its key, so `Cave Rats` must find `cave_rats`.
+            let row = name_from(name).filter(|row_name| {
+                self.get(name).is_none() && self.get(row_name).is_some_and(|row| row.site.span.is_cell)
             });
             self.add(Encounter::new(row.as_deref().unwrap_or(name), &node.site, item))?;
         }
@@ -174,13 +178,13 @@ impl Encounters {
     }
 
     /// Gives the encounter of this name one more override.
-    pub fn amend(&mut self, name: &str, path: &str, node: &Node) {
+    pub(crate) fn amend(&mut self, name: &str, path: &str, node: &Node) {
         if let Some(at) = self.places.get(name) {
             Arc::make_mut(&mut self.list[*at]).changes.push((path.to_owned(), node.clone()));
         }
     }
 
-    /// As a file would have them.
+    /// Returns the encounters as a file would list them, or `None` if there are none.
     pub fn written(&self) -> Option<Node> {
         let items = self.iter().map(Encounter::written).collect();
         self.list.first().map(|first| Node::new(Value::List(items), &first.site))

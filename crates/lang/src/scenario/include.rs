@@ -4,11 +4,10 @@ use std::path::{Path, PathBuf};
 
 use skirmish_base::limits;
 
-use super::{Encounters, FORMAT, Node, Sources, Table, Value, namesakes, sheets};
+use super::keys::SCENARIO;
+use super::{Encounters, FORMAT, Node, Sources, Table, Trait, Value, name_collisions, sheets};
 use crate::Files;
 use crate::diagnostic::{Diagnostic, Site};
-
-const NOT_INHERITED: [&str; 4] = ["name", "label", "description", "expect"];
 
 pub fn load(
     files: &dyn Files,
@@ -56,9 +55,9 @@ impl Loader<'_> {
         let exists = canonical.is_some();
         let identity = canonical.unwrap_or_else(|| path.to_owned());
         if let Some(first) = self.open.iter().position(|open| *open == identity) {
-            let circle = self.open[first..].iter().chain([&identity]);
+            let cycle = self.open[first..].iter().chain([&identity]);
             let names: Vec<_> =
-                circle.map(|file| file.file_name().unwrap_or_default().to_string_lossy()).collect();
+                cycle.map(|file| file.file_name().unwrap_or_default().to_string_lossy()).collect();
             let message = format!("these files include each other: {}", names.join(" -> "));
             return self.refuse(included_at, message, "remove one of the includes");
         }
@@ -74,29 +73,29 @@ impl Loader<'_> {
                 return self.refuse(included_at, format!("cannot read {}: {cause}", path.display()), remedy);
             }
         };
-        let mut own = Node::parse_file(self.sources.text(site.span), &site)
+        let mut file = Node::parse_file(self.sources.text(site.span), &site)
             .map_err(|problems| self.problems.extend(problems))
             .ok()?;
-        self.check_format(&own)?;
-        let includes = own.table_mut()?.remove("include");
+        self.check_format(&file)?;
+        let includes = file.table_mut()?.remove("include");
         let mut merged = Node::new(Value::Table(Table::new()), &site);
         self.open.push(identity);
         let complete = includes.map_or(Some(()), |list| self.merge_includes(path, &list, &mut merged));
         self.open.pop();
-        self.problems.extend(namesakes::warnings(&own, &merged));
-        for sheet in own.table_mut()?.remove("sheets").iter().flat_map(Node::items) {
+        self.problems.extend(name_collisions::warnings(&file, &merged));
+        for sheet in file.table_mut()?.remove("sheets").iter().flat_map(Node::items) {
             self.count_file(Some(&sheet.site))?;
             let folder = path.with_file_name("");
-            match sheets::load(self.files, sheet, &folder, &[&own, &merged], self.sources, self.problems) {
+            match sheets::load(self.files, sheet, &folder, &[&file, &merged], self.sources, self.problems) {
                 Ok(("encounters", rows)) => self.problems.extend(self.encounters.add_rows(&rows).err()),
                 Ok((section, rows)) => merged.merge(rows.under(section)),
                 Err(problem) => self.problems.push(problem),
             }
         }
-        if let Some(list) = own.table_mut()?.remove("encounters") {
+        if let Some(list) = file.table_mut()?.remove("encounters") {
             self.problems.extend(self.encounters.add_list(&list).err());
         }
-        merged.merge(own);
+        merged.merge(file);
         complete.map(|()| merged)
     }
 
@@ -114,7 +113,7 @@ impl Loader<'_> {
             };
             match self.file(&path.with_file_name("").join(name), Some(&item.site)) {
                 Some(mut included) => {
-                    included.table_mut()?.retain(|key, _| !NOT_INHERITED.contains(&key.as_str()));
+                    included.table_mut()?.retain(|key, _| !SCENARIO.has(key, Trait::NotInherited));
                     merged.merge(included);
                 }
                 None if self.files_read > limits::INCLUDED_FILES => return None,

@@ -5,38 +5,42 @@ use std::collections::BTreeMap;
 use skirmish_base::limits;
 
 use super::tree::check_size;
-use super::{Node, Table};
+use super::{Node, Table, keys};
 use crate::diagnostic::{Diagnostic, suggest};
 
-const SECTIONS: [(&str, &str); 4] =
-    [("units", "unit"), ("moves", "move"), ("statuses", "status"), ("triggers", "trigger")];
-
-/// `size` is of all that has been written out so far.
+/// Resolves every `like`. `size` is the running size of everything expanded so far, which is held to a limit.
 pub fn resolve(root: &mut Node, size: &mut usize, problems: &mut Vec<Diagnostic>) {
-    for (section, noun) in SECTIONS {
+    for (section, shape) in keys::sections_with("like") {
+        let noun = shape.noun.trim_start_matches("a ");
         let Some(table) = root.table_mut().and_then(|root| root.get_mut(section)?.table_mut()) else {
             continue;
         };
-        let likes = table.iter().filter_map(|(name, own)| Some((name.clone(), own.get("like")?.clone())));
+        let likes = table
+            .iter()
+            .filter_map(|(name, definition)| Some((name.clone(), definition.get("like")?.clone())));
         let likes: Vec<_> = likes.collect();
-        if let Err(excess) = weigh(table, size) {
+        if let Err(excess) = add_inherited_size(table, size) {
             problems.push(excess);
             continue;
         }
         let errors = likes.iter().filter_map(|(name, _)| inherit(table, noun, &mut vec![name.clone()]).err());
         problems.extend(errors.take(limits::PROBLEMS));
-        // Put back, so that a definition that only serves as a start is not taken for an unused one.
+        // `like` is put back so that the lint can tell a template from an unused definition.
         for (name, like) in likes {
-            table.get_mut(&name).and_then(Node::table_mut).map(|own| own.insert("like".into(), like));
+            table
+                .get_mut(&name)
+                .and_then(Node::table_mut)
+                .map(|definition| definition.insert("like".into(), like));
         }
     }
 }
 
 /// Adds what each definition will inherit to `size`, before anything is copied.
-fn weigh(table: &Table, size: &mut usize) -> Result<(), Diagnostic> {
+fn add_inherited_size(table: &Table, size: &mut usize) -> Result<(), Diagnostic> {
     let mut sizes = BTreeMap::new();
-    for like in table.values().filter_map(|own| own.get("like")) {
-        let (mut chain, mut link) = (Vec::new(), Some(like));
+    for like in table.values().filter_map(|definition| definition.get("like")) {
+        let mut chain = Vec::new();
+        let mut link = Some(like);
         while let Some((name, parent)) = link.and_then(|link| table.get_key_value(link.text()?))
             && !chain.contains(&name)
         {
@@ -57,7 +61,8 @@ fn weigh(table: &Table, size: &mut usize) -> Result<(), Diagnostic> {
 /// Resolves the last definition of `chain`, in which each starts from the next.
 fn inherit(table: &mut Table, noun: &str, chain: &mut Vec<String>) -> Result<(), Diagnostic> {
     let name = chain[chain.len() - 1].clone();
-    let Some(like) = table.get_mut(&name).and_then(|own| own.table_mut()?.remove("like")) else {
+    let Some(like) = table.get_mut(&name).and_then(|definition| definition.table_mut()?.remove("like"))
+    else {
         return Ok(());
     };
     let parent = like.text().ok_or_else(|| like.mismatch("a name", "like = \"other\""))?;

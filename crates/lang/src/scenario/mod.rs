@@ -1,35 +1,36 @@
-//! Files to one merged tree with spans: `include`, sheets, variants, `--set` and `like`. It never judges a formula.
+//! Merges files into one tree with spans, applying `include`, sheets, variants, `--set` and `like`. It never
+//! checks a formula.
 
 mod arithmetic;
-mod draft;
+mod document;
 mod encounters;
 mod include;
 pub mod keys;
 mod like;
-mod namesakes;
+mod name_collisions;
 mod overrides;
-mod part;
 mod paths;
-mod reach;
+mod prune;
 mod repeats;
 mod rewrite;
 mod shape;
 mod sheets;
 mod sources;
 mod stages;
+mod subtree;
 mod tree;
 mod variants;
 
-pub use draft::{Draft, Trees};
+pub use document::{Document, Trees};
 pub use encounters::{Encounter, Encounters};
 pub use overrides::{Assignment, Override, parse_value, without_operator};
-pub use part::part;
 pub use paths::{is_param, keys_of};
 pub use repeats::group_repeats;
-pub use shape::{Key, Kind, Shape};
+pub use shape::{Key, Shape, Trait, ValueKind};
 pub use sheets::guess::{Guess, Hints, guess};
 pub use sheets::{read_points, trace_to_points};
 pub use sources::{Sources, TableHeaders};
+pub use subtree::subtree;
 pub use tree::{Node, Table, Value};
 
 /// The newest version of the scenario format that this release reads.

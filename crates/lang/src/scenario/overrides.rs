@@ -14,7 +14,7 @@ pub enum Override {
     Encounter(String),
     Variant(String),
     Set(Assignment),
-    /// As `Set`, for one value of a `--vary`.
+    /// The same as `Set`, but it comes from one value of a `--vary`.
     Knob(Assignment),
 }
 
@@ -128,7 +128,7 @@ impl fmt::Display for Override {
     }
 }
 
-/// A TOML value, or else a text or a list of texts.
+/// Parses a TOML value. Anything else is read as a text or a list of texts.
 pub fn parse_value(text: &str, site: &Site) -> Node {
     Node::parse_value(text, site).unwrap_or_else(|| unquoted_value(text, site))
 }
@@ -143,9 +143,9 @@ fn unquoted_value(text: &str, site: &Site) -> Node {
 }
 
 /// The path and value of each override in a table, in the order written.
-pub fn written_in(table: &Node, own_keys: &[&str]) -> Vec<(String, Node)> {
+pub(crate) fn written_in(table: &Node, own_keys: &[&str]) -> Vec<(String, Node)> {
     fn collect(path: String, node: &Node, found: &mut Vec<(String, Node)>) {
-        // A table of shares is one expectation.
+        // A table under `expect` is one expectation, so it is not split into paths.
         match node.table().filter(|_| !path.starts_with("expect.")) {
             Some(table) => {
                 table.iter().for_each(|(key, inner)| collect(format!("{path}.{key}"), inner, found))
@@ -164,11 +164,12 @@ pub fn written_in(table: &Node, own_keys: &[&str]) -> Vec<(String, Node)> {
 }
 
 /// The values of a table of overrides, without the keys on the way to them.
-pub fn values_in(node: &Node) -> Vec<&Node> {
+pub(crate) fn values_in(node: &Node) -> Vec<&Node> {
     node.table().map_or(vec![node], |table| table.values().flat_map(values_in).collect())
 }
 
-/// `hp*` and `hp *=` are `hp` and `*`, but the `*` of `stats.*` is a pattern.
+/// Splits the operator from a path: `hp*` and `hp *=` both give `hp` and `*`. The `*` of `stats.*` is a
+/// pattern, and stays.
 pub fn without_operator(path: &str) -> (&str, Option<char>) {
     let path = path.trim().trim_end_matches('=').trim_end();
     match path.strip_suffix(OPERATORS).map(str::trim_end) {
@@ -185,14 +186,15 @@ pub fn change(root: &mut Node, path: &str, node: &Node, sources: &mut Sources) -
     if operator.is_none() && !is_many {
         return paths::set(root, &keys, node.clone());
     }
-    // Its own value needs no copy of the scenario in which to follow `like`.
+    // A value that is written at the path is not inherited, so there is no need to copy the tree and resolve
+    // `like`.
     if let Some(operator) =
         operator.filter(|_| !is_many && root.at(&keys).is_some() && !matches!(node.value, Value::List(_)))
     {
         let value = arithmetic::apply(root, &keys, operator, node, sources)?;
         return value.map_or(Ok(()), |value| paths::set(root, &keys, value));
     }
-    // A slip in a `like` is reported when the whole is resolved.
+    // Errors in `like` are ignored here, and reported when the whole tree is resolved.
     let mut resolved = root.clone();
     like::resolve(&mut resolved, &mut root.size(), &mut Vec::new());
     if let Some(('-', Value::List(items))) = operator.zip(Some(&node.value)) {
@@ -212,9 +214,10 @@ pub fn change(root: &mut Node, path: &str, node: &Node, sources: &mut Sources) -
             ));
         }
     }
-    let (found, mut changes) = (paths::matching(&resolved, &keys, &node.key_site)?, Vec::new());
+    let found = paths::matching(&resolved, &keys, &node.key_site)?;
+    let mut changes = Vec::new();
     tree::check_size(root.size() + found.len() * node.size(), &node.key_site)?;
-    // The others are checked as they are set.
+    // Only the first path is checked here. The others are checked as they are set.
     found.iter().take(1).try_for_each(|keys| paths::check_names(&resolved, keys, &node.key_site))?;
     for keys in &found {
         let value = match operator {
@@ -227,18 +230,19 @@ pub fn change(root: &mut Node, path: &str, node: &Node, sources: &mut Sources) -
         let message = format!("there is no value at `{path}` to change");
         return Err(Diagnostic::error(&node.key_site, message, "check the path, or give it a value with ="));
     }
-    // One that the tag does not pick keeps its value, even if it is `like` one that it does.
+    // A definition without the tag keeps its value, even if it is `like` one that has the tag.
     if let [section, tag, ref rest @ ..] = keys[..]
         && tag.starts_with("tag:")
     {
         let picked: std::collections::HashSet<_> = found.iter().map(|keys| keys[1]).collect();
         for (name, _) in resolved
             .entries(section)
-            .filter(|(name, own)| own.get("like").is_some() && !picked.contains(name))
+            .filter(|(name, definition)| definition.get("like").is_some() && !picked.contains(name))
         {
-            let own = paths::matching(&resolved, &[&[section, name], rest].concat(), &node.key_site);
+            let unpicked = paths::matching(&resolved, &[&[section, name], rest].concat(), &node.key_site);
             changes.extend(
-                own.into_iter()
+                unpicked
+                    .into_iter()
                     .flatten()
                     .filter_map(|keys| Some((keys.clone(), resolved.at(&keys)?.clone()))),
             );

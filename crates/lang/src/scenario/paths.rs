@@ -1,28 +1,15 @@
 //! What a path such as `units.goblin.hp`, `units.*.hp` or `units.tag:undead.hp` names in a tree.
 
-use super::{Node, Table, Value};
+use super::keys::SCENARIO;
+use super::{Node, Table, Trait, Value};
 use crate::diagnostic::{Diagnostic, Site, suggest};
 
-/// Tables of the file's own names, where a new key would name nothing.
-pub const NAMED: [&str; 13] = [
-    "params",
-    "vars",
-    "stats",
-    "functions",
-    "tables",
-    "units",
-    "moves",
-    "choices",
-    "limiters",
-    "statuses",
-    "triggers",
-    "metrics",
-    "stages",
-];
-/// Keys at the top of a file that a bare name may mean, when no param has that name.
-const TOP_LEVEL: [&str; 5] = ["name", "label", "description", "battles", "teams"];
+/// Returns whether a section is a table of the file's own names, where a new key would name nothing.
+pub fn holds_names(section: &str) -> bool {
+    SCENARIO.key(section).is_some_and(|key| key.rank(Trait::HoldsNames).is_some())
+}
 
-/// A bare name is a param.
+/// Splits a path into keys. A single word means a param, unless it is a top-level key that no param hides.
 pub fn keys_of<'a>(root: &Node, path: &'a str) -> Vec<&'a str> {
     let unquoted = |key| str::trim(key).trim_matches(['"', '\'']);
     let keys: Vec<_> = match path.trim().strip_prefix("expect.") {
@@ -30,7 +17,9 @@ pub fn keys_of<'a>(root: &Node, path: &'a str) -> Vec<&'a str> {
         None => path.split('.').map(unquoted).collect(),
     };
     match keys[..] {
-        [bare] if !TOP_LEVEL.contains(&bare) || root.at(&["params", bare]).is_some() => vec!["params", bare],
+        [bare] if !SCENARIO.has(bare, Trait::SetByBareName) || root.at(&["params", bare]).is_some() => {
+            vec!["params", bare]
+        }
         _ => keys,
     }
 }
@@ -43,7 +32,8 @@ pub fn is_pattern(key: &str) -> bool {
     key == "*" || key.starts_with("tag:")
 }
 
-/// Every path that these keys stand for. `resolved` has had each `like` followed.
+/// Expands the patterns in `keys` into every path that they match. Each `like` in `resolved` must have been
+/// resolved.
 pub fn matching<'a>(
     resolved: &'a Node,
     keys: &[&'a str],
@@ -55,12 +45,13 @@ pub fn matching<'a>(
             paths.iter_mut().for_each(|path| path.push(key));
             continue;
         }
-        let (tag, mut found, mut tags) =
-            (key.strip_prefix("tag:"), Vec::new(), std::collections::BTreeSet::new());
+        let tag = key.strip_prefix("tag:");
+        let mut found = Vec::new();
+        let mut tags = std::collections::BTreeSet::new();
         for path in &paths {
-            for (name, own) in resolved.at(path).into_iter().flat_map(Node::children) {
-                tags.extend(own.tags(name).filter(|tag| *tag != name));
-                if tag.is_none_or(|tag| own.tags(name).any(|own| own == tag)) {
+            for (name, definition) in resolved.at(path).into_iter().flat_map(Node::children) {
+                tags.extend(definition.tags(name).filter(|tag| *tag != name));
+                if tag.is_none_or(|tag| definition.tags(name).any(|known| known == tag)) {
                     found.push([&path[..], &[name]].concat());
                 }
             }
@@ -86,19 +77,20 @@ pub fn set(root: &mut Node, keys: &[&str], node: Node) -> Result<(), Diagnostic>
     Ok(())
 }
 
-/// A misspelt key of the format is found later, as in a file. A misspelt name would silently add a thing.
+/// Rejects a path with an unknown name, which would otherwise silently add a definition. The checker finds
+/// misspelt keys of the format later.
 pub fn check_names(root: &Node, keys: &[&str], site: &Site) -> Result<(), Diagnostic> {
     let (name, section, known): (_, _, Vec<&str>) = match *keys {
         [section, name, ..]
-            if NAMED.contains(&section) && keys.len() <= 3 && root.at(&[section, name]).is_some() =>
+            if holds_names(section) && keys.len() <= 3 && root.at(&[section, name]).is_some() =>
         {
             return Ok(());
         }
-        [section, name, ..] if NAMED.contains(&section) && root.at(&[section, name]).is_none() => {
+        [section, name, ..] if holds_names(section) && root.at(&[section, name]).is_none() => {
             (name, section, root.entries(section).map(|(key, _)| key).collect())
         }
         [section @ ("units" | "moves"), _, "stats", stat, ..] if root.at(&keys[..4]).is_none() => {
-            let declared = root.entries(section).flat_map(|(_, own)| own.entries("stats"));
+            let declared = root.entries(section).flat_map(|(_, definition)| definition.entries("stats"));
             let mut known = std::collections::BTreeSet::new();
             for (declared, _) in root.entries("stats").chain(declared) {
                 if declared == stat {
@@ -113,12 +105,15 @@ pub fn check_names(root: &Node, keys: &[&str], site: &Site) -> Result<(), Diagno
             section,
             root.get("campaign")
                 .into_iter()
-                .flat_map(|own| own.entries(section))
+                .flat_map(|campaign| campaign.entries(section))
                 .map(|(key, _)| key)
                 .collect(),
         ),
-        [name, _, ..] if !NAMED.contains(&name) && root.get(name).is_none() => {
-            let section = NAMED.into_iter().find(|section| root.entries(section).any(|(key, _)| key == name));
+        [name, _, ..] if !holds_names(name) && root.get(name).is_none() => {
+            let section = SCENARIO
+                .names_ranked_by(Trait::HoldsNames)
+                .into_iter()
+                .find(|section| root.entries(section).any(|(key, _)| key == name));
             let remedy = |section| format!("write `{section}.{}`", keys.join("."));
             return section.map_or(Ok(()), |section| {
                 Err(Diagnostic::error(site, "this path lacks its first part", remedy(section)))
@@ -136,9 +131,9 @@ pub fn check_names(root: &Node, keys: &[&str], site: &Site) -> Result<(), Diagno
     })
 }
 
-/// The remedy for a bare name that is no param, but something else.
+/// Returns a remedy if `name` is defined in some section, for a user who took it for a param.
 pub fn elsewhere(root: &Node, name: &str) -> Option<String> {
-    let sections = NAMED.into_iter().chain(["teams", "campaign.vars"]);
+    let sections = SCENARIO.names_ranked_by(Trait::HoldsNames).into_iter().chain(["teams", "campaign.vars"]);
     sections
         .into_iter()
         .find(|section| root.at(&Vec::from_iter(section.split('.').chain([name]))).is_some())

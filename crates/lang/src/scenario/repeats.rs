@@ -10,13 +10,13 @@ use crate::diagnostic::Diagnostic;
 
 const MOST_LISTED: usize = 5;
 
-/// A message without what it quotes and without its numbers, which differ from row to row.
+/// Strips the quoted parts and the numbers from a message, because they differ from row to row.
 fn wording(message: &str) -> String {
     message.split('`').step_by(2).flat_map(str::chars).filter(|c| c.is_alphabetic()).collect()
 }
 
-/// Keeps the first row's problem, and adds the other rows to its message. `is_partial` if the search for
-/// problems may have stopped before the last row.
+/// Keeps the first row's problem, and lists the other rows in its message. `is_partial` says that checking
+/// may have stopped before the last row.
 pub fn group_repeats(problems: &mut Vec<Diagnostic>, sources: &Sources, is_partial: bool) {
     let is_cut = is_partial && problems.len() >= limits::PROBLEMS;
     // For each kind of problem in each column, the first problem of each row.

@@ -4,9 +4,9 @@ use skirmish_base::number::{exact_text, round_to_15_digits};
 use toml_edit::{DocumentMut, Item, TableLike};
 
 use super::sources::decoded;
-use super::{Assignment, Draft, Encounter, Node, Override, Value, without_operator};
+use super::{Assignment, Document, Encounter, Node, Override, Value, without_operator};
 
-/// The path and the new value of each number or formula that differs.
+/// Collects the path and the new value of each number or formula that differs.
 fn differences<'a>(
     before: Option<&Node>,
     after: &'a Node,
@@ -27,7 +27,8 @@ fn differences<'a>(
     }
 }
 
-/// Nothing for a team that the file does not list itself, since a list cannot be merged.
+/// Finds or creates the table at a path. Returns `None` for a team that only an included file lists, because
+/// lists cannot be merged.
 fn table_at<'a>(table: &'a mut dyn TableLike, keys: &[&str]) -> Option<&'a mut dyn TableLike> {
     let is_named = |team: &dyn TableLike, name: &str| team.get("name").and_then(Item::as_str) == Some(name);
     match *keys {
@@ -77,7 +78,7 @@ fn put(table: &mut dyn TableLike, key: &str, value: &Value) {
     }
 }
 
-/// With the line ends and the encoding of the original.
+/// Encodes a text with the line ends and the encoding of the original file.
 fn encoded(text: &str, original: &[u8]) -> Vec<u8> {
     let has_returns = encoding_rs::UTF_8.decode(original).0.contains("\r\n");
     let text = if has_returns { text.replace('\n', "\r\n") } else { text.to_owned() };
@@ -91,7 +92,8 @@ fn encoded(text: &str, original: &[u8]) -> Vec<u8> {
     }
 }
 
-/// The file's own table of an encounter, which is added if a sheet or an included file has it.
+/// Returns the file's table for an encounter. It adds one if only a sheet or an included file has the
+/// encounter.
 fn encounter_in<'a>(document: &'a mut DocumentMut, name: &str) -> Option<&'a mut dyn TableLike> {
     if table_at(document.as_table_mut(), &["encounters", name]).is_none() {
         let named = toml_edit::Table::from_iter([("name", name)]);
@@ -103,7 +105,8 @@ fn encounter_in<'a>(document: &'a mut DocumentMut, name: &str) -> Option<&'a mut
     table_at(document.as_table_mut(), &["encounters", name])
 }
 
-/// The table that has the last key of a path, however the path is split into keys, and that key.
+/// Returns the table that holds the last key of a path, and that key. Any part of the path may be written as
+/// one quoted key.
 fn holder_of<'a, 'p>(
     table: &'a mut dyn TableLike,
     path: &'p str,
@@ -115,11 +118,13 @@ fn holder_of<'a, 'p>(
     holder_of(table.get_mut(&path[..at])?.as_table_like_mut()?, &path[at + 1..])
 }
 
-/// Gives an encounter's table the effect of a knob that comes after all its overrides. The error says why not.
+/// Edits an encounter's table so that it has the effect of applying `knob` after all its overrides. The error
+/// says why that cannot be done.
 fn put_knob(table: &mut dyn TableLike, encounter: &Encounter, knob: &Assignment) -> Result<(), String> {
     let path = knob.path.as_str();
     let value = knob.as_number().ok_or_else(|| format!("the value of `{path}` is not a number"))?;
-    let earlier = encounter.changes.iter().rfind(|(own, _)| own == path).map(|(_, node)| node.number());
+    let earlier =
+        encounter.changes.iter().rfind(|(changed, _)| changed == path).map(|(_, node)| node.number());
     let value = match (without_operator(path).1, earlier) {
         (Some(_), Some(None)) => {
             return Err(format!("`{path}` is a formula in the encounter `{}`", encounter.name));
@@ -129,8 +134,9 @@ fn put_knob(table: &mut dyn TableLike, encounter: &Encounter, knob: &Assignment)
         _ => value,
     };
     // A pattern or an operator that stands later would change the value again.
-    let mut later = encounter.changes.iter().skip_while(|(own, _)| own != path).skip(1);
-    let must_be_last = later.any(|(own, _)| own.contains(['*', ':']) || without_operator(own).1.is_some());
+    let mut later = encounter.changes.iter().skip_while(|(changed, _)| changed != path).skip(1);
+    let must_be_last =
+        later.any(|(changed, _)| changed.contains(['*', ':']) || without_operator(changed).1.is_some());
     match holder_of(table, path) {
         Some((holder, key)) if !must_be_last => {
             put(holder, key, &Value::Number(value));
@@ -143,16 +149,17 @@ fn put_knob(table: &mut dyn TableLike, encounter: &Encounter, knob: &Assignment)
     Ok(())
 }
 
-impl Draft {
+impl Document {
     /// Gives the bytes of the scenario's file with the overrides written in, or the reason why they cannot be.
     ///
     /// A value that came from an include or a sheet is overridden in the file, and stays as it is there.
     /// The overrides that follow an encounter go into that encounter.
     pub fn rewritten(&self, original: &[u8], overrides: &[Override]) -> Result<Vec<u8>, String> {
-        let is_encounter = |own: &Override| matches!(own, Override::Encounter(_));
+        let is_encounter = |step: &Override| matches!(step, Override::Encounter(_));
         let (common, of_encounters) =
             overrides.split_at(overrides.iter().position(is_encounter).unwrap_or(overrides.len()));
-        let (changed, mut found) = (self.overridden(common, &mut Vec::new()), Vec::new());
+        let changed = self.overridden(common, &mut Vec::new());
+        let mut found = Vec::new();
         differences(Some(&self.root), &changed.root, &mut Vec::new(), &mut found);
         let mut document: DocumentMut =
             decoded(original)?.parse().map_err(|_| "it is no longer valid TOML")?;

@@ -18,7 +18,7 @@ pub struct Source {
     line_ends: Vec<usize>,
 }
 
-/// How the text of a sheet, with a line for each row, is divided.
+/// The positions of the cells in a sheet's text, which has one line for each row.
 #[derive(Default)]
 pub struct Cells {
     /// Where each cell begins, and its column.
@@ -27,10 +27,11 @@ pub struct Cells {
     pub fields: Vec<String>,
 }
 
-/// A definition as its table has it, for a column of values that is to be pasted there.
+/// The row that a definition came from, so that a report can give values in a form that can be pasted back
+/// into the table.
 #[derive(Clone)]
 pub struct TableRow {
-    /// Those that make its name.
+    /// The cells from which its name is made.
     pub key_cells: Vec<String>,
     pub headers: Arc<TableHeaders>,
 }
@@ -38,7 +39,7 @@ pub struct TableRow {
 #[derive(PartialEq)]
 pub struct TableHeaders {
     pub of_key: Vec<String>,
-    /// By the path of each key that is one column as it stands, such as `stats.atk`.
+    /// The header of each column that is used unchanged, by the path of its key, such as `stats.atk`.
     pub of_values: HashMap<String, String>,
 }
 
@@ -56,20 +57,20 @@ pub struct Sources {
     texts: Vec<Arc<Source>>,
     /// Where each definition that a sheet has stands in the first such sheet, by its path.
     rows: Arc<HashMap<Arc<str>, Span>>,
-    /// The same for mapped sheets, as their tables have them.
+    /// The original row of each definition from a mapped sheet, by its path.
     table_rows: Arc<HashMap<Arc<str>, TableRow>>,
     /// Every file that was asked for, whether or not it was there.
     pub files: Vec<PathBuf>,
     bytes_read: u64,
 }
 
-/// UTF-8, or UTF-16 with its byte-order mark.
-pub fn decoded(bytes: &[u8]) -> Result<String, String> {
+/// Decodes UTF-8, or UTF-16 that has a byte-order mark.
+pub(crate) fn decoded(bytes: &[u8]) -> Result<String, String> {
     decoded_from(encoding_rs::UTF_8, bytes)
 }
 
-/// A byte-order mark comes before the encoding that is given.
-pub fn decoded_from(encoding: &'static encoding_rs::Encoding, bytes: &[u8]) -> Result<String, String> {
+/// A byte-order mark takes precedence over `encoding`.
+pub(crate) fn decoded_from(encoding: &'static encoding_rs::Encoding, bytes: &[u8]) -> Result<String, String> {
     let (text, _, malformed) = encoding.decode(bytes);
     match text.lines().position(|line| line.contains('\0') || malformed && line.contains('\u{fffd}')) {
         Some(line) => Err(format!("line {} is not {} text", line + 1, encoding.name())),
@@ -78,7 +79,7 @@ pub fn decoded_from(encoding: &'static encoding_rs::Encoding, bytes: &[u8]) -> R
 }
 
 /// `A` for column 0, and `AA` for column 26.
-pub fn column_letters(column: usize) -> String {
+pub(crate) fn column_letters(column: usize) -> String {
     let last = char::from(b'A' + (column % 26) as u8);
     match column / 26 {
         0 => last.to_string(),
@@ -103,7 +104,7 @@ impl Sources {
         self.texts.push(Arc::new(Source { name, text, cells, line_ends }));
     }
 
-    pub fn note_rows<'a>(&mut self, sites: impl Iterator<Item = &'a Site>) {
+    pub(crate) fn note_rows<'a>(&mut self, sites: impl Iterator<Item = &'a Site>) {
         let rows = Arc::make_mut(&mut self.rows);
         sites.for_each(|site| _ = rows.entry(site.key.clone()).or_insert(site.span));
     }
@@ -112,7 +113,7 @@ impl Sources {
         self.rows.get(format!("{section}.{name}").as_str()).copied()
     }
 
-    pub fn note_table_row(&mut self, path: Arc<str>, row: TableRow) {
+    pub(crate) fn note_table_row(&mut self, path: Arc<str>, row: TableRow) {
         Arc::make_mut(&mut self.table_rows).entry(path).or_insert(row);
     }
 
@@ -143,17 +144,17 @@ impl Sources {
     }
 
     /// Whether it was typed in the command, and not written in a file.
-    pub fn is_flag(&self, span: Span) -> bool {
+    pub(crate) fn is_flag(&self, span: Span) -> bool {
         self.get(span).name.starts_with("--")
     }
 
-    /// For a sheet, counted from 0.
+    /// Returns the column of a span in a sheet, counted from 0.
     pub fn column(&self, span: Span) -> Option<usize> {
         let starts = &self.get(span).cells.starts;
         starts[..starts.partition_point(|(start, _)| *start <= span.start)].last().map(|(_, column)| *column)
     }
 
-    /// For a sheet, as in `row 3`, or for JSON `record 2`.
+    /// Describes the row of a span in a sheet, as in `row 3`, or `record 2` for JSON.
     pub fn row(&self, span: Span) -> String {
         match self.line(span) {
             line if self.get(span).cells.fields.is_empty() => format!("row {line}"),
@@ -162,7 +163,7 @@ impl Sources {
         }
     }
 
-    /// For a sheet, as in `row 3, column C`.
+    /// Describes the cell of a span in a sheet, as in `row 3, column C`.
     pub fn cell(&self, span: Span) -> Option<String> {
         let column = self.column(span)?;
         Some(match self.get(span).cells.fields.get(column) {
@@ -190,7 +191,7 @@ impl Sources {
         &self.get(span).text[self.range(span)]
     }
 
-    /// `file:line`.
+    /// Formats a span as `file:line`.
     pub fn position(&self, span: Span) -> String {
         format!("{}:{}", self.get(span).name, self.line(span))
     }
@@ -202,7 +203,7 @@ impl Sources {
     }
 }
 
-/// Where, in a TOML string as it was written, the byte at `offset` of its value stands.
+/// Converts an offset in a TOML string's value to an offset in its source text, which has quotes and escapes.
 fn written_offset(written: &str, offset: usize) -> usize {
     let openers = ["\"\"\"\n", "\"\"\"", "'''\n", "'''", "\"", "'"];
     let mut at = openers.iter().find(|opener| written.starts_with(**opener)).map_or(0, |opener| opener.len());

@@ -1,40 +1,29 @@
-//! Each stage of a campaign as a whole scenario.
+//! Expands each stage of a campaign into a whole scenario.
 
 use skirmish_base::limits;
 
-use super::{Encounters, Node, Sources, Table, Value, keys, overrides, paths};
+use super::{Encounters, Node, Sources, Table, Trait, Value, keys, overrides, paths};
 use crate::diagnostic::Diagnostic;
 
-const OF_THE_WHOLE: [&str; 10] = [
-    "encounters",
-    "name",
-    "format",
-    "include",
-    "sheets",
-    "variants",
-    "battles",
-    "campaign",
-    "stages",
-    "expect",
-];
-
-/// A param of the same name hides each key that stages gained after the format's first release.
-fn own_keys(root: &Node, encounters: &Encounters) -> Vec<&'static str> {
+/// Returns the keys of a stage that are not overrides. A param hides `label` or `encounter`, because these
+/// were added after the first release.
+fn stage_keys(root: &Node, encounters: &Encounters) -> Vec<&'static str> {
     let is_hidden = |key: &&str| {
         paths::is_param(root, key) && (*key == "label" || *key == "encounter" && encounters.is_empty())
     };
     keys::STAGE.names().into_iter().filter(|key| !is_hidden(key)).collect()
 }
 
-/// The file's `stages`, in which one that draws its encounter has become a stage `STAGE/ENCOUNTER` for each
-/// that it can draw. The `encounter` of such a stage is a table with only its own weight.
-pub fn with_draws_spread(
+/// Returns the file's `stages`, with each stage that draws its encounter replaced by one stage
+/// `STAGE/ENCOUNTER` for each encounter. The `encounter` of such a stage is a table that holds only its
+/// weight.
+pub fn with_draws_expanded(
     root: &Node,
     encounters: &Encounters,
     problems: &mut Vec<Diagnostic>,
 ) -> Option<Node> {
     let mut stages = root.get("stages")?.clone();
-    let has_key = own_keys(root, encounters).contains(&"encounter");
+    let has_key = stage_keys(root, encounters).contains(&"encounter");
     let mut spread = Table::new();
     for (name, mut stage) in std::mem::take(stages.table_mut()?) {
         let Some(written) = stage.get("encounter").filter(|_| has_key).cloned() else {
@@ -62,25 +51,26 @@ pub fn with_draws_spread(
         }
         for (drawn, weight) in weights {
             let label = encounters.named(&drawn, &weight.key_site).map_err(|problem| problems.push(problem));
-            let label = label.ok().and_then(|encounter| encounter.own.get("label"));
-            let (mut own, mut own_name) = (stage.clone(), name.clone());
-            let table = own.table_mut()?;
+            let label = label.ok().and_then(|encounter| encounter.settings.get("label"));
+            let mut drawn_stage = stage.clone();
+            let mut drawn_name = name.clone();
+            let table = drawn_stage.table_mut()?;
             if written.text().is_none() {
-                own_name += &format!("/{drawn}");
+                drawn_name += &format!("/{drawn}");
                 table.insert("encounter".into(), weight.under(&drawn));
                 table.remove("label");
             }
             if let Some(label) = label.filter(|_| !paths::is_param(root, "label")) {
                 table.entry("label".into()).or_insert(label.clone());
             }
-            spread.insert(own_name, own);
+            spread.insert(drawn_name, drawn_stage);
         }
     }
     stages.value = Value::Table(spread);
     Some(stages)
 }
 
-/// The scenario with each stage's overrides, by the stage's name.
+/// Returns a copy of the scenario for each stage, with the stage's overrides applied, in name order.
 pub fn expand(
     root: &Node,
     stages: Node,
@@ -88,28 +78,31 @@ pub fn expand(
     sources: &mut Sources,
     problems: &mut Vec<Diagnostic>,
 ) -> Vec<Node> {
-    let (own_keys, mut root) = (own_keys(root, encounters), root.clone());
+    let stage_keys = stage_keys(root, encounters);
+    let mut root = root.clone();
     root.table_mut().map(|root| root.insert("stages".into(), stages));
     let root = &root;
     let stage = |(name, stage): (&str, &Node)| {
         let mut whole = root.clone();
-        let named =
-            stage.get("encounter").and_then(|own| own.text().or(own.children().map(|(name, _)| name).next()));
+        let named = stage
+            .get("encounter")
+            .and_then(|written| written.text().or(written.children().map(|(name, _)| name).next()));
         if let Some(encounter) = named.and_then(|name| encounters.get(name)) {
             encounter.apply(&mut whole, &["battles"], sources, problems);
         }
-        for (path, node) in overrides::written_in(stage, &own_keys) {
+        for (path, node) in overrides::written_in(stage, &stage_keys) {
             let keys = paths::keys_of(root, &path);
             let first = path.split('.').next().filter(|_| !paths::is_param(root, &path)).unwrap_or("");
-            if OF_THE_WHOLE.contains(&first) {
+            if keys::SCENARIO.has(first, Trait::SameInAllStages) {
                 let message = format!("`{first}` cannot differ in the stage `{name}`");
                 problems.push(Diagnostic::error(&node.key_site, message, "move it to the top of the file"));
                 continue;
             }
-            if let Some(beaten) = root.at(&keys).filter(|earlier| sources.is_flag(earlier.key_site.span)) {
+            if let Some(overridden) = root.at(&keys).filter(|earlier| sources.is_flag(earlier.key_site.span))
+            {
                 let message = format!("the stage `{name}` has its own `{path}`, so this does not reach it");
                 problems.push(Diagnostic::warning(
-                    &beaten.key_site,
+                    &overridden.key_site,
                     message,
                     format!("set `stages.{name}.{path}` too"),
                 ));

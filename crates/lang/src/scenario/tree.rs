@@ -42,7 +42,7 @@ impl Node {
         let (table, errors) = DeTable::parse_recoverable(text);
         let mut problems: Vec<_> =
             errors.iter().take(limits::PROBLEMS).map(|error| syntax_error(text, site, error)).collect();
-        // Past a line's first slip the parser is guessing.
+        // Only the first error on each line is kept, because the parser's later ones are guesses.
         problems.sort();
         problems.dedup_by_key(|problem| problem.site.as_ref().map(|at| line_around(text, at.span.start)));
         if !problems.is_empty() {
@@ -70,10 +70,11 @@ impl Node {
             }
             (earlier, value) => *earlier = value,
         }
-        (self.site, self.key_site) = (later.site, later.key_site);
+        self.site = later.site;
+        self.key_site = later.key_site;
     }
 
-    /// The values in it, weighed by the memory that they take.
+    /// Counts the values under this node, weighted by the memory that they take.
     pub fn size(&self) -> usize {
         let of_text = |text: &str| text.len() / 100;
         match &self.value {
@@ -98,7 +99,7 @@ impl Node {
         if let Value::Text(text) = &self.value { Some(text) } else { None }
     }
 
-    /// A plain number or percentage, and no other formula.
+    /// Returns the value if it is a plain number or a percentage.
     pub fn number(&self) -> Option<f64> {
         if let Value::Number(number) = self.value {
             Some(number)
@@ -107,9 +108,10 @@ impl Node {
         }
     }
 
-    /// A table with only this in it.
+    /// Wraps this node in a table, under `key`.
     pub fn under(self, key: &str) -> Node {
-        let (site, key_site) = (self.site.clone(), self.key_site.clone());
+        let site = self.site.clone();
+        let key_site = self.key_site.clone();
         Node { value: Value::Table(Table::from([(key.to_owned(), self)])), site, key_site }
     }
 
@@ -141,7 +143,8 @@ impl Node {
         if let Value::List(items) = &self.value { items } else { std::slice::from_ref(self) }
     }
 
-    /// The `tags` of the definition of this name, and the name itself, with no checks.
+    /// Returns this definition's `tags` and then its name, which is a tag too. Items that are not text are
+    /// skipped.
     pub fn tags<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a str> {
         self.get("tags").into_iter().flat_map(Node::items).filter_map(Node::text).chain([name])
     }
@@ -159,8 +162,8 @@ impl Node {
     }
 }
 
-/// Every value keeps its path, and each part of one can make a table.
-pub fn check_path(path: &str, site: &Site) -> Result<(), Diagnostic> {
+/// Limits the length of a path. Each value stores its whole path, and each part of a path can create a table.
+pub(crate) fn check_path(path: &str, site: &Site) -> Result<(), Diagnostic> {
     if path.len() <= limits::PATH_BYTES {
         return Ok(());
     }
@@ -168,8 +171,8 @@ pub fn check_path(path: &str, site: &Site) -> Result<(), Diagnostic> {
     Err(Diagnostic::error(&Site { span: site.span, key: "".into() }, message, "use shorter names"))
 }
 
-/// `size` is of all that has been written out, up to what stands at `site`.
-pub fn check_size(size: usize, site: &Site) -> Result<(), Diagnostic> {
+/// Limits the size of the expanded scenario. `size` counts everything up to the value at `site`.
+pub(crate) fn check_size(size: usize, site: &Site) -> Result<(), Diagnostic> {
     if size <= limits::VALUES {
         return Ok(());
     }

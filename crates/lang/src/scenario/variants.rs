@@ -8,17 +8,17 @@ use skirmish_base::number::grouped;
 use super::{Node, Sources, keys, overrides};
 use crate::diagnostic::{Diagnostic, Span, suggest};
 
-/// The file as it stands, unless it has a variant of this name.
+/// The name of the variant that changes nothing, unless the file defines one with this name.
 const BASE: &str = "base";
 
-/// The file as it stands, then its variants as they were written.
+/// Returns `base`, and then the file's variants in the order written.
 pub fn names(root: &Node) -> Vec<&str> {
     let mut variants: Vec<_> = root.entries("variants").filter(|(name, _)| *name != BASE).collect();
     variants.sort_by_key(|(_, variant)| variant.key_site.span);
     [BASE].into_iter().chain(variants.into_iter().map(|(name, _)| name)).collect()
 }
 
-/// The path and the value of each of its overrides.
+/// Returns the path and the value of each override of a variant.
 pub fn changes(root: &Node, name: &str, sources: &mut Sources) -> Result<Vec<(String, Node)>, Diagnostic> {
     match root.get("variants").and_then(|variants| variants.get(name)) {
         Some(variant) => Ok(overrides::written_in(variant, &keys::VARIANT.names())),
@@ -44,8 +44,11 @@ pub fn remove(root: &mut Node, problems: &mut Vec<Diagnostic>) {
         ));
     }
     let example = "[variants.hard], and below it overrides such as \"units.boss.hp\" = 90";
-    problems
-        .extend(each.iter().filter(|own| own.table().is_none()).map(|own| own.mismatch("a table", example)));
+    problems.extend(
+        each.iter()
+            .filter(|variant| variant.table().is_none())
+            .map(|variant| variant.mismatch("a table", example)),
+    );
 }
 
 fn add_places(node: &Node, places: &mut HashSet<Span>) {
@@ -53,8 +56,8 @@ fn add_places(node: &Node, places: &mut HashSet<Span>) {
     node.table().into_iter().flatten().for_each(|(_, inner)| add_places(inner, places));
 }
 
-/// Those of the file itself that have an `expect`, each with the places of its values. An included file's
-/// speak of another fight.
+/// Returns the variants that set an `expect` in the main file, each with the spans of those values. An
+/// included file's expectations are about another fight.
 pub fn with_expectations(root: &Node) -> Vec<(&str, HashSet<Span>)> {
     let expectations = |name| {
         let mut places = HashSet::new();

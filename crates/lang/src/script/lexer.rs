@@ -1,4 +1,4 @@
-//! Text to tokens.
+//! Splits the text of a formula or script into tokens.
 
 use std::ops::Range;
 
@@ -12,7 +12,7 @@ use winnow::token::one_of;
 use super::{Dice, Keep, SyntaxError};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Kind {
+pub enum TokenKind {
     Number(f64),
     Percent(f64),
     Dice(Dice),
@@ -25,12 +25,12 @@ pub enum Kind {
 
 #[derive(Clone, Debug)]
 pub struct Token<'a> {
-    pub kind: Kind,
+    pub kind: TokenKind,
     pub text: &'a str,
     pub at: Range<usize>,
 }
 
-/// Longer ones first.
+/// Longer symbols come first, so that `<=` is not read as `<`.
 const SYMBOLS: [&str; 23] = [
     "==", "!=", "<=", ">=", "+=", "-=", "*=", "<", ">", "=", "+", "-", "*", "/", "(", ")", "{", "}", "[",
     "]", ",", ".", ";",
@@ -47,7 +47,8 @@ pub fn is_name(text: &str) -> bool {
 /// Line ends are kept only if `in_script`, and then only outside round brackets. The last token is `End`.
 pub fn tokens(text: &str, in_script: bool) -> Result<Vec<Token<'_>>, SyntaxError> {
     let mut tokens = Vec::new();
-    let (mut at, mut open_brackets) = (0, 0usize);
+    let mut at = 0;
+    let mut open_brackets = 0usize;
     while let Some(first) = text[at..].chars().next() {
         let rest = &text[at..];
         if first == '#' {
@@ -70,19 +71,19 @@ pub fn tokens(text: &str, in_script: bool) -> Result<Vec<Token<'_>>, SyntaxError
         }
     }
     let end = text.trim_end().len();
-    tokens.push(Token { kind: Kind::End, text: "", at: end..end });
+    tokens.push(Token { kind: TokenKind::End, text: "", at: end..end });
     Ok(tokens)
 }
 
-/// The kind and length of the token that `rest`, which stands at `at`, begins with.
-fn token(rest: &str, at: usize) -> Result<(Kind, usize), SyntaxError> {
+/// Returns the kind and length of the first token of `rest`. `at` is the offset of `rest` in the whole text.
+fn token(rest: &str, at: usize) -> Result<(TokenKind, usize), SyntaxError> {
     let word_end =
         |from: usize| rest[from..].find(|c| !is_name_character(c)).map_or(rest.len(), |end| from + end);
     let word = &rest[..word_end(0)];
     if rest.starts_with('\n') {
-        Ok((Kind::LineEnd, 1))
+        Ok((TokenKind::LineEnd, 1))
     } else if let Some((dice, length)) = leading_dice(rest).filter(|(_, length)| !is_name(&rest[..*length])) {
-        Ok((Kind::Dice(dice), length))
+        Ok((TokenKind::Dice(dice), length))
     } else if let Some(digits) = number(rest) {
         let end = word_end(digits.len());
         let value: f64 = digits.parse().unwrap_or(f64::NAN);
@@ -95,28 +96,28 @@ fn token(rest: &str, at: usize) -> Result<(Kind, usize), SyntaxError> {
             ));
         }
         Ok(match rest[end..].trim_start_matches([' ', '\u{a0}', '\u{202f}']).strip_prefix('%') {
-            Some(after) => (Kind::Percent(value / 100.0), rest.len() - after.len()),
-            None => (Kind::Number(value), end),
+            Some(after) => (TokenKind::Percent(value / 100.0), rest.len() - after.len()),
+            None => (TokenKind::Number(value), end),
         })
     } else if let Some(quote) = rest.chars().next().filter(|c| matches!(c, '"' | '\'')) {
         match rest[1..]
             .split_once([quote, '\n'])
             .filter(|(text, _)| rest[1 + text.len()..].starts_with(quote))
         {
-            Some((text, _)) => Ok((Kind::Text, text.len() + 2)),
+            Some((text, _)) => Ok((TokenKind::Text, text.len() + 2)),
             None => {
                 Err(SyntaxError::new(at..at + 1, "this quote is never closed", "close it on the same line"))
             }
         }
     } else if rest.starts_with(|c: char| ('０'..='９').contains(&c)) {
-        let remedy = format!("type ordinary ones, as in {}", super::narrowed(word));
+        let remedy = format!("type ordinary ones, as in {}", super::to_half_width(word));
         Err(SyntaxError::new(at..at + word.len(), "these are full-width digits", remedy))
     } else if !word.is_empty() {
-        Ok((Kind::Word, word.len()))
+        Ok((TokenKind::Word, word.len()))
     } else if let Some(symbol) = SYMBOLS.iter().find(|symbol| rest.starts_with(**symbol)) {
-        Ok((Kind::Symbol, symbol.len()))
+        Ok((TokenKind::Symbol, symbol.len()))
     } else {
-        Err(stray(rest.chars().next().unwrap_or(' '), at))
+        Err(unexpected_character(rest.chars().next().unwrap_or(' '), at))
     }
 }
 
@@ -134,7 +135,7 @@ pub fn dice(text: &str) -> Option<Dice> {
     leading_dice(text).filter(|(_, length)| *length == text.len()).map(|(dice, _)| dice)
 }
 
-/// The dice that a text begins with, and their length.
+/// Returns the dice that a text begins with, and their length in bytes.
 fn leading_dice(text: &str) -> Option<(Dice, usize)> {
     // A count too large to read is refused later, with the limit that it passes.
     let whole = |digits: &str| if digits.is_empty() { 1 } else { digits.parse().unwrap_or(u64::MAX) };
@@ -155,7 +156,7 @@ fn leading_dice(text: &str) -> Option<(Dice, usize)> {
     ends.then_some((Dice { count, sides, keep, rerolled, explodes }, text.len() - rest.len()))
 }
 
-fn stray(character: char, at: usize) -> SyntaxError {
+fn unexpected_character(character: char, at: usize) -> SyntaxError {
     let remedy = match character {
         '&' => "write `and`",
         '|' => "write `or`",

@@ -1,8 +1,8 @@
-//! Tokens to syntax trees, by precedence climbing.
+//! Parses tokens into syntax trees, by precedence climbing.
 
 use skirmish_base::limits;
 
-use super::lexer::{Kind, Token, tokens};
+use super::lexer::{Token, TokenKind, tokens};
 use super::*;
 
 pub const KEYWORDS: [&str; 15] = [
@@ -19,7 +19,7 @@ pub fn formula(text: &str) -> Parsed<Expr> {
     let mut parser = Parser { tokens: tokens(text, false)?, next: 0, depth: 0 };
     let expr = parser.expression(0)?;
     match parser.peek().kind {
-        Kind::End => Ok(expr),
+        TokenKind::End => Ok(expr),
         _ => Err(parser.unexpected("an operator or the formula's end")),
     }
 }
@@ -28,7 +28,7 @@ pub fn script(text: &str) -> Parsed<Vec<Statement>> {
     let mut parser = Parser { tokens: tokens(text, true)?, next: 0, depth: 0 };
     let statements = parser.statements()?;
     match parser.peek().kind {
-        Kind::End => Ok(statements),
+        TokenKind::End => Ok(statements),
         _ => Err(SyntaxError::new(parser.peek().at.clone(), "this `}` closes nothing", "remove it")),
     }
 }
@@ -70,7 +70,7 @@ impl<'a> Parser<'a> {
 
     fn take(&mut self) -> Token<'a> {
         let token = self.peek().clone();
-        self.next += usize::from(token.kind != Kind::End);
+        self.next += usize::from(token.kind != TokenKind::End);
         token
     }
 
@@ -83,7 +83,7 @@ impl<'a> Parser<'a> {
     /// Takes `text` if it comes next, on this line or a later one.
     fn eat_past_lines(&mut self, text: &str) -> bool {
         let line_ends =
-            self.tokens[self.next..].iter().take_while(|token| token.kind == Kind::LineEnd).count();
+            self.tokens[self.next..].iter().take_while(|token| token.kind == TokenKind::LineEnd).count();
         let found = self.ahead(line_ends).text == text;
         self.next += if found { line_ends + 1 } else { 0 };
         found
@@ -101,16 +101,16 @@ impl<'a> Parser<'a> {
     fn unexpected(&self, wanted: &str) -> SyntaxError {
         let token = self.peek();
         let found = match token.kind {
-            Kind::End => "nothing more".to_owned(),
-            Kind::LineEnd => "the end of the line".to_owned(),
+            TokenKind::End => "nothing more".to_owned(),
+            TokenKind::LineEnd => "the end of the line".to_owned(),
             _ => format!("`{}`", token.text),
         };
-        let digits_follow = matches!(self.ahead(1).kind, Kind::Number(_) | Kind::Percent(_));
+        let digits_follow = matches!(self.ahead(1).kind, TokenKind::Number(_) | TokenKind::Percent(_));
         let before = |distance: usize| &self.tokens[self.next.saturating_sub(distance)];
         let remedy = match token.text {
             "*" if before(1).text == "*" => "for a power, write pow(x, y)".to_owned(),
             "=" if matches!(before(1).text, "==" | "!=") => format!("write `{}`", before(1).text),
-            "(" if matches!(before(1).kind, Kind::Number(_)) => {
+            "(" if matches!(before(1).kind, TokenKind::Number(_)) => {
                 "of an average and its dice, as in 19 (3d8+6), keep one; to multiply, write `*`".to_owned()
             }
             "(" if before(2).text == "." => {
@@ -134,7 +134,7 @@ impl<'a> Parser<'a> {
                 "remove the dot, or name what to read; a range such as 10..20 is for `sweep --vary`"
                     .to_owned()
             }
-            word if token.kind == Kind::Word && wanted.starts_with("an operator") => {
+            word if token.kind == TokenKind::Word && wanted.starts_with("an operator") => {
                 format!("remove `{word}`, or put an operator before it")
             }
             "\n" => "to go on over several lines, put the formula in ( )".to_owned(),
@@ -155,7 +155,7 @@ impl<'a> Parser<'a> {
     }
 
     fn name(&mut self) -> Parsed<Name> {
-        if self.peek().kind != Kind::Word {
+        if self.peek().kind != TokenKind::Word {
             return Err(self.unexpected("a name"));
         }
         let token = self.take();
@@ -205,16 +205,16 @@ impl<'a> Parser<'a> {
     fn atom(&mut self) -> Parsed<ExprKind> {
         let token = self.peek().clone();
         let kind = match (token.kind, token.text) {
-            (Kind::Number(value), _) => ExprKind::Number(value),
-            (Kind::Percent(value), _) => ExprKind::Percent(value),
-            (Kind::Dice(dice), _) => ExprKind::Dice(dice),
+            (TokenKind::Number(value), _) => ExprKind::Number(value),
+            (TokenKind::Percent(value), _) => ExprKind::Percent(value),
+            (TokenKind::Dice(dice), _) => ExprKind::Dice(dice),
             (_, "true") => ExprKind::Number(1.0),
             (_, "false") => ExprKind::Number(0.0),
-            (Kind::Word, _) if self.ahead(1).text == "(" => {
+            (TokenKind::Word, _) if self.ahead(1).text == "(" => {
                 return self.nested(Self::call).map(ExprKind::Call);
             }
-            (Kind::Word, word) if !KEYWORDS.contains(&word) => ExprKind::Name(word.to_owned()),
-            (Kind::Text, quoted) => ExprKind::Text(quoted[1..quoted.len() - 1].to_owned()),
+            (TokenKind::Word, word) if !KEYWORDS.contains(&word) => ExprKind::Name(word.to_owned()),
+            (TokenKind::Text, quoted) => ExprKind::Text(quoted[1..quoted.len() - 1].to_owned()),
             (_, "[") => return self.names().map(ExprKind::Names),
             (_, "(") => {
                 self.take();
@@ -242,9 +242,10 @@ impl<'a> Parser<'a> {
     fn call(&mut self) -> Parsed<Call> {
         let function = self.name()?;
         self.expect("(")?;
-        let (mut arguments, mut options) = (Vec::new(), Vec::new());
+        let mut arguments = Vec::new();
+        let mut options = Vec::new();
         while self.peek().text != ")" {
-            if self.peek().kind == Kind::Word && self.ahead(1).text == "=" {
+            if self.peek().kind == TokenKind::Word && self.ahead(1).text == "=" {
                 let name = self.name()?;
                 self.take();
                 options.push((name, self.expression(0)?));

@@ -26,7 +26,8 @@ pub struct Dice {
     pub count: u64,
     pub sides: u64,
     pub keep: Option<Keep>,
-    /// A bit for each face that is rolled again, once. Bit 0 stands for a face that cannot be held here.
+    /// Has a bit for each face that is rerolled once. Bit 0 marks a face outside 1 to 63, which the checker
+    /// rejects.
     pub rerolled: u64,
     /// Whether the highest face adds another die.
     pub explodes: bool,
@@ -74,12 +75,12 @@ pub struct Expr {
 #[derive(Clone, Debug)]
 pub enum ExprKind {
     Number(f64),
-    /// Already divided by 100.
+    /// A percentage, already divided by 100.
     Percent(f64),
     Dice(Dice),
     Name(String),
     Text(String),
-    /// Such as `[fire, dot]`.
+    /// A list of names, such as `[fire, dot]`.
     Names(Vec<Name>),
     Field(Box<Expr>, Name),
     Index(Box<Expr>, Box<Expr>),
@@ -93,7 +94,7 @@ pub enum ExprKind {
 pub struct Call {
     pub function: Name,
     pub arguments: Vec<Expr>,
-    /// Such as `from = none`.
+    /// The named arguments, such as `from = none`.
     pub options: Vec<(Name, Expr)>,
     pub at: Range<usize>,
 }
@@ -101,7 +102,7 @@ pub struct Call {
 #[derive(Clone, Debug)]
 pub struct Statement {
     pub kind: StatementKind,
-    /// For a statement with a block, its head alone.
+    /// For a statement with a block, this covers only the part before the block.
     pub at: Range<usize>,
 }
 

@@ -31,13 +31,13 @@ pub fn is_reserved(name: &str) -> bool {
     KEYWORDS.contains(&name) || SCOPE_WORDS.contains(&name)
 }
 
-/// Each run of the characters that a name can have.
+/// Splits a text into runs of the characters that a name can have.
 pub fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c| !is_name_character(c)).filter(|word| !word.is_empty())
 }
 
-/// The full-width forms of digits, letters and signs, as East Asian keyboards type them, made ordinary.
-pub fn narrowed(text: &str) -> String {
+/// Replaces the full-width digits, letters and signs that East Asian keyboards type with ordinary ones.
+pub fn to_half_width(text: &str) -> String {
     let narrow = |c: char| match c {
         '！'..='～' => char::from_u32(u32::from(c) - 0xfee0).unwrap_or(c),
         _ => c,
@@ -45,9 +45,10 @@ pub fn narrowed(text: &str) -> String {
     text.chars().map(narrow).collect()
 }
 
-/// `Will-o'-Wisp` is `will_o_wisp`, and `1001` is `_1001`. Nothing for a text with no letter or digit.
+/// Makes a legal name of any text: `Will-o'-Wisp` gives `will_o_wisp`, and `1001` gives `_1001`. Returns
+/// `None` if the text has no letter or digit.
 pub fn name_from(text: &str) -> Option<String> {
-    let lower = narrowed(text).to_lowercase();
+    let lower = to_half_width(text).to_lowercase();
     // Unicode counts the middle dots, which part words in Japanese and Catalan, among a name's characters.
     let parts = words(&lower)
         .flat_map(|word| word.split(['_', '·', '・']))

@@ -117,7 +117,7 @@ impl Lower<'_> {
             |cue, stored| {
                 let results = [self.var(false), self.var(WENT_ON)];
                 let moves: Vec<MoveId> =
-                    (0..self.rules.moves.len()).filter(|id| self.rules.moves[*id].acted).collect();
+                    self.rules.moves.ids().filter(|id| self.rules.moves[*id].acted).collect();
                 for id in moves {
                     self.when(self.eq(stored, move_value(id)), || {
                         results

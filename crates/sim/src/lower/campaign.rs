@@ -73,11 +73,11 @@ impl<'a> Lower<'a> {
     }
 
     fn kind_of(&self, unit: Unit) -> Val {
-        self.by_role(unit, |role| role.map_or(0, |role| role.kind).into())
+        self.by_role(unit, |role| role.map_or(0, |role| role.kind.index()).into())
     }
 
     fn starting_kind(&self, unit: Unit) -> Val {
-        self.by_place(unit, |place| self.rules.places.get(place).map_or(0, |place| place.kind).into())
+        self.by_place(unit, |place| self.place_at(place).map_or(0, |place| place.kind.index()).into())
     }
 
     pub fn is_as_it_started(&self, unit: Unit) -> Val {
@@ -117,13 +117,14 @@ impl<'a> Lower<'a> {
             |_, unit, value| {
                 let made = self.unary(Unary::ToInt, value);
                 let wanted = self.select(made, self.sub(made, 1), self.starting_kind(unit));
-                let roles = unit.may.iter().flat_map(|place| &self.rules.places[place].roles);
+                let roles = self.roles_among(unit.may);
                 for kind in
                     roles.map(|role| self.rules.roles[*role].kind).collect::<std::collections::BTreeSet<_>>()
                 {
-                    self.when(self.and(self.eq(wanted, kind), self.ne(self.kind_of(unit), kind)), || {
-                        self.become_kind(unit, kind)
-                    });
+                    self.when(
+                        self.and(self.eq(wanted, kind.index()), self.ne(self.kind_of(unit), kind.index())),
+                        || self.become_kind(unit, kind),
+                    );
                 }
             },
         );
@@ -144,22 +145,23 @@ impl<'a> Lower<'a> {
                 self.write(Slot::Hp, unit, if cut { self.min(hp, self.stat(unit, MAX_HP)) } else { hp });
                 self.mark(Slot::Alive, unit, self.lt(0.0, hp));
                 self.when(self.eq(hp, 0.0), || {
-                    self.set_cell(Slot::Shaken, true);
                     let mortal = self.reached_statuses().filter(|id| !self.rules.statuses[*id].lasting);
                     self.take_statuses(unit, mortal, Ending::Shed, None, &self.scope(unit));
                 });
                 self.note(|| Note::Refitted, &[unit.index, self.read(Slot::Hp, unit)]);
-                self.blows.update(|blows| blows + 1);
             },
         );
     }
 
     /// Brings what was kept into a battle whose units have been dressed. `equip` gives them their statuses.
     pub fn carry_in(&self, equip: impl FnOnce()) {
-        let Some(stage) = &self.rules.stage else { return equip() };
+        if self.rules.stage.is_none() {
+            return equip();
+        }
         self.when(self.ne(self.carried(BEGUN), 0.0), || {
-            (stage.first_var..self.rules.vars.len())
-                .for_each(|id| self.set_cell(Slot::Var(id), self.carried(FIRST_VAR + id)));
+            self.rules
+                .campaign_vars()
+                .for_each(|id| self.set_cell(Slot::Var(id), self.carried(FIRST_VAR + id.index())));
         });
         self.offstage(|| self.restore_all_but_hp());
         equip();
@@ -220,8 +222,9 @@ impl<'a> Lower<'a> {
             Step::Finish(outcome) => stage.campaign.stages.len() + outcome,
         };
         self.capture();
-        (stage.first_var..self.rules.vars.len())
-            .for_each(|id| self.carry(FIRST_VAR + id, self.cell(Slot::Var(id))));
+        self.rules
+            .campaign_vars()
+            .for_each(|id| self.carry(FIRST_VAR + id.index(), self.cell(Slot::Var(id))));
         self.carry(BEGUN, 1.0);
         self.carry(ONWARD, onward as f64);
         self.emit(Stmt::Stop(ENDED));

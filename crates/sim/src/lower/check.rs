@@ -49,7 +49,12 @@ pub struct Offer {
 
 impl Lower<'_> {
     pub fn move_scope(&self, id: MoveId, scope: &Scope) -> Scope {
-        Scope { performing: move_value(id), own_cause: id + 1, credit: Credit::Move(id), ..scope.clone() }
+        Scope {
+            performing: move_value(id),
+            own_cause: CauseId::of_move(id),
+            credit: Credit::Move(id),
+            ..scope.clone()
+        }
     }
 
     /// Those whom a move can be performed on.
@@ -57,10 +62,10 @@ impl Lower<'_> {
         if self.rules.moves[id].revives { self.the_fallen() } else { self.members(Slot::Alive) }
     }
 
-    pub fn purse(&self, purse: Purse, me: Unit) -> (Slot, Unit) {
+    pub fn purse(&self, purse: Resource, me: Unit) -> (Slot, Unit) {
         match purse {
-            Purse::Stat(id) => (Slot::Stat(id), me),
-            Purse::Var(id) => (Slot::Var(id), Unit::at(0)),
+            Resource::Stat(id) => (Slot::Stat(id), me),
+            Resource::Var(id) => (Slot::Var(id), Unit::at(0)),
         }
     }
 

@@ -97,15 +97,15 @@ impl Lower<'_> {
         self.when(choice.when.as_ref().map_or(true.into(), |when| self.test(when, scope)), || {
             self.tally(Tally::Decisions(id), scope.role);
             match &choice.options {
-                Options::First(entries) => {
+                ChoiceOptions::First(entries) => {
                     entries.iter().for_each(|entry| self.try_entry(*entry, bound, at, scope, take))
                 }
-                Options::Odds { table, attempts: Some(attempts) } => {
+                ChoiceOptions::Odds { table, attempts: Some(attempts) } => {
                     self.draw_and_retry(id, table, attempts, scope, &|entry| {
                         self.try_entry(entry, bound, at, scope, take)
                     });
                 }
-                Options::Odds { table, attempts: None } => {
+                ChoiceOptions::Odds { table, attempts: None } => {
                     let candidates = table.iter().map(|(entry, weight)| Candidate {
                         entry: *entry,
                         weight,
@@ -199,9 +199,14 @@ impl Lower<'_> {
             self.spin(choice, &entries, &weights, scope, |at| {
                 let Tried { parcel, yielded, .. } = &tried[at];
                 let moves = parcel.moves();
-                let last = if let [_, .., last] = moves[..] { last } else { 0 };
-                let positions: Vec<Val> =
-                    (0..=last).map(|id| moves.partition_point(|lower| *lower < id).into()).collect();
+                let last = if let [_, .., last] = moves[..] { last } else { MoveId::FIRST };
+                let positions: Vec<Val> = self
+                    .rules
+                    .moves
+                    .ids()
+                    .take_while(|id| *id <= last)
+                    .map(|id| moves.partition_point(|lower| *lower < id).into())
+                    .collect();
                 self.switch(self.look_up(&positions, self.get(*yielded)), moves.len(), |arm| {
                     take(moves[arm], parcel.unpack(self, moves[arm]))
                 });
@@ -246,7 +251,7 @@ impl Lower<'_> {
                 constant_priority.set(own_priority.bits().map(|_| own_priority));
                 self.set(weight, own_weight);
                 self.set(priority, own_priority);
-                self.set(yielded, id);
+                self.set(yielded, id.index());
                 self.jump(held);
             });
         });

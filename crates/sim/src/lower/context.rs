@@ -50,7 +50,7 @@ pub struct Lower<'a> {
     pub setting_up: Cell<bool>,
     pub is_offstage: Cell<bool>,
     /// Counts the code written that may fell a unit or take it out of play.
-    pub blows: Cell<usize>,
+    pub removals: Cell<usize>,
     /// The index of `none`. The units come before it, and each team and then the battle after it.
     pub nobody: usize,
     /// The length of a column of state.
@@ -97,7 +97,7 @@ impl<'a> Lower<'a> {
             known,
             found: Default::default(),
             setting_up: Cell::new(false),
-            blows: Cell::new(0),
+            removals: Cell::new(0),
             is_offstage: Cell::new(false),
             nobody,
             holders: nobody + 1 + if has_fields { rules.teams.len() + 1 } else { 0 },
@@ -124,12 +124,12 @@ impl<'a> Lower<'a> {
             entry("advance", &|| if rests { self.step() } else { self.battle() }),
             entry("score", &|| {
                 self.chart_round();
-                self.score(&rules.metrics, &rules.question)
+                self.score(&rules.metrics, &rules.filter)
             }),
             entry("rate", &|| self.rate()),
             entry("next", &|| self.next_stage()),
             entry("conclude", &|| {
-                rules.stage.iter().for_each(|stage| self.score(&stage.metrics, &stage.question))
+                rules.stage.iter().for_each(|stage| self.score(&stage.metrics, &stage.filter))
             }),
         ];
         let [outcome, rounds, turns, metrics, rating, carried] =

@@ -24,11 +24,12 @@ impl Lower<'_> {
         let write = |_: Unit| {
             let (teams, course) = (self.rules.teams.len(), self.slot(Slot::Course));
             let round = self.min(self.load(self.slot(Slot::Round), 0), CHARTED_ROUNDS + 1);
-            for team in 0..teams {
+            for team in self.rules.teams.ids() {
                 let (roster, hp) = (self.fixed(self.roster_of(self.holder_for(team))), self.var(0.0));
                 self.unroll(&roster, |unit| self.set(hp, self.add(self.get(hp), self.read(Slot::Hp, unit))));
                 let living = self.size_of(&self.both(&self.members(Slot::Alive), &roster));
-                let cell = self.add(self.mul(round, course_cell(teams, 1, 0)), course_cell(teams, 0, team));
+                let cell =
+                    self.add(self.mul(round, course_cell(teams, 1, 0)), course_cell(teams, 0, team.index()));
                 self.store(course, cell, self.get(hp));
                 self.store(course, self.add(cell, 1), self.as_number(living, self.nobody as f64));
             }

@@ -20,21 +20,27 @@ impl Lower<'_> {
 
     /// A constant that depends on the origin of what a script does. `unnamed` is the means of a script
     /// that is neither a move's nor a status's.
-    fn by_origin(&self, scope: &Scope, unnamed: Means, value: impl Fn(Option<OriginId>) -> Val) -> Val {
-        let (credits, roles) = (&self.rules.credits, self.rules.roles.len());
-        let means = match scope.credit {
+    fn by_origin(
+        &self,
+        scope: &Scope,
+        unnamed: DamageSource,
+        value: impl Fn(Option<OriginId>) -> Val,
+    ) -> Val {
+        let (attribution, roles) = (&self.rules.attribution, self.rules.roles.len());
+        let source = match scope.credit {
             Credit::Status(id) => {
                 let can_apply =
-                    |origin: &OriginId| credits.appliers.get(&id).is_some_and(|all| all.contains(origin));
-                let count = credits.origins.len().max(1);
-                return self
-                    .look_up_among(count, scope.origin, |origin| value(Some(origin).filter(can_apply)));
+                    |origin: &OriginId| attribution.appliers.get(&id).is_some_and(|all| all.contains(origin));
+                let count = attribution.origins.len().max(1);
+                return self.look_up_among(count, scope.origin, |origin| {
+                    value(Some(OriginId::new(origin)).filter(can_apply))
+                });
             }
-            Credit::Move(id) => Means::Move(id),
+            Credit::Move(id) => DamageSource::Move(id),
             Credit::Trigger(_) | Credit::Nothing => unnamed,
         };
         self.look_up_among(roles + 1, scope.role, |role| {
-            value(credits.id(Origin { role: Some(role).filter(|role| *role < roles), means }))
+            value(attribution.id(Origin { role: (role < roles).then(|| RoleId::new(role)), source }))
         })
     }
 
@@ -43,7 +49,11 @@ impl Lower<'_> {
         if !self.tallies() {
             return DISCARD;
         }
-        let unnamed = if let Credit::Trigger(id) = scope.credit { Means::Trigger(id) } else { Means::Script };
+        let unnamed = if let Credit::Trigger(id) = scope.credit {
+            DamageSource::Trigger(id)
+        } else {
+            DamageSource::Script
+        };
         self.by_origin(scope, unnamed, |origin| {
             origin.map_or(DISCARD, |origin| self.strip_for(origin, cause))
         })
@@ -53,15 +63,15 @@ impl Lower<'_> {
         if strip == DISCARD {
             return;
         }
-        let offset = match self.rules.credits.pools_targets {
-            true => self.by_role(target, |role| role.map_or(0, |role| role.team).into()),
+        let offset = match self.rules.attribution.pools_targets {
+            true => self.by_role(target, |role| role.map_or(0, |role| role.team.index()).into()),
             false => self.role_of(target),
         };
         self.credit(self.add(strip, offset), hp);
     }
 
     fn tracks_origin(&self, status: StatusId) -> bool {
-        self.options.tallies && self.rules.credits.appliers.contains_key(&status)
+        self.options.tallies && self.rules.attribution.appliers.contains_key(&status)
     }
 
     /// `scope` is that of the script that applies it, or of a unit that starts with it.
@@ -69,7 +79,9 @@ impl Lower<'_> {
         if self.tracks_origin(status) {
             let origin = match scope.credit {
                 Credit::Status(_) => scope.origin,
-                _ => self.by_origin(scope, Means::Status(status), |origin| origin.unwrap_or(0).into()),
+                _ => self.by_origin(scope, DamageSource::Status(status), |origin| {
+                    origin.map_or(0, OriginId::index).into()
+                }),
             };
             self.write(Slot::Origin(status), holder, origin);
         }

@@ -117,8 +117,6 @@ impl Lower<'_> {
                 let falls = if self.is_heard(Event::Dying) { self.is_dying(target) } else { true.into() };
                 self.when(falls, || {
                     self.mark(Slot::Alive, target, false);
-                    self.set_cell(Slot::Shaken, true);
-                    self.blows.update(|blows| blows + 1);
                     self.tally(Tally::Deaths, self.role_of(target));
                     self.note(|| Note::Falls, &[target.index]);
                     self.fire(Event::Died, target, blow);

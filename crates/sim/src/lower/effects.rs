@@ -12,7 +12,7 @@ use super::{Ending, Note};
 
 impl Lower<'_> {
     /// Gives the value of `damage`, `emit` or `act`.
-    pub fn effect(&self, Effect { on, verb, site }: &Effect, scope: &Scope) -> Val {
+    pub fn effect(&self, Effect { on, action, site, .. }: &Effect, scope: &Scope) -> Val {
         let (on, result) = (self.value(on, scope), self.var(0.0));
         let each = |act: &dyn Fn(Unit)| match &on {
             Value::Unit(unit) => self.if_someone(*unit, act),
@@ -31,18 +31,18 @@ impl Lower<'_> {
             source: scope.me,
             target,
             amount,
-            cause: scope.own_cause.into(),
+            cause: scope.own_cause.index().into(),
             performing: scope.performing,
         };
-        match verb {
-            Verb::Damage { amount, from, raw, cause } => {
+        match action {
+            Action::Damage { amount, from, raw, cause } => {
                 let (amount, from, raw) = (number(amount), unit(from), self.test(raw, scope));
                 let cause = cause.unwrap_or(scope.own_cause);
                 let strip = self.damage_strip(scope, cause);
                 each(&|target| {
                     let is_bearer = self.and(scope.status.is_some(), self.is_same(target, scope.me));
                     let source = from.unwrap_or_else(|| self.select_unit(is_bearer, scope.applier, scope.me));
-                    let blow = Happening { source, cause: cause.into(), ..caused(target, amount) };
+                    let blow = Happening { source, cause: cause.index().into(), ..caused(target, amount) };
                     let [dealt, overkill] = self.credit_cells(scope, target);
                     let credit = [dealt, overkill, strip];
                     self.if_else(
@@ -52,52 +52,53 @@ impl Lower<'_> {
                     );
                 });
             }
-            Verb::Heal(amount) => {
+            Action::Heal(amount) => {
                 let amount = number(amount);
                 each(&|target| self.heal(caused(target, amount)));
             }
-            Verb::Revive(amount) => {
+            Action::Revive(amount) => {
                 let amount = number(amount);
                 each(&|target| self.revive(target, amount));
             }
-            Verb::Apply { status, duration, stacks } => {
+            Action::Apply { status, duration, stacks } => {
                 let (duration, stacks) = (duration.as_ref().map(number), number(stacks));
                 each(&|holder| self.apply(holder, *status, duration, stacks, scope));
             }
-            Verb::Remove { statuses, from } => {
+            Action::Remove { statuses, from } => {
                 let from = unit(from);
                 each(&|holder| {
                     self.take_statuses(holder, statuses.iter().copied(), Ending::Removed, from, scope)
                 });
             }
-            Verb::SetCooldown(limiter, length) => {
+            Action::SetCooldown(limiter, length) => {
                 let length = self.count_of(number(length));
                 each(&|target| {
                     self.set_cooldown(target, *limiter, length);
                     self.note(|| Note::CooldownSet(*limiter), &[target.index, length]);
                 });
             }
-            Verb::Emit(event, amount) => {
+            Action::Emit(event, amount) => {
                 self.set(result, number(amount));
                 each(&|subject| {
                     self.set(
                         result,
-                        self.fire(Event::Own(*event), subject, caused(scope.target, self.get(result))).amount,
+                        self.fire(Event::Custom(*event), subject, caused(scope.target, self.get(result)))
+                            .amount,
                     )
                 });
             }
-            Verb::Act { what, at, free } => {
+            Action::Act { what, at, free } => {
                 let tried = match what {
-                    Acted::Entry(entry) => Tried::Entry(*entry),
-                    Acted::Stored(stored) => Tried::Stored(self.stored(self.value(stored, scope))),
+                    ActedMove::Entry(entry) => Tried::Entry(*entry),
+                    ActedMove::Stored(stored) => Tried::Stored(self.stored(self.value(stored, scope))),
                 };
                 let at = unit(at);
                 each(&|actor| add_up(self.as_number(self.act(actor, tried, at, *free, site, scope), 1.0)));
             }
-            Verb::Enter => each(&|target| self.enter(target, scope)),
-            Verb::Leave => each(&|target| self.leave(target)),
-            Verb::Become(Likeness::Kind(kind)) => each(&|target| self.become_kind(target, *kind)),
-            Verb::Become(Likeness::Unit(model)) => {
+            Action::Enter => each(&|target| self.enter(target, scope)),
+            Action::Leave => each(&|target| self.leave(target)),
+            Action::Become(BecomeInto::Kind(kind)) => each(&|target| self.become_kind(target, *kind)),
+            Action::Become(BecomeInto::Unit(model)) => {
                 let model = self.unit(model, scope);
                 each(&|target| self.become_like(target, model));
             }

@@ -45,8 +45,8 @@ impl Lower<'_> {
             Expr::Var(id) => self.loaded(self.cell(Slot::Var(*id)), self.rules.vars[*id].holds),
             Expr::Local(id) => self.get_local(self.local(*id, scope)),
             Expr::Word(word) => self.word(*word, scope),
-            Expr::Nobody => Value::Unit(self.no_one()),
-            Expr::Place(place) => Value::Unit(Unit::at(*place)),
+            Expr::NoUnit => Value::Unit(self.no_one()),
+            Expr::Place(place) => Value::Unit(Unit::at(place.index())),
             Expr::Team(team) => Value::Unit(Unit::at(self.holder_for(*team))),
             Expr::Move(id) => Value::Cause(id.map_or(NOTHING, move_value)),
             Expr::Negate(operand) => Number(self.unary(Unary::Negate, self.number(operand, scope))),
@@ -115,7 +115,7 @@ impl Lower<'_> {
                 self.as_number(self.load(self.slot(Slot::Round), 0), self.rules.max_rounds as f64),
             ),
             Word::Amount => Value::Number(scope.amount.map_or(Val::Num(0.0), |amount| self.get(amount))),
-            Word::Me => Value::Unit(scope.me),
+            Word::SelfUnit => Value::Unit(scope.me),
             Word::Target => Value::Unit(scope.target),
             Word::Source => Value::Unit(scope.source),
             Word::Applier => Value::Unit(scope.applier),
@@ -235,7 +235,7 @@ impl Lower<'_> {
         match of {
             Value::Unit(unit) => {
                 let of_roles = rules.roles.iter().map(|role| &rules.kinds[role.kind].tags);
-                (of_roles.chain([&rules.causes[0]]).collect(), self.role_of(unit))
+                (of_roles.chain([&rules.causes[CauseId::NONE]]).collect(), self.role_of(unit))
             }
             cause => (rules.causes.iter().collect(), self.stored(cause)),
         }
@@ -244,7 +244,9 @@ impl Lower<'_> {
     fn by_tags(&self, of: Value, value: impl Fn(&Tags) -> Val) -> Val {
         if let Value::Unit(unit) = of {
             return self.by_role(unit, |role| {
-                value(role.map_or(&self.rules.causes[0], |role| &self.rules.kinds[role.kind].tags))
+                value(
+                    role.map_or(&self.rules.causes[CauseId::NONE], |role| &self.rules.kinds[role.kind].tags),
+                )
             });
         }
         let (sets, index) = self.tag_sets(of);

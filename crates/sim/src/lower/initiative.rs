@@ -86,10 +86,13 @@ impl Lower<'_> {
     /// The places that share the code of a turn, by the first of each.
     fn cohorts(&self) -> Vec<Places> {
         let places = &self.rules.places;
-        let is_first = |at: &PlaceId| places[..*at].iter().all(|earlier| earlier.roles != places[*at].roles);
-        (0..places.len())
+        let is_first = |(id, place): &(PlaceId, &Place)| {
+            places.iter().take(id.index()).all(|earlier| earlier.roles != place.roles)
+        };
+        places
+            .iter_enumerated()
             .filter(is_first)
-            .map(|first| self.places_where(|place: &Place| place.roles == places[first].roles))
+            .map(|(_, first)| self.places_where(|place| place.roles == first.roles))
             .collect()
     }
 

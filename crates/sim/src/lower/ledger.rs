@@ -118,7 +118,7 @@ impl Ledger {
     pub fn cells(&self, tally: Tally, role: RoleId) -> impl Iterator<Item = usize> {
         self.strips
             .get(&tally)
-            .map(|first| first + role)
+            .map(|first| first + role.index())
             .into_iter()
             .chain(self.singles.get(&(tally, role)).copied())
     }
@@ -135,7 +135,7 @@ impl Lower<'_> {
             *used - cells
         };
         match role.index().filter(|_| !tally.is_hp()) {
-            Some(role) => (*singles.entry((tally, role)).or_insert_with(|| take(1))).into(),
+            Some(role) => (*singles.entry((tally, RoleId::new(role))).or_insert_with(|| take(1))).into(),
             None => self.add(*strips.entry(tally).or_insert_with(|| take(self.rules.roles.len() + 1)), role),
         }
     }

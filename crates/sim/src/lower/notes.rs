@@ -90,7 +90,7 @@ pub enum Note {
     /// Unit. A player's moves are about to be checked.
     Menu,
     /// What is in it.
-    Holds(Purse),
+    Holds(Resource),
     /// The words of its targets. This one is told whatever the options.
     Offered {
         id: MoveId,

@@ -21,7 +21,7 @@ pub struct Question {
 
 impl From<i64> for Question {
     fn from(asked: i64) -> Question {
-        Question { place: asked as usize / 2, is_controlled: asked % 2 == 1 }
+        Question { place: PlaceId::new(asked as usize / 2), is_controlled: asked % 2 == 1 }
     }
 }
 
@@ -52,8 +52,8 @@ const UNNAMED: usize = 1;
 const NAMED: usize = 2;
 
 pub fn answer(pick: Option<Pick>, sequel: Sequel) -> i64 {
-    let (id, aimed) =
-        pick.map_or((0, 0), |pick| (pick.id + 1, pick.target.map_or(UNNAMED, |place| place + NAMED)));
+    let id = MoveId::encode(pick.map(|pick| pick.id));
+    let aimed = pick.map_or(0, |pick| pick.target.map_or(UNNAMED, |place| place.index() + NAMED));
     id as i64 | (aimed as i64) << MOVE_BITS | (sequel as i64) << (MOVE_BITS + TARGET_BITS)
 }
 
@@ -79,17 +79,17 @@ impl Lower<'_> {
     pub fn may_be_controlled(&self, unit: Unit) -> bool {
         unit.may
             .iter()
-            .filter_map(|place| self.rules.places.get(place))
+            .filter_map(|place| self.place_at(place))
             .any(|place| self.player_of(place.team).is_some())
     }
 
     /// Whether the battle rests before each turn, for the host to copy.
     pub fn rests(&self) -> bool {
-        self.options.stepwise || (0..self.rules.teams.len()).any(|team| self.player_of(team).is_some())
+        self.options.stepwise || self.rules.teams.ids().any(|team| self.player_of(team).is_some())
     }
 
     fn is_controlled(&self, unit: Unit) -> Val {
-        let teams = (0..self.rules.teams.len()).filter_map(|team| Some((team, self.player_of(team)?)));
+        let teams = self.rules.teams.ids().filter_map(|team| Some((team, self.player_of(team)?)));
         teams.fold(false.into(), |any: Val, (team, player)| {
             let is_member = self.contains(&self.fixed(self.roster_of(self.holder_for(team))), unit);
             let controls = || {
@@ -175,9 +175,7 @@ impl Lower<'_> {
         let sequel = self.shr(answer, MOVE_BITS + TARGET_BITS);
         self.set_cell(Slot::Imagining, self.select(sequel, self.add(me.index, 1), 0));
         let rounds = self.by_place(me, |place| {
-            self.rules
-                .places
-                .get(place)
+            self.place_at(place)
                 .and_then(|place| self.rules.teams[place.team].player.rounds)
                 .unwrap_or(self.rules.max_rounds)
                 .into()
@@ -234,15 +232,13 @@ impl Lower<'_> {
 
     /// Scores a future that has ended, for the unit that imagined it.
     pub fn rate(&self) {
-        for (team, player) in
-            (0..self.rules.teams.len()).filter_map(|team| Some((team, self.player_of(team)?)))
-        {
+        for (team, player) in self.rules.teams.ids().filter_map(|team| Some((team, self.player_of(team)?))) {
             let (thinker, roster) = (self.imaginer(), self.roster_of(self.holder_for(team)));
             self.when(self.contains(&self.fixed(roster), thinker), || {
                 let outcome = self.load(self.slot(Slot::Outcome), 0);
                 let by_outcome = || {
                     self.select(
-                        self.eq(outcome, team),
+                        self.eq(outcome, Rules::win(team)),
                         1.0,
                         self.select(self.lt(outcome, self.rules.teams.len()), 0.0, 0.5),
                     )

@@ -23,7 +23,7 @@ impl Lower<'_> {
         }
         if self.known.is_some() {
             self.forget_lost_statuses();
-            (0..self.rules.limiters.len()).for_each(|id| self.forget_idle_limiter(id));
+            self.rules.limiters.ids().for_each(|id| self.forget_idle_limiter(id));
         }
         self.tell(before, &[]);
     }

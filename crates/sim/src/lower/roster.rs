@@ -14,20 +14,35 @@ use super::{Ending, Note};
 
 impl Lower<'_> {
     pub fn holder_for(&self, team: TeamId) -> usize {
-        self.nobody + 1 + team
+        self.nobody + 1 + team.index()
     }
 
     pub fn whole_battle(&self) -> usize {
-        self.holder_for(self.rules.teams.len())
+        self.nobody + 1 + self.rules.teams.len()
+    }
+
+    /// Returns the place that a holder's index stands for, or `None` for `none`, a team or the battle.
+    pub fn place_at(&self, holder: usize) -> Option<&Place> {
+        self.rules.places.get(PlaceId::new(holder))
+    }
+
+    /// Returns each role that a unit in one of these places can have, with repeats.
+    pub fn roles_among(&self, places: Places) -> impl Iterator<Item = &RoleId> {
+        places.iter().filter_map(|holder| self.place_at(holder)).flat_map(|place| &place.roles)
     }
 
     pub fn places_where(&self, test: impl Fn(&Place) -> bool) -> Places {
-        (0..self.nobody).filter(|place| test(&self.rules.places[*place])).collect()
+        self.rules
+            .places
+            .iter_enumerated()
+            .filter(|(_, place)| test(place))
+            .map(|(id, _)| id.index())
+            .collect()
     }
 
     /// The places of a team, of the battle, or of a unit's team.
     pub fn roster_of(&self, holder: usize) -> Places {
-        match self.rules.places.get(holder) {
+        match self.place_at(holder) {
             Some(own) => self.places_where(|place| place.team == own.team),
             None => self
                 .places_where(|place| [self.holder_for(place.team), self.whole_battle()].contains(&holder)),
@@ -35,24 +50,22 @@ impl Lower<'_> {
     }
 
     pub fn team_of(&self, unit: Unit) -> Unit {
-        let team = |place| {
-            self.rules.places.get(place).map_or(self.nobody, |place: &Place| self.holder_for(place.team))
-        };
+        let team =
+            |place| self.place_at(place).map_or(self.nobody, |place: &Place| self.holder_for(place.team));
         Unit::among(self.by_place(unit, |place| team(place).into()), unit.may.iter().map(team).collect())
     }
 
     fn keeps_role(&self, unit: Unit) -> bool {
         self.rules
             .places
-            .iter()
-            .enumerate()
-            .all(|(at, place)| place.roles.len() == 1 || !unit.may.contains(at))
+            .iter_enumerated()
+            .all(|(at, place)| place.roles.len() == 1 || !unit.may.contains(at.index()))
     }
 
     /// For `none`, one past the last.
     pub fn role_of(&self, unit: Unit) -> Val {
         let starting = |place| {
-            self.rules.places.get(place).map_or(self.rules.roles.len(), |place: &Place| place.roles[0])
+            self.place_at(place).map_or(self.rules.roles.len(), |place: &Place| place.roles[0].index())
         };
         match self.keeps_role(unit) {
             true if unit.may.iter().all(|place| starting(place) == place) => unit.index,
@@ -66,7 +79,7 @@ impl Lower<'_> {
         let rules = self.rules;
         if self.keeps_role(unit) {
             return self.by_place(unit, |place| {
-                value(rules.places.get(place).map(|place| &rules.roles[place.roles[0]]))
+                value(self.place_at(place).map(|place| &rules.roles[place.roles[0]]))
             });
         }
         self.look_up(
@@ -77,12 +90,10 @@ impl Lower<'_> {
 
     /// Runs `body` for the role that a unit, which is not `none`, has now.
     pub fn switch_role(&self, unit: Unit, body: impl Fn(RoleId, Unit)) {
-        let roles: std::collections::BTreeSet<_> =
-            unit.may.iter().flat_map(|place| &self.rules.places[place].roles).collect();
+        let roles: std::collections::BTreeSet<_> = self.roles_among(unit.may).collect();
         let roles: Vec<RoleId> = roles.into_iter().copied().collect();
-        let arms: Vec<Val> = (0..self.rules.roles.len())
-            .map(|role| roles.partition_point(|lower| *lower < role).into())
-            .collect();
+        let arms: Vec<Val> =
+            self.rules.roles.ids().map(|role| roles.partition_point(|lower| *lower < role).into()).collect();
         self.switch(self.look_up(&arms, self.role_of(unit)), roles.len(), |arm| {
             body(roles[arm], Unit::among(unit.index, unit.may & self.places_of(roles[arm])));
         });
@@ -152,7 +163,6 @@ impl Lower<'_> {
     pub fn leave(&self, unit: Unit) {
         self.unless(self.has(Slot::Benched, unit), || {
             self.mark(Slot::Benched, unit, true);
-            self.blows.update(|blows| blows + 1);
             self.note(|| Note::Leaves, &[unit.index]);
         });
     }
@@ -179,10 +189,10 @@ impl Lower<'_> {
                     Slot::Role,
                     unit,
                     self.by_place(unit, |place| {
-                        rules.places.get(place).and_then(role_as).unwrap_or(0).into()
+                        self.place_at(place).and_then(role_as).map_or(0, RoleId::index).into()
                     }),
                 );
-                for (id, limiter) in rules.limiters.iter().enumerate() {
+                for (id, limiter) in rules.limiters.iter_enumerated() {
                     self.reset_limiter(unit, id, limiter);
                 }
                 [Slot::LastMove, Slot::Streak, Slot::Plan]

@@ -1,7 +1,7 @@
 //! A battle and its rounds.
 
 use skirmish_ir::{Label, Stmt, Val};
-use skirmish_lang::rules::{Event, TeamId};
+use skirmish_lang::rules::{Event, Rules, TeamId};
 
 use super::context::Lower;
 use super::group::Unit;
@@ -112,11 +112,11 @@ impl Lower<'_> {
 
     /// Without a `lost` formula only a death can end the battle, so the test waits for one.
     pub fn then_test_outcome<T>(&self, part: impl FnOnce() -> T) -> T {
-        let blows = self.blows.get();
+        let removals = self.removals.get();
         let result = part();
         if self.rules.teams.iter().any(|team| team.lost.is_some()) {
             self.test_outcome();
-        } else if self.blows.get() > blows {
+        } else if self.removals.get() > removals {
             self.when(self.cell(Slot::Shaken), || {
                 self.set_cell(Slot::Shaken, false);
                 self.test_outcome();
@@ -130,14 +130,16 @@ impl Lower<'_> {
     pub fn win_if_unopposed(&self, team: TeamId) {
         if self.known.is_some() && self.rules.teams.iter().all(|team| team.lost.is_none()) {
             let foes = self.fixed(self.all_places() - self.roster_of(self.holder_for(team)));
-            self.unless(self.any(&self.both(&self.members(Slot::Alive), &foes)), || self.finish(team));
+            self.unless(self.any(&self.both(&self.members(Slot::Alive), &foes)), || {
+                self.finish(Rules::win(team))
+            });
         }
     }
 
     fn test_outcome(&self) {
         self.procedure(Routine::Outcome, Places::one(self.nobody), self.no_one(), |no_one: Unit| {
             let (mut standing, mut winner) = (Val::Int(0), Val::from(self.rules.draw()));
-            for (id, team) in self.rules.teams.iter().enumerate() {
+            for (id, team) in self.rules.teams.iter_enumerated() {
                 let stands =
                     match &team.lost {
                         Some(lost) => self.not(self.test(lost, &self.scope(no_one))),
@@ -146,7 +148,8 @@ impl Lower<'_> {
                             &self.fixed(self.roster_of(self.holder_for(id))),
                         )),
                     };
-                (standing, winner) = (self.add(standing, stands), self.select(stands, id, winner));
+                (standing, winner) =
+                    (self.add(standing, stands), self.select(stands, Rules::win(id), winner));
             }
             self.when(self.le(standing, 1), || self.finish(winner));
         });

@@ -99,7 +99,7 @@ impl Lower<'_> {
         let size = self.found.borrow().sizes.get(&routine).copied().filter(|size| *size <= largest(routine));
         self.count_towards_caller(size.unwrap_or(0) as isize);
         if !matches!(routine, Routine::Stat(_) | Routine::Chart | Routine::Outcome) {
-            self.blows.update(|blows| blows + 1);
+            self.removals.update(|removals| removals + 1);
         }
         self.call(function, arguments)
     }

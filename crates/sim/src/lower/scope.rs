@@ -13,7 +13,7 @@ use super::ledger::Credit;
 pub const NOTHING: Val = Val::Int(0);
 
 pub fn move_value(id: MoveId) -> Val {
-    (id + 1).into()
+    MoveId::encode(Some(id)).into()
 }
 
 #[derive(Clone)]
@@ -61,7 +61,7 @@ pub struct Scope {
     /// Whether it is in the body of a `repeat`.
     pub is_repeated: bool,
     pub credit: Credit,
-    /// In a status's script, what applied the status: an index into `Credits::origins`.
+    /// In a status's script, what applied the status: an index into `Attribution::origins`.
     pub origin: Val,
     /// The status whose script this is.
     pub status: Option<StatusId>,
@@ -99,7 +99,7 @@ impl Lower<'_> {
             cause: NOTHING,
             performing: NOTHING,
             incoming: NOTHING,
-            own_cause: 0,
+            own_cause: CauseId::NONE,
             credit: Credit::Nothing,
             origin: Val::Int(0),
             status: None,

@@ -28,7 +28,7 @@ impl Lower<'_> {
             | Expr::Var(_)
             | Expr::Local(_)
             | Expr::Word(_)
-            | Expr::Nobody
+            | Expr::NoUnit
             | Expr::Place(_) => &[],
             Expr::Field(_, Field::Stat(id)) if self.has_computed_modifiers(*id) => return None,
             Expr::Field(_, Field::HpRatio) if self.has_computed_modifiers(MAX_HP) => return None,

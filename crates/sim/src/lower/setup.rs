@@ -22,7 +22,7 @@ impl Lower<'_> {
         self.start_mask(Slot::Alive, self.all_places());
         self.start_mask(Slot::Benched, self.places_where(|place| place.benched));
         self.setting_up.set(true);
-        for (id, var) in rules.vars.iter().enumerate() {
+        for (id, var) in rules.vars.iter_enumerated() {
             self.write(
                 Slot::Var(id),
                 Unit::at(0),
@@ -33,10 +33,11 @@ impl Lower<'_> {
             self.places_where(|place| !place.drawn.is_empty()),
             self.inputs[self.options.open_params.len()..].iter(),
         );
-        for (at, place) in rules.places.iter().enumerate() {
+        for (id, place) in rules.places.iter_enumerated() {
+            let at = id.index();
             self.write(Slot::Queue, Unit::at(at), at);
             if place.drawn.is_empty() {
-                self.write(Slot::Role, Unit::at(at), place.roles[0]);
+                self.write(Slot::Role, Unit::at(at), place.roles[0].index());
                 self.dress(Unit::at(at), place.kind);
                 continue;
             }
@@ -44,7 +45,7 @@ impl Lower<'_> {
                 Some(input) => self.unary(Unary::ToInt, self.load(*input, 0)),
                 None => self.draw(Draw::Below(place.drawn.len().into())),
             };
-            let roles: Vec<Val> = place.roles.iter().map(|role| (*role).into()).collect();
+            let roles: Vec<Val> = place.roles.iter().map(|role| role.index().into()).collect();
             self.setting_up.set(false);
             self.write(Slot::Role, Unit::at(at), self.look_up(&roles, number));
             self.as_drawn(Routine::Draw, drawn, at, Self::dress);
@@ -52,7 +53,7 @@ impl Lower<'_> {
         }
         self.setting_up.set(false);
         drawn.iter().for_each(|at| self.as_drawn(Routine::Equip, drawn, at, Self::equip));
-        let units = || rules.places.iter().enumerate().map(|(at, place)| (Unit::at(at), place));
+        let units = || rules.places.iter_enumerated().map(|(at, place)| (Unit::at(at.index()), place));
         self.carry_in(|| {
             let is_fresh = |unit| {
                 if rules.stage.is_some() { self.is_as_it_started(unit) } else { self.is_undrawn(unit) }
@@ -66,20 +67,20 @@ impl Lower<'_> {
         self.start_campaign();
     }
 
-    fn as_drawn(&self, routine: Routine, drawn: Places, at: PlaceId, step: fn(&Self, Unit, KindId)) {
+    fn as_drawn(&self, routine: Routine, drawn: Places, at: usize, step: fn(&Self, Unit, KindId)) {
         self.procedure(routine, drawn, Unit::at(at), |unit| {
             self.switch_role(unit, |role, unit| step(self, unit, self.rules.roles[role].kind))
         });
     }
 
     pub fn is_undrawn(&self, unit: Unit) -> Val {
-        self.by_place(unit, |at| self.rules.places.get(at).is_none_or(|place| place.drawn.is_empty()).into())
+        self.by_place(unit, |at| self.place_at(at).is_none_or(|place| place.drawn.is_empty()).into())
     }
 
     /// Gives a unit the stats, hp, turns and uses of its kind.
     pub fn dress(&self, unit: Unit, id: KindId) {
         let (rules, kind, scope) = (self.rules, &self.rules.kinds[id], self.scope(unit));
-        for (id, stat) in rules.stats.iter().enumerate().skip(1) {
+        for (id, stat) in rules.stats.iter_enumerated().skip(1) {
             if self.is_over_budget(1) {
                 return;
             }

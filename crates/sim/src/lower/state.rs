@@ -40,7 +40,7 @@ pub enum Slot {
     /// Of a status that counts turns on a unit, but rounds as a field.
     FieldDuration(StatusId),
     Applier(StatusId),
-    /// What its damage is put down to: an index into `Credits::origins`.
+    /// What its damage is put down to: an index into `Attribution::origins`.
     Origin(StatusId),
     Stacks(StatusId),
     Queue,
@@ -285,15 +285,29 @@ impl Lower<'_> {
         let word = self.load(array, at);
         let others = if truth == Val::Int(1) { word } else { self.and_not(word, self.shl(1, unit.index)) };
         self.store(array, at, self.or(others, self.shl(truth, unit.index)));
+        self.record_removal(mask, truth);
+    }
+
+    /// Every death and every move to the bench is a `mark`, so an effect need not report either of them itself.
+    fn record_removal(&self, mask: Slot, truth: Val) {
+        match mask {
+            Slot::Alive if truth == Val::Int(0) => self.set_cell(Slot::Shaken, true),
+            Slot::Alive if truth != Val::Int(1) => self.unless(truth, || self.set_cell(Slot::Shaken, true)),
+            Slot::Benched if truth != Val::Int(0) => {}
+            _ => return,
+        }
+        self.removals.update(|removals| removals + 1);
     }
 
     pub fn set_members(&self, mask: Slot, group: &Group) {
+        debug_assert!(!matches!(mask, Slot::Alive | Slot::Benched), "only `mark` records a removal");
         self.record_write(mask, group.may);
         self.found.borrow_mut().cleared.insert(mask, (0..self.holders).collect());
         group.words.iter().enumerate().for_each(|(at, word)| self.store(self.slot(mask), at, *word));
     }
 
     pub fn unmark_all(&self, mask: Slot, group: &Group) {
+        debug_assert!(mask != Slot::Alive, "only `mark` records a removal");
         *self.found.borrow_mut().cleared.entry(mask).or_default() |= group.may;
         for (at, word) in group.words.iter().enumerate().filter(|(_, word)| **word != Val::Int(0)) {
             self.store(self.slot(mask), at, self.and_not(self.load(self.slot(mask), at), *word));

@@ -53,7 +53,7 @@ impl Lower<'_> {
     /// (base + adds) × multipliers.
     pub fn stat(&self, unit: Unit, stat: StatId) -> Val {
         let statuses =
-            self.rules.statuses.iter().enumerate().filter(|(_, status)| Self::modifies(status, stat));
+            self.rules.statuses.iter_enumerated().filter(|(_, status)| Self::modifies(status, stat));
         if statuses.clone().all(|(id, _)| (self.bearers_may(id) & unit.may).is_empty()) {
             return self.read(Slot::Stat(stat), unit);
         }

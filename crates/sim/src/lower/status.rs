@@ -20,7 +20,7 @@ const LONGEST: i64 = limits::COUNT as i64;
 impl<'a> Lower<'a> {
     pub fn reached_statuses(&self) -> impl Iterator<Item = StatusId> + Clone + use<'a> {
         let statuses = &self.rules.statuses;
-        (0..statuses.len()).filter(|id| statuses[*id].reached)
+        statuses.ids().filter(|id| statuses[*id].reached)
     }
 
     fn is_field(&self, holder: Unit) -> bool {
@@ -160,7 +160,7 @@ impl<'a> Lower<'a> {
             let mut duration = duration.or_else(|| status.duration.as_ref().map(default));
             self.jump_unless(lasts(duration), dropped);
             if self.is_heard(Event::Applying) && !is_field {
-                let (amount, cause) = (duration.unwrap_or(Val::Num(0.0)), status.cause.into());
+                let (amount, cause) = (duration.unwrap_or(Val::Num(0.0)), status.cause.index().into());
                 let heard = self.fire(
                     Event::Applying,
                     bearer,
@@ -256,7 +256,7 @@ impl<'a> Lower<'a> {
         let status = &self.rules.statuses[id];
         self.refit_hp(unit, status);
         let happening =
-            Happening { source: applier, cause: status.cause.into(), performing, ..self.happening() };
+            Happening { source: applier, cause: status.cause.index().into(), performing, ..self.happening() };
         if matches!(ending, Ending::Expired) {
             self.fire_for(Event::Expired, Some(id), unit, happening);
         }

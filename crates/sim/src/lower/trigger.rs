@@ -69,7 +69,7 @@ pub fn listeners(rules: &Rules) -> BTreeMap<Event, Vec<Listener>> {
     let own = of_kinds
         .into_iter()
         .map(|((_, trigger), kinds)| (trigger, Holder::Kinds(kinds), rules.triggers[trigger].cause));
-    let statuses = rules.statuses.iter().enumerate().filter(|(_, status)| status.reached);
+    let statuses = rules.statuses.iter_enumerated().filter(|(_, status)| status.reached);
     let borne = statuses.flat_map(|(id, status)| {
         status.triggers.iter().map(move |(trigger, cause)| (*trigger, Holder::Status(id), *cause))
     });
@@ -175,8 +175,14 @@ impl Lower<'_> {
                 });
             };
             if let Some(&trigger) = self.rules.on.get(&event) {
-                let [_, ending] =
-                    self.trigger(trigger, None, 0, [self.no_one(); 2], self.no_one(), self.happening());
+                let [_, ending] = self.trigger(
+                    trigger,
+                    None,
+                    CauseId::NONE,
+                    [self.no_one(); 2],
+                    self.no_one(),
+                    self.happening(),
+                );
                 end_if(self.eq(ending, CANCELLED));
             }
             let audience = self.audience(event, None);
@@ -185,7 +191,7 @@ impl Lower<'_> {
                     end_if(self.fire(event, unit, self.happening()).cancelled)
                 })
             };
-            let by_queue = self.has_initiative() && !matches!(event, Event::BattleStart | Event::RoundStart);
+            let by_queue = self.has_initiative() && !event.precedes_initiative();
             if audience.len() <= 1 {
                 return audience.iter().map(Unit::at).for_each(hear);
             }
@@ -296,7 +302,7 @@ impl Lower<'_> {
         });
         if let Some(trigger) = self.rule_for(event) {
             self.hear(firing, |happening| {
-                self.trigger(trigger, None, 0, [subject; 2], self.no_one(), happening)
+                self.trigger(trigger, None, CauseId::NONE, [subject; 2], self.no_one(), happening)
             });
         }
     }
@@ -308,7 +314,7 @@ impl Lower<'_> {
                     (owner.may & self.holders_may(listener), &self.rules.triggers[listener.trigger].watch);
                 let status = if let Holder::Status(id) = listener.holder { Some(id) } else { None };
                 let is_the_lost = watch.is_none() && status.is_some() && status == firing.lost;
-                let outlives = watch.is_none() && matches!(firing.event, Event::Died | Event::Removed);
+                let outlives = watch.is_none() && firing.event.is_heard_by_fallen();
                 let is_awake =
                     if outlives { self.not(self.has(Slot::Benched, owner)) } else { self.is_in_play(owner) };
                 let holds = match &listener.holder {

@@ -24,24 +24,32 @@ const PLANS_TO_PASS: i64 = -1;
 impl Lower<'_> {
     /// `cohort` is all the places that share this code.
     pub fn turn(&self, unit: Unit, cohort: Places) {
-        self.procedure(Routine::Turn(cohort.iter().next().unwrap_or(0)), cohort, unit, |me| {
-            self.begin_turn(me);
-            let blows = self.blows.get();
-            self.turn_event(Event::TurnStart, me);
-            self.when(if self.blows.get() > blows { self.is_in_play(me) } else { true.into() }, || {
-                let sit_out = || {
-                    self.tally(Tally::StunnedTurns, self.role_of(me));
-                    self.note(|| Note::Stunned, &[me.index]);
-                };
-                self.if_else(self.is_stunned(me), sit_out, || {
-                    self.then_test_outcome(|| self.switch_role(me, |role, me| self.decide(role, me)))
-                });
-            });
-            if self.rules.picks_together {
-                self.write(Slot::Plan, me, NOTHING);
-            }
-            self.turn_event(Event::TurnEnd, me);
-        });
+        self.procedure(
+            Routine::Turn(cohort.iter().next().map_or(PlaceId::FIRST, PlaceId::new)),
+            cohort,
+            unit,
+            |me| {
+                self.begin_turn(me);
+                let removals = self.removals.get();
+                self.turn_event(Event::TurnStart, me);
+                self.when(
+                    if self.removals.get() > removals { self.is_in_play(me) } else { true.into() },
+                    || {
+                        let sit_out = || {
+                            self.tally(Tally::StunnedTurns, self.role_of(me));
+                            self.note(|| Note::Stunned, &[me.index]);
+                        };
+                        self.if_else(self.is_stunned(me), sit_out, || {
+                            self.then_test_outcome(|| self.switch_role(me, |role, me| self.decide(role, me)))
+                        });
+                    },
+                );
+                if self.rules.picks_together {
+                    self.write(Slot::Plan, me, NOTHING);
+                }
+                self.turn_event(Event::TurnEnd, me);
+            },
+        );
     }
 
     fn begin_turn(&self, me: Unit) {
@@ -144,7 +152,8 @@ impl Lower<'_> {
 
     fn decide(&self, role: RoleId, unit: Unit) {
         self.procedure(Routine::Decide(role), self.places_of(role), unit, |me| {
-            let (scope, moves) = (Scope { role: role.into(), ..self.scope(me) }, self.repertoire(role));
+            let (scope, moves) =
+                (Scope { role: role.index().into(), ..self.scope(me) }, self.repertoire(role));
             self.win_if_unopposed(self.rules.roles[role].team);
             self.perform_one(&moves, Occasion::Turn, &scope, |take| {
                 let plan = if self.rules.picks_together { self.read(Slot::Plan, me) } else { NOTHING };
@@ -191,7 +200,7 @@ impl Lower<'_> {
     fn plan(&self, role: RoleId, unit: Unit) {
         self.procedure(Routine::Plan(role), self.places_of(role), unit, |me| {
             self.block(|planned| {
-                self.pick_move(role, &Scope { role: role.into(), ..self.scope(me) }, &|id, _| {
+                self.pick_move(role, &Scope { role: role.index().into(), ..self.scope(me) }, &|id, _| {
                     self.write(Slot::Plan, me, move_value(id));
                     if self.may_be_controlled(me) {
                         self.write(Slot::PlanAimed, me, self.cell(Slot::Aimed));

@@ -6,14 +6,14 @@ use regex_lite::Regex;
 use skirmish_base::number::{exact_text, round_to_15_digits};
 
 use super::grid::Cell;
-use super::values::{Marks, is_error, text};
+use super::values::{DecimalMarks, is_error, text};
 use crate::diagnostic::Diagnostic;
 use crate::scenario::{Node, Value};
 use crate::script::{self, Expr, ExprKind};
 
-/// The keys of `keys::CELLS`.
+/// How to read the cells of a column. It has a field for each key of `keys::CELLS`.
 #[derive(Clone, Default, PartialEq)]
-pub struct Reading {
+pub struct CellFormat {
     pub separator: Option<String>,
     pub brackets: Option<String>,
     pub range: Option<String>,
@@ -57,13 +57,14 @@ fn has_only_known_words(expr: &Expr, is_known: &dyn Fn(&str) -> bool) -> bool {
     }
 }
 
-impl Reading {
-    /// With the keys that a table has, in place of its own.
-    pub fn with(&self, keys: &Node) -> Reading {
-        let text =
-            |key, own: &Option<String>| keys.get(key).and_then(Node::text).map(str::to_owned).or(own.clone());
+impl CellFormat {
+    /// Returns a copy in which the settings in `keys` replace the inherited ones.
+    pub fn with(&self, keys: &Node) -> CellFormat {
+        let text = |key, inherited: &Option<String>| {
+            keys.get(key).and_then(Node::text).map(str::to_owned).or(inherited.clone())
+        };
         let empty = keys.get("empty").into_iter().flat_map(Node::items).filter_map(Node::text);
-        Reading {
+        CellFormat {
             separator: text("separator", &self.separator),
             brackets: text("brackets", &self.brackets),
             range: text("range", &self.range),
@@ -89,7 +90,7 @@ impl Reading {
         items.into_iter().map(str::to_owned).collect()
     }
 
-    /// The cell, or the item of it that is wanted. Nothing if that is empty.
+    /// Returns the cell, or the item of it that `item` selects. Returns `None` if that is empty.
     pub fn picked(&self, cell: &Cell) -> Option<Cell> {
         let picked = match self.item {
             Some(item) if cell.fault.is_none() && cell.number.is_none() => {
@@ -103,7 +104,7 @@ impl Reading {
 
     /// The part of a cell that is its value, in ordinary digits.
     pub fn value_part(&self, cell: &Cell) -> Cell {
-        let text = script::narrowed(&cell.text);
+        let text = script::to_half_width(&cell.text);
         let parts =
             text.split_once('(').and_then(|(outside, rest)| Some((outside, rest.rsplit_once(')')?.0)));
         let part = match (self.brackets.as_deref(), parts) {
@@ -114,23 +115,25 @@ impl Reading {
         Cell { text: part.trim().to_owned(), ..cell.clone() }
     }
 
-    fn range(&self, cell: &Cell, marks: &Marks) -> Option<String> {
-        let separator = script::narrowed(self.range.as_deref().filter(|separator| !separator.is_empty())?);
+    fn range(&self, cell: &Cell, marks: &DecimalMarks) -> Option<String> {
+        let separator =
+            script::to_half_width(self.range.as_deref().filter(|separator| !separator.is_empty())?);
         let (at, _) = cell.text.match_indices(&separator).find(|(at, _)| *at > 0)?;
         let end =
             |text| if let Ok(Value::Number(end)) = marks.value(&Cell::new(text)) { Some(end) } else { None };
-        let (low, high) = (end(&cell.text[..at])?, end(&cell.text[at + separator.len()..])?);
+        let low = end(&cell.text[..at])?;
+        let high = end(&cell.text[at + separator.len()..])?;
         let function = if low.fract() == 0.0 && high.fract() == 0.0 { "rand" } else { "uniform" };
         Some(format!("{function}({}, {})", exact_text(low), exact_text(high)))
     }
 
-    /// `column` is the name by which the mapping knows the cell's, and `is_known` tests for the
-    /// scenario's own params and vars.
+    /// `column` is the mapping's name for the cell's column. `is_known` tests whether a name is a param or a
+    /// var.
     pub fn operand(
         &self,
         written: &Cell,
         column: &str,
-        marks: &Marks,
+        marks: &DecimalMarks,
         is_known: &dyn Fn(&str) -> bool,
     ) -> Result<Operand, Diagnostic> {
         text(written)?;
@@ -145,7 +148,8 @@ impl Reading {
                 .ok_or_else(|| refusal("not a name", "list it under `empty`, if it stands for none".into()));
         }
         let cell = self.value_part(written);
-        let (text, no_number) = (cell.text.as_str(), || refusal("not a number", remedy(&cell.text, column)));
+        let text = cell.text.as_str();
+        let no_number = || refusal("not a number", remedy(&cell.text, column));
         if let Some(range) = self.range(&cell, marks) {
             return Ok(Operand::Formula(range));
         } else if cell.items.is_some()
@@ -173,7 +177,8 @@ impl Reading {
             let parsed = script::formula(text).map_err(|error| refusal("not a formula", error.remedy));
             return parsed.map(|_| Operand::Formula(text.to_owned()));
         }
-        // In `3 #4` the rest would pass for a comment. Tables write `2D6` as often as `2d6`.
+        // A `#` is rejected because the rest of `3 #4` would parse as a comment. Lower case is tried because
+        // tables often write `2D6`.
         let is_plain = |text: &String| {
             !text.contains('#')
                 && script::formula(text).is_ok_and(|expr| has_only_known_words(&expr, is_known))
@@ -186,7 +191,7 @@ impl Reading {
     }
 }
 
-/// What a mapping can say, for a cell that is not a number.
+/// Suggests the setting of the mapping that would make a cell readable as a number.
 fn remedy(text: &str, column: &str) -> String {
     let own_table = format!("[sheets.cells.{column:?}]");
     if let Some(parts) = RANGE.captures(text) {

@@ -2,7 +2,7 @@
 
 use skirmish_base::limits;
 
-use super::cells::Reading;
+use super::cells::CellFormat;
 use super::grid::{Cell, Grid, Header, width};
 use super::json::KEY_FIELD;
 use crate::diagnostic::{Diagnostic, Site, suggest};
@@ -15,7 +15,7 @@ pub struct Column {
     pub name: String,
     /// Where the mapping first names it.
     pub site: Site,
-    pub reading: Reading,
+    pub reading: CellFormat,
     /// Whether some formula has it, so that its cells show which decimal mark the table uses.
     pub is_numeric: bool,
 }
@@ -23,13 +23,13 @@ pub struct Column {
 #[derive(Default)]
 pub struct Columns(pub Vec<Column>);
 
-/// Headers are alike whatever their case and their spaces.
+/// Returns the form in which headers are compared, which ignores case and extra spaces.
 pub fn folded(header: &str) -> String {
     header.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase()
 }
 
 impl Column {
-    /// For a name such as `@C`.
+    /// Returns the column's index if it is named by its letter, as in `@C`.
     fn lettered(&self) -> Option<usize> {
         let letters = self.name.strip_prefix('@')?.to_uppercase();
         (0..limits::SHEET_COLUMNS).find(|column| column_letters(*column) == letters)
@@ -39,7 +39,7 @@ impl Column {
         self.name != ROW_NUMBER && self.lettered().is_none()
     }
 
-    /// Nothing for the row's number.
+    /// Finds the column in the table. Returns `None` for `_row`, the row's number.
     pub fn find(&self, grid: &Grid, has_header: bool, file: &str) -> Result<Option<usize>, Diagnostic> {
         let refusal = |message: String, remedy: String| Err(Diagnostic::error(&self.site, message, remedy));
         let name = &self.name;
@@ -93,11 +93,12 @@ impl Column {
 }
 
 impl Columns {
-    /// Gives its place among those that are named.
+    /// Adds a column unless it is already named, and returns its index.
     pub fn name(&mut self, name: &str, site: &Site) -> usize {
         self.0.iter().position(|column| column.name == name).unwrap_or_else(|| {
-            let (name, site) = (name.to_owned(), site.clone());
-            self.0.push(Column { name, site, reading: Reading::default(), is_numeric: false });
+            let name = name.to_owned();
+            let site = site.clone();
+            self.0.push(Column { name, site, reading: CellFormat::default(), is_numeric: false });
             self.0.len() - 1
         })
     }
@@ -106,7 +107,7 @@ impl Columns {
     /// `row` is the one that the mapping gives, counted from 1, with 0 for none.
     pub fn header(&self, row: Option<usize>) -> Header<'static> {
         let names: Vec<_> =
-            self.0.iter().filter(|own| own.needs_header()).map(|own| folded(&own.name)).collect();
+            self.0.iter().filter(|column| column.needs_header()).map(|column| folded(&column.name)).collect();
         let best = 2 * names.len() + 2;
         let score = move |at: usize, cells: &[Cell]| {
             if width(cells) == 0 || row.is_some_and(|row| row > 0 && row != at + 1) {

@@ -22,11 +22,11 @@ pub struct Filter {
     test: Expr,
 }
 
-/// What a part of the test comes to.
+/// The value of a part of the test.
 pub enum Term {
     Empty,
     Number(f64),
-    /// With the error for using it as a number, if it is a cell.
+    /// A text. If it came from a cell, it carries the error to report when it is used as a number.
     Text(String, Option<Box<Diagnostic>>),
 }
 
@@ -39,7 +39,8 @@ impl Term {
         !matches!(self, Term::Empty | Term::Number(0.0))
     }
 
-    /// Texts are alike if they make the same name, so `Fire` is `fire`.
+    /// Returns the form in which terms are compared. Texts are equal if they make the same name, so `Fire`
+    /// equals `fire`.
     fn folded(&self) -> String {
         match self {
             Term::Empty => String::new(),
@@ -54,7 +55,7 @@ type Cells<'a> = &'a dyn Fn(usize) -> Result<Term, Diagnostic>;
 impl Filter {
     pub fn new(template: Template) -> Result<Filter, Diagnostic> {
         let filter = Filter { test: template.syntax(script::formula)?, template };
-        // Each slip of the test itself shows on a row of empty cells.
+        // Evaluating every branch on a row of empty cells reveals any error in the test itself.
         filter.value(&filter.test, &|_| Ok(Term::Empty), false)?;
         Ok(filter)
     }
@@ -68,13 +69,13 @@ impl Filter {
         Diagnostic::error(&self.template.site.within(expr.at.clone()), message, remedy)
     }
 
-    /// Nothing for an empty cell.
+    /// Returns `None` for an empty cell.
     fn number(&self, term: Term, expr: &Expr) -> Result<Option<f64>, Diagnostic> {
         match term {
             Term::Empty => Ok(None),
             Term::Number(value) => Ok(Some(value)),
             Term::Text(_, problem) => {
-                Err(problem.map_or_else(|| self.refusal(expr, "this is not a number"), |own| *own))
+                Err(problem.map_or_else(|| self.refusal(expr, "this is not a number"), |problem| *problem))
             }
         }
     }

@@ -14,11 +14,11 @@ use crate::scenario::sources::{Cells, decoded_from};
 
 #[derive(Clone, Default)]
 pub struct Cell {
-    /// Trimmed.
+    /// The text, with the white space around it removed.
     pub text: String,
-    /// Where the file itself says that it is a number.
+    /// This is set if the file itself marks the cell as a number.
     pub number: Option<f64>,
-    /// Where the file itself says that it is a list.
+    /// This is set if the file itself marks the cell as a list.
     pub items: Option<Box<[String]>>,
     /// Why it cannot be used, with the remedy.
     pub fault: Option<(&'static str, &'static str)>,
@@ -35,7 +35,7 @@ impl Cell {
         }
     }
 
-    /// To the digits that a spreadsheet shows.
+    /// Rounds the number to the 15 digits that a spreadsheet shows.
     pub fn of_number(value: f64) -> Cell {
         Cell { number: Some(round_to_15_digits(value)), ..Cell::new(&exact_text(round_to_15_digits(value))) }
     }
@@ -45,13 +45,13 @@ impl Cell {
     }
 }
 
-/// From the first row of the sheet, empty ones too.
+/// All rows from the top of the sheet, including empty ones.
 pub type Rows = Vec<Vec<Cell>>;
 
 #[derive(Default)]
 pub struct Grid {
     pub rows: Rows,
-    /// The header's place among them.
+    /// The index of the header in `rows`.
     pub header: usize,
     /// The rows in which a stray comma seems to have moved cells to the right.
     pub shifted: Vec<usize>,
@@ -66,16 +66,18 @@ impl Grid {
         &self.rows[self.header]
     }
 
-    /// As is usual with semicolons.
+    /// Files with semicolons between their cells usually have decimal commas.
     pub fn expects_decimal_commas(&self) -> bool {
         self.delimiter == Some(';')
     }
 
     /// Warnings for cells whose later lines each have as many cells as the header, as between two stray quotes.
     pub fn swallowed_rows(&self) -> impl Iterator<Item = Diagnostic> {
-        let (delimiter, columns) = (self.delimiter.filter(|_| self.header().len() > 2), self.header().len());
+        let delimiter = self.delimiter.filter(|_| self.header().len() > 2);
+        let columns = self.header().len();
         let holds_rows = move |cell: &&Cell| {
-            let is_row = |line: &str| delimiter.is_some_and(|own| line.split(own).count() == columns);
+            let is_row =
+                |line: &str| delimiter.is_some_and(|delimiter| line.split(delimiter).count() == columns);
             cell.text.contains('\n') && cell.text.lines().skip(1).all(is_row)
         };
         self.body().flatten().filter(holds_rows).map(|cell| {
@@ -93,14 +95,14 @@ impl Grid {
     }
 }
 
-/// Of a row's place and its cells.
+/// Scores a row as a header, given its index and its cells.
 type Score<'a> = dyn Fn(usize, &[Cell]) -> usize + 'a;
 
 /// How a sheet's header row is told from the titles above it.
 pub struct Header<'a> {
-    /// Of a row and its place. The first with the highest score is the header, and one with 0 is none.
+    /// The first row with the highest score is the header. A row that scores 0 is never the header.
     pub score: Box<Score<'a>>,
-    /// The highest that there can be, at which the search ends.
+    /// The highest possible score, at which the search stops.
     pub best: usize,
     pub wanted: String,
 }
@@ -110,8 +112,8 @@ pub fn width(row: &[Cell]) -> usize {
 }
 
 impl<'a> Header<'a> {
-    /// One with a cell that, in small letters, passes a test. A title may be the very word, so a row of
-    /// several cells comes first.
+    /// Finds a row with a cell that passes `test` in lower case. A row of several cells is preferred, because
+    /// a title above the table may be the same word.
     pub fn having(test: impl Fn(&str) -> bool + 'a, wanted: &str) -> Header<'a> {
         let score = move |_, row: &[Cell]| match row.iter().any(|cell| test(&cell.text.to_lowercase())) {
             true => width(row).min(2),
@@ -120,7 +122,7 @@ impl<'a> Header<'a> {
         Header { score: Box::new(score), best: 2, wanted: wanted.into() }
     }
 
-    /// Its row and its score.
+    /// Returns the index and the score of the header.
     pub fn find(&self, rows: &Rows) -> Option<(usize, usize)> {
         let mut found = (0, 0);
         for (at, row) in rows.iter().enumerate() {
@@ -189,7 +191,7 @@ impl<'a> Request<'a> {
         decoded_from(self.encoding, bytes).map_err(|cause| (cause, remedy.into()))
     }
 
-    /// What `tab` can be: nothing for a file that has one table.
+    /// Lists the possible values of `tab`. The list is empty for a file that has one table.
     pub fn tabs(&self) -> Result<Vec<String>, Diagnostic> {
         let bytes = self.bytes(&mut Sources::default())?;
         match self.ending().as_str() {
@@ -204,7 +206,7 @@ impl<'a> Request<'a> {
 /// Why a file cannot be read at all, with the remedy.
 pub type Unreadable = (String, String);
 
-/// Puts a cell that is not empty in its place. `count` is of the cells in `rows`.
+/// Stores a cell unless it is empty. `count` is the running number of cells in `rows`.
 pub fn place(
     rows: &mut Rows,
     count: &mut usize,
@@ -267,8 +269,11 @@ fn delimited(text: &str, delimiter: u8, header: &Header) -> Result<Grid, Unreada
         .has_headers(false)
         .flexible(true)
         .from_reader(text.as_bytes());
-    let (mut rows, mut row, mut record, mut start) = (Rows::new(), 0, csv::StringRecord::new(), 0);
-    // How many each row has, empty ones too.
+    let mut rows = Rows::new();
+    let mut row = 0;
+    let mut record = csv::StringRecord::new();
+    let mut start = 0;
+    // This holds the number of fields in each row, including empty fields.
     let mut fields = Vec::new();
     let mut count = 0;
     while reader
@@ -291,7 +296,8 @@ fn delimited(text: &str, delimiter: u8, header: &Header) -> Result<Grid, Unreada
             place(&mut rows, &mut count, row, column, Cell::new(field))?;
         }
         fields.push((row, record.len()));
-        (row, start) = (row + 1, start + written.len());
+        row += 1;
+        start += written.len();
     }
     let found = header.find(&rows).filter(|_| delimiter == b',');
     let shifted = found.map_or(Vec::new(), |(at, _)| mark_cut_numbers(&mut rows, &fields, at));
@@ -313,7 +319,8 @@ fn read_text(text: &str, header: &Header) -> Result<Grid, Unreadable> {
 
 /// Shows the rows as a source with a line for each, so that a message can mark a cell.
 fn locate(grid: &mut Grid, name: String, sources: &mut Sources) {
-    let (mut text, mut starts) = (String::new(), Vec::new());
+    let mut text = String::new();
+    let mut starts = Vec::new();
     let source = sources.next_index();
     let gap = if grid.expects_decimal_commas() { "; " } else { ", " };
     for cells in &mut grid.rows {

@@ -57,7 +57,8 @@ impl<'de> Visitor<'de> for JsonVisitor {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut from: A) -> Result<Json, A::Error> {
-        let (mut entries, mut seen) = (Vec::new(), HashSet::new());
+        let mut entries = Vec::new();
+        let mut seen = HashSet::new();
         while let Some(key) = from.next_key::<String>()? {
             if !seen.insert(key.clone()) {
                 return Err(Error::custom(format!("`{key}` is given twice")));
@@ -85,20 +86,22 @@ impl Json {
         if let Json::Object(entries) = self { entries } else { &[] }
     }
 
-    /// Each with its key, if it has one. Nothing unless all but the nulls are records, and there is one.
+    /// Returns the records, each with its key if it has one. Returns `None` unless there is a record and
+    /// every value is a record or null.
     fn records(&self) -> Option<Vec<(Option<&str>, &Json)>> {
         let mut all: Vec<_> = match self {
             Json::Array(items) => items.iter().map(|item| (None, item)).collect(),
             _ => self.entries().iter().map(|(key, value)| (Some(key.as_str()), value)).collect(),
         };
         all.retain(|(_, value)| !matches!(value, Json::Null));
-        Some(all).filter(|all| !all.is_empty() && all.iter().all(|(_, own)| matches!(own, Json::Object(_))))
+        Some(all)
+            .filter(|all| !all.is_empty() && all.iter().all(|(_, value)| matches!(value, Json::Object(_))))
     }
 
     /// The keys under which there are records, the one with the most first.
     fn tabs(&self) -> Vec<&str> {
         let counted =
-            self.entries().iter().filter_map(|(key, own)| Some((own.records()?.len(), key.as_str())));
+            self.entries().iter().filter_map(|(key, value)| Some((value.records()?.len(), key.as_str())));
         let mut counted: Vec<_> = counted.collect();
         counted.sort_by_key(|(count, _)| std::cmp::Reverse(*count));
         counted.into_iter().map(|(_, key)| key).collect()
@@ -111,7 +114,9 @@ impl Json {
             _ if path.len() > limits::PATH_BYTES => {}
             Json::Null => take(path, Cell::default()),
             Json::Scalar(cell) => take(path, cell.clone()),
-            Json::Object(entries) => entries.iter().for_each(|(key, own)| own.flatten(&within(key), take)),
+            Json::Object(entries) => {
+                entries.iter().for_each(|(key, value)| value.flatten(&within(key), take))
+            }
             Json::Array(items) => {
                 take(path, list_of(items.iter()));
                 items.iter().enumerate().for_each(|(at, item)| item.flatten(&within(&at.to_string()), take));
@@ -149,7 +154,7 @@ pub fn is_outside_lists(path: &str) -> bool {
     !path.split('.').any(|key| key == "*" || key.parse::<usize>().is_ok())
 }
 
-/// None if the file itself is the records.
+/// Returns the keys under which the file has records. The list is empty if the records are at the top level.
 pub fn tabs(text: &str) -> Result<Vec<String>, Unreadable> {
     let json = Json::parse(text)?;
     let is_wrapper = json.records().is_none() || json.entries().len() == 1;
@@ -164,7 +169,12 @@ pub fn read(text: &str, request: &Request) -> Result<Grid, Unreadable> {
         let known = json.entries().iter().map(|(key, _)| key.as_str());
         let missing =
             || (format!("it has no key `{key}`"), suggest(key, known, "name one that holds records"));
-        json = json.entries().iter().find(|(own, _)| own == key).map(|(_, own)| own).ok_or_else(missing)?;
+        json = json
+            .entries()
+            .iter()
+            .find(|(name, _)| name == key)
+            .map(|(_, value)| value)
+            .ok_or_else(missing)?;
     }
     let records = json.records().ok_or_else(|| {
         let remedy = match json.tabs().first() {
@@ -177,8 +187,11 @@ pub fn read(text: &str, request: &Request) -> Result<Grid, Unreadable> {
         ("it is neither a list of records nor an object of them".to_owned(), remedy)
     })?;
 
-    let (mut rows, mut count) = (Rows::new(), 0);
-    let (mut columns, mut fields, mut others) = (HashMap::new(), Vec::new(), Vec::new());
+    let mut rows = Rows::new();
+    let mut count = 0;
+    let mut columns = HashMap::new();
+    let mut fields = Vec::new();
+    let mut others = Vec::new();
     for (row, (key, record)) in (1..).zip(records) {
         let mut placed = Ok(());
         let mut take = |path: &str, cell: Cell| {

@@ -10,10 +10,10 @@ use super::columns::folded;
 use super::filter::Term;
 use super::grid::{self, Cell, Grid, Request};
 use super::json::{self, KEY_FIELD};
-use super::mapping::{Mapping, Recipe};
+use super::mapping::{Mapping, ValueRule};
 use super::plain::Spellings;
 use super::template::Template;
-use super::values::{self, Marks};
+use super::values::{self, DecimalMarks};
 use crate::diagnostic::{Diagnostic, Site, Span};
 use crate::scenario::sources::{Cells, TableHeaders, TableRow};
 use crate::scenario::tree::{check_path, check_size};
@@ -42,15 +42,15 @@ impl Formulas {
 struct Mapper<'a> {
     mapping: &'a Mapping,
     grid: &'a Grid,
-    /// Where the table has each of the mapping's columns. Nothing for the row's number.
+    /// The table's column for each column of the mapping. It is `None` for `_row`, the row's number.
     places: Vec<Option<usize>>,
-    marks: Marks,
+    marks: DecimalMarks,
     trees: &'a [&'a Node],
     formulas: Formulas,
     problems: &'a mut Vec<Diagnostic>,
 }
 
-/// One row, with a cell for each of the mapping's columns. Nothing for an empty one.
+/// One row, with a cell for each column of the mapping. An empty cell is `None`.
 struct Row {
     at: usize,
     cells: Vec<Option<Cell>>,
@@ -76,7 +76,7 @@ impl Row {
         template.columns().find_map(|column| self.cells[column].as_ref())
     }
 
-    /// With each cell as it is written, and nothing for an empty one.
+    /// Fills a template with the text of each cell. An empty cell adds nothing.
     fn text(&self, template: &Template) -> Result<String, Diagnostic> {
         let written = |column: usize| self.cells[column].as_ref().map_or(Ok(""), values::text);
         Ok(template.filled(|column, _| written(column).map(|text| (text.to_owned(), 0)))?.trim().to_owned())
@@ -135,7 +135,7 @@ impl Mapper<'_> {
                     Some(Operand::Number(value @ 0.0..)) => exact_text(value),
                     Some(Operand::Number(value)) => format!("({})", exact_text(value)),
                     Some(Operand::Name(name)) => name,
-                    // A comment must not swallow what follows.
+                    // The line break keeps a trailing comment from hiding the closing bracket.
                     Some(Operand::Formula(text)) => {
                         format!("({text}{})", if text.contains('#') { "\n" } else { "" })
                     }
@@ -149,8 +149,8 @@ impl Mapper<'_> {
             })?,
         };
         if let Some(empty) = template.columns().find(|column| row.cells[*column].is_none()) {
-            let (column, key) =
-                (&self.mapping.columns.0[empty].name, path.splitn(3, '.').last().unwrap_or(path));
+            let column = &self.mapping.columns.0[empty].name;
+            let key = path.splitn(3, '.').last().unwrap_or(path);
             self.problems.push(Diagnostic::warning(
                 &first.site,
                 format!("this row has no `{key}`, since its `{column}` is empty"),
@@ -182,10 +182,10 @@ impl Mapper<'_> {
         Ok(names.map(|name| node(Value::Text(name), cell.site.span, path)).collect())
     }
 
-    /// Nothing if the key is absent.
+    /// Returns `None` if the row does not give this key a value.
     fn value(
         &mut self,
-        recipe: &Recipe,
+        rule: &ValueRule,
         row: &Row,
         path: &str,
         site: &Site,
@@ -194,36 +194,37 @@ impl Mapper<'_> {
             text.zip(cell).map(|(text, cell)| node(Value::Text(text), cell.site.span, path))
         };
         let list = |items: Vec<Node>| Some(node(Value::List(items), site.span, path));
-        Ok(match recipe {
-            Recipe::Constant(constant) => Some(constant.clone()),
-            Recipe::Text(template) => text_at(Some(row.text(template)?), row.first_cell(template)),
-            Recipe::Name(template) => text_at(name_from(&row.text(template)?), row.first_cell(template)),
-            Recipe::Formula(template) => self.formula(template, row, path)?,
-            Recipe::Script(column) => {
+        Ok(match rule {
+            ValueRule::Constant(constant) => Some(constant.clone()),
+            ValueRule::Text(template) => text_at(Some(row.text(template)?), row.first_cell(template)),
+            ValueRule::Name(template) => text_at(name_from(&row.text(template)?), row.first_cell(template)),
+            ValueRule::Formula(template) => self.formula(template, row, path)?,
+            ValueRule::Script(column) => {
                 let cell = row.cells[*column].as_ref();
                 text_at(cell.map(values::text).transpose()?.map(str::to_owned), cell)
             }
-            Recipe::Names(template) if row.first_cell(template).is_none() => None,
-            Recipe::Names(template) => list(self.names(template, row, path)?),
-            Recipe::List(recipes) => {
+            ValueRule::Names(template) if row.first_cell(template).is_none() => None,
+            ValueRule::Names(template) => list(self.names(template, row, path)?),
+            ValueRule::List(rules) => {
                 let mut items = Vec::new();
-                for recipe in recipes {
-                    match recipe {
-                        Recipe::Names(template) => items.extend(self.names(template, row, path)?),
-                        Recipe::Table(entries) if entries.iter().any(|(.., own)| lacks_name(own, row)) => {}
-                        _ => items.extend(self.value(recipe, row, path, site)?),
+                for rule in rules {
+                    match rule {
+                        ValueRule::Names(template) => items.extend(self.names(template, row, path)?),
+                        ValueRule::Table(entries)
+                            if entries.iter().any(|(.., rule)| lacks_name(rule, row)) => {}
+                        _ => items.extend(self.value(rule, row, path, site)?),
                     }
                 }
-                if items.is_empty() && !recipes.is_empty() { None } else { list(items) }
+                if items.is_empty() && !rules.is_empty() { None } else { list(items) }
             }
-            Recipe::Table(entries) => Some(self.table(entries, row, path, site.span)),
+            ValueRule::Table(entries) => Some(self.table(entries, row, path, site.span)),
         })
     }
 
-    fn table(&mut self, entries: &[(String, Site, Recipe)], row: &Row, path: &str, span: Span) -> Node {
+    fn table(&mut self, entries: &[(String, Site, ValueRule)], row: &Row, path: &str, span: Span) -> Node {
         let mut table = node(Value::Table(Table::new()), span, path);
-        for (key, key_site, recipe) in entries {
-            match self.value(recipe, row, &format!("{path}.{key}"), key_site) {
+        for (key, key_site, rule) in entries {
+            match self.value(rule, row, &format!("{path}.{key}"), key_site) {
                 Ok(Some(value)) => table.merge(Node { key_site: key_site.clone(), ..value }.under(key)),
                 Ok(None) if path.starts_with("encounters.") && key.rsplit('.').next() == Some("units") => {
                     self.problems.push(Diagnostic::warning(
@@ -239,12 +240,13 @@ impl Mapper<'_> {
         node(table.value, span, path)
     }
 
-    /// The row's name and the cell that begins it. Nothing for a row that is only a heading.
+    /// Returns the row's name and the first cell of its key, or `None` for a row that is only a heading.
     fn name<'r>(&self, row: &'r Row) -> Result<Option<(String, &'r Cell)>, Diagnostic> {
         let Mapping { key, label, .. } = self.mapping;
-        let (written, text) = (&self.grid.rows[row.at], row.text(key)?);
+        let written = &self.grid.rows[row.at];
+        let text = row.text(key)?;
         let has_values = row.cells.iter().enumerate().any(|(column, cell)| {
-            cell.is_some() && label.iter().flat_map(Template::columns).all(|own| own != column)
+            cell.is_some() && label.iter().flat_map(Template::columns).all(|labelled| labelled != column)
         });
         let Some(cell) = row.first_cell(key) else {
             let site = &written.iter().find(|cell| !cell.is_empty()).unwrap_or(&written[0]).site;
@@ -293,7 +295,7 @@ impl Mapper<'_> {
         let other =
             self.grid.header().iter().enumerate().find(differs).filter(|_| self.mapping.header != Some(0));
         let key = Vec::from_iter(
-            self.mapping.key.columns().map(|own| format!("{{{}}}", self.mapping.columns.0[own].name)),
+            self.mapping.key.columns().map(|column| format!("{{{}}}", self.mapping.columns.0[column].name)),
         );
         let [first, second] = [a, b].map(|row| sources.row(row[0].site.span));
         Diagnostic::error(
@@ -314,7 +316,7 @@ impl Mapper<'_> {
             written.map_or(&self.mapping.columns.0[column].name, |cell| &cell.text).clone()
         };
         let mut plain = Vec::new();
-        self.mapping.keys.iter().for_each(|(key, _, recipe)| recipe.plain_columns(key, &mut plain));
+        self.mapping.keys.iter().for_each(|(key, _, rule)| rule.plain_columns(key, &mut plain));
         TableHeaders {
             of_key: self.mapping.key.columns().map(header).collect(),
             of_values: plain.into_iter().map(|(path, column)| (path, header(column))).collect(),
@@ -327,7 +329,7 @@ impl Mapper<'_> {
         let earlier = self.trees.iter().filter_map(|tree| tree.at(&[section, name]));
         let mut values = earlier
             .flat_map(Node::children)
-            .filter(|(_, own)| own.site.span.is_cell && own.table().is_none());
+            .filter(|(_, value)| value.site.span.is_cell && value.table().is_none());
         if let Some((key, _)) = values.find(|(key, _)| *key != "label" && definition.get(key).is_some()) {
             self.problems.push(Diagnostic::warning(
                 &definition.site,
@@ -343,8 +345,11 @@ impl Mapper<'_> {
         rows: &[Row],
         sources: &mut Sources,
     ) -> Result<Table, Diagnostic> {
-        let (mapping, headers) = (self.mapping, Arc::new(self.headers()));
-        let (mut table, mut places, mut size) = (Table::new(), HashMap::new(), 0);
+        let mapping = self.mapping;
+        let headers = Arc::new(self.headers());
+        let mut table = Table::new();
+        let mut places = HashMap::new();
+        let mut size = 0;
         for row in rows {
             let named = self.is_kept(row).and_then(|is_kept| if is_kept { self.name(row) } else { Ok(None) });
             let Some((name, cell)) = named.map_err(|problem| self.problems.push(problem)).ok().flatten()
@@ -371,7 +376,7 @@ impl Mapper<'_> {
             let key_cells = mapping
                 .key
                 .columns()
-                .map(|own| row.cells[own].as_ref().map_or(String::new(), |cell| cell.text.clone()));
+                .map(|column| row.cells[column].as_ref().map_or(String::new(), |cell| cell.text.clone()));
             sources.note_table_row(
                 path.into(),
                 TableRow { key_cells: key_cells.collect(), headers: headers.clone() },
@@ -383,9 +388,9 @@ impl Mapper<'_> {
 }
 
 /// An entry such as `{ unit = "{Enemy 2}", count = 2 }` is absent if that cell is empty.
-fn lacks_name(recipe: &Recipe, row: &Row) -> bool {
-    match recipe {
-        Recipe::Name(template) | Recipe::Names(template) => row.first_cell(template).is_none(),
+fn lacks_name(rule: &ValueRule, row: &Row) -> bool {
+    match rule {
+        ValueRule::Name(template) | ValueRule::Names(template) => row.first_cell(template).is_none(),
         _ => false,
     }
 }
@@ -447,7 +452,7 @@ pub fn definitions(
 
     let formulas =
         Formulas { source: sources.next_index(), text: String::new(), starts: Vec::new(), rows: 0 };
-    let marks = Marks::of(&grid, numbers.iter());
+    let marks = DecimalMarks::of(&grid, numbers.iter());
     let earlier_problems = problems.len();
     let mut mapper = Mapper { mapping: &mapping, grid: &grid, places, marks, trees, formulas, problems };
     let table = mapper.definitions(section, &rows, sources);

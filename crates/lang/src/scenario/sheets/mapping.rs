@@ -1,6 +1,6 @@
 //! The keys of a mapped sheet: how a row of a game's own table becomes a definition.
 
-use super::cells::Reading;
+use super::cells::CellFormat;
 use super::columns::{Columns, folded};
 use super::filter::Filter;
 use super::grid::Grid;
@@ -8,24 +8,24 @@ use super::plain::Spellings;
 use super::template::Template;
 use super::{check_keys, json};
 use crate::diagnostic::{Diagnostic, Site, suggest};
-use crate::scenario::keys::CELLS;
+use crate::scenario::keys::{CELLS, is_prose};
 use crate::scenario::sources::column_letters;
-use crate::scenario::{Kind, Node, Value, without_operator};
+use crate::scenario::{Node, Value, ValueKind, without_operator};
 use crate::script;
 
 /// How one value is made from a row.
-pub enum Recipe {
+pub enum ValueRule {
     Constant(Node),
     Text(Template),
     Name(Template),
     Formula(Template),
     /// A cell that is a whole script.
     Script(usize),
-    /// With one column, each of whose items gives a name.
+    /// A template with one column. Each item of the cell gives a name.
     Names(Template),
-    List(Vec<Recipe>),
-    /// Each with its key, and where that is written.
-    Table(Vec<(String, Site, Recipe)>),
+    List(Vec<ValueRule>),
+    /// Each entry has its key, and where the key is written.
+    Table(Vec<(String, Site, ValueRule)>),
 }
 
 pub struct Mapping {
@@ -33,112 +33,117 @@ pub struct Mapping {
     pub key: Template,
     pub label: Option<Template>,
     pub only: Option<Filter>,
-    /// Counted from 1, with 0 for none.
+    /// The header's row, counted from 1, or 0 if there is no header.
     pub header: Option<usize>,
     pub first_row: Option<usize>,
     /// Empty until the header is known, if the sheet has no `columns`.
-    pub keys: Vec<(String, Site, Recipe)>,
-    row_kind: Option<Kind>,
+    pub keys: Vec<(String, Site, ValueRule)>,
+    row_kind: Option<ValueKind>,
 }
 
-/// A key may be a whole path, as in an encounter. One that the format does not know is a param's.
-fn kind_under(kind: Option<Kind>, key: &str) -> Option<Kind> {
-    let under =
-        |kind: Kind, key| if let Kind::Either(_, table) = kind { table.under(key) } else { kind.under(key) };
+/// A key may be a whole path, as in an encounter. A key that the format does not know is a param, and gives
+/// `None`.
+fn kind_under(kind: Option<ValueKind>, key: &str) -> Option<ValueKind> {
+    let under = |kind: ValueKind, key| {
+        if let ValueKind::Either(_, table) = kind { table.under(key) } else { kind.under(key) }
+    };
     without_operator(key).0.split('.').try_fold(kind?, under)
 }
 
-fn holds_names(kind: Kind) -> bool {
+fn holds_names(kind: ValueKind) -> bool {
     match kind {
-        Kind::Text | Kind::Word(_) | Kind::Event => true,
-        Kind::Either(first, _) => holds_names(*first),
+        ValueKind::Text | ValueKind::Word(_) | ValueKind::Event => true,
+        ValueKind::Either(first, _) => holds_names(*first),
         _ => false,
     }
 }
 
-impl Recipe {
+impl ValueRule {
     fn of_template(
         template: Template,
         key: &str,
-        kind: Option<Kind>,
+        kind: Option<ValueKind>,
         columns: &mut Columns,
-    ) -> Result<Recipe, Diagnostic> {
+    ) -> Result<ValueRule, Diagnostic> {
         Ok(match (kind, template.lone_column()) {
-            (Some(Kind::Text), _)
-                if ["label", "description"].contains(&key.rsplit('.').next().unwrap_or(key)) =>
-            {
-                Recipe::Text(template)
+            (Some(ValueKind::Text), _) if is_prose(key.rsplit('.').next().unwrap_or(key)) => {
+                ValueRule::Text(template)
             }
-            (Some(Kind::List(item) | Kind::OneOrMore(item)), _) if holds_names(*item) => {
+            (Some(ValueKind::List(item) | ValueKind::OneOrMore(item)), _) if holds_names(*item) => {
                 match template.cells.len() {
-                    1 => Recipe::Names(template),
-                    _ => Recipe::List(vec![Recipe::Name(template)]),
+                    1 => ValueRule::Names(template),
+                    _ => ValueRule::List(vec![ValueRule::Name(template)]),
                 }
             }
-            (Some(kind), _) if holds_names(kind) => Recipe::Name(template),
-            (Some(Kind::Script), Some(column)) => Recipe::Script(column),
+            (Some(kind), _) if holds_names(kind) => ValueRule::Name(template),
+            (Some(ValueKind::Script), Some(column)) => ValueRule::Script(column),
             _ => {
                 match kind {
-                    Some(Kind::Script) => drop(template.syntax(script::script)?),
+                    Some(ValueKind::Script) => drop(template.syntax(script::script)?),
                     _ => drop(template.syntax(script::formula)?),
                 }
                 template.columns().for_each(|column| columns.0[column].is_numeric = true);
-                Recipe::Formula(template)
+                ValueRule::Formula(template)
             }
         })
     }
 
     fn of_table(
         table: &Node,
-        kind: Option<Kind>,
+        kind: Option<ValueKind>,
         columns: &mut Columns,
-    ) -> Result<Vec<(String, Site, Recipe)>, Diagnostic> {
+    ) -> Result<Vec<(String, Site, ValueRule)>, Diagnostic> {
         let mut entries: Vec<_> = table.children().collect();
         entries.sort_by_key(|(_, node)| node.key_site.span);
         let entry = |(key, node): (&str, &Node)| {
             Ok((
                 key.to_owned(),
                 node.key_site.clone(),
-                Recipe::of(node, key, kind_under(kind, key), columns)?,
+                ValueRule::of(node, key, kind_under(kind, key), columns)?,
             ))
         };
         entries.into_iter().map(entry).collect()
     }
 
     /// `kind` is what the format has under the key.
-    fn of(node: &Node, key: &str, kind: Option<Kind>, columns: &mut Columns) -> Result<Recipe, Diagnostic> {
+    fn of(
+        node: &Node,
+        key: &str,
+        kind: Option<ValueKind>,
+        columns: &mut Columns,
+    ) -> Result<ValueRule, Diagnostic> {
         match &node.value {
             Value::Text(text) => match Template::parse(text, &node.site, columns) {
-                template if template.cells.is_empty() => Ok(Recipe::Constant(node.clone())),
-                template => Recipe::of_template(template, key, kind, columns),
+                template if template.cells.is_empty() => Ok(ValueRule::Constant(node.clone())),
+                template => ValueRule::of_template(template, key, kind, columns),
             },
-            Value::Table(_) => Recipe::of_table(node, kind, columns).map(Recipe::Table),
+            Value::Table(_) => ValueRule::of_table(node, kind, columns).map(ValueRule::Table),
             Value::List(items) => {
-                let item_kind = if let Some(Kind::List(item) | Kind::OneOrMore(item)) = kind {
+                let item_kind = if let Some(ValueKind::List(item) | ValueKind::OneOrMore(item)) = kind {
                     Some(*item)
                 } else {
                     None
                 };
                 let item = |item: &Node| {
-                    Ok(match Recipe::of(item, "", item_kind, columns)? {
-                        Recipe::Name(template) if template.cells.len() == 1 => Recipe::Names(template),
+                    Ok(match ValueRule::of(item, "", item_kind, columns)? {
+                        ValueRule::Name(template) if template.cells.len() == 1 => ValueRule::Names(template),
                         other => other,
                     })
                 };
-                items.iter().map(item).collect::<Result<_, _>>().map(Recipe::List)
+                items.iter().map(item).collect::<Result<_, _>>().map(ValueRule::List)
             }
-            Value::Number(_) | Value::Bool(_) => Ok(Recipe::Constant(node.clone())),
+            Value::Number(_) | Value::Bool(_) => Ok(ValueRule::Constant(node.clone())),
         }
     }
 
     /// Adds the path and the column of each value that is one cell as it stands.
     pub fn plain_columns(&self, path: &str, found: &mut Vec<(String, usize)>) {
         match self {
-            Recipe::Formula(template) => {
+            ValueRule::Formula(template) => {
                 found.extend(template.lone_column().map(|column| (path.to_owned(), column)))
             }
-            Recipe::Table(entries) => {
-                entries.iter().for_each(|(key, _, own)| own.plain_columns(&format!("{path}.{key}"), found));
+            ValueRule::Table(entries) => {
+                entries.iter().for_each(|(key, _, rule)| rule.plain_columns(&format!("{path}.{key}"), found));
             }
             _ => {}
         }
@@ -154,7 +159,9 @@ impl Mapping {
             Some(Template::parse(node.text()?, &node.site, &mut columns))
         };
         let [key, label, only] = ["key", "label", "only"].map(&mut template);
-        if let Some(fixed) = [&key, &label, &only].into_iter().flatten().find(|own| own.cells.is_empty()) {
+        if let Some(fixed) =
+            [&key, &label, &only].into_iter().flatten().find(|template| template.cells.is_empty())
+        {
             let remedy = format!("put a column's header in braces, as in \"{{{}}}\"", fixed.text.trim());
             return Err(Diagnostic::error(
                 &fixed.site,
@@ -165,9 +172,11 @@ impl Mapping {
         let key_site = &sheet.get("file").unwrap_or(sheet).site;
         let key = key.unwrap_or_else(|| Template::of_column(columns.name("name", key_site), key_site));
         only.iter().flat_map(Template::columns).for_each(|column| columns.0[column].is_numeric = true);
-        let row_kind = Kind::at([section, "*"]);
-        let keys =
-            sheet.get("columns").map(|table| Recipe::of_table(table, row_kind, &mut columns)).transpose()?;
+        let row_kind = ValueKind::at([section, "*"]);
+        let keys = sheet
+            .get("columns")
+            .map(|table| ValueRule::of_table(table, row_kind, &mut columns))
+            .transpose()?;
         if let Some((_, site, _)) = keys.iter().flatten().find(|(key, ..)| key == "name") {
             return Err(Diagnostic::error(
                 site,
@@ -176,7 +185,8 @@ impl Mapping {
             ));
         }
         let row = |key| sheet.get(key).and_then(Node::number).map(|row| row as usize);
-        let (header, first_row) = (row("header"), row("first_row"));
+        let header = row("header");
+        let first_row = row("first_row");
         let only = only.map(Filter::new).transpose()?;
         Ok(Mapping { columns, key, label, only, header, first_row, keys: keys.unwrap_or_default(), row_kind })
     }
@@ -191,7 +201,8 @@ impl Mapping {
         let naming = named(self.label.iter().chain([&self.key]).collect());
         let filtering = named(self.only.iter().map(|only| &only.template).collect());
         for (at, cell) in grid.header().iter().enumerate().filter(|(_, cell)| !cell.is_empty()) {
-            let (path, header) = (spellings.path(&cell.text), folded(&cell.text));
+            let path = spellings.path(&cell.text);
+            let header = folded(&cell.text);
             let kind = kind_under(self.row_kind, &path);
             let is_letter_named = naming.contains(&folded(&format!("@{}", column_letters(at))));
             let is_json_extra =
@@ -202,11 +213,11 @@ impl Mapping {
                 continue;
             }
             let template = Template::of_column(self.columns.name(&cell.text, &cell.site), &cell.site);
-            let recipe = Recipe::of_template(template, &path, kind, &mut self.columns)?;
+            let rule = ValueRule::of_template(template, &path, kind, &mut self.columns)?;
             let mut keys = path.rsplit('.').map(str::to_owned);
-            let innermost = (keys.next().unwrap_or_default(), cell.site.clone(), recipe);
+            let innermost = (keys.next().unwrap_or_default(), cell.site.clone(), rule);
             self.keys.push(
-                keys.fold(innermost, |inner, key| (key, cell.site.clone(), Recipe::Table(vec![inner]))),
+                keys.fold(innermost, |inner, key| (key, cell.site.clone(), ValueRule::Table(vec![inner]))),
             );
         }
         Ok(())
@@ -214,7 +225,7 @@ impl Mapping {
 
     /// Gives each column the sheet's way of reading cells, and then its own.
     pub fn set_readings(&mut self, sheet: &Node) -> Result<(), Diagnostic> {
-        let common = Reading::default().with(sheet);
+        let common = CellFormat::default().with(sheet);
         self.columns.0.iter_mut().for_each(|column| column.reading = common.clone());
         for (name, keys) in sheet.entries("cells") {
             check_keys(keys, &CELLS, "cells.HP = { brackets = \"inside\" }")?;

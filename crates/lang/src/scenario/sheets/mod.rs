@@ -22,7 +22,7 @@ use plain::Spellings;
 pub use points::{read_points, trace_to_points};
 
 use super::keys::{MAPPING, READING, SHEET};
-use super::{Key, Kind, Node, Shape, Sources, Table, Value};
+use super::{Node, Shape, Sources, Table, Value, ValueKind};
 use crate::Files;
 use crate::diagnostic::{Diagnostic, suggest};
 
@@ -31,7 +31,7 @@ const EXAMPLE: &str = "[[sheets]], and below it file = \"monsters.csv\" and into
 /// Refuses a key that the shape lacks, and a value of the wrong kind.
 fn check_keys(table: &Node, shape: &'static Shape, example: &str) -> Result<(), Diagnostic> {
     for (key, node) in table.table().ok_or_else(|| table.mismatch("a table", example))? {
-        let kind = Kind::Table(shape).under(key).ok_or_else(|| {
+        let kind = ValueKind::Table(shape).under(key).ok_or_else(|| {
             let remedy = suggest(
                 key,
                 shape.names(),
@@ -40,14 +40,15 @@ fn check_keys(table: &Node, shape: &'static Shape, example: &str) -> Result<(), 
             Diagnostic::error(&node.key_site, format!("`{key}` is not a key of {}", shape.noun), remedy)
         })?;
         match (kind, &node.value) {
-            (Kind::Count, Value::Number(count)) if *count >= 0.0 && count.fract() == 0.0 => {}
-            (Kind::Count, _) => return Err(node.mismatch("a whole number", &format!("{key} = 3"))),
-            (Kind::Anything | Kind::Named(_), Value::Table(_)) => {}
-            (Kind::Anything | Kind::Named(_), _) => {
+            (ValueKind::Count, Value::Number(count)) if *count >= 0.0 && count.fract() == 0.0 => {}
+            (ValueKind::Count, _) => return Err(node.mismatch("a whole number", &format!("{key} = 3"))),
+            (ValueKind::Anything | ValueKind::Named(_), Value::Table(_)) => {}
+            (ValueKind::Anything | ValueKind::Named(_), _) => {
                 return Err(node.mismatch("a table", &format!("[sheets.{key}], with its keys below")));
             }
-            (Kind::OneOrMore(_), Value::List(items)) if items.iter().all(|item| item.text().is_some()) => {}
-            (Kind::Word(words), Value::Text(word)) if !words.contains(&word.as_str()) => {
+            (ValueKind::OneOrMore(_), Value::List(items))
+                if items.iter().all(|item| item.text().is_some()) => {}
+            (ValueKind::Word(words), Value::Text(word)) if !words.contains(&word.as_str()) => {
                 let message = match key.as_str() {
                     "into" => format!("a sheet cannot go into `{word}`"),
                     _ => format!("`{key}` cannot be `{word}`"),
@@ -55,7 +56,7 @@ fn check_keys(table: &Node, shape: &'static Shape, example: &str) -> Result<(), 
                 let remedy = suggest(word, words.iter().copied(), "write another word");
                 return Err(Diagnostic::error(&node.site, message, remedy));
             }
-            (_, Value::Text(_)) | (Kind::Formula, Value::Number(_)) => {}
+            (_, Value::Text(_)) | (ValueKind::Formula, Value::Number(_)) => {}
             _ => return Err(node.mismatch("text", "it in quotes")),
         }
     }
@@ -85,7 +86,8 @@ pub fn load<'a>(
             Diagnostic::error(&sheet.site, format!("this sheet needs `{key}`"), format!("write {EXAMPLE}"))
         })
     };
-    let ((file, file_site), (section, section_site)) = (needed("file")?, needed("into")?);
+    let (file, file_site) = needed("file")?;
+    let (section, section_site) = needed("into")?;
     let encoding = sheet.get("encoding").map(|node| {
         let named = encoding_named(node.text().unwrap_or_default());
         named.map_err(|problem| Diagnostic { site: Some(node.site.clone()), ..problem })
@@ -98,7 +100,7 @@ pub fn load<'a>(
         asked_at: Some(file_site),
         ..Request::of(files, &path)
     };
-    let is_mapped = MAPPING.iter().chain(READING).any(|Key(key, ..)| sheet.get(key).is_some());
+    let is_mapped = MAPPING.iter().chain(READING).any(|key| sheet.get(key.name).is_some());
     let table: Table = if is_mapped || request.ending() == "json" {
         mapped::definitions(sheet, section, request, trees, sources, problems)?
     } else {

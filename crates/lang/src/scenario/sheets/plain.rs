@@ -5,17 +5,19 @@ use std::collections::{BTreeMap, BTreeSet};
 use skirmish_base::number::{exact_text, round_to_15_digits};
 
 use super::grid::{Cell, Grid};
-use super::values::{self, Marks};
+use super::values::{self, DecimalMarks};
 use crate::diagnostic::{Diagnostic, Site, Span};
+use crate::scenario::keys::is_hp_amount;
 use crate::scenario::tree::{check_path, check_size};
-use crate::scenario::{Kind, Node, Table, Value, without_operator};
+use crate::scenario::{Node, Table, Value, ValueKind, without_operator};
 
 /// Every key that these trees have, to tell how a header in capitals is spelt.
 pub struct Spellings<'a>(BTreeSet<&'a str>);
 
 impl<'a> Spellings<'a> {
     pub fn of(trees: &[&'a Node]) -> Self {
-        let (mut keys, mut open) = (BTreeSet::new(), trees.to_vec());
+        let mut keys = BTreeSet::new();
+        let mut open = trees.to_vec();
         while let Some(node) = open.pop() {
             for (key, inner) in node.children() {
                 keys.insert(key);
@@ -25,7 +27,8 @@ impl<'a> Spellings<'a> {
         Spellings(keys)
     }
 
-    /// The format's own keys are in small letters.
+    /// Converts a header to a path, spelling each key as the scenario does, or else in lower case like the
+    /// format's keys.
     pub fn path(&self, header: &str) -> String {
         let spelt = |key: &str| {
             let key = key.split_whitespace().collect::<Vec<_>>().join("_");
@@ -45,7 +48,7 @@ impl<'a> Spellings<'a> {
 /// A cell that is not empty, and the path and header of its column.
 pub type Filled<'a> = (&'a str, &'a Cell, &'a Cell);
 
-/// The path of each column. Nothing for a `#` column, or one with no header.
+/// Returns the path of each column. It is `None` if the header is empty or begins with `#`.
 pub fn column_paths(
     grid: &Grid,
     spellings: &Spellings,
@@ -60,8 +63,8 @@ pub fn column_paths(
         let holds = |outer: &str, inner: &str| {
             inner.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
         };
-        if let Some(own) = &path
-            && let Some(other) = paths.iter().flatten().find(|other| holds(own, other) || holds(other, own))
+        if let Some(path) = &path
+            && let Some(other) = paths.iter().flatten().find(|other| holds(path, other) || holds(other, path))
         {
             problems.push(Diagnostic::error(
                 &cell.site,
@@ -99,13 +102,17 @@ pub fn filled_rows<'a>(
 }
 
 /// What the format has under a column's path. `within` is the path of the row itself.
-pub fn kind_at(within: &[&str], path: &str) -> Option<Kind> {
-    if path == "name" { Some(Kind::Text) } else { Kind::at(within.iter().copied().chain(path.split('.'))) }
+pub fn kind_at(within: &[&str], path: &str) -> Option<ValueKind> {
+    if path == "name" {
+        Some(ValueKind::Text)
+    } else {
+        ValueKind::at(within.iter().copied().chain(path.split('.')))
+    }
 }
 
-pub fn marks(grid: &Grid, within: &[&str], rows: &[Vec<Filled>]) -> Marks {
-    let may_be_number = |(path, ..): &&Filled| !matches!(kind_at(within, path), Some(Kind::Text));
-    Marks::of(grid, rows.iter().flatten().filter(may_be_number).map(|(_, _, cell)| *cell))
+pub fn marks(grid: &Grid, within: &[&str], rows: &[Vec<Filled>]) -> DecimalMarks {
+    let may_be_number = |(path, ..): &&Filled| !matches!(kind_at(within, path), Some(ValueKind::Text));
+    DecimalMarks::of(grid, rows.iter().flatten().filter(may_be_number).map(|(_, _, cell)| *cell))
 }
 
 fn list(text: &str, site: &Site) -> Value {
@@ -119,21 +126,27 @@ fn list(text: &str, site: &Site) -> Value {
     Value::List(text.split('|').map(str::trim).filter(|item| !item.is_empty()).map(item).collect())
 }
 
-/// As a spreadsheet's user puts below a table: it has nothing but numbers.
-fn is_total(name: &Cell, row: &[Filled], marks: &Marks) -> bool {
+/// Returns whether a row looks like a total: it has a name such as `Sum`, and only numbers besides.
+fn is_total(name: &Cell, row: &[Filled], marks: &DecimalMarks) -> bool {
     let is_number =
         |(path, _, cell): &Filled| *path == "name" || matches!(marks.value(cell), Ok(Value::Number(_)));
     values::is_summary_word(&name.text) && row.iter().all(is_number)
 }
 
-/// A percentage of nothing stays text, so that it is refused as it is in a scenario.
+/// A bare percentage for an amount of hp must stay text, so that the checker rejects it as it does in a
+/// scenario.
 pub fn is_bare_share_of_hp(path: &str, cell: &Cell) -> bool {
     cell.text.ends_with('%')
-        && ["hp", "damage", "heal", "revive"].contains(&path.rsplit('.').next().unwrap_or(path))
+        && is_hp_amount(path.rsplit('.').next().unwrap_or(path))
         && !path.contains("stats.")
 }
 
-fn formula(cell: &Cell, path: &str, marks: &Marks, spellings: &Spellings) -> Result<Value, Diagnostic> {
+fn formula(
+    cell: &Cell,
+    path: &str,
+    marks: &DecimalMarks,
+    spellings: &Spellings,
+) -> Result<Value, Diagnostic> {
     let text = cell.text.to_lowercase();
     if ["n/a", "-", "–", "—", "?"].contains(&text.as_str()) && !(spellings.0.contains("n") && text == "n/a")
     {
@@ -159,9 +172,11 @@ pub fn definitions(
     problems: &mut Vec<Diagnostic>,
 ) -> Table {
     let paths = column_paths(grid, spellings, problems);
-    let (rows, mut size) = (filled_rows(grid, &paths, problems), 0);
+    let rows = filled_rows(grid, &paths, problems);
+    let mut size = 0;
     let within = [section, "*"];
-    let (marks, mut table) = (marks(grid, &within, &rows), BTreeMap::new());
+    let marks = marks(grid, &within, &rows);
+    let mut table = BTreeMap::new();
     for row in rows {
         let Some((_, _, name)) = row.iter().find(|(path, ..)| *path == "name") else {
             problems.push(Diagnostic::error(
@@ -183,25 +198,25 @@ pub fn definitions(
             problems.push(problem);
             break;
         }
-        let mut own = Node::new(Value::Table(Table::new()), &name.site);
+        let mut definition = Node::new(Value::Table(Table::new()), &name.site);
         for (path, header, cell) in row.iter().filter(|(path, ..)| *path != "name") {
             let site = Site { key: format!("{section}.{}.{path}", name.text).into(), ..cell.site.clone() };
             let value = match kind_at(&within, path) {
-                Some(Kind::List(_)) => values::list_text(cell).map(|text| list(text, &site)),
-                Some(Kind::Text) => values::text(cell).map(|text| Value::Text(text.to_owned())),
+                Some(ValueKind::List(_)) => values::list_text(cell).map(|text| list(text, &site)),
+                Some(ValueKind::Text) => values::text(cell).map(|text| Value::Text(text.to_owned())),
                 _ => formula(cell, path, &marks, spellings)
-                    .map_err(|own| Diagnostic { site: Some(site.clone()), ..own }),
+                    .map_err(|problem| Diagnostic { site: Some(site.clone()), ..problem }),
             };
             match value {
-                Ok(value) => own.merge(
+                Ok(value) => definition.merge(
                     path.rsplit('.').fold(Node { value, site, key_site: header.site.clone() }, Node::under),
                 ),
                 Err(problem) => problems.push(problem),
             }
         }
-        size += own.size();
+        size += definition.size();
         let site = Site { key: format!("{section}.{}", name.text).into(), ..name.site.clone() };
-        if table.insert(name.text.clone(), Node::new(own.value, &site)).is_some() {
+        if table.insert(name.text.clone(), Node::new(definition.value, &site)).is_some() {
             problems.push(Diagnostic::error(
                 &name.site,
                 format!("an earlier row is also named `{}`", name.text),

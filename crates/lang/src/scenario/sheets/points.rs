@@ -7,7 +7,7 @@ use skirmish_base::number::exact_text;
 use super::grid::{self, Cell, Header, Request};
 use super::plain::{Filled, Spellings, column_paths, filled_rows, is_bare_share_of_hp, kind_at, marks};
 use crate::diagnostic::Diagnostic;
-use crate::scenario::{Kind, Node, Sources, Value, paths, without_operator};
+use crate::scenario::{Node, Sources, Value, ValueKind, paths, without_operator};
 use crate::{Error, Files};
 
 /// The paths that head a sheet of a sweep's points, and each row's values as `--set` takes them. An empty
@@ -20,14 +20,16 @@ pub fn read_points(
     points(files, path, root, &mut Sources::default(), |_, _| {})
 }
 
-/// Adds the cell of such a sheet that a point's first error is in, if it is in one.
+/// If a point's first error comes from a cell of this sheet, adds the cell's position to the error's advice.
 pub fn trace_to_points(files: &dyn Files, path: &Path, root: &Node, mut error: Error) -> Error {
     let site = error.problems.first().and_then(|problem| problem.site.as_ref());
     let faulty = site.map(|site| error.sources.get(site.span).text.as_str());
-    let (mut sources, mut found) = (Sources::default(), None);
+    let mut sources = Sources::default();
+    let mut found = None;
     let _ = points(files, path, root, &mut sources, |[knob, value], cell| {
-        let is_it = faulty == Some(&format!("{knob}={value}")) || knob == "variant" && faulty == Some(value);
-        found = found.or(is_it.then_some(cell.site.span));
+        let is_match =
+            faulty == Some(&format!("{knob}={value}")) || knob == "variant" && faulty == Some(value);
+        found = found.or(is_match.then_some(cell.site.span));
     });
     if let Some((span, advice)) = found.zip(error.advice.as_mut()) {
         *advice += &format!(" (see {}, {})", sources.get(span).name, sources.cell(span).unwrap_or_default());
@@ -43,11 +45,12 @@ fn points(
     sources: &mut Sources,
     mut see: impl FnMut([&str; 2], &Cell),
 ) -> Result<(Vec<String>, Vec<Vec<String>>), Error> {
-    let (mut problems, spellings) = (Vec::new(), Spellings::of(&[root]));
+    let mut problems = Vec::new();
+    let spellings = Spellings::of(&[root]);
     let is_path = |cell: &str| {
         let path = spellings.path(cell);
         let is_section = |(first, _): (&str, &str)| {
-            paths::NAMED.contains(&first) || ["teams", "rules", "campaign"].contains(&first)
+            paths::holds_names(first) || ["teams", "rules", "campaign"].contains(&first)
         };
         cell == "variant"
             || paths::is_param(root, without_operator(&path).0)
@@ -67,9 +70,10 @@ fn points(
         }
     }
     let rows = filled_rows(&grid, &paths, &mut problems);
-    let (marks, knobs): (_, Vec<_>) = (marks(&grid, &[], &rows), paths.iter().flatten().cloned().collect());
+    let marks = marks(&grid, &[], &rows);
+    let knobs: Vec<_> = paths.iter().flatten().cloned().collect();
     let mut written = |(path, _, cell): &Filled| {
-        let is_list = path.contains('.') && matches!(kind_at(&[], path), Some(Kind::List(_)));
+        let is_list = path.contains('.') && matches!(kind_at(&[], path), Some(ValueKind::List(_)));
         let value = match marks.value(cell) {
             Ok(Value::Number(_))
                 if path.contains('.') && is_bare_share_of_hp(path.trim_end_matches(['+', '-']), cell) =>

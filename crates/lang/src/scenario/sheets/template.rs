@@ -20,7 +20,8 @@ impl Template {
         let mut cells = Vec::new();
         for (start, _) in text.match_indices('{') {
             let Some(length) = text[start + 1..].find(['{', '}', '\n']) else { break };
-            let (name, end) = (&text[start + 1..][..length], start + length + 2);
+            let name = &text[start + 1..][..length];
+            let end = start + length + 2;
             if text[..end].ends_with('}') && !name.is_empty() && name.trim() == name {
                 cells.push((start..end, columns.name(name, &site.within(start..end))));
             }
@@ -28,7 +29,7 @@ impl Template {
         Template { text: text.to_owned(), cells, site: site.clone() }
     }
 
-    /// One cell and nothing else.
+    /// Returns a template that is just one cell.
     pub fn of_column(column: usize, site: &Site) -> Template {
         Template { text: "{}".into(), cells: vec![(0..2, column)], site: site.clone() }
     }
@@ -51,7 +52,8 @@ impl Template {
         &self,
         mut fill: impl FnMut(usize, &str) -> Result<(String, usize), E>,
     ) -> Result<String, E> {
-        let (mut text, mut done) = (String::new(), 0);
+        let mut text = String::new();
+        let mut done = 0;
         for (place, column) in &self.cells {
             let (value, taken) = fill(*column, &self.text[place.end..])?;
             text = text + &self.text[done..place.start] + &value;
@@ -60,12 +62,13 @@ impl Template {
         Ok(text + &self.text[done..])
     }
 
-    /// Parses it with a name of the same length in place of each cell, so that a slip is found once, and
-    /// marked where it is written.
+    /// Parses the template with a placeholder name of the same length for each cell. A syntax error is then
+    /// found once, and marked where it is written.
     pub fn syntax<T>(&self, parse: fn(&str) -> Result<T, SyntaxError>) -> Result<T, Diagnostic> {
         let mut text = self.text.clone();
         for (place, _) in &self.cells {
-            let (before, after) = (&self.text[..place.start], &self.text[place.end..]);
+            let before = &self.text[..place.start];
+            let after = &self.text[place.end..];
             let joins = |c: char| script::is_name_character(c) || c == '{' || c == '}';
             if before.ends_with(script::is_name_character) || after.starts_with(|c| c != '}' && joins(c)) {
                 return Err(Diagnostic::error(

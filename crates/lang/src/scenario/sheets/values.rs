@@ -1,4 +1,4 @@
-//! What a cell means, in whichever country it was saved.
+//! Parses a cell's value, whichever locale it was saved in.
 
 use std::sync::LazyLock;
 
@@ -17,12 +17,12 @@ pub const FORMULA_ERROR: (&str, &str) =
     ("the spreadsheet has an error in this cell", "mend its formula, or widen the column, and save again");
 
 /// What spreadsheets in other languages write for true, and for false.
-const TRUTHS: [[&str; 7]; 2] = [
+const BOOLEAN_WORDS: [[&str; 7]; 2] = [
     ["WAHR", "VRAI", "VERDADERO", "VERDADEIRO", "VERO", "WAAR", "ИСТИНА"],
     ["FALSCH", "FAUX", "FALSO", "FALSO", "FALSO", "ONWAAR", "ЛОЖЬ"],
 ];
 
-struct Shapes {
+struct Patterns {
     /// The sign, the digits with their marks, and the exponent or percent sign.
     number: Regex,
     /// Thousands and then a fraction: with a decimal point, and with a decimal comma.
@@ -32,10 +32,10 @@ struct Shapes {
     in_brackets: Regex,
 }
 
-static SHAPES: LazyLock<Shapes> = LazyLock::new(|| {
+static PATTERNS: LazyLock<Patterns> = LazyLock::new(|| {
     let shape = |pattern: &str| Regex::new(pattern).expect("the pattern is well formed");
     let with = |point, comma| shape(&format!(r"^(\d*|[1-9]\d?\d?([{comma} '’]\d\d\d)+)([{point}]\d*)?$"));
-    Shapes {
+    Patterns {
         number: shape(r"^([-+]?)([.,]?\d[\d.,'’ ]*?)([eE][-+]?\d+| ?%)?$"),
         by_mark: [with('.', ','), with(',', '.')],
         date: shape(
@@ -46,18 +46,19 @@ static SHAPES: LazyLock<Shapes> = LazyLock::new(|| {
     }
 });
 
-/// The number with a decimal point, and with a decimal comma, where it reads so.
+/// Parses a number twice: with a decimal point, and with a decimal comma. A reading that does not fit is
+/// `None`.
 fn readings(text: &str) -> [Option<f64>; 2] {
-    // Most cells are one of these, and the patterns are slow.
+    // These shortcuts cover most cells, and the regular expressions are slow.
     if text.starts_with(char::is_alphabetic) {
         return [None; 2];
     } else if text.contains(|c| ('０'..='９').contains(&c)) {
-        return readings(&crate::script::narrowed(text));
+        return readings(&crate::script::to_half_width(text));
     } else if text.bytes().all(|byte| byte.is_ascii_digit()) {
         return [parse_share(text); 2];
     }
     let text = text.replace(['\u{a0}', '\u{202f}'], " ").replace('−', "-");
-    let Some(parts) = SHAPES.number.captures(&text) else { return [None; 2] };
+    let Some(parts) = PATTERNS.number.captures(&text) else { return [None; 2] };
     [('.', 0), (',', 1)].map(|(mark, at)| {
         let digits: String = parts[2].chars().filter(|c| c.is_ascii_digit() || *c == mark).collect();
         let plain = format!(
@@ -66,27 +67,27 @@ fn readings(text: &str) -> [Option<f64>; 2] {
             digits.replace(',', "."),
             parts.get(3).map_or("", |end| end.as_str())
         );
-        parse_share(&plain).filter(|_| SHAPES.by_mark[at].is_match(&parts[2]))
+        parse_share(&plain).filter(|_| PATTERNS.by_mark[at].is_match(&parts[2]))
     })
 }
 
-/// What a sheet's other cells say of `1,234` and `1.234`.
+/// The evidence from a sheet's other cells on whether `1,234` and `1.234` are fractions or thousands.
 #[derive(Clone, Copy)]
-pub struct Marks {
-    /// Where a mapping says so: 0 for a decimal point, and 1 for a decimal comma.
+pub struct DecimalMarks {
+    /// The mark that a mapping states: 0 for a decimal point, and 1 for a decimal comma.
     stated: Option<usize>,
     /// Whether a point, and whether a comma, is surely decimal.
     is_decimal: [bool; 2],
 }
 
-impl Marks {
-    pub fn of<'a>(grid: &Grid, cells: impl Iterator<Item = &'a Cell>) -> Marks {
+impl DecimalMarks {
+    pub fn of<'a>(grid: &Grid, cells: impl Iterator<Item = &'a Cell>) -> DecimalMarks {
         let mut seen = [false; 2];
         for cell in cells.filter(|cell| cell.number.is_none()) {
             let [point, comma] = readings(&cell.text).map(|reading| reading.is_some());
             seen = [seen[0] || point && !comma, seen[1] || comma && !point];
         }
-        Marks {
+        DecimalMarks {
             stated: None,
             is_decimal: match seen {
                 [false, false] => [!grid.expects_decimal_commas(), grid.expects_decimal_commas()],
@@ -95,14 +96,14 @@ impl Marks {
         }
     }
 
-    pub fn stating(self, decimal: Option<&str>) -> Marks {
-        Marks { stated: decimal.map(|mark| usize::from(mark == ",")), ..self }
+    pub fn stating(self, decimal: Option<&str>) -> DecimalMarks {
+        DecimalMarks { stated: decimal.map(|mark| usize::from(mark == ",")), ..self }
     }
 
-    /// A number, true or false, or else the text.
+    /// Reads a cell as a number or a boolean, or else as text.
     pub fn value(&self, cell: &Cell) -> Result<Value, Diagnostic> {
-        let (text, refuse) =
-            (text(cell)?, |message: &str, remedy: &str| Err(Diagnostic::error(&cell.site, message, remedy)));
+        let text = text(cell)?;
+        let refuse = |message: &str, remedy: &str| Err(Diagnostic::error(&cell.site, message, remedy));
         Ok(Value::Number(match cell.number.map_or_else(|| readings(text), |number| [Some(number); 2]) {
             [Some(point), Some(comma)] if let Some(mark) = self.stated => [point, comma][mark],
             [Some(point), Some(comma)] if point != comma => match (self.is_decimal, text.contains('.')) {
@@ -118,23 +119,23 @@ impl Marks {
                 }
             },
             [Some(number), _] | [_, Some(number)] => number,
-            _ if SHAPES.date.is_match(text) => return refuse(DATE.0, DATE.1),
-            _ if SHAPES.range.is_match(text) => {
+            _ if PATTERNS.date.is_match(text) => return refuse(DATE.0, DATE.1),
+            _ if PATTERNS.range.is_match(text) => {
                 return refuse(
                     &format!("`{text}` could be a range or a subtraction"),
                     "write rand(3, 5) for a range, or 5 - 3 with spaces",
                 );
             }
-            _ if SHAPES.in_brackets.is_match(text) => {
+            _ if PATTERNS.in_brackets.is_match(text) => {
                 return refuse(
                     &format!("`{text}` could be a negative number, as accountants write one"),
                     "write it with a minus sign, or without the brackets",
                 );
             }
-            _ if text.eq_ignore_ascii_case("true") || TRUTHS[0].contains(&text) => {
+            _ if text.eq_ignore_ascii_case("true") || BOOLEAN_WORDS[0].contains(&text) => {
                 return Ok(Value::Bool(true));
             }
-            _ if text.eq_ignore_ascii_case("false") || TRUTHS[1].contains(&text) => {
+            _ if text.eq_ignore_ascii_case("false") || BOOLEAN_WORDS[1].contains(&text) => {
                 return Ok(Value::Bool(false));
             }
             _ => return Ok(Value::Text(text.to_owned())),
@@ -142,7 +143,7 @@ impl Marks {
     }
 }
 
-/// Names, parted by `|`.
+/// Returns the text of a cell that lists names. It rejects any separator other than the vertical bar.
 pub fn list_text(cell: &Cell) -> Result<&str, Diagnostic> {
     match text(cell)? {
         text if text.contains([',', ';', '\n']) => Err(Diagnostic::error(
@@ -154,12 +155,13 @@ pub fn list_text(cell: &Cell) -> Result<&str, Diagnostic> {
     }
 }
 
-/// As a spreadsheet's user names the row below a table.
+/// Returns whether a text is a usual name for a summary row below a table.
 pub fn is_summary_word(text: &str) -> bool {
     ["total", "totals", "sum", "average", "mean"].contains(&text.to_lowercase().as_str())
 }
 
-/// `#REF!`, `#N/A` or `####`, in any language, but not an id such as `#001`.
+/// Recognizes a spreadsheet's error such as `#REF!`, `#N/A` or `####` in any language, but not an id such as
+/// `#001`.
 pub fn is_error(text: &str) -> bool {
     let is_code = |rest: &str| {
         rest.ends_with(['!', '?'])

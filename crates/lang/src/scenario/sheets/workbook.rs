@@ -14,13 +14,13 @@ use crate::diagnostic::suggest;
 
 pub const ENDINGS: [&str; 4] = ["xlsx", "xlsm", "xls", "ods"];
 
-static AWAITING: LazyLock<Regex> = LazyLock::new(|| {
+static NEEDS_CALCULATION: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r#"calcPr\b[^>]*\b(fullCalcOnLoad=["'](1|true)|calcCompleted=["'](0|false))"#)
         .expect("the pattern is well formed")
 });
 
 enum Workbook<'a> {
-    /// With whether its formulas wait to be worked out.
+    /// The flag says that the workbook's formulas have not been calculated yet.
     Xlsx(Box<Xlsx<Cursor<&'a [u8]>>>, bool),
     Xls(Box<Xls<Cursor<&'a [u8]>>>),
     Ods(Box<Ods<Cursor<&'a [u8]>>>),
@@ -33,10 +33,10 @@ fn damaged(error: impl std::fmt::Display) -> Unreadable {
     )
 }
 
-/// The sizes that a file states for itself may be false, so they are counted.
+/// Measures the unpacked size by unpacking, because the sizes that an archive states may be false.
 fn check_size(bytes: &[u8]) -> Result<(), Unreadable> {
-    let (mut archive, mut left) =
-        (zip::ZipArchive::new(Cursor::new(bytes)).map_err(damaged)?, limits::WORKBOOK_BYTES + 1);
+    let mut archive = zip::ZipArchive::new(Cursor::new(bytes)).map_err(damaged)?;
+    let mut left = limits::WORKBOOK_BYTES + 1;
     for part in 0..archive.len() {
         left -= std::io::copy(&mut archive.by_index(part).map_err(damaged)?.take(left), &mut std::io::sink())
             .map_err(damaged)?;
@@ -49,15 +49,15 @@ fn check_size(bytes: &[u8]) -> Result<(), Unreadable> {
     Ok(())
 }
 
-/// A program that writes formulas but cannot work them out stores 0 for each, and sets this mark. A
-/// spreadsheet takes it away when it saves.
-fn awaits_calculation(bytes: &[u8]) -> bool {
+/// Returns whether the workbook is marked as needing calculation. A program that writes formulas without
+/// evaluating them stores 0 for each and sets this mark. A spreadsheet clears it on saving.
+fn needs_calculation(bytes: &[u8]) -> bool {
     let mut settings = String::new();
     let archive = zip::ZipArchive::new(Cursor::new(bytes));
-    let _ = archive.map(|mut own| {
-        own.by_name("xl/workbook.xml").map(|mut part| part.read_to_string(&mut settings)).is_ok()
+    let _ = archive.map(|mut archive| {
+        archive.by_name("xl/workbook.xml").map(|mut part| part.read_to_string(&mut settings)).is_ok()
     });
-    AWAITING.is_match(&settings)
+    NEEDS_CALCULATION.is_match(&settings)
 }
 
 fn is_placeholder(value: &Data) -> bool {
@@ -86,15 +86,15 @@ fn cell(value: &Data, has_formula: bool) -> Cell {
 
 /// The cells of one sheet so far.
 #[derive(Default)]
-struct Filling {
+struct SheetBuilder {
     rows: Rows,
     cells: usize,
     bytes: u64,
 }
 
-impl Filling {
+impl SheetBuilder {
     fn add(&mut self, (row, column): (u32, u32), cell: Cell) -> Result<(), Unreadable> {
-        // One long text can be shared by every cell.
+        // The bytes are counted for each cell, because a small file can share one long text among all cells.
         self.bytes += cell.text.len() as u64 + 1;
         if self.bytes > limits::FILE_BYTES {
             let cause =
@@ -111,7 +111,7 @@ impl Filling {
         })
     }
 
-    /// Only the first of merged cells holds the value that all of them show.
+    /// Marks merged cells as unusable. Only the first of them holds the value that they all show.
     fn mark_merged(&mut self, all: Vec<Dimensions>) {
         for Dimensions { start: (row, column), .. } in all {
             let first = self.rows.get_mut(row as usize).and_then(|row| row.get_mut(column as usize));
@@ -137,7 +137,7 @@ impl<'a> Workbook<'a> {
             "ods" => Workbook::Ods(Ods::new(Cursor::new(bytes)).map_err(damaged)?.into()),
             _ => Workbook::Xlsx(
                 Xlsx::new(Cursor::new(bytes)).map_err(damaged)?.into(),
-                awaits_calculation(bytes),
+                needs_calculation(bytes),
             ),
         })
     }
@@ -151,7 +151,7 @@ impl<'a> Workbook<'a> {
     }
 
     fn rows(&mut self, tab: &str) -> Result<Rows, Unreadable> {
-        let mut sheet = Filling::default();
+        let mut sheet = SheetBuilder::default();
         match self {
             Workbook::Xlsx(workbook, is_waiting) => {
                 let mut cells = match workbook.worksheet_cells_reader(tab) {
@@ -159,7 +159,8 @@ impl<'a> Workbook<'a> {
                     cells => cells.map_err(damaged)?,
                 };
                 while let Some(found) = cells.next_cell_with_formula().map_err(damaged)? {
-                    let (value, has_formula) = (Data::from(found.value), found.formula.is_some());
+                    let value = Data::from(found.value);
+                    let has_formula = found.formula.is_some();
                     let is_unknown = has_formula && *is_waiting && is_placeholder(&value);
                     sheet
                         .add(found.pos, cell(if is_unknown { &Data::Empty } else { &value }, has_formula))?;
@@ -181,7 +182,7 @@ pub fn tabs(bytes: &[u8], ending: &str) -> Result<Vec<String>, Unreadable> {
     Workbook::open(bytes, ending).map(|workbook| workbook.tabs())
 }
 
-/// The sheet's name, and its rows.
+/// Returns the name and the rows of the requested sheet, or else of the one with the best header.
 pub fn read(bytes: &[u8], request: &Request, header: &Header) -> Result<(String, Rows), Unreadable> {
     let Request { tab: asked, usual_tab: usual, .. } = *request;
     let mut workbook = Workbook::open(bytes, &request.ending())?;
@@ -205,12 +206,16 @@ pub fn read(bytes: &[u8], request: &Request, header: &Header) -> Result<(String,
         ));
     }
     // The best sheet so far, and another that is as good.
-    let (mut found, mut best, mut rival) = (Default::default(), 0, None);
+    let mut found = Default::default();
+    let mut best = 0;
+    let mut rival = None;
     for tab in tabs {
         let rows = workbook.rows(&tab)?;
         let score = header.find(&rows).map_or(0, |(_, score)| score);
         if score > best {
-            (found, best, rival) = ((tab, rows), score, None);
+            found = (tab, rows);
+            best = score;
+            rival = None;
         } else if score == best && score > 0 {
             rival.get_or_insert(tab);
         }

@@ -1,6 +1,6 @@
 //! What a column's header suggests that it holds.
 
-use crate::script::narrowed;
+use crate::script::to_half_width;
 
 /// In each list an earlier header is the better guess. They are written without spaces, in small letters.
 pub const HP: &[&str] = &[
@@ -90,7 +90,7 @@ pub const CATEGORY: &[&str] = &[
 pub const ASSET: &[&str] =
     &["image", "icon", "sprite", "url", "path", "prefab", "model", "sound", "description"];
 
-/// With one of these, a header is about a thing and not the thing itself, as `hp_regen` is.
+/// A header with one of these words describes something related, as `hp_regen` does, and is not a match.
 const QUALIFIERS: &[&str] = &[
     "regen", "growth", "gain", "per", "rate", "bonus", "cost", "bar", "scale", "mult", "speed", "range",
     "type",
@@ -99,7 +99,7 @@ const QUALIFIERS: &[&str] = &[
 /// `maxHP`, `Max HP` and `max_hp` all have `max` and `hp`.
 fn words(header: &str) -> Vec<String> {
     let mut spaced = String::new();
-    for c in narrowed(header).chars() {
+    for c in to_half_width(header).chars() {
         let begins_word = c.is_uppercase() && spaced.ends_with(char::is_lowercase);
         spaced.extend(begins_word.then_some(' '));
         spaced.push(if c.is_alphabetic() { c } else { ' ' });
@@ -107,10 +107,12 @@ fn words(header: &str) -> Vec<String> {
     spaced.split_whitespace().map(str::to_lowercase).collect()
 }
 
-/// Lower is better: the whole header, or the end of a JSON path, and then any of its words.
+/// Ranks how well a header matches `known`, where lower is better. A match of the whole header, or of the end
+/// of a JSON path, beats a match of one word.
 pub fn rank(header: &str, known: &[&str]) -> Option<usize> {
-    let place = |word: &str| known.iter().position(|own| *own == word);
-    let (all, last) = (words(header), words(header.rsplit('.').next().unwrap_or(header)));
+    let place = |word: &str| known.iter().position(|candidate| *candidate == word);
+    let all = words(header);
+    let last = words(header.rsplit('.').next().unwrap_or(header));
     let by_word = || {
         let is_qualified =
             all.iter().any(|word| QUALIFIERS.contains(&word.as_str()) && place(word).is_none());
@@ -124,7 +126,7 @@ pub fn is_one_of(header: &str, known: &[&str]) -> bool {
     rank(header, known).is_some_and(|rank| rank < known.len())
 }
 
-/// As a programmer writes a key, and not as a note for people.
+/// Returns whether a header looks like a programmer's identifier and not like a title.
 pub fn is_identifier(header: &str) -> bool {
     header.chars().all(|c| c.is_ascii_alphanumeric() || "_#".contains(c))
 }

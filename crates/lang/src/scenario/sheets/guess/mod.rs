@@ -10,7 +10,7 @@ use std::path::Path;
 use headers::{ASSET, ATTACK, CATEGORY, ID, NAME};
 use table::{Column, Table};
 
-use super::cells::{Operand, Reading};
+use super::cells::{CellFormat, Operand};
 use super::columns::ROW_NUMBER;
 use super::json::KEY_FIELD;
 use crate::script::{BUILT_IN_FIELDS, name_from};
@@ -19,7 +19,7 @@ use crate::{Error, Files};
 /// A column with more values than this has names, and not tags.
 const MOST_TAGS: usize = 30;
 const LONGEST_TAG: usize = 40;
-/// A column of numbers may have so many different words for none.
+/// A column of numbers may have this many different words that mean no value, such as `n/a`.
 const MOST_WORDS_FOR_NONE: usize = 3;
 /// Only the first columns are tried as the parts of a key.
 const MOST_KEY_CANDIDATES: usize = 12;
@@ -37,19 +37,19 @@ pub struct Guess {
     pub tab: Option<String>,
     /// The sheets of the workbook, or keys of the JSON file, that were not taken.
     pub other_tabs: Vec<String>,
-    /// Counted from 1, with 0 for none. Nothing for JSON.
+    /// The header's row, counted from 1, or 0 if there is no header. It is `None` for JSON.
     pub header: Option<usize>,
     /// Whether the reader would find that row without being told.
     pub is_usual_header: bool,
-    /// Nothing where the data follows the header.
+    /// This is `None` if the data comes right after the header.
     pub first_row: Option<usize>,
     pub key: Vec<String>,
-    /// None if no column looks like a name.
+    /// This is empty if no column looks like a name.
     pub label: Vec<String>,
     pub hp: String,
     /// The test that leaves out the rows without hp.
     pub only: Option<String>,
-    /// By their numbers.
+    /// The numbers of the rows that `only` leaves out.
     pub rows_left_out: Vec<usize>,
     /// Each stat's name and column.
     pub stats: Vec<(String, String)>,
@@ -57,7 +57,7 @@ pub struct Guess {
     pub attack: Option<String>,
     pub tags: Vec<String>,
     /// The columns whose cells need a way of reading them.
-    pub readings: Vec<(String, Reading)>,
+    pub readings: Vec<(String, CellFormat)>,
     pub unused: Vec<String>,
     /// The name of each row that is taken.
     pub names: Vec<String>,
@@ -74,20 +74,22 @@ fn median(mut values: Vec<f64>) -> f64 {
     values.get(values.len() / 2).copied().unwrap_or(0.0)
 }
 
-/// Nothing unless each row gets a name of its own.
+/// Returns the name that `key` gives each row, or `None` unless the names are all different.
 fn names_by(table: &Table, key: &[&Column]) -> Option<Vec<String>> {
-    let name = |row: usize| name_from(&Vec::from_iter(key.iter().map(|own| own.text(row))).join(" "));
+    let name = |row: usize| name_from(&Vec::from_iter(key.iter().map(|column| column.text(row))).join(" "));
     let names: Vec<_> = (0..table.rows).map(name).collect::<Option<_>>()?;
     Some(names).filter(|names| HashSet::<&String>::from_iter(names).len() == names.len())
 }
 
-/// The columns that name a row, and the names. No columns if only the row's number will do.
+/// Returns the columns that name a row, and the names. There are no columns if only the row's number is
+/// unique.
 fn key<'a>(table: &'a Table, label: Option<&'a Column>) -> (Vec<&'a Column>, Vec<String>) {
     let others = || table.columns.iter().filter(|column| column.can_name() && column.name != table.hp().name);
     let ids = others().filter(|column| column.name == KEY_FIELD || headers::is_one_of(&column.name, ID));
     let id_like = || others().filter(|column| headers::rank(&column.name, ID).is_some());
     let first: Vec<_> = others().take(MOST_KEY_CANDIDATES).collect();
-    let texts = first.iter().copied().filter(|column| table.numbers(column, &Reading::default()).is_empty());
+    let texts =
+        first.iter().copied().filter(|column| table.numbers(column, &CellFormat::default()).is_empty());
     let mut candidates: Vec<Vec<&Column>> =
         ids.chain(label).chain(id_like()).map(|column| vec![column]).collect();
     candidates.extend(
@@ -96,29 +98,30 @@ fn key<'a>(table: &'a Table, label: Option<&'a Column>) -> (Vec<&'a Column>, Vec
             .flat_map(|label| texts.clone().chain(first.clone()).map(move |other| vec![label, other])),
     );
     candidates.extend(texts.clone().map(|column| vec![column]));
-    // A column of numbers is a key only with all those before it, or a strength would pass for one.
+    // A column of numbers is tried only together with all columns before it, or a stat with unique values
+    // would be taken for a key.
     candidates.extend((1..=first.len().min(3)).map(|count| first[..count].to_vec()));
     let named = candidates.into_iter().find_map(|key| Some((key.clone(), names_by(table, &key)?)));
     named.unwrap_or_else(|| (Vec::new(), table.row_numbers.iter().map(|row| format!("_{row}")).collect()))
 }
 
 /// How to read a column of numbers, if it is one.
-fn as_stat(table: &Table, column: &Column) -> Option<Reading> {
+fn as_stat(table: &Table, column: &Column) -> Option<CellFormat> {
     let empty =
-        table.unreadable(column, &Reading::default(), |operand| !matches!(operand, Operand::Name(_)))?;
-    let reading = Reading { empty, ..Reading::default() };
+        table.unreadable(column, &CellFormat::default(), |operand| !matches!(operand, Operand::Name(_)))?;
+    let reading = CellFormat { empty, ..CellFormat::default() };
     let is_mostly_numbers = 2 * table.numbers(column, &reading).len() > column.filled().count();
     let are_words = reading.empty.iter().all(|text| !text.contains(char::is_numeric));
     (is_mostly_numbers && are_words && reading.empty.len() <= MOST_WORDS_FOR_NONE).then_some(reading)
 }
 
 /// How to read a column of few values, and the tags that it gives, if it is one.
-fn as_tags(column: &Column) -> Option<(Reading, BTreeSet<String>)> {
+fn as_tags(column: &Column) -> Option<(CellFormat, BTreeSet<String>)> {
     let has = |sign: &char| column.filled().any(|cell| cell.items.is_none() && cell.text.contains(*sign));
     let is_list = |sign: &char| *sign != ',' || !has(&'(');
     let separator = [',', ';', '、', '，'].iter().find(|sign| has(sign));
     let separator = separator.map(|sign| if is_list(sign) { sign.to_string() } else { String::new() });
-    let reading = Reading { separator, ..Reading::default() };
+    let reading = CellFormat { separator, ..CellFormat::default() };
     let items: Vec<_> = column.filled().flat_map(|cell| reading.items(cell)).collect();
     let are_words =
         items.iter().all(|item| item.chars().count() <= LONGEST_TAG && !item.contains(['.', '/']));
@@ -132,11 +135,11 @@ fn as_tags(column: &Column) -> Option<(Reading, BTreeSet<String>)> {
 }
 
 impl Guess {
-    fn note_reading(&mut self, column: &Column, reading: Reading) {
-        self.readings.extend((reading != Reading::default()).then(|| (column.name.clone(), reading)));
+    fn note_reading(&mut self, column: &Column, reading: CellFormat) {
+        self.readings.extend((reading != CellFormat::default()).then(|| (column.name.clone(), reading)));
     }
 
-    /// Gives whether the column has numbers.
+    /// Adds a column as a stat if it holds numbers, and returns whether it did.
     fn add_stat(&mut self, table: &Table, column: &Column) -> bool {
         let Some(reading) = as_stat(table, column) else { return false };
         let is_taken = |name: &String| {
@@ -168,7 +171,7 @@ impl Guess {
 pub fn guess(files: &dyn Files, path: &Path, hints: &Hints) -> Result<Guess, Error> {
     let (table, mut guess) = Table::read(files, path, hints)?;
     let is_text = |column: &&Column| {
-        column.can_name() && 2 * table.numbers(column, &Reading::default()).len() < column.filled().count()
+        column.can_name() && 2 * table.numbers(column, &CellFormat::default()).len() < column.filled().count()
     };
     let texts = || table.columns.iter().filter(|column| column.name != table.hp().name).filter(is_text);
     let named = texts()
@@ -181,10 +184,12 @@ pub fn guess(files: &dyn Files, path: &Path, hints: &Hints) -> Result<Guess, Err
     guess.key = if key.is_empty() {
         vec![ROW_NUMBER.into()]
     } else {
-        key.iter().map(|own| own.name.clone()).collect()
+        key.iter().map(|column| column.name.clone()).collect()
     };
-    guess.key_has_separator =
-        key.iter().flat_map(|own| own.filled()).any(|cell| cell.text.contains(['|', ',', ';', '、', '，']));
+    guess.key_has_separator = key
+        .iter()
+        .flat_map(|column| column.filled())
+        .any(|cell| cell.text.contains(['|', ',', ';', '、', '，']));
     // Where a second word tells two rows of one name apart, as a form does, it belongs in the label too.
     let is_word = |column: &&Column| {
         column
@@ -213,13 +218,16 @@ pub fn guess(files: &dyn Files, path: &Path, hints: &Hints) -> Result<Guess, Err
         rest.into_iter().map(|column| column.name.clone()).chain(table.other_fields.clone()).collect();
 
     let attacks = guess.stats.iter().filter_map(|(stat, column)| {
-        let numbers =
-            table.numbers(table.columns.iter().find(|own| own.name == *column)?, &Reading::default());
+        let numbers = table.numbers(
+            table.columns.iter().find(|candidate| candidate.name == *column)?,
+            &CellFormat::default(),
+        );
         let is_usable = 2 * numbers.len() > table.rows && median(numbers.clone()) > 0.0;
         Some((headers::rank(column, ATTACK).filter(|_| is_usable)?, stat.clone(), median(numbers)))
     });
-    if let Some((_, stat, typical)) = attacks.min_by_key(|(rank, ..)| *rank) {
-        (guess.attack, guess.median_attack) = (Some(stat), typical);
+    if let Some((_, stat, mean_value)) = attacks.min_by_key(|(rank, ..)| *rank) {
+        guess.attack = Some(stat);
+        guess.median_attack = mean_value;
     }
     Ok(guess)
 }

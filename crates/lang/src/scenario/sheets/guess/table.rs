@@ -9,24 +9,24 @@ use super::headers::{self, HP};
 use super::{Guess, Hints};
 use crate::diagnostic::{Site, closest};
 use crate::scenario::Sources;
-use crate::scenario::sheets::cells::{Operand, Reading, is_remark};
+use crate::scenario::sheets::cells::{CellFormat, Operand, is_remark};
 use crate::scenario::sheets::columns::{Columns, folded};
 use crate::scenario::sheets::encoding_named;
 use crate::scenario::sheets::grid::{self, Cell, Grid, Header, Request, width};
-use crate::scenario::sheets::values::{self, Marks, is_summary_word};
+use crate::scenario::sheets::values::{self, DecimalMarks, is_summary_word};
 use crate::scenario::sources::column_letters;
 use crate::script::{self, Arithmetic, Expr, ExprKind, Operator};
 use crate::{Error, Files};
 
-/// Titles and rows of types come to far fewer.
+/// The header is searched for only in this many rows. Real tables have far fewer titles above it.
 const MOST_ROWS_ABOVE: usize = 30;
 const MOST_TEXTS_FOR_NO_HP: usize = 12;
 const MOST_LISTED_COLUMNS: usize = 60;
-/// Of a JSON path. Deeper fields are details, and can be many.
+/// The most keys in a JSON path. Deeper fields are details, and can be very many.
 const MOST_KEYS: usize = 3;
 
 pub struct Column {
-    /// As a mapping names it.
+    /// The name by which a mapping refers to the column.
     pub name: String,
     /// One for each row that is taken.
     cells: Vec<Cell>,
@@ -47,28 +47,28 @@ impl Column {
 }
 
 pub struct Table {
-    /// Those that have something in them.
+    /// The columns that are not empty.
     pub columns: Vec<Column>,
-    /// Of a JSON file: the lists of records, whose insides are not looked at.
+    /// The fields of a JSON file that hold lists of records, which are not examined.
     pub other_fields: Vec<String>,
     pub rows: usize,
-    /// As `{_row}` gives them.
+    /// The number of each row, as `{_row}` gives it.
     pub row_numbers: Vec<usize>,
-    pub hp_reading: Reading,
+    pub hp_reading: CellFormat,
     hp: usize,
-    marks: Marks,
+    marks: DecimalMarks,
 }
 
 /// The mean of a number, a range, or a sum of dice.
-fn typical(expr: &Expr) -> Option<f64> {
+fn mean_value(expr: &Expr) -> Option<f64> {
     Some(match &expr.kind {
         ExprKind::Number(value) | ExprKind::Percent(value) => *value,
         ExprKind::Dice(dice) => dice.count as f64 * (dice.sides as f64 + 1.0) / 2.0,
-        ExprKind::Binary(Operator::Arithmetic(Arithmetic::Add), a, b) => typical(a)? + typical(b)?,
-        ExprKind::Binary(Operator::Arithmetic(Arithmetic::Subtract), a, b) => typical(a)? - typical(b)?,
-        ExprKind::Binary(Operator::Arithmetic(Arithmetic::Multiply), a, b) => typical(a)? * typical(b)?,
+        ExprKind::Binary(Operator::Arithmetic(Arithmetic::Add), a, b) => mean_value(a)? + mean_value(b)?,
+        ExprKind::Binary(Operator::Arithmetic(Arithmetic::Subtract), a, b) => mean_value(a)? - mean_value(b)?,
+        ExprKind::Binary(Operator::Arithmetic(Arithmetic::Multiply), a, b) => mean_value(a)? * mean_value(b)?,
         ExprKind::Call(call) if ["rand", "uniform"].contains(&call.function.text.as_str()) => {
-            (typical(call.arguments.first()?)? + typical(call.arguments.last()?)?) / 2.0
+            (mean_value(call.arguments.first()?)? + mean_value(call.arguments.last()?)?) / 2.0
         }
         _ => return None,
     })
@@ -77,49 +77,54 @@ fn typical(expr: &Expr) -> Option<f64> {
 fn amount(operand: &Operand) -> Option<f64> {
     match operand {
         Operand::Number(value) => Some(*value),
-        Operand::Formula(text) => typical(&script::formula(text).ok()?),
+        Operand::Formula(text) => mean_value(&script::formula(text).ok()?),
         Operand::Name(_) => None,
     }
 }
 
-fn amount_in(cell: &Cell, reading: &Reading, marks: &Marks) -> Option<f64> {
+fn amount_in(cell: &Cell, reading: &CellFormat, marks: &DecimalMarks) -> Option<f64> {
     amount(&reading.operand(&reading.picked(cell)?, "", marks, &|_| false).ok()?)
 }
 
 /// The ways in which tables write hp, the plainest first.
-fn hp_readings() -> Vec<Reading> {
+fn hp_readings() -> Vec<CellFormat> {
     let text = |text: &str| Some(text.to_owned());
-    let mut readings = vec![Reading::default(), Reading { brackets: text("outside"), ..Reading::default() }];
-    readings.extend(["~", "-", "–", "〜"].map(|range| Reading { range: text(range), ..Reading::default() }));
-    readings.extend(["/", "|"].map(|sign| Reading {
+    let mut readings =
+        vec![CellFormat::default(), CellFormat { brackets: text("outside"), ..CellFormat::default() }];
+    readings.extend(
+        ["~", "-", "–", "〜"].map(|range| CellFormat { range: text(range), ..CellFormat::default() }),
+    );
+    readings.extend(["/", "|"].map(|sign| CellFormat {
         separator: text(sign),
         item: Some(1),
-        ..Reading::default()
+        ..CellFormat::default()
     }));
     readings
 }
 
-/// The reading that makes hp of the most cells. A fraction of one hp is more likely the first of two numbers.
-fn best_reading(cells: &[&Cell], marks: &Marks) -> Reading {
-    let readable = |reading: &Reading| {
+/// Returns the format under which the most cells give an hp. A cell such as `12/20` is taken for two numbers
+/// and not for a fraction.
+fn best_reading(cells: &[&Cell], marks: &DecimalMarks) -> CellFormat {
+    let readable = |reading: &CellFormat| {
         let is_fraction = |cell: &Cell| cell.text.contains('/') && reading.item.is_none();
         cells.iter().filter(|cell| !is_fraction(cell) && amount_in(cell, reading, marks).is_some()).count()
     };
     let best = hp_readings().into_iter().rev().max_by_key(readable).unwrap_or_default();
-    let combined = hp_readings().into_iter().map(|other| Reading {
+    let combined = hp_readings().into_iter().map(|other| CellFormat {
         brackets: best.brackets.clone().or(other.brackets),
         range: best.range.clone().or(other.range),
         ..best.clone()
     });
     let best = combined.rev().max_by_key(readable).unwrap_or_default();
-    // Hp has thousands far more often than three decimals.
+    // An hp such as `1,200` is far more likely to have a thousands separator than three decimals.
     let has_points =
         cells.iter().any(|cell| cell.text.contains('.') && amount_in(cell, &best, marks).is_none());
-    let with_thousands = Reading { decimal: Some(if has_points { "," } else { "." }.into()), ..best.clone() };
+    let with_thousands =
+        CellFormat { decimal: Some(if has_points { "," } else { "." }.into()), ..best.clone() };
     if readable(&with_thousands) > readable(&best) { with_thousands } else { best }
 }
 
-/// Lower is better.
+/// Ranks a header as the column of hp, where lower is better.
 fn hp_rank(header: &str, column: usize, hints: &Hints) -> Option<usize> {
     match hints.hp.map(|hint| folded(hint.trim_matches(['{', '}']))) {
         Some(hint) if hint.starts_with('@') => {
@@ -135,7 +140,7 @@ fn hp_column(row: &[Cell], hints: &Hints) -> Option<usize> {
     ranked.min().map(|(_, column)| column)
 }
 
-/// A row with the hp among several cells, and of those one with a programmer's keys.
+/// Prefers a row of several cells that has an hp column, and among those a row of identifiers.
 fn header<'a>(hints: &'a Hints) -> Header<'a> {
     let score = |at: usize, row: &[Cell]| {
         let has_hp = hp_column(row, hints).is_some();
@@ -222,7 +227,8 @@ fn find_grid(
     Err(refusal.unwrap_or_default())
 }
 
-/// By its header, unless that is missing, is given twice, or cannot stand in braces.
+/// Names a column by its header, or by its letter if the header is missing, repeated, or cannot stand in
+/// braces.
 fn column_name(grid: &Grid, column: usize, has_header: bool) -> String {
     let header = grid.header();
     let is_usable = |text: &String| {
@@ -239,33 +245,36 @@ impl Table {
     }
 
     /// The typical value of each cell that has one.
-    pub fn numbers(&self, column: &Column, reading: &Reading) -> Vec<f64> {
+    pub fn numbers(&self, column: &Column, reading: &CellFormat) -> Vec<f64> {
         column.filled().filter_map(|cell| amount_in(cell, reading, &self.marks)).collect()
     }
 
-    /// The different texts that give no such value. Nothing if a cell has an error, which no mapping excuses.
+    /// Returns the distinct texts that `fits` does not accept. Returns `None` if a cell has a spreadsheet
+    /// error, which no mapping can ignore.
     pub fn unreadable(
         &self,
         column: &Column,
-        reading: &Reading,
+        reading: &CellFormat,
         fits: fn(&Operand) -> bool,
     ) -> Option<Vec<String>> {
-        let fails =
-            |cell: &&Cell| !reading.operand(cell, "", &self.marks, &|_| false).is_ok_and(|own| fits(&own));
+        let fails = |cell: &&Cell| {
+            !reading.operand(cell, "", &self.marks, &|_| false).is_ok_and(|operand| fits(&operand))
+        };
         let texts = column.filled().filter(fails).map(|cell| values::text(cell).ok().map(str::to_owned));
         texts.collect::<Option<BTreeSet<_>>>().map(Vec::from_iter)
     }
 
-    /// The guess has all that is known of the rows.
+    /// Reads the table, and fills in the parts of the guess that concern rows and hp.
     pub fn read(files: &dyn Files, path: &Path, hints: &Hints) -> Result<(Table, Guess), Error> {
         let mut guess = Guess::default();
         let (grid, hp) = find_grid(files, path, hints, &mut guess)?;
-        let (none, is_json) = (Cell::default(), !grid.fields.is_empty());
+        let none = Cell::default();
+        let is_json = !grid.fields.is_empty();
         let cell = |row: usize, column: usize| grid.rows[row].get(column).unwrap_or(&none);
-        let marks = Marks::of(&grid, grid.body().flatten());
+        let marks = DecimalMarks::of(&grid, grid.body().flatten());
         let is_amount = |cell: &Cell| {
             amount_in(cell, &best_reading(&[cell], &marks), &marks).is_some()
-                || amount_in(cell, &Reading::default(), &marks).is_some()
+                || amount_in(cell, &CellFormat::default(), &marks).is_some()
         };
         let has_header = is_json || !is_amount(cell(grid.header, hp));
         guess.hp = column_name(&grid, hp, has_header);
@@ -309,7 +318,7 @@ impl Table {
         if !left_out.iter().all(has_hp) {
             let is_number = |cell: &&Cell| {
                 matches!(
-                    hp_reading.picked(cell).map(|own| hp_reading.operand(&own, "", &marks, &|_| false)),
+                    hp_reading.picked(cell).map(|item| hp_reading.operand(&item, "", &marks, &|_| false)),
                     Some(Ok(Operand::Number(_)) | Err(_))
                 )
             };
@@ -335,7 +344,8 @@ impl Table {
         let mut columns: Vec<_> =
             (0..count).map(column).filter(|column| column.filled().next().is_some()).collect();
         let is_records = |column: &Column| is_json && column.filled().any(|cell| cell.fault.is_some());
-        let other_fields = columns.iter().filter(|own| is_records(own)).map(|own| own.name.clone()).collect();
+        let other_fields =
+            columns.iter().filter(|column| is_records(column)).map(|column| column.name.clone()).collect();
         // The items of a list of numbers can be stats, and a list of words stands for its items.
         let is_word_item = |column: &Column| {
             let is_item =

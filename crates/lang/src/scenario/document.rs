@@ -1,4 +1,4 @@
-//! A file as it was read, and the overrides that make a fight of it.
+//! A scenario file as it was read, and the applying of overrides to it.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -6,23 +6,23 @@ use std::sync::{Arc, OnceLock};
 
 use skirmish_base::limits;
 
-use super::reach::{self, Index};
+use super::prune::{self, Index};
 use super::*;
 use crate::diagnostic::{Diagnostic, Site, Span};
 use crate::{Error, Files};
 
 /// A file merged over all that it includes, before any override.
 #[derive(Clone)]
-pub struct Draft {
+pub struct Document {
     pub path: PathBuf,
     pub sources: Sources,
     pub root: Node,
     pub encounters: Arc<Encounters>,
-    /// The one that the tree has been made into.
+    /// The encounter that has been applied to `root`, if any.
     pub encounter: Option<String>,
-    /// Of reading the files.
+    /// The warnings from reading the files.
     pub warnings: Arc<[Diagnostic]>,
-    /// Of the definitions in `root`, once it is needed.
+    /// An index of the definitions in `root`, built when pruning first needs it.
     index: Arc<OnceLock<Index>>,
 }
 
@@ -32,19 +32,21 @@ pub struct Trees {
     pub stages: Vec<Node>,
 }
 
-impl Draft {
-    pub fn read(files: &dyn Files, path: &Path) -> Result<Draft, Error> {
-        let (mut sources, mut problems) = (Sources::default(), Vec::new());
+impl Document {
+    pub fn read(files: &dyn Files, path: &Path) -> Result<Document, Error> {
+        let mut sources = Sources::default();
+        let mut problems = Vec::new();
         let loaded = include::load(files, path, &mut sources, &mut problems);
         // Two sheets may read one table, and a cell may be used by several keys.
         let mut seen = HashSet::new();
-        problems.retain(|own| {
-            let place = own.site.as_ref().map(|site| (sources.position(site.span), sources.range(site.span)));
-            seen.insert((place, own.message.clone()))
+        problems.retain(|problem| {
+            let place =
+                problem.site.as_ref().map(|site| (sources.position(site.span), sources.range(site.span)));
+            seen.insert((place, problem.message.clone()))
         });
         group_repeats(&mut problems, &sources, false);
         match loaded {
-            Some((root, encounters)) if !problems.iter().any(Diagnostic::is_error) => Ok(Draft {
+            Some((root, encounters)) if !problems.iter().any(Diagnostic::is_error) => Ok(Document {
                 path: path.to_owned(),
                 sources,
                 root,
@@ -58,8 +60,8 @@ impl Draft {
     }
 
     /// The same file with another tree.
-    pub fn with_root(&self, root: Node) -> Draft {
-        Draft {
+    pub fn with_root(&self, root: Node) -> Document {
+        Document {
             path: self.path.clone(),
             sources: self.sources.clone(),
             root,
@@ -70,7 +72,8 @@ impl Draft {
         }
     }
 
-    /// Whether the file stands for its encounters. A campaign plays them through its stages.
+    /// Returns whether the file is run as one fight for each encounter. A campaign plays its encounters
+    /// through its stages instead.
     pub fn is_list_of_fights(&self) -> bool {
         !self.encounters.is_empty() && self.root.get("campaign").is_none()
     }
@@ -83,35 +86,37 @@ impl Draft {
         variants::with_expectations(&self.root)
     }
 
-    /// Each word in the variants, in the values of the encounters, and in the campaign that may be left out for one of them.
+    /// Returns each word in the variants, in the encounters, and in a campaign that is dropped when one
+    /// encounter is played alone. A definition with such a name may be in use elsewhere.
     pub fn words_of_other_fights(&self) -> HashSet<&str> {
         let campaign = ["campaign", "stages"].into_iter().filter_map(|key| self.root.get(key));
-        let campaign = campaign.filter(|_| !self.encounters.is_empty()).flat_map(reach::words_in);
-        let variants = self.root.entries("variants").flat_map(|(_, own)| overrides::values_in(own));
-        let variants = variants.flat_map(reach::words_in);
+        let campaign = campaign.filter(|_| !self.encounters.is_empty()).flat_map(prune::words_in);
+        let variants = self.root.entries("variants").flat_map(|(_, variant)| overrides::values_in(variant));
+        let variants = variants.flat_map(prune::words_in);
         self.encounters.iter().flat_map(Encounter::words).chain(campaign).chain(variants).collect()
     }
 
-    fn changes_of(&self, own: &Override, sources: &mut Sources) -> Result<Vec<(String, Node)>, Diagnostic> {
-        match own {
+    fn changes_of(&self, step: &Override, sources: &mut Sources) -> Result<Vec<(String, Node)>, Diagnostic> {
+        match step {
             Override::Encounter(name) => {
-                Ok(self.encounters.get(name).map_or(Vec::new(), |own| own.changes.clone()))
+                Ok(self.encounters.get(name).map_or(Vec::new(), |encounter| encounter.changes.clone()))
             }
             Override::Variant(name) => variants::changes(&self.root, name, sources),
-            Override::Set(change) | Override::Knob(change) => Ok(vec![change.to_node(own.flag(), sources)?]),
+            Override::Set(change) | Override::Knob(change) => Ok(vec![change.to_node(step.flag(), sources)?]),
         }
     }
 
-    /// Without the definitions that the fight of these overrides cannot need. Nothing unless it is an encounter.
-    pub fn pruned(&self, overrides: &[Override]) -> Option<Draft> {
+    /// Returns a copy without the definitions that this fight cannot need. Returns `None` unless the first
+    /// override selects an encounter and pruning is safe.
+    pub fn pruned(&self, overrides: &[Override]) -> Option<Document> {
         let [Override::Encounter(_), ..] = overrides else { return None };
-        let changes = overrides.iter().map(|own| self.changes_of(own, &mut Sources::default()).ok());
+        let changes = overrides.iter().map(|step| self.changes_of(step, &mut Sources::default()).ok());
         let changes = changes.collect::<Option<Vec<_>>>()?.concat();
         let index = self.index.get_or_init(|| Index::new(&self.root));
         index.prune(&self.root, &changes).map(|root| self.with_root(root))
     }
 
-    fn become_encounter(&mut self, name: &str, problems: &mut Vec<Diagnostic>) {
+    fn select_encounter(&mut self, name: &str, problems: &mut Vec<Diagnostic>) {
         let encounters = self.encounters.clone();
         let encounter = match encounters.get(name) {
             Some(encounter) => encounter,
@@ -122,13 +127,15 @@ impl Draft {
         };
         let Some(root) = self.root.table_mut() else { return };
         root.remove("label");
-        let mut additions = encounter.own.clone();
-        // Alone, a fight of a campaign sees the campaign's vars as they start.
+        let mut additions = encounter.settings.clone();
+        // An encounter that is played outside its campaign sees the campaign's vars with their starting
+        // values.
         if let Some(campaign) = root.remove("campaign") {
             root.retain(|key, _| !["stages", "expect"].contains(&key.as_str()));
             additions.extend(campaign.get("vars").map(|vars| ("vars".to_owned(), vars.clone())));
         }
-        let (site, key_site) = (self.root.site.clone(), self.root.key_site.clone());
+        let site = self.root.site.clone();
+        let key_site = self.root.key_site.clone();
         self.root.merge(Node { value: Value::Table(additions), site, key_site });
         encounter.apply(&mut self.root, &[], &mut self.sources, problems);
         self.encounter = Some(name.to_owned());
@@ -142,32 +149,34 @@ impl Draft {
         };
         self.encounters.named(name, &node.key_site)?;
         match &self.encounter {
-            Some(own) if own == name => overrides::change(&mut self.root, path, node, &mut self.sources)?,
+            Some(selected) if selected == name => {
+                overrides::change(&mut self.root, path, node, &mut self.sources)?
+            }
             Some(_) => {}
             None => Arc::make_mut(&mut self.encounters).amend(name, path, node),
         }
         Ok(())
     }
 
-    /// Applies them in order.
-    pub fn overridden(&self, overrides: &[Override], problems: &mut Vec<Diagnostic>) -> Draft {
-        let mut draft = self.with_root(self.root.clone());
-        for own in overrides {
-            if let Override::Encounter(name) = own {
-                draft.become_encounter(name, problems);
+    /// Applies the overrides in order.
+    pub fn overridden(&self, overrides: &[Override], problems: &mut Vec<Diagnostic>) -> Document {
+        let mut document = self.with_root(self.root.clone());
+        for step in overrides {
+            if let Override::Encounter(name) = step {
+                document.select_encounter(name, problems);
                 continue;
             }
-            let mut sources = std::mem::take(&mut draft.sources);
-            let changes = draft.changes_of(own, &mut sources);
-            draft.sources = sources;
+            let mut sources = std::mem::take(&mut document.sources);
+            let changes = document.changes_of(step, &mut sources);
+            document.sources = sources;
             for (path, node) in changes.map_err(|problem| problems.push(problem)).unwrap_or_default() {
-                problems.extend(draft.change(&path, &node).err());
+                problems.extend(document.change(&path, &node).err());
             }
         }
         if let [Override::Encounter(name), ..] = overrides {
-            draft.name_after(name);
+            document.name_after(name);
         }
-        draft
+        document
     }
 
     fn name_after(&mut self, encounter: &str) {
@@ -180,11 +189,11 @@ impl Draft {
         }
     }
 
-    /// Follows each `like`, and writes out each stage.
+    /// Resolves each `like`, and builds the tree of each stage.
     pub fn resolve(self, problems: &mut Vec<Diagnostic>) -> Result<(Trees, Sources), Error> {
-        let Draft { mut root, mut sources, encounters, .. } = self;
+        let Document { mut root, mut sources, encounters, .. } = self;
         variants::remove(&mut root, problems);
-        let stages = stages::with_draws_spread(&root, &encounters, problems);
+        let stages = stages::with_draws_expanded(&root, &encounters, problems);
         let mut size = root.size() * (1 + stages.iter().flat_map(Node::children).count());
         let fits = tree::check_size(size, &root.get("stages").unwrap_or(&root).key_site);
         let counted = stages.iter().try_for_each(stages::check_count);

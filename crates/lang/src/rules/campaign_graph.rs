@@ -1,35 +1,37 @@
-//! A campaign as a whole: what its stages must agree on, and whether its course makes sense.
+//! Checks a campaign as a whole: what its stages share, and whether `go` can reach each stage and an end.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::*;
 use crate::diagnostic::{Site, suggest};
 
-/// One stage, or a plain scenario, as it was checked.
-pub struct Checked {
+/// The result of checking one stage, or a scenario that has no stages.
+pub struct CheckedStage {
     pub rules: Rules,
     pub campaign: Campaign,
     pub steps: Vec<(Step, Site)>,
-    /// Warnings that hold only if they hold in every stage.
+    /// Warnings about unused definitions. One is shown only if every stage gives it.
     pub unused: Vec<Diagnostic>,
 }
 
-/// A stage can name an outcome, or keep a kind of unit, that only another brings in. So all are checked
-/// again until they learn nothing new from each other.
+/// Checks every stage. One stage can name an outcome, or keep a kind of unit, that only another introduces,
+/// so the check repeats until the shared `Campaign` stops changing.
 pub fn check_stages(
     trees: &[Node],
     stem: &str,
-    question: Option<&Node>,
+    filter: Option<&Node>,
     problems: &mut Vec<Diagnostic>,
     unused: &mut Vec<Diagnostic>,
 ) -> Vec<Rules> {
     let mut campaign = Campaign::default();
     loop {
-        let (mut found, before, mut stages) = (Vec::new(), campaign.clone(), Vec::new());
+        let mut stage_problems = Vec::new();
+        let before = campaign.clone();
+        let mut stages = Vec::new();
         for (id, tree) in trees.iter().enumerate() {
-            let mut stage = check_one(tree, stem, question, Some(id), campaign, &mut found);
+            let mut stage = check_one(tree, stem, filter, Some(id), campaign, &mut stage_problems);
             campaign = stage.campaign.clone();
-            learn(&mut campaign, &stage.rules);
+            add_kept_state(&mut campaign, &stage.rules);
             stage.unused.sort();
             stages.push(stage);
         }
@@ -37,10 +39,10 @@ pub fn check_stages(
         if campaign != before {
             continue;
         }
-        if !found.iter().any(Diagnostic::is_error) {
-            check_course(&stages, &campaign, &mut found);
+        if !stage_problems.iter().any(Diagnostic::is_error) {
+            check_graph(&stages, &campaign, &mut stage_problems);
         }
-        problems.extend(found);
+        problems.extend(stage_problems);
         unused.extend(
             stages[0]
                 .unused
@@ -56,7 +58,7 @@ pub fn check_stages(
     }
 }
 
-fn learn(campaign: &mut Campaign, rules: &Rules) {
+fn add_kept_state(campaign: &mut Campaign, rules: &Rules) {
     for kept in rules.stage.iter().flat_map(|stage| &stage.kept) {
         let (Kept::Kind(team) | Kept::Stat(team, _) | Kept::Hp(team)) = *kept else { continue };
         let places = rules.places.iter().filter(|place| place.team == team);
@@ -70,27 +72,28 @@ fn learn(campaign: &mut Campaign, rules: &Rules) {
     }
 }
 
-fn check_course(stages: &[Checked], campaign: &Campaign, problems: &mut Vec<Diagnostic>) {
+fn check_graph(stages: &[CheckedStage], campaign: &Campaign, problems: &mut Vec<Diagnostic>) {
     let steps = |id: usize| stages[id].steps.iter().map(|(step, _)| *step);
-    let onward = |from: usize| {
-        let (mut reached, mut waiting) =
-            (BTreeSet::from_iter(campaign.drawn_with(from)), Vec::from_iter(campaign.drawn_with(from)));
+    let reachable_from = |from: usize| {
+        let mut reached = BTreeSet::from_iter(campaign.alternatives_of(from));
+        let mut waiting = Vec::from_iter(campaign.alternatives_of(from));
         while let Some(id) = waiting.pop() {
             waiting.extend(
                 steps(id)
                     .filter_map(|step| if let Step::Go(next) = step { Some(next) } else { None })
-                    .flat_map(|next| campaign.drawn_with(next))
+                    .flat_map(|next| campaign.alternatives_of(next))
                     .filter(|next| reached.insert(*next)),
             );
         }
         reached
     };
-    let can_end = |from| onward(from).into_iter().flat_map(steps).any(|step| matches!(step, Step::Finish(_)));
-    let reached = onward(campaign.start);
-    let weights_beside = |own: &Stage| {
-        let name = written_name(&own.name).to_owned();
+    let can_end =
+        |from| reachable_from(from).into_iter().flat_map(steps).any(|step| matches!(step, Step::Finish(_)));
+    let reached = reachable_from(campaign.start);
+    let weights_of_alternatives = |stage: &Stage| {
+        let name = base_stage_name(&stage.name).to_owned();
         let all = stages.iter().filter_map(|checked| checked.rules.stage.as_ref());
-        all.filter(move |other| written_name(&other.name) == name).filter_map(|other| other.weight)
+        all.filter(move |other| base_stage_name(&other.name) == name).filter_map(|other| other.weight)
     };
     for (id, stage) in
         stages.iter().enumerate().filter_map(|(id, checked)| Some((id, checked.rules.stage.as_ref()?)))
@@ -102,17 +105,17 @@ fn check_course(stages: &[Checked], campaign: &Campaign, problems: &mut Vec<Diag
                 format!("the `next` of `{name}` has no `go` or `finish`"),
                 "end it with go(STAGE) or finish(OUTCOME)",
             )
-        } else if stage.weight.is_some() && weights_beside(stage).all(|weight| weight == 0.0) {
+        } else if stage.weight.is_some() && weights_of_alternatives(stage).all(|weight| weight == 0.0) {
             Diagnostic::error(
                 site,
-                format!("the stage `{}` has no encounter to draw", written_name(name)),
+                format!("the stage `{}` has no encounter to draw", base_stage_name(name)),
                 "give one of them a weight above 0",
             )
         } else if !reached.contains(&id) {
             Diagnostic::warning(
                 site,
                 format!("the stage `{name}` is never reached"),
-                format!("write go({}) in another stage's `next`", written_name(name)),
+                format!("write go({}) in another stage's `next`", base_stage_name(name)),
             )
         } else if id == campaign.start && !can_end(id) {
             Diagnostic::error(

@@ -1,4 +1,4 @@
-//! What the battle can reach, and which unit can come to have what.
+//! Works out which definitions the battle can reach, and which of them each role can come to have.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -8,12 +8,13 @@ use super::*;
 type Definitions = BTreeSet<Definition>;
 
 impl Checker<'_> {
-    /// Everything that a unit with `roots` can come to have through them.
+    /// Returns `roots` and every definition that they grant to their unit, directly or through others.
     fn owned(&self, roots: impl IntoIterator<Item = Definition>) -> Definitions {
-        let (mut owned, mut waiting) = (Definitions::new(), Vec::from_iter(roots));
+        let mut owned = Definitions::new();
+        let mut waiting = Vec::from_iter(roots);
         while let Some(definition) = waiting.pop() {
             if owned.insert(definition) {
-                waiting.extend(self.uses.get(&definition).into_iter().flat_map(|uses| &uses.own));
+                waiting.extend(self.uses.get(&definition).into_iter().flat_map(|uses| &uses.granted_to_self));
             }
         }
         owned
@@ -25,19 +26,25 @@ impl Checker<'_> {
             .flat_map(|uses| uses.facts.iter().copied())
     }
 
-    pub fn find_reach(&mut self) {
+    pub fn find_reachable(&mut self) {
         let mut kinds: BTreeSet<KindId> = self.rules.places.iter().map(|place| place.kind).collect();
         kinds.extend(self.rules.places.iter().flat_map(|place| &place.drawn));
         kinds.extend(self.campaign.kept_kinds.values().flatten());
-        let mut anyones = Definitions::from([Definition::Rules]);
+        let mut granted_to_any = Definitions::from([Definition::Rules]);
         loop {
             let reached =
-                self.owned(anyones.iter().copied().chain(kinds.iter().copied().map(Definition::Kind)));
+                self.owned(granted_to_any.iter().copied().chain(kinds.iter().copied().map(Definition::Kind)));
             let mut storable: Definitions =
                 reached.iter().copied().filter(|one| matches!(one, Definition::Move(_))).collect();
-            let before =
-                (self.reached.len(), kinds.len(), anyones.len(), self.owned([Definition::StoredMove]).len());
-            anyones.extend(reached.iter().filter_map(|one| self.uses.get(one)).flat_map(|uses| &uses.anyone));
+            let before = (
+                self.reached.len(),
+                kinds.len(),
+                granted_to_any.len(),
+                self.owned([Definition::StoredMove]).len(),
+            );
+            granted_to_any.extend(
+                reached.iter().filter_map(|one| self.uses.get(one)).flat_map(|uses| &uses.granted_to_any),
+            );
             for fact in self.facts(&reached) {
                 match fact {
                     Fact::Becomes { kind, .. } => kinds.extend(kind),
@@ -45,46 +52,46 @@ impl Checker<'_> {
                     _ => {}
                 }
             }
-            self.uses.entry(Definition::StoredMove).or_default().own = storable;
+            self.uses.entry(Definition::StoredMove).or_default().granted_to_self = storable;
             self.reached = reached;
             if before
                 == (
                     self.reached.len(),
                     kinds.len(),
-                    anyones.len(),
+                    granted_to_any.len(),
                     self.owned([Definition::StoredMove]).len(),
                 )
             {
                 break;
             }
         }
-        let absences =
-            self.reached.iter().filter_map(|one| self.uses.get(one)).flat_map(|uses| &uses.absences);
-        self.problems.extend(absences.map(|index| self.absences[*index].clone()));
-        self.cast_roles(&kinds, &anyones);
+        let deferred_errors =
+            self.reached.iter().filter_map(|one| self.uses.get(one)).flat_map(|uses| &uses.deferred_errors);
+        self.problems.extend(deferred_errors.map(|index| self.deferred_errors[*index].clone()));
+        self.assign_roles(&kinds, &granted_to_any);
         self.mark_definitions();
         self.mark_triggers();
     }
 
-    fn cast_roles(&mut self, kinds: &BTreeSet<KindId>, anyones: &Definitions) {
+    fn assign_roles(&mut self, kinds: &BTreeSet<KindId>, granted_to_any: &Definitions) {
         let owned: BTreeMap<_, _> = kinds
             .iter()
-            .map(|kind| (*kind, self.owned(anyones.iter().copied().chain([Definition::Kind(*kind)]))))
+            .map(|kind| (*kind, self.owned(granted_to_any.iter().copied().chain([Definition::Kind(*kind)]))))
             .collect();
-        let likenesses = |of, by_self| {
+        let kinds_become = |of, by_self| {
             let named = move |fact| match fact {
-                Fact::Becomes { own, kind } if own == by_self => {
+                Fact::Becomes { is_on_self, kind } if is_on_self == by_self => {
                     Some(kind.map_or(kinds.clone(), |one| [one].into()))
                 }
                 _ => None,
             };
             self.facts(of).filter_map(named).flatten().collect::<BTreeSet<_>>()
         };
-        let imposed = likenesses(&self.reached, false);
+        let imposed = kinds_become(&self.reached, false);
         let next: BTreeMap<_, _> =
-            owned.iter().map(|(kind, of)| (*kind, &likenesses(of, true) | &imposed)).collect();
+            owned.iter().map(|(kind, of)| (*kind, &kinds_become(of, true) | &imposed)).collect();
         let mut ids = BTreeMap::new();
-        for place in &mut self.rules.places {
+        for place in self.rules.places.iter_mut() {
             let kept = self.campaign.kept_kinds.get(&self.rules.teams[place.team].name).into_iter().flatten();
             let mut line = if place.drawn.is_empty() { vec![place.kind] } else { place.drawn.clone() };
             let brought: Vec<_> = kept.filter(|kind| !line.contains(kind)).collect();
@@ -97,10 +104,10 @@ impl Checker<'_> {
             }
             for kind in line {
                 let roles = &mut self.rules.roles;
-                place.roles.push(*ids.entry((place.team, kind)).or_insert_with(|| {
-                    roles.push(role(place.team, kind, &owned[&kind]));
-                    roles.len() - 1
-                }));
+                place.roles.push(
+                    *ids.entry((place.team, kind))
+                        .or_insert_with(|| roles.push(role(place.team, kind, &owned[&kind]))),
+                );
             }
         }
     }
@@ -124,7 +131,7 @@ impl Checker<'_> {
                 Definition::Choice(id) => {
                     acted.extend(self.rules.choices[id].entries().map(Definition::from))
                 }
-                _ => acted.extend(&self.uses[&Definition::StoredMove].own),
+                _ => acted.extend(&self.uses[&Definition::StoredMove].granted_to_self),
             }
         }
         for definition in &self.reached {
@@ -165,8 +172,8 @@ impl Checker<'_> {
         let raised: Vec<(TriggerId, BTreeSet<Event>)> = triggers.map(|id| (id, raised(id))).collect();
         let mut leads_to: BTreeMap<Event, BTreeSet<Event>> = BTreeMap::new();
         for (id, events) in &raised {
-            for own in &self.rules.triggers[*id].events {
-                leads_to.entry(*own).or_default().extend(events);
+            for event in &self.rules.triggers[*id].events {
+                leads_to.entry(*event).or_default().extend(events);
             }
         }
         for (id, mut events) in raised {
@@ -180,7 +187,7 @@ impl Checker<'_> {
             let trigger = &mut self.rules.triggers[id];
             trigger.can_end_event = can_end_event;
             trigger.raises_events = !events.is_empty();
-            trigger.can_recur = trigger.events.iter().any(|own| events.contains(own));
+            trigger.can_recur = trigger.events.iter().any(|event| events.contains(event));
         }
     }
 }

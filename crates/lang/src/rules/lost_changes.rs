@@ -1,32 +1,31 @@
-//! Changes in a stage's `next` that no later battle sees.
+//! Warns of changes in a stage's `next` that the campaign does not keep, so that no later battle sees them.
 
+use super::effects::Change;
 use super::*;
 
-/// What the change is, and the entry of `keep` that would carry it. Nothing for one that is carried.
+/// Describes a change that is lost, with the entry of `keep` that would save it. Returns `None` if nothing is
+/// lost.
 fn lost(statement: &Statement, kept: &[Kept], rules: &Rules) -> Option<(&'static str, Option<String>)> {
-    let unless = |is_it: &dyn Fn(&Kept) -> bool, what, key: &str| {
-        (!kept.iter().any(is_it)).then(|| (what, Some(format!("TEAM.{key}"))))
+    let unless = |is_match: &dyn Fn(&Kept) -> bool, what, key: &str| {
+        (!kept.iter().any(is_match)).then(|| (what, Some(format!("TEAM.{key}"))))
     };
     match statement {
         Statement::Assign(Expr::Field(_, Field::Stat(id)), ..) => unless(
-            &|own| matches!(own, Kept::Stat(_, stat) if stat == id),
+            &|entry| matches!(entry, Kept::Stat(_, stat) if stat == id),
             "this stat",
             &rules.stats[*id].name,
         ),
-        Statement::Effect(effect) => match effect.verb {
-            Verb::Damage { .. } | Verb::Heal(_) | Verb::Revive(_) => {
-                unless(&|own| matches!(own, Kept::Hp(_)), "hp", "hp")
-            }
-            Verb::Become(_) => unless(&|own| matches!(own, Kept::Kind(_)), "a unit's kind", "kind"),
-            Verb::Apply { .. } => Some(("a status", None)),
-            Verb::SetCooldown(..) => Some(("a cooldown", None)),
-            _ => None,
+        Statement::Effect(effect) => match effect.changes {
+            Change::Hp => unless(&|entry| matches!(entry, Kept::Hp(_)), "hp", "hp"),
+            Change::Kind => unless(&|entry| matches!(entry, Kept::Kind(_)), "a unit's kind", "kind"),
+            Change::NeverKept(what) => Some((what, None)),
+            Change::Other => None,
         },
         _ => None,
     }
 }
 
-/// A function may serve battles too, so what it does is not looked into.
+/// Does not look inside calls, because a function may also be used in battles.
 pub fn warnings(script: &Script, kept: &[Kept], rules: &Rules) -> Vec<Diagnostic> {
     let of_statement = |statement: &Statement| {
         let site = match statement {

@@ -8,14 +8,14 @@ use super::*;
 use crate::script::{self, ExprKind, Operator};
 
 impl Checker<'_> {
-    pub fn suspect_condition(&mut self, condition: &script::Expr, scope: &Scope) {
+    pub fn lint_condition(&mut self, condition: &script::Expr, scope: &Scope) {
         if let ExprKind::Percent(share) = condition.kind {
             let remedy = format!("write chance({}%)", short_text(share * 100.0));
             self.warn(&scope.at(&condition.at), "a bare percentage is always true", remedy);
         }
     }
 
-    pub fn suspect_operands(
+    pub fn lint_operands(
         &mut self,
         operator: Operator,
         left: &script::Expr,
@@ -43,8 +43,8 @@ impl Checker<'_> {
         self.warn(&scope.at(&right.at), message, remedy);
     }
 
-    /// An amount of hp.
-    pub fn suspect_range(&mut self, amount: &script::Expr, scope: &Scope) {
+    /// Warns of an amount of hp such as `3-5`, which is a subtraction and not a range.
+    pub fn lint_range(&mut self, amount: &script::Expr, scope: &Scope) {
         if let ExprKind::Binary(Operator::Arithmetic(Arithmetic::Subtract), low, high) = &amount.kind
             && let (ExprKind::Number(low), ExprKind::Number(high)) = (&low.kind, &high.kind)
             && low < high
@@ -58,7 +58,7 @@ impl Checker<'_> {
         }
     }
 
-    pub fn suspect_fraction(&mut self, owner: &Node, key: &str) {
+    pub fn lint_fraction(&mut self, owner: &Node, key: &str) {
         if let Some(Node { value: crate::scenario::Value::Number(count), site, .. }) = owner.get(key)
             && count.fract() > 0.0
         {
@@ -66,7 +66,7 @@ impl Checker<'_> {
         }
     }
 
-    pub fn suspect_multiplier(&mut self, amount: &Node) {
+    pub fn lint_multiplier(&mut self, amount: &Node) {
         if let Some(Ok(script::Expr { kind: ExprKind::Negate(size), .. })) =
             amount.text().map(script::formula)
             && let ExprKind::Percent(share) = size.kind

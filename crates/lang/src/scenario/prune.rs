@@ -1,19 +1,23 @@
-//! A scenario cut down to the definitions that one fight may need, so that an encounter costs no more
-//! for the size of its game's tables.
-//!
-//! It goes by words, and never judges a formula. A definition stays if its name is a word of something
-//! that stays. A stat or a tag stays declared through one definition that has it.
+//! Removes the definitions that one fight cannot need, so that the cost of an encounter does not grow with
+//! the size of the game's tables. It compares words, and never parses a formula. A definition stays if its
+//! name is a word in something that stays. For each stat or tag that is mentioned, one definition that
+//! declares it stays.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use skirmish_base::limits;
 
+use super::keys::{DEFINITION_SECTIONS, is_prose};
 use super::{Node, Table, Value};
 use crate::script::words;
 
-const SECTIONS: [&str; 8] =
-    ["units", "moves", "choices", "limiters", "statuses", "triggers", "functions", "tables"];
-const PROSE: [&str; 2] = ["label", "description"];
+fn sections() -> impl Iterator<Item = &'static str> {
+    DEFINITION_SECTIONS.iter().map(|(section, _)| *section)
+}
+
+fn holds_definitions(key: &str) -> bool {
+    sections().any(|section| section == key)
+}
 
 /// Where each word is declared, other than as a definition's name.
 #[derive(Default)]
@@ -31,7 +35,7 @@ fn each_text<'a>(node: &'a Node, key: &'a str, visit: &mut dyn FnMut(&'a str, &'
         Value::Table(table) => {
             for (inner, node) in table {
                 visit("", inner);
-                if !PROSE.contains(&inner.as_str()) || ["params", "vars", "stats", "metrics"].contains(&key) {
+                if !is_prose(inner) || ["params", "vars", "stats", "metrics"].contains(&key) {
                     each_text(node, inner, visit);
                 }
             }
@@ -40,7 +44,7 @@ fn each_text<'a>(node: &'a Node, key: &'a str, visit: &mut dyn FnMut(&'a str, &'
     }
 }
 
-/// Of its keys and its values.
+/// Returns every word in the keys and values under a node.
 pub fn words_in(node: &Node) -> Vec<&str> {
     let mut found = Vec::new();
     each_text(node, "", &mut |_, text| found.extend(words(text)));
@@ -50,7 +54,7 @@ pub fn words_in(node: &Node) -> Vec<&str> {
 impl Index {
     pub fn new(root: &Node) -> Index {
         let mut index = Index::default();
-        for section in SECTIONS {
+        for section in sections() {
             let mut seen = HashSet::new();
             for (name, node) in root.entries(section) {
                 let mut declared: Vec<_> = node.entries("stats").map(|(stat, _)| stat).collect();
@@ -66,8 +70,9 @@ impl Index {
             }
         }
         for (name, unit) in root.entries("units") {
-            let line = std::iter::successors(Some(unit), |own| root.at(&["units", own.get("like")?.text()?]));
-            let tags = line.take(limits::LIKE_DEPTH + 1).find_map(|own| own.get("tags"));
+            let line =
+                std::iter::successors(Some(unit), |unit| root.at(&["units", unit.get("like")?.text()?]));
+            let tags = line.take(limits::LIKE_DEPTH + 1).find_map(|unit| unit.get("tags"));
             for tag in tags.into_iter().flat_map(Node::items).filter_map(Node::text) {
                 index.tagged.entry(tag.to_owned()).or_default().push(name.to_owned());
             }
@@ -75,8 +80,8 @@ impl Index {
         index
     }
 
-    /// The tree with only what it needs once these changes have been made to it. Nothing if they could
-    /// change which units a team draws among.
+    /// Returns a copy of the tree with only what it needs after these changes. Returns `None` if the changes
+    /// could affect which units a team draws among.
     pub fn prune<'a>(&'a self, root: &'a Node, changes: &'a [(String, Node)]) -> Option<Node> {
         let mut texts: Vec<(&str, &str)> = Vec::new();
         let mut note = |key, text| texts.push((key, text));
@@ -91,27 +96,26 @@ impl Index {
             each_text(node, keys.last().copied().unwrap_or(""), &mut note);
         }
         let is_replaced = |path: String| changes.iter().any(|(changed, _)| *changed == path);
-        for (section, node) in
-            root.children().filter(|(key, _)| !SECTIONS.contains(key) && !PROSE.contains(key))
-        {
+        for (section, node) in root.children().filter(|(key, _)| !holds_definitions(key) && !is_prose(key)) {
             match section {
                 "variants" => {}
                 "teams" => {
                     let keys =
-                        node.children().flat_map(|(team, own)| own.children().map(move |key| (team, key)));
+                        node.children().flat_map(|(team, node)| node.children().map(move |key| (team, key)));
                     let kept = keys.filter(|(team, (key, _))| !is_replaced(format!("teams.{team}.{key}")));
-                    kept.for_each(|(_, (key, own))| each_text(own, key, &mut note));
+                    kept.for_each(|(_, (key, value))| each_text(value, key, &mut note));
                 }
                 _ => each_text(node, section, &mut note),
             }
         }
 
-        let (mut seen, mut kept) = (HashSet::new(), BTreeSet::new());
+        let mut seen = HashSet::new();
+        let mut kept = BTreeSet::new();
         while let Some((key, text)) = texts.pop() {
             let drawn = self.tagged.get(text).filter(|_| key == "draw").into_iter().flatten();
             let mut needed: Vec<_> = drawn.map(|unit| ("units", unit.as_str())).collect();
             for word in words(text).filter(|word| seen.insert(*word)) {
-                needed.extend(SECTIONS.map(|section| (section, word)));
+                needed.extend(sections().map(|section| (section, word)));
                 needed.extend(
                     self.declarers
                         .get(word)
@@ -135,7 +139,7 @@ impl Index {
         let section = |(key, node): (&str, &Node)| {
             let names = kept.iter().filter(|(section, _)| *section == key).map(|(_, name)| *name);
             let definitions = names.filter_map(|name| Some((name.to_owned(), node.get(name)?.clone())));
-            let is_cut = SECTIONS.contains(&key) && node.table().is_some();
+            let is_cut = holds_definitions(key) && node.table().is_some();
             (key.to_owned(), if is_cut { with(node, definitions.collect()) } else { node.clone() })
         };
         Some(with(root, root.children().map(section).collect()))

@@ -1,10 +1,10 @@
-//! A tree cut down to what one path names.
+//! Cuts a tree down to what one path names.
 
 use super::{Node, Value, paths};
 use crate::diagnostic::{Diagnostic, Site, suggest};
 
 /// The path is as `--set` takes it, and may also be a whole section such as `units`.
-pub fn part(root: &Node, path: &str, site: &Site) -> Result<Node, Diagnostic> {
+pub fn subtree(root: &Node, path: &str, site: &Site) -> Result<Node, Diagnostic> {
     let mut keys = paths::keys_of(root, path);
     let is_bare = !path.contains('.');
     if is_bare && root.at(&keys).is_none() {
@@ -34,12 +34,14 @@ fn pruned(node: &Node, paths: &[&[&str]]) -> Node {
         (!rest.is_empty()).then(|| pruned(child, &[&rest, also].concat()))
     };
     let value = match node.value {
-        // A team is known by its name.
+        // A team always keeps its `name`, which identifies it.
         Value::List(_) => {
             Value::List(node.children().filter_map(|(name, team)| kept(name, team, &[&["name"]])).collect())
         }
         _ => Value::Table(
-            node.children().filter_map(|(key, own)| Some((key.to_owned(), kept(key, own, &[])?))).collect(),
+            node.children()
+                .filter_map(|(key, child)| Some((key.to_owned(), kept(key, child, &[])?)))
+                .collect(),
         ),
     };
     Node { value, site: node.site.clone(), key_site: node.key_site.clone() }

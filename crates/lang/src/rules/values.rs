@@ -1,24 +1,26 @@
-//! The values of TOML keys, each read as the kind that its key wants.
+//! Reads the value of a TOML key as the type that the key needs, and reports a mismatch.
 
 use skirmish_base::limits::DECLARED_NAMES;
 use skirmish_base::number::grouped;
 
 use super::checker::{Checker, unknown};
-use super::names::spelling;
+use super::names::check_spelling;
 use super::scope::Scope;
 use super::*;
 use crate::diagnostic::{Site, closest, suggest};
-use crate::scenario::{Shape, Value};
+use crate::scenario::keys::SCENARIO;
+use crate::scenario::{Shape, Trait, Value};
 use crate::script::{self, SyntaxError};
 
 impl<'a> Checker<'a> {
     /// Refuses anything but a table with some of this shape's keys.
     pub fn allow_keys(&mut self, node: &Node, shape: &Shape) {
-        let (keys, noun) = (shape.names(), shape.noun);
+        let keys = shape.names();
+        let noun = shape.noun;
         for (key, value) in self.table(node) {
             if !keys.contains(&key) {
                 let remedy = match (closest(key, keys.iter().copied()), &value.value) {
-                    _ if matches!(key, "include" | "battles" | "format" | "joined") => {
+                    _ if SCENARIO.has(key, Trait::OftenMisplaced) => {
                         "move it to the top of the file, above the first [table]".to_owned()
                     }
                     _ if keys.contains(&"hp") && matches!(key, "max_hp" | "maxhp" | "health" | "hit_points" | "life") => {
@@ -30,7 +32,7 @@ impl<'a> Checker<'a> {
                     (None, Value::Number(_)) if keys.contains(&"hp") => {
                         format!("a number of your own goes under `stats`, as `stats.{key}`")
                     }
-                    // Only the header of a sheet's column stands in no key.
+                    // Only the header of a sheet's column has an empty path.
                     _ if value.key_site.key.is_empty() => {
                         suggest(key, keys.iter().copied(), "begin its header with # to leave the column out")
                     }
@@ -65,16 +67,16 @@ impl<'a> Checker<'a> {
         &[]
     }
 
-    /// A list, or one value that stands for a list of one.
+    /// Returns the items of a list. A single value counts as a list of one.
     pub fn one_or_more<'n>(&self, owner: &'n Node, key: &str) -> &'n [Node] {
         owner.get(key).map_or(&[], Node::items)
     }
 
     pub fn text<'n>(&mut self, node: &'n Node) -> Option<&'n str> {
-        self.found(node.text().ok_or_else(|| node.mismatch("text", "it in quotes")))
+        self.or_report(node.text().ok_or_else(|| node.mismatch("text", "it in quotes")))
     }
 
-    /// What each name in the list under `key` stands for.
+    /// Resolves each name in the list under `key`.
     pub fn named_at<T>(
         &mut self,
         owner: &Node,
@@ -86,13 +88,13 @@ impl<'a> Checker<'a> {
             .iter()
             .filter_map(|item| {
                 self.text(item)
-                    .filter(|_| !self.has_errors_enough())
+                    .filter(|_| !self.has_too_many_errors())
                     .and_then(|name| resolve(self, name, &item.site))
             })
             .collect()
     }
 
-    /// A list that brings in new names.
+    /// Reads a list that declares new names.
     pub fn new_names_at(&mut self, owner: &Node, key: &str, taken: impl Fn(&str) -> bool) -> Vec<String> {
         let mut seen = Tags::new();
         if let Some(excess) = owner.get(key).and_then(|list| list.items().get(DECLARED_NAMES)) {
@@ -102,7 +104,7 @@ impl<'a> Checker<'a> {
             return Vec::new();
         }
         self.named_at(owner, key, |checker, name, site| {
-            checker.found(spelling(name, site))?;
+            checker.or_report(check_spelling(name, site))?;
             if taken(name) || !seen.insert(name.to_owned()) {
                 checker.error(
                     site,
@@ -119,7 +121,7 @@ impl<'a> Checker<'a> {
         owner.get(key).is_some_and(|node| self.constant(node).is_some_and(|value| value != 0.0))
     }
 
-    /// The meaning that stands at the same place as the word.
+    /// Reads a key that must be one of `words`, and returns the meaning at the same position.
     pub fn option_at<T: Copy, const N: usize>(
         &mut self,
         owner: &Node,
@@ -138,12 +140,12 @@ impl<'a> Checker<'a> {
     }
 
     pub fn parsed<T>(&mut self, site: &Site, parsed: Result<T, SyntaxError>) -> Option<T> {
-        self.found(
+        self.or_report(
             parsed.map_err(|error| Diagnostic::error(&site.within(error.at), error.message, error.remedy)),
         )
     }
 
-    /// A number, true or false, or a formula in a string.
+    /// Reads a number, a boolean, or a formula in a string.
     pub fn any_formula(&mut self, node: &Node, scope: &Scope) -> (Expr, Type) {
         match &node.value {
             Value::Number(value) if value.is_finite() => (Expr::Number(*value), Type::Number),
@@ -172,17 +174,21 @@ impl<'a> Checker<'a> {
         owner.get(key).map(|node| self.formula(node, Type::Number, scope))
     }
 
-    pub fn located(&mut self, node: &Node, scope: &Scope) -> Formula {
+    pub fn number_or_default(&mut self, owner: &Node, shape: &Shape, key: &str, scope: &Scope) -> Expr {
+        self.number_at(owner, key, scope).unwrap_or_else(|| Expr::Number(shape.default_of(key)))
+    }
+
+    pub fn formula_with_site(&mut self, node: &Node, scope: &Scope) -> Formula {
         Formula { expr: self.formula(node, Type::Number, scope), site: node.site.clone() }
     }
 
     pub fn probability_at(&mut self, owner: &Node, key: &str, scope: &Scope) -> Option<Formula> {
-        let formula = self.located(owner.get(key)?, scope);
+        let formula = self.formula_with_site(owner.get(key)?, scope);
         self.check_probability(&formula.expr, &formula.site, scope);
         Some(formula)
     }
 
-    /// A formula that is evaluated at load.
+    /// Reads a formula and evaluates it at load.
     pub fn constant(&mut self, node: &Node) -> Option<f64> {
         let expr = self.formula(node, Type::Number, &Scope::params());
         self.evaluate_at_load(&expr)
@@ -196,7 +202,8 @@ impl<'a> Checker<'a> {
     pub fn script(&mut self, node: &Node, scope: &mut Scope) -> Script {
         let text =
             node.text().ok_or_else(|| node.mismatch("a script", "it in quotes, such as \"heal(self, 2)\""));
-        let Some(syntax) = self.found(text).and_then(|text| self.parsed(&node.site, script::script(text)))
+        let Some(syntax) =
+            self.or_report(text).and_then(|text| self.parsed(&node.site, script::script(text)))
         else {
             return Vec::new();
         };
