@@ -2,14 +2,12 @@ use std::io::{BufRead, IsTerminal};
 use std::path::PathBuf;
 
 use clap::Args;
-use skirmish_analysis::board::Board;
-use skirmish_analysis::happened::{Happened, Line};
-use skirmish_analysis::story::{Audience, FUTURES, Ruling};
+use skirmish_analysis::replay::{ODDS_ROLLOUTS, ReplayEvent, ReplayLine, ReplayState, Response, Viewer};
 use skirmish_base::number::parse_battles;
 use skirmish_ir::Exit;
 use skirmish_lang::Error;
 use skirmish_lang::rules::Rules;
-use skirmish_sim::Moment;
+use skirmish_sim::Decision;
 use skirmish_sim::lower::Pick;
 
 use super::Answer;
@@ -60,72 +58,73 @@ impl Person {
         Some(typed)
     }
 
-    fn show_odds(&mut self, moment: &mut Moment, board: &Board) -> Result<(), Exit> {
-        let (place, mut notes) = (moment.question.place, Vec::new());
-        for pick in moment.options {
-            let share = moment.odds(Some(*pick), FUTURES)?[Rules::win(board.rules.places[place].team)];
+    fn show_odds(&mut self, decision: &mut Decision, state: &ReplayState) -> Result<(), Exit> {
+        let (place, mut notes) = (decision.unit(), Vec::new());
+        for pick in decision.options() {
+            let share =
+                decision.odds(Some(*pick), ODDS_ROLLOUTS)?[Rules::win(state.rules.places[place].team)];
             notes.push(format!("{} {} to win", padded(&bar(share, 10), 10), percent(share, 0)));
         }
-        self.show(&menu::options(board, place, moment.options, Some(&notes)));
+        self.show(&menu::options(state, place, decision.options(), Some(&notes)));
         Ok(())
     }
 }
 
 /// The options that `3`, `slash` or `slash on goblin#2` can mean.
-fn meant(typed: &str, options: &[Pick], board: &Board) -> Vec<Pick> {
+fn meant(typed: &str, options: &[Pick], state: &ReplayState) -> Vec<Pick> {
     if let Ok(number) = typed.parse::<usize>() {
         return Vec::from_iter(number.checked_sub(1).and_then(|at| options.get(at)).copied());
     }
     let spellings = |pick: &Pick| {
-        let names = [board.rules.moves[pick.id].name.clone(), board.move_name(pick.id)];
-        let target = pick.target.map(|place| &board.names[place.index()]);
+        let names = [state.rules.moves[pick.id].name.clone(), state.move_name(pick.id)];
+        let target = pick.target.map(|place| &state.names[place.index()]);
         let aimed =
             |name: &String| target.map(|target| [format!("{name} {target}"), format!("{name} on {target}")]);
         Vec::from_iter(names.iter().filter_map(aimed).flatten().chain(names.clone()))
     };
     let matching = |test: &dyn Fn(&String) -> bool| {
-        Vec::from_iter(options.iter().copied().filter(|own| spellings(own).iter().any(test)))
+        Vec::from_iter(options.iter().copied().filter(|candidate| spellings(candidate).iter().any(test)))
     };
     let typed = typed.split_whitespace().collect::<Vec<_>>().join(" ");
     // A label may be typed in any case.
-    Some(matching(&|own| *own == typed))
-        .filter(|found| !found.is_empty())
-        .unwrap_or_else(|| matching(&|own| own.to_lowercase() == typed.to_lowercase()))
+    Some(matching(&|candidate| *candidate == typed))
+        .filter(|picks| !picks.is_empty())
+        .unwrap_or_else(|| matching(&|candidate| candidate.to_lowercase() == typed.to_lowercase()))
 }
 
-impl Audience for Person {
-    fn is_person(&self) -> bool {
+impl Viewer for Person {
+    fn uses_labels(&self) -> bool {
         true
     }
 
-    fn hear(&mut self, line: Line) {
+    fn on_line(&mut self, line: ReplayLine) {
         // A pick is secret until it is performed.
-        if !line.happened.is_detail() && !matches!(line.happened, Happened::Pick { .. }) {
+        if !line.event.is_detail() && !matches!(line.event, ReplayEvent::Pick { .. }) {
             let text = self.narrator.text(&line);
             self.show(&text);
         }
     }
 
-    fn rule(&mut self, moment: &mut Moment, board: &Board) -> Result<Ruling, Exit> {
-        let (place, options) = (moment.question.place, moment.options);
-        if board.rules.teams[board.rules.places[place].team].name != self.team || options.is_empty() {
-            return Ok(Ruling::LeaveToPlayer);
+    fn decide(&mut self, decision: &mut Decision, state: &ReplayState) -> Result<Response, Exit> {
+        let (place, options) = (decision.unit(), decision.options());
+        if state.rules.teams[state.rules.places[place].team].name != self.team || options.is_empty() {
+            return Ok(Response::LeaveToPlayer);
         }
-        self.show(&(menu::standing(board) + &menu::decision(board, place, options)));
+        self.show(&(menu::standing(state) + &menu::decision(state, place, options)));
         loop {
             let Some(typed) = self.ask() else {
                 self.show("\nThe input has ended, so the game stops here.\n");
-                return Ok(Ruling::Quit);
+                return Ok(Response::Quit);
             };
-            match (&meant(&typed, options, board)[..], typed.as_str()) {
-                ([pick], _) => return Ok(Ruling::Pick(*pick)),
-                ([], "") if options.len() == 1 => return Ok(Ruling::Pick(options[0])),
-                ([], "auto" | "a") => return Ok(Ruling::LeaveToPlayer),
+            match (&meant(&typed, options, state)[..], typed.as_str()) {
+                ([pick], _) => return Ok(Response::Pick(*pick)),
+                ([], "") if options.len() == 1 => return Ok(Response::Pick(options[0])),
+                ([], "auto" | "a") => return Ok(Response::LeaveToPlayer),
                 ([], "quit" | "q") => {
                     self.show("The game stops here.\n");
-                    return Ok(Ruling::Quit);
+                    return Ok(Response::Quit);
                 }
-                ([], "odds" | "o" | "?") => self.show_odds(moment, board)?,
+                ([], "odds" | "o" | "?") => self.show_odds(decision, state)?,
                 ([], "" | "help") => self.show(menu::HELP),
                 ([], _) => self.show(&format!("`{typed}` is not one of the options. {}", menu::HELP)),
                 _ => self.show(
@@ -148,7 +147,7 @@ impl PlayCommand {
         let (team, battle) = play(&request, &Terminal)?;
         terminal::print(&format!("You play {team}. {}\n", menu::HELP))?;
         let mut person = Person { team, narrator: Narrator::new(false), can_print: true };
-        battle.tell(&mut person)?;
+        battle.run(&mut person)?;
         if person.can_print {
             Ok(Answer::Done)
         } else {

@@ -1,8 +1,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use skirmish_analysis::happened::{Happened, Line};
-use skirmish_analysis::story::Audience;
+use skirmish_analysis::replay::{ReplayEvent, ReplayLine, Viewer};
 use skirmish_base::number::{grouped, parse_battles};
 use skirmish_lang::Error;
 
@@ -51,17 +50,17 @@ struct Page {
     lines: u64,
 }
 
-impl Audience for Page {
-    fn is_person(&self) -> bool {
+impl Viewer for Page {
+    fn uses_labels(&self) -> bool {
         self.narrator.is_some()
     }
 
-    fn hear(&mut self, line: Line) {
-        let is_wanted = self.why || !line.happened.is_detail();
+    fn on_line(&mut self, line: ReplayLine) {
+        let is_wanted = self.why || !line.event.is_detail();
         self.lines += u64::from(is_wanted);
         if is_wanted
             && (self.lines <= MOST_LINES
-                || matches!(line.happened, Happened::End { .. } | Happened::CampaignEnd { .. }))
+                || matches!(line.event, ReplayEvent::End { .. } | ReplayEvent::CampaignEnd { .. }))
         {
             self.text += &match &mut self.narrator {
                 Some(narrator) => narrator.text(&line),
@@ -100,7 +99,7 @@ impl Replay {
             text: String::new(),
             lines: 0,
         };
-        let told = replay.tell(&mut page);
+        let told = replay.run(&mut page);
         terminal::print(&page.text)?;
         if page.lines > MOST_LINES + 1 {
             terminal::tell(&format!(

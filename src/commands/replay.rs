@@ -1,10 +1,10 @@
 //! `replay` and `play`: one battle, told to an audience as it happens.
 
-use skirmish_analysis::story::{self, Audience};
+use skirmish_analysis::replay::{self, Viewer};
 use skirmish_analysis::{Effort, Scenario, lineups};
 use skirmish_lang::Error;
 use skirmish_lang::rules::TeamId;
-use skirmish_sim::Game;
+use skirmish_sim::CompiledScenario;
 use skirmish_sim::lower::Options;
 
 use super::{Context, Input, Selection, inputs};
@@ -27,7 +27,7 @@ pub enum Battle {
 /// A battle that is ready to be told.
 pub struct Replay {
     scenario: Scenario,
-    game: Game,
+    compiled: CompiledScenario,
     seed: u64,
     battle: u64,
     with_odds: bool,
@@ -51,20 +51,21 @@ pub fn find(request: &Request, context: &dyn Context) -> Result<Search, Error> {
         Battle::Number(number) => number,
         Battle::FirstWhere(_) => {
             let searched = effort.battles(scenario.rules());
-            let game = scenario.game(&Options::default(), effort.engine, searched, context)?;
+            let compiled = scenario.compile(&Options::default(), effort.engine, searched, context)?;
             let found = context.task(&scenario.rules().name, Some(searched), || {
-                game.find(effort.request(searched), context)
+                compiled
+                    .find(effort.request(searched), context)
                     .map_err(|failure| scenario.error(failure, effort.seed))
             })?;
             let Some(number) = found else { return Ok(Search::NotFound { searched, noun: scenario.noun() }) };
             number
         }
     };
-    let options = Options { notes: true, stepwise: request.with_odds, ..Options::default() };
-    let game = scenario.game(&options, effort.engine, 1, context)?;
+    let options = Options { trace: true, stepwise: request.with_odds, ..Options::default() };
+    let compiled = scenario.compile(&options, effort.engine, 1, context)?;
     Ok(Search::Found(Box::new(Replay {
         scenario,
-        game,
+        compiled,
         seed: effort.seed,
         battle,
         with_odds: request.with_odds,
@@ -90,16 +91,19 @@ pub fn play(request: &PlayRequest, context: &dyn Context) -> Result<(String, Rep
         }
         Some(name) => lineups::team_named(&scenario, name).map(|_| name.clone())?,
     };
-    let options = Options { notes: true, person: Some(team.clone()), ..Options::default() };
-    let game = scenario.game(&options, request.effort.engine, 1, context)?;
-    Ok((team, Replay { scenario, game, seed: request.effort.seed, battle: request.battle, with_odds: false }))
+    let options = Options { trace: true, human_team: Some(team.clone()), ..Options::default() };
+    let compiled = scenario.compile(&options, request.effort.engine, 1, context)?;
+    Ok((
+        team,
+        Replay { scenario, compiled, seed: request.effort.seed, battle: request.battle, with_odds: false },
+    ))
 }
 
 impl Replay {
     /// The audience hears all that happened before an error, too.
-    pub fn tell(&self, audience: &mut dyn Audience) -> Result<(), Error> {
+    pub fn run(&self, viewer: &mut dyn Viewer) -> Result<(), Error> {
         let sources = &self.scenario.sources;
-        story::tell(&self.game, sources, self.seed, self.battle, self.with_odds, audience)
+        replay::run(&self.compiled, sources, self.seed, self.battle, self.with_odds, viewer)
             .map_err(|failure| Error::in_battle(failure.problem, sources))
     }
 }

@@ -4,10 +4,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use skirmish_analysis::figures::Plan;
-use skirmish_analysis::happened::Line;
 use skirmish_analysis::job::Job;
+use skirmish_analysis::replay::{self, ReplayLine, Viewer};
 use skirmish_analysis::slate::Slate;
-use skirmish_analysis::story::{self, Audience};
 use skirmish_analysis::surface::Surface;
 use skirmish_analysis::{Effort, Findings, Scenario, expected};
 use skirmish_base::monitor::Silent;
@@ -92,8 +91,8 @@ pub fn on_both_engines(job: &Job, slate: &Slate, folder: &Path) -> Result<(), Er
 
 struct Listener(Narrator);
 
-impl Audience for Listener {
-    fn hear(&mut self, line: Line) {
+impl Viewer for Listener {
+    fn on_line(&mut self, line: ReplayLine) {
         self.0.text(&line);
     }
 }
@@ -104,9 +103,10 @@ pub fn all_the_way(scenario: Scenario, folder: &Path) -> Result<(), Error> {
     let slips =
         expected::resolve(&scenario.rules().expect, &Plan::new(&scenario.stages)).err().unwrap_or_default();
     rendered(&[slips, scenario.warnings.clone()].concat(), &scenario.sources);
-    let game = scenario.game(&Options { notes: true, ..Options::default() }, EFFORT.engine, 1, &Silent)?;
+    let compiled =
+        scenario.compile(&Options { trace: true, ..Options::default() }, EFFORT.engine, 1, &Silent)?;
     let told =
-        story::tell(&game, &scenario.sources, EFFORT.seed, 1, false, &mut Listener(Narrator::new(true)));
+        replay::run(&compiled, &scenario.sources, EFFORT.seed, 1, false, &mut Listener(Narrator::new(true)));
     let scenarios = [scenario];
     on_both_engines(&Job::new(String::new(), &scenarios, &EFFORT), &Slate::of(&scenarios, &EFFORT), folder)?;
     assert_eq!(told, Ok(()), "only the replay has a fault");

@@ -72,14 +72,14 @@ impl<'a> BattleList<'a> {
         let mut fields = Vec::new();
         for (point, &battles) in played.iter().enumerate() {
             let scenario = (self.slate.scenario)(point)?;
-            let (rules, game) =
-                (scenario.rules(), scenario.game(&Options::default(), effort.engine, battles, monitor)?);
+            let (rules, compiled) =
+                (scenario.rules(), scenario.compile(&Options::default(), effort.engine, battles, monitor)?);
             let leading = tidy::leading_fields(
                 &rules.name,
                 self.job.sweep.as_ref().map_or(&[], |grid| &grid.points[point]),
             );
             let outcomes =
-                game.campaign().map_or_else(|| rules.outcomes(), |campaign| campaign.outcome_names());
+                compiled.campaign().map_or_else(|| rules.outcomes(), |campaign| campaign.outcome_names());
             let outcomes: Vec<_> = outcomes.into_iter().map(Field::text).collect();
             let own = metrics(rules);
             let places: Vec<_> =
@@ -87,7 +87,7 @@ impl<'a> BattleList<'a> {
             let mut after = 0;
             while after < battles {
                 let last = stopping_point(after + stretch).min(battles);
-                let samples = game.samples(Request { after, ..effort.request(last) }, monitor);
+                let samples = compiled.samples(Request { after, ..effort.request(last) }, monitor);
                 for Sample { number, ending, metrics } in
                     samples.map_err(|own| scenario.error(own, effort.seed))?
                 {

@@ -1,9 +1,9 @@
 //! What a person sees at a decision in `play`.
 
-use skirmish_analysis::board::Board;
+use skirmish_analysis::replay::ReplayState;
 use skirmish_base::number::short_text;
-use skirmish_lang::rules::{MoveId, PlaceId, StatusId};
-use skirmish_sim::lower::{Pick, Reason};
+use skirmish_lang::rules::{MoveId, PlaceId};
+use skirmish_sim::lower::{Holder, Pick, Reason};
 use unicode_width::UnicodeWidthStr;
 
 use super::text::*;
@@ -12,29 +12,27 @@ pub const HELP: &str = "Type a number, or a move's name and then its target's.\n
                         `odds` shows each option's chance to win, `auto` leaves this one to the lookahead,\n\
                         and `quit` stops.\n";
 
-fn statuses(board: &Board, holder: usize) -> String {
-    let borne = board.statuses.range((holder, StatusId::FIRST)..(holder + 1, StatusId::FIRST)).map(
-        |((_, id), stacks)| {
-            let name = board.status_name(*id);
-            if *stacks > 1.0 { format!("{name} x{stacks}") } else { name }
-        },
-    );
+fn statuses(state: &ReplayState, holder: Holder) -> String {
+    let borne = state.statuses.iter().filter(|((other, _), _)| *other == holder).map(|((_, id), stacks)| {
+        let name = state.status_name(*id);
+        if *stacks > 1.0 { format!("{name} x{stacks}") } else { name }
+    });
     let borne = borne.collect::<Vec<_>>().join(", ");
     if borne.is_empty() { borne } else { format!(" [{borne}]") }
 }
 
 /// Every team, with what lies on it and on the whole battle.
-pub fn standing(board: &Board) -> String {
-    let (rules, first_field) = (board.rules, board.names.len() + 1);
+pub fn standing(state: &ReplayState) -> String {
+    let rules = state.rules;
     let unit = |place: PlaceId| {
         let holder = place.index();
-        let state = if board.hp[holder] > 0.0 {
-            format!("{} hp", short_text(board.hp[holder]))
+        let health = if state.hp[holder] > 0.0 {
+            format!("{} hp", short_text(state.hp[holder]))
         } else {
             "fallen".into()
         };
-        let text = format!("{} {state}{}", board.names[holder], statuses(board, holder));
-        if board.benched[holder] { format!("{DIM}{text} (bench){DIM:#}") } else { text }
+        let text = format!("{} {health}{}", state.names[holder], statuses(state, Holder::Unit(place)));
+        if state.benched[holder] { format!("{DIM}{text} (bench){DIM:#}") } else { text }
     };
     let mut text = String::from("\n");
     for id in rules.teams.ids() {
@@ -42,34 +40,34 @@ pub fn standing(board: &Board) -> String {
             rules.places.ids().filter(|place| rules.places[*place].team == id).map(unit).collect();
         text += &format!(
             "{BOLD}{}{BOLD:#}{}: {}\n",
-            board.team_name(id),
-            statuses(board, first_field + id.index()),
+            state.team_name(id),
+            statuses(state, Holder::Team(id)),
             units.join(", ")
         );
     }
-    let everywhere = statuses(board, first_field + rules.teams.len());
+    let everywhere = statuses(state, Holder::Battle);
     if everywhere.is_empty() { text } else { format!("{text}{BOLD}everywhere{BOLD:#}{everywhere}\n") }
 }
 
-fn label(board: &Board, chooser: PlaceId, pick: &Pick) -> String {
+fn label(state: &ReplayState, chooser: PlaceId, pick: &Pick) -> String {
     let target = pick
         .target
         .filter(|target| *target != chooser)
-        .map(|target| format!(" on {}", board.unit_name(target)));
-    format!("{}{}", board.move_name(pick.id), target.unwrap_or_default())
+        .map(|target| format!(" on {}", state.unit_name(target)));
+    format!("{}{}", state.move_name(pick.id), target.unwrap_or_default())
 }
 
 /// Numbered, each with its move's description, or with `notes` in place of those.
-pub fn options(board: &Board, chooser: PlaceId, picks: &[Pick], notes: Option<&[String]>) -> String {
-    let widest = picks.iter().map(|pick| label(board, chooser, pick).width()).max().unwrap_or(0);
+pub fn options(state: &ReplayState, chooser: PlaceId, picks: &[Pick], notes: Option<&[String]>) -> String {
+    let widest = picks.iter().map(|pick| label(state, chooser, pick).width()).max().unwrap_or(0);
     let line = |(at, pick): (usize, &Pick)| {
         let is_first = at == 0 || picks[at - 1].id != pick.id;
         let description =
-            if is_first { sanitized(&board.rules.moves[pick.id].description) } else { String::new() };
+            if is_first { sanitized(&state.rules.moves[pick.id].description) } else { String::new() };
         let line = format!(
             "  {:>2}  {}  {}",
             at + 1,
-            padded(&label(board, chooser, pick), widest),
+            padded(&label(state, chooser, pick), widest),
             notes.map_or(&description, |notes| &notes[at])
         );
         format!("{}\n", line.trim_end())
@@ -77,10 +75,10 @@ pub fn options(board: &Board, chooser: PlaceId, picks: &[Pick], notes: Option<&[
     picks.iter().enumerate().map(line).collect()
 }
 
-pub fn decision(board: &Board, chooser: PlaceId, picks: &[Pick]) -> String {
-    let purses: Vec<_> =
-        board.purses.iter().map(|(name, amount)| format!("{name} {}", short_text(*amount))).collect();
-    let purses = if purses.is_empty() { String::new() } else { format!(" ({})", purses.join(", ")) };
+pub fn decision(state: &ReplayState, chooser: PlaceId, picks: &[Pick]) -> String {
+    let resources: Vec<_> =
+        state.resources.iter().map(|(name, amount)| format!("{name} {}", short_text(*amount))).collect();
+    let resources = if resources.is_empty() { String::new() } else { format!(" ({})", resources.join(", ")) };
     let refusal = |(id, reason): &(MoveId, Reason)| {
         let why = match reason {
             Reason::Forbidden => "a status forbids it",
@@ -91,12 +89,12 @@ pub fn decision(board: &Board, chooser: PlaceId, picks: &[Pick]) -> String {
             Reason::Chance => "it did not come up this time",
             Reason::NoTarget | Reason::Unwanted => "it has no target",
         };
-        format!("{DIM}   -  {}: {why}{DIM:#}\n", board.move_name(*id))
+        format!("{DIM}   -  {}: {why}{DIM:#}\n", state.move_name(*id))
     };
-    let refusals: String = board.refused.iter().map(refusal).collect();
+    let refusals: String = state.refused.iter().map(refusal).collect();
     format!(
-        "{BOLD}What does {} do?{BOLD:#}{purses}\n{}{refusals}",
-        board.unit_name(chooser),
-        options(board, chooser, picks, None)
+        "{BOLD}What does {} do?{BOLD:#}{resources}\n{}{refusals}",
+        state.unit_name(chooser),
+        options(state, chooser, picks, None)
     )
 }

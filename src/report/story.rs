@@ -1,7 +1,7 @@
 //! A battle's story in sentences.
 
 use serde_json::{Map, Value};
-use skirmish_analysis::happened::{Happened, Line};
+use skirmish_analysis::replay::{ReplayEvent, ReplayLine};
 use skirmish_base::number::short_text as number;
 
 use super::text::*;
@@ -31,16 +31,16 @@ impl Narrator {
     }
 
     /// The text for one line of the story, which may be none, or several lines.
-    pub fn text(&mut self, Line { happened, round, depth }: &Line) -> String {
-        match happened {
-            Happened::Battle { scenario, seed, battle, .. } => {
+    pub fn text(&mut self, ReplayLine { event, round, depth }: &ReplayLine) -> String {
+        match event {
+            ReplayEvent::Battle { scenario, seed, battle, .. } => {
                 return format!("{BOLD}{}{BOLD:#}: battle {battle}, seed {seed}\n", sanitized(scenario));
             }
-            Happened::Stage { stage, battle } => {
+            ReplayEvent::Stage { stage, battle } => {
                 self.phase = None;
                 return format!("\n{BOLD}== Battle {battle}: {} =={BOLD:#}\n", sanitized(stage));
             }
-            Happened::CampaignEnd { outcome, battles, metrics } => {
+            ReplayEvent::CampaignEnd { outcome, battles, metrics } => {
                 let metrics = if metrics.is_empty() {
                     String::new()
                 } else {
@@ -51,15 +51,15 @@ impl Narrator {
                     plural(*battles, "battle")
                 );
             }
-            Happened::Phase { phase } => {
+            ReplayEvent::Phase { phase } => {
                 self.phase = Some(if phase == "round_end" { "end of round".into() } else { phase.clone() });
                 return String::new();
             }
-            Happened::Round => {
+            ReplayEvent::Round => {
                 self.phase = None;
                 return format!("\n{BOLD}Round {round}{BOLD:#}\n");
             }
-            Happened::End { outcome, rounds, turns, hp, metrics } => {
+            ReplayEvent::End { outcome, rounds, turns, hp, metrics } => {
                 self.phase = None;
                 let above_zero = |value: &Value| {
                     value.as_f64().filter(|hp| *hp > 0.0).map(|hp| format!("{} hp", number(hp)))
@@ -79,29 +79,29 @@ impl Narrator {
                     plural(*turns, "turn")
                 );
             }
-            Happened::Turn { .. } if !self.why => return String::new(),
+            ReplayEvent::Turn { .. } if !self.why => return String::new(),
             _ => {}
         }
-        let style = match happened {
-            Happened::Death { .. } => BAD,
-            Happened::Odds { .. } => BAR,
-            _ if happened.is_detail() => DIM,
+        let style = match event {
+            ReplayEvent::Death { .. } => BAD,
+            ReplayEvent::Odds { .. } => BAR,
+            _ if event.is_detail() => DIM,
             _ => anstyle::Style::new(),
         };
         let heading = self.phase.take().map_or(String::new(), |phase| format!("  {DIM}({phase}){DIM:#}\n"));
-        let in_turn = self.why && !matches!(happened, Happened::Turn { .. } | Happened::Unit { .. });
+        let in_turn = self.why && !matches!(event, ReplayEvent::Turn { .. } | ReplayEvent::Unit { .. });
         let indent = "  ".repeat(1 + (*depth).min(20) + usize::from(in_turn));
-        format!("{heading}{indent}{style}{}{style:#}\n", sanitized(&sentence(happened)))
+        format!("{heading}{indent}{style}{}{style:#}\n", sanitized(&sentence(event)))
     }
 }
 
-fn sentence(happened: &Happened) -> String {
-    use Happened::*;
+fn sentence(event: &ReplayEvent) -> String {
+    use ReplayEvent::*;
     let prefixed =
         |who: &Option<String>, joint: &str| who.as_ref().map_or(String::new(), |who| format!("{who}{joint}"));
     let suffixed =
         |joint: &str, who: &Option<String>| who.as_ref().map_or(String::new(), |who| format!("{joint}{who}"));
-    match happened {
+    match event {
         Unit { unit, team, hp, benched, .. } => {
             format!("{team}: {unit}, {} hp{}", number(*hp), if *benched { ", on the bench" } else { "" })
         }

@@ -83,7 +83,7 @@ impl Manifest {
         let own = &mut self.scenarios[scenario];
         own.battles = own.battles.saturating_add(results.whole().battles());
         own.turns = own.turns.saturating_add(results.whole().turns());
-        own.imagined_turns = own.imagined_turns.saturating_add(results.imagined_turns);
+        own.imagined_turns = own.imagined_turns.saturating_add(results.rollout_turns);
     }
 
     /// `remedy` says how to make the folder again.

@@ -163,7 +163,8 @@ fn a_text_is_set_as_a_text_whatever_it_looks_like() {
 
 #[test]
 fn an_error_has_its_kind_its_place_and_its_remedy() {
-    let error = Scenario::from_toml(&format!("{TEAMS}moves.slash = {{ damage = 3, weigt = 2 }}")).unwrap_err();
+    let error =
+        Scenario::from_toml(&format!("{TEAMS}moves.slash = {{ damage = 3, weigt = 2 }}")).unwrap_err();
     let problem = &error.problems()[0];
     assert_eq!((problem.file.as_deref(), problem.line), (Some("scenario.toml"), Some(4)));
     assert_eq!(problem.remedy, "did you mean `weight`?");

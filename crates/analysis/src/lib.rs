@@ -2,7 +2,6 @@
 
 mod bans;
 pub mod baseline;
-pub mod board;
 pub mod check;
 pub mod compare;
 pub mod difficulty;
@@ -13,19 +12,18 @@ pub mod explain;
 pub mod figures;
 mod findings;
 pub mod guard;
-pub mod happened;
 pub mod job;
 pub mod knobs;
 pub mod lineups;
 mod load;
 pub mod matchups;
 mod playing;
+pub mod replay;
 mod shell;
 pub mod shown;
 pub mod slate;
 pub mod solution;
 pub mod standings;
-pub mod story;
 pub mod surface;
 pub mod sweep;
 pub mod tune;

@@ -6,7 +6,7 @@ use skirmish_lang::Error;
 use skirmish_lang::rules::{Section, TeamId};
 use skirmish_lang::scenario::{Document, Node, Value, parse_value};
 use skirmish_sim::lower::Options;
-use skirmish_sim::{Game, Measures, Request, in_order, other_seed};
+use skirmish_sim::{CompiledScenario, Measures, Request, in_order, other_seed};
 use skirmish_stats::{Estimate, Sampled};
 
 use super::lineups::{self, entry, lined_up};
@@ -215,7 +215,7 @@ impl Organizer {
         effort: &Effort,
         battles: u64,
         monitor: &dyn Monitor,
-    ) -> Result<(Scenario, Game), Error> {
+    ) -> Result<(Scenario, CompiledScenario), Error> {
         let team = |entrant: usize, seat: usize| {
             line(entrant).map_or_else(
                 || self.teams[self.seats[entrant]].clone(),
@@ -233,7 +233,7 @@ impl Organizer {
         let scenario = Scenario::new(&document, &[], None)
             .map_err(|error| Error { advice, ..error.without_warnings() })?;
         let options = Options { open_draws: self.open_place.is_some(), ..Options::default() };
-        scenario.game(&options, effort.engine, battles, monitor).map(|game| (scenario, game))
+        scenario.compile(&options, effort.engine, battles, monitor).map(|compiled| (scenario, compiled))
     }
 
     pub fn play(&self, effort: &Effort, battles: u64, monitor: &dyn Monitor) -> Result<League, Error> {
@@ -252,8 +252,8 @@ impl Organizer {
         }
         let play = |job: usize| {
             let (pair, side) = (pairs[job / 2], job % 2);
-            let (scenario, game) = match shared.get(side).or(shared.first()) {
-                Some((scenario, game)) => {
+            let (scenario, compiled) = match shared.get(side).or(shared.first()) {
+                Some((scenario, compiled)) => {
                     let rules = scenario.rules();
                     let drawn = rules.places.iter().filter(|place| !place.drawn.is_empty());
                     let number = |place: &skirmish_lang::rules::Place| {
@@ -265,7 +265,7 @@ impl Organizer {
                             })
                             .unwrap_or(0) as f64
                     };
-                    (scenario.clone(), game.with_inputs([drawn.map(number).collect()]))
+                    (scenario.clone(), compiled.with_inputs([drawn.map(number).collect()]))
                 }
                 None => self.compile(
                     pair,
@@ -284,18 +284,19 @@ impl Organizer {
                     Request::first(battles / 2, other_seed(effort.seed)),
                 ][side]
             };
-            let results = game.run(&[Measures::default()], request, monitor).map_err(|failure| Error {
-                advice: Some(format!(
-                    "That is in a matchup of {}.",
-                    Vec::from_iter(
-                        pair.iter()
-                            .take(if self.against.is_some() { 1 } else { 2 })
-                            .map(|at| self.entrants[*at].as_str())
-                    )
-                    .join(" and ")
-                )),
-                ..Error::in_battle(failure.problem, &scenario.sources)
-            })?;
+            let results =
+                compiled.run(&[Measures::default()], request, monitor).map_err(|failure| Error {
+                    advice: Some(format!(
+                        "That is in a matchup of {}.",
+                        Vec::from_iter(
+                            pair.iter()
+                                .take(if self.against.is_some() { 1 } else { 2 })
+                                .map(|at| self.entrants[*at].as_str())
+                        )
+                        .join(" and ")
+                    )),
+                    ..Error::in_battle(failure.problem, &scenario.sources)
+                })?;
             let (totals, [wins, losses]) =
                 (results.whole(), [side, 1 - side].map(|team| results.whole().outcomes[team]));
             Ok::<_, Error>([wins, totals.battles() - wins - losses, losses])

@@ -6,7 +6,7 @@ use skirmish_base::monitor::Monitor;
 use skirmish_lang::Error;
 use skirmish_lang::rules::Rules;
 use skirmish_sim::lower::Options;
-use skirmish_sim::{EngineChoice, Game, Request, Results, Shard, stopping_point};
+use skirmish_sim::{CompiledScenario, EngineChoice, Request, Results, Shard, stopping_point};
 use skirmish_stats::{ALPHA, Estimate, normal};
 
 use super::Scenario;
@@ -76,24 +76,24 @@ pub fn is_precise(results: &Results, precision: f64) -> bool {
 pub struct Prepared {
     pub scenario: Scenario,
     pub plan: Arc<Plan>,
-    pub game: Game,
+    pub compiled: CompiledScenario,
 }
 
 impl Scenario {
     /// `battles` is about how many will be played.
-    pub fn game(
+    pub fn compile(
         &self,
         options: &Options,
         engine: EngineChoice,
         battles: u64,
         monitor: &dyn Monitor,
-    ) -> Result<Game, Error> {
+    ) -> Result<CompiledScenario, Error> {
         if monitor.cancel_token().is_cancelled() {
             return Err(Error::cancelled());
         }
-        let game = Game::new(&self.stages, options, engine, battles, monitor)?;
-        game.stages.iter().for_each(|stage| monitor.compiled(stage.program()));
-        Ok(game)
+        let compiled = CompiledScenario::new(&self.stages, options, engine, battles, monitor)?;
+        compiled.stages.iter().for_each(|stage| monitor.compiled(stage.program()));
+        Ok(compiled)
     }
 }
 
@@ -105,12 +105,12 @@ impl Prepared {
         battles: u64,
         monitor: &dyn Monitor,
     ) -> Result<Prepared, Error> {
-        let game = scenario.game(&Options { tallies: true, ..options }, engine, battles, monitor)?;
-        Ok(Prepared { plan: Arc::new(Plan::new(&scenario.stages)), game, scenario })
+        let compiled = scenario.compile(&Options { tallies: true, ..options }, engine, battles, monitor)?;
+        Ok(Prepared { plan: Arc::new(Plan::new(&scenario.stages)), compiled, scenario })
     }
 
     pub fn play(&self, request: Request, monitor: &dyn Monitor) -> Result<Results, Error> {
-        self.game
+        self.compiled
             .run(&self.plan.measures, request, monitor)
             .map_err(|failure| self.scenario.error(failure, request.seed))
     }

@@ -1,4 +1,4 @@
-//! Plays the points of a job: which share a program, which go abreast, and on what threads.
+//! Plays the points of a job: which share a program, which are interleaved, and on what threads.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -8,17 +8,17 @@ use skirmish_base::monitor::{Monitor, Silent};
 use skirmish_lang::Error;
 use skirmish_lang::rules::ParamId;
 use skirmish_sim::lower::Options;
-use skirmish_sim::{Game, Request, Results, Shard, in_order};
+use skirmish_sim::{CompiledScenario, Request, Results, Shard, in_order};
 
 use super::figures::Plan;
 use super::{Effort, Prepared, Scenario};
 
 /// A longer point has all threads to itself, so that an interruption loses only that one.
 const LONGEST_SIDE_BY_SIDE: u64 = 2_000_000;
-/// More points abreast gain nothing, as their machines crowd each other out of the cache.
-const MOST_ABREAST: u64 = 8;
-/// Points abreast finish together, so an interruption loses them all.
-const MOST_BATTLES_ABREAST: u64 = 8_000_000;
+/// Interleaving more points gains nothing, as their machines crowd each other out of the cache.
+const MOST_INTERLEAVED: u64 = 8;
+/// Interleaved points finish together, so an interruption loses them all.
+const MOST_BATTLES_INTERLEAVED: u64 = 8_000_000;
 /// Compiled programs that are kept at once for the points that share them.
 const MOST_SHARED_PROGRAMS: usize = 32;
 
@@ -75,7 +75,7 @@ impl<'a> Slate<'a> {
         Ok((Prepared::new(scenario, options, effort.engine, battles, monitor)?, ids))
     }
 
-    fn game(&self, at: usize, (prepared, ids): &Shared) -> Game {
+    fn compiled(&self, at: usize, (prepared, ids): &Shared) -> CompiledScenario {
         let inputs = prepared.scenario.stages.iter().enumerate().map(|(stage, rules)| {
             let own = |id: &ParamId| {
                 self.points[at]
@@ -86,7 +86,7 @@ impl<'a> Slate<'a> {
             };
             ids.iter().map(own).collect()
         });
-        prepared.game.with_inputs(inputs)
+        prepared.compiled.with_inputs(inputs)
     }
 
     fn play_point(
@@ -97,7 +97,7 @@ impl<'a> Slate<'a> {
         shard: Shard,
         monitor: &dyn Monitor,
     ) -> Result<Results, Error> {
-        let mut prepared = Prepared { game: self.game(at, shared), ..shared.0.clone() };
+        let mut prepared = Prepared { compiled: self.compiled(at, shared), ..shared.0.clone() };
         prepared.play_as_asked(effort, self.points[at].battles, shard, monitor).or_else(|_| {
             // Only a fault needs the point's own texts and overrides, for its message.
             prepared.scenario = (self.scenario)(at)?;
@@ -105,7 +105,7 @@ impl<'a> Slate<'a> {
         })
     }
 
-    /// Splits points into runs of neighbours that can be played abreast.
+    /// Splits points into runs of neighbours that can be played interleaved.
     fn groups<'w>(&self, points: &'w [usize], most: impl Fn(&Point) -> usize) -> Vec<&'w [usize]> {
         let kind = |at: &usize| (self.points[*at].leader, self.points[*at].battles);
         let alike = points.chunk_by(|a, b| kind(a) == kind(b));
@@ -124,9 +124,9 @@ impl<'a> Slate<'a> {
         if let [at] = *group {
             return vec![self.play_point(at, shared, effort, shard, monitor)];
         }
-        let games = Vec::from_iter(group.iter().map(|at| self.game(*at, shared)));
+        let variants = Vec::from_iter(group.iter().map(|at| self.compiled(*at, shared)));
         let request = Request { shard, ..effort.request(self.points[group[0]].battles) };
-        match Game::run_abreast(&games, &shared.0.plan.measures, request, monitor) {
+        match CompiledScenario::run_interleaved(&variants, &shared.0.plan.measures, request, monitor) {
             Ok(all) => all.into_iter().map(Ok).collect(),
             Err(_) => group.iter().map(|at| self.play_point(*at, shared, effort, shard, &Silent)).collect(),
         }
@@ -164,13 +164,14 @@ impl<'a> Slate<'a> {
                 .into_par_iter()
                 .map(|leader| Ok((leader, prepare(leader)?)))
                 .collect::<Result<_, Error>>()?;
-            let most_abreast = |point: &Point| match programs.get(&point.leader) {
-                Some((prepared, _)) if effort.precision.is_none() && !prepared.game.has_players() => {
-                    (MOST_BATTLES_ABREAST / (point.battles / shard.of).max(1)).clamp(1, MOST_ABREAST) as usize
+            let most_interleaved = |point: &Point| match programs.get(&point.leader) {
+                Some((prepared, _)) if effort.precision.is_none() && !prepared.compiled.has_players() => {
+                    (MOST_BATTLES_INTERLEAVED / (point.battles / shard.of).max(1)).clamp(1, MOST_INTERLEAVED)
+                        as usize
                 }
                 _ => 1,
             };
-            let groups = self.groups(window, most_abreast);
+            let groups = self.groups(window, most_interleaved);
             let work = |nth: usize| {
                 let (group, leader) = (groups[nth], self.points[groups[nth][0]].leader);
                 let shared = match programs.get(&leader) {

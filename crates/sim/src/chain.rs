@@ -31,7 +31,8 @@ pub struct Chain {
 impl Chain {
     /// Its first state is the start. Also gives the weights of that.
     pub fn new(mut explorer: Explorer) -> (Chain, Vec<f64>) {
-        let ((start, counters), mut states) = (explorer.start(), Interner::default());
+        let (start, counters) = explorer.start();
+        let mut states = Interner::default();
         states.intern(&start);
         let chain = Chain {
             explorer,
@@ -103,7 +104,8 @@ impl Chain {
 
     /// Over all the visits: the probability that was cut off, and by word what was tallied.
     pub fn totals(&self) -> (f64, Vec<f64>) {
-        let (mut cut_off, mut tallies) = (0.0, Vec::new());
+        let mut cut_off = 0.0;
+        let mut tallies = Vec::new();
         for (number, visits) in self.visits.iter().enumerate() {
             let pattern = self.patterns.get(number);
             cut_off += visits * f64::from_bits(pattern[1]);

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use skirmish_lang::rules::Rules;
 
-use super::exact::Factor;
+use super::exact_sum::Factor;
 use super::moments::Sums;
-use crate::lower::Ledger;
+use crate::lower::TallyLayout;
 
 /// By the row's number, as `Rules::damage_rows` counts them.
 pub(super) type DamageTotals = BTreeMap<u64, Sums>;
@@ -17,21 +17,21 @@ pub(super) struct DamageCells {
     targets: usize,
     /// The row of the first target, and the first cell of each strip that adds to it. The strips are in
     /// an order that no engine changes, as a sum of doubles depends on it.
-    strips: Vec<(u64, Vec<usize>)>,
+    row_groups: Vec<(u64, Vec<usize>)>,
 }
 
 impl DamageCells {
-    pub fn new(rules: &Rules, ledger: &Ledger) -> DamageCells {
-        let mut strips: BTreeMap<u64, Vec<usize>> = BTreeMap::new();
-        for (&(origin, cause), &first) in &ledger.damage {
-            rules.damage_rows(origin, cause).for_each(|row| strips.entry(row).or_default().push(first));
+    pub fn new(rules: &Rules, tally_layout: &TallyLayout) -> DamageCells {
+        let mut row_groups: BTreeMap<u64, Vec<usize>> = BTreeMap::new();
+        for (&(origin, cause), &first) in &tally_layout.damage {
+            rules.damage_rows(origin, cause).for_each(|row| row_groups.entry(row).or_default().push(first));
         }
-        DamageCells { targets: rules.damage_targets(), strips: strips.into_iter().collect() }
+        DamageCells { targets: rules.damage_targets(), row_groups: row_groups.into_iter().collect() }
     }
 
     /// Gives each row that is not 0: its place among those that can happen, its number and its hp.
     pub fn read(&self, cell: impl Fn(usize) -> f64, mut take: impl FnMut(usize, u64, f64)) {
-        for (nth, (row, firsts)) in self.strips.iter().enumerate() {
+        for (nth, (row, firsts)) in self.row_groups.iter().enumerate() {
             for target in 0..self.targets {
                 let hp: f64 = firsts.iter().map(|first| cell(first + target)).sum();
                 if hp > 0.0 {
@@ -52,7 +52,7 @@ pub(super) struct DamageRecorder {
 
 impl DamageRecorder {
     pub fn new(cells: DamageCells) -> DamageRecorder {
-        DamageRecorder { rows: vec![None; cells.strips.len() * cells.targets], cells }
+        DamageRecorder { rows: vec![None; cells.row_groups.len() * cells.targets], cells }
     }
 
     /// `hp` is the program's tallies of doubles.

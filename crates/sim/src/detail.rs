@@ -5,7 +5,7 @@ use skirmish_stats::bins::Bin;
 
 use super::histogram::Histogram;
 use super::moments::{Moments, Quotient, Sums};
-use crate::lower::{CHARTED_ROUNDS, course_cell};
+use crate::lower::{HISTORY_ROUNDS, history_cell};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Detail {
@@ -19,13 +19,13 @@ pub struct Detail {
     /// Of each batch's battles.
     #[serde(default)]
     sizes: Moments,
-    /// By `course_cell`: of the batches in which some battle had that round, and of those whose last battle
+    /// By `history_cell`: of the batches in which some battle had that round, and of those whose last battle
     /// ended in the one before.
     #[serde(default)]
     rounds: Vec<[Round; 2]>,
     /// What release 0.1 stored in its place: the same, of single battles.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    course: Vec<[Moments; 2]>,
+    #[serde(default, rename = "course", skip_serializing_if = "Vec::is_empty")]
+    legacy_rounds: Vec<[Moments; 2]>,
 }
 
 /// A team's hp or survivors after one round.
@@ -74,7 +74,7 @@ impl Cells {
         }
     }
 
-    fn take_in(&mut self, cell: usize, [sum, low, high]: [f64; 3]) {
+    fn merge_cell(&mut self, cell: usize, [sum, low, high]: [f64; 3]) {
         self.sums[cell] += sum;
         self.lows[cell] = self.lows[cell].min(low);
         self.highs[cell] = self.highs[cell].max(high);
@@ -92,33 +92,33 @@ pub(super) struct Pending {
     pub values: Vec<f64>,
     /// For each battle of a stage, how many its campaign had there.
     pub visits: Vec<u64>,
-    /// By `course_cell`: of the battles that had that round, and of those that ended in the one before.
-    course: [Cells; 2],
+    /// By `history_cell`: of the battles that had that round, and of those that ended in the one before.
+    round_history: [Cells; 2],
 }
 
 impl Pending {
     pub fn clear(&mut self) {
         self.values.clear();
         self.visits.clear();
-        self.course.iter_mut().for_each(|half| half.resize(0));
+        self.round_history.iter_mut().for_each(|half| half.resize(0));
     }
 
     /// `cells` is the course of a battle that had so many rounds.
     #[inline]
-    pub fn chart(&mut self, teams: usize, rounds: usize, cells: &[u64]) {
+    pub fn add_history(&mut self, teams: usize, rounds: usize, cells: &[u64]) {
         let [last, end, after] =
-            [0, 1, 2].map(|later| course_cell(teams, rounds.min(CHARTED_ROUNDS) + later, 0));
-        if self.course[0].sums.len() < after {
-            self.course.iter_mut().for_each(|half| half.resize(after));
+            [0, 1, 2].map(|later| history_cell(teams, rounds.min(HISTORY_ROUNDS) + later, 0));
+        if self.round_history[0].sums.len() < after {
+            self.round_history.iter_mut().for_each(|half| half.resize(after));
         }
-        self.course[0].add(0, &cells[..end]);
-        self.course[1].add(end, &cells[last..end]);
+        self.round_history[0].add(0, &cells[..end]);
+        self.round_history[1].add(end, &cells[last..end]);
     }
 }
 
-fn merge_each<T: Clone + Default>(own: &mut Vec<T>, other: &[T], merge: impl Fn(&mut T, &T)) {
-    own.resize(own.len().max(other.len()), T::default());
-    own.iter_mut().zip(other).for_each(|(own, other)| merge(own, other));
+fn merge_each<T: Clone + Default>(total: &mut Vec<T>, other: &[T], merge: impl Fn(&mut T, &T)) {
+    total.resize(total.len().max(other.len()), T::default());
+    total.iter_mut().zip(other).for_each(|(total, other)| merge(total, other));
 }
 
 /// For each round, what `cells` has of it and of all that ended before it.
@@ -132,9 +132,9 @@ fn with_ended<T: Clone + Default>(
     let of_round = |round: &[[T; 2]]| {
         let [going, just_ended] = &round[first];
         merge(&mut ended, just_ended);
-        let mut all = ended.clone();
-        merge(&mut all, going);
-        all
+        let mut combined = ended.clone();
+        merge(&mut combined, going);
+        combined
     };
     cells[..cells.len().saturating_sub(width)].chunks_exact(width).map(of_round).collect()
 }
@@ -148,7 +148,7 @@ impl Detail {
             teams,
             sizes: Moments::default(),
             rounds: Vec::new(),
-            course: Vec::new(),
+            legacy_rounds: Vec::new(),
         }
     }
 
@@ -170,16 +170,17 @@ impl Detail {
             values(metric).zip(&batch.visits).for_each(|(value, visits)| histogram.add(value, *visits));
         }
 
-        let ([going, ended], width) = (&mut batch.course, course_cell(self.teams, 1, 0));
+        let [going, ended] = &mut batch.round_history;
+        let width = history_cell(self.teams, 1, 0);
         let battles = (battles as f64).into();
         self.sizes.add(battles);
         let cells = going.sums.len();
         self.rounds.resize(self.rounds.len().max(cells), Default::default());
         for cell in 0..cells {
-            cell.checked_sub(width).into_iter().for_each(|before| ended.take_in(cell, ended.at(before)));
-            going.take_in(cell, ended.at(cell));
-            let (round, [sum, low, high]) =
-                (&mut self.rounds[cell][usize::from(cell + width >= cells)], going.at(cell));
+            cell.checked_sub(width).into_iter().for_each(|before| ended.merge_cell(cell, ended.at(before)));
+            going.merge_cell(cell, ended.at(cell));
+            let round = &mut self.rounds[cell][usize::from(cell + width >= cells)];
+            let [sum, low, high] = going.at(cell);
             round.sums.add(sum, battles);
             round.widen([low, high]);
         }
@@ -190,23 +191,28 @@ impl Detail {
         self.sizes.merge(&other.sizes);
         merge_each(&mut self.histograms, &other.histograms, Histogram::merge);
         merge_each(&mut self.weighted, &other.weighted, Histogram::merge);
-        merge_each(&mut self.rounds, &other.rounds, |own, other| {
-            (0..2).for_each(|at| own[at].merge(&other[at]))
+        merge_each(&mut self.rounds, &other.rounds, |total, other| {
+            (0..2).for_each(|at| total[at].merge(&other[at]))
         });
-        merge_each(&mut self.course, &other.course, |own, other| {
-            (0..2).for_each(|at| own[at].merge(&other[at]))
+        merge_each(&mut self.legacy_rounds, &other.legacy_rounds, |total, other| {
+            (0..2).for_each(|at| total[at].merge(&other[at]))
         });
     }
 
     pub(super) fn is_sound(&self, metrics: usize, battles: u64) -> bool {
-        let (own, most) = (u128::from(self.battles), u128::from(super::totals::COUNTABLE));
+        let detailed = u128::from(self.battles);
+        let most = u128::from(super::totals::COUNTABLE);
         self.battles <= battles
             && self.teams <= skirmish_base::limits::UNITS
-            && self.course.len().max(self.rounds.len()) <= course_cell(self.teams, CHARTED_ROUNDS + 2, 0)
+            && self.legacy_rounds.len().max(self.rounds.len())
+                <= history_cell(self.teams, HISTORY_ROUNDS + 2, 0)
             && self.histograms.len() == metrics
             && [0, metrics].contains(&self.weighted.len())
-            && self.histograms.iter().all(|histogram| histogram.is_sound(|count| count == own))
-            && self.weighted.iter().all(|histogram| histogram.is_sound(|count| (own..=most).contains(&count)))
+            && self.histograms.iter().all(|histogram| histogram.is_sound(|count| count == detailed))
+            && self
+                .weighted
+                .iter()
+                .all(|histogram| histogram.is_sound(|count| (detailed..=most).contains(&count)))
     }
 
     /// Of a metric. Where no weights were kept, each battle weighs `usual_weight`.
@@ -214,7 +220,7 @@ impl Detail {
         let mut bins = self.histograms[metric].bins();
         match self.weighted.get(metric) {
             Some(weighted) => {
-                bins.iter_mut().zip(weighted.bins()).for_each(|(bin, own)| bin.weight = own.count)
+                bins.iter_mut().zip(weighted.bins()).for_each(|(bin, weighted)| bin.weight = weighted.count)
             }
             None => bins.iter_mut().for_each(|bin| bin.weight *= usual_weight),
         }
@@ -228,15 +234,15 @@ impl Detail {
 
     /// After each round from 0, the mean and the range of a team's hp, or of its survivors. A battle that is over counts as
     /// it ended. The battles are worth so many `independent` ones at the least.
-    pub fn course(
+    pub fn round_history(
         &self,
         team: usize,
         of_survivors: bool,
         independent: f64,
     ) -> Vec<(Quotient, Option<[f64; 2]>)> {
-        let (first, width) =
-            (course_cell(self.teams, 0, team) + usize::from(of_survivors), course_cell(self.teams, 1, 0));
-        if self.course.is_empty() {
+        let first = history_cell(self.teams, 0, team) + usize::from(of_survivors);
+        let width = history_cell(self.teams, 1, 0);
+        if self.legacy_rounds.is_empty() {
             let mean = |Round { sums, range }: &Round| {
                 Some((Quotient::of(&sums.moments, &self.sizes, &sums.product)?, *range))
             };
@@ -247,6 +253,6 @@ impl Detail {
             let variance = variance.map(|variance| variance / independent);
             (Quotient { value, bottom: self.battles as f64, variance, freedom: independent - 1.0 }, None)
         };
-        with_ended(&self.course, first, width, Moments::merge).iter().map(mean).collect()
+        with_ended(&self.legacy_rounds, first, width, Moments::merge).iter().map(mean).collect()
     }
 }

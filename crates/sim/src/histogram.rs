@@ -51,7 +51,7 @@ impl Histogram {
     pub fn add(&mut self, value: f64, count: u64) {
         let at = value as u32;
         match self.small.get_mut(at as usize) {
-            Some(own) if f64::from(at) == value => *own += count,
+            Some(total) if f64::from(at) == value => *total += count,
             _ => self.add_elsewhere(value, count),
         }
     }
@@ -65,13 +65,13 @@ impl Histogram {
             *self.others.entry(value.to_bits()).or_default() += count;
         } else {
             self.add_range(Range(value, value, count));
-            self.keep_few();
+            self.limit_ranges();
         }
     }
 
     fn add_range(&mut self, Range(low, high, count): Range) {
-        let own = self.ranges.entry(low.to_bits() >> self.dropped_bits).or_insert(Range(low, high, 0));
-        *own = Range(own.0.min(low), own.1.max(high), own.2 + count);
+        let range = self.ranges.entry(low.to_bits() >> self.dropped_bits).or_insert(Range(low, high, 0));
+        *range = Range(range.0.min(low), range.1.max(high), range.2 + count);
     }
 
     fn drop_bits(&mut self, bits: u32) {
@@ -81,7 +81,7 @@ impl Histogram {
         }
     }
 
-    fn keep_few(&mut self) {
+    fn limit_ranges(&mut self) {
         let Some(last_to_join) = self.ranges.len().checked_sub(MOST_RANGES + 1) else { return };
         // Two neighbours join once all the bits in which they differ are dropped.
         let keys = self.ranges.keys();
@@ -91,11 +91,11 @@ impl Histogram {
 
     pub fn merge(&mut self, other: &Histogram) {
         self.small.resize(self.small.len().max(other.small.len()), 0);
-        self.small.iter_mut().zip(&other.small).for_each(|(own, count)| *own += count);
+        self.small.iter_mut().zip(&other.small).for_each(|(total, count)| *total += count);
         other.others.iter().for_each(|(bits, count)| *self.others.entry(*bits).or_default() += count);
         self.drop_bits(other.dropped_bits);
         other.ranges.values().for_each(|range| self.add_range(*range));
-        self.keep_few();
+        self.limit_ranges();
     }
 
     /// Whether it was stored by release 0.1, and has values that were rounded.
@@ -106,7 +106,7 @@ impl Histogram {
     /// Whether what was read of it holds so many values, and can be merged.
     pub fn is_sound(&self, is_count: impl Fn(u128) -> bool) -> bool {
         let counts =
-            self.small.iter().chain(self.others.values()).chain(self.ranges.values().map(|own| &own.2));
+            self.small.iter().chain(self.others.values()).chain(self.ranges.values().map(|range| &range.2));
         let is_in_place = |(key, Range(low, high, count)): (&u64, &Range)| {
             *count > 0
                 && low <= high
@@ -144,11 +144,11 @@ mod tests {
 
     #[test]
     fn it_is_the_same_however_it_is_put_together_and_no_bin_holds_much() {
-        let mut dice = rand_xoshiro::Xoshiro256PlusPlus::seed_from_u64(1);
+        let mut rng = rand_xoshiro::Xoshiro256PlusPlus::seed_from_u64(1);
         let shapes: [fn(f64) -> f64; 4] =
             [|x| x - 0.5, |x| 1e12 + 1e3 * x, |x| libm::pow(10.0, 30.0 * x), |x| (2e5 * x).floor()];
         for shape in shapes {
-            let values = Vec::from_iter((0..30_000).map(|_| shape(dice.next_u64() as f64 / u64::MAX as f64)));
+            let values = Vec::from_iter((0..30_000).map(|_| shape(rng.next_u64() as f64 / u64::MAX as f64)));
             let mut merged = Histogram::default();
             values.rchunks(7_001).for_each(|part| merged.merge(&of(part)));
             let bins = of(&values).bins();

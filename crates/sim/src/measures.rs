@@ -9,7 +9,7 @@ use crate::lower::Tally;
 
 /// What is counted of campaigns at one stage.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Passage {
+pub enum StageCount {
     Reached,
     Battles,
     Wins,
@@ -21,17 +21,17 @@ pub enum Passage {
     Ended(usize),
 }
 
-impl Passage {
+impl StageCount {
     /// Among the counts of a stage.
     pub(super) fn place(self) -> usize {
         match self {
-            Passage::Reached => 0,
-            Passage::Battles => 1,
-            Passage::Wins => 2,
-            Passage::Cleared => 3,
-            Passage::Tries => 4,
-            Passage::GaveUp => 5,
-            Passage::Ended(outcome) => 6 + outcome,
+            StageCount::Reached => 0,
+            StageCount::Battles => 1,
+            StageCount::Wins => 2,
+            StageCount::Cleared => 3,
+            StageCount::Tries => 4,
+            StageCount::GaveUp => 5,
+            StageCount::Ended(outcome) => 6 + outcome,
         }
     }
 }
@@ -39,7 +39,7 @@ impl Passage {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Term {
     Tally(Tally, RoleId),
-    Passage(usize, Passage),
+    StageCount(usize, StageCount),
 }
 
 /// A sum of things counted, or the number of battles.
@@ -72,8 +72,8 @@ impl Measures {
         self.sum_of(tallies.into_iter().map(|tally| Term::Tally(tally, role)).collect())
     }
 
-    pub fn passage(&mut self, stage: usize, passage: Passage) -> Series {
-        self.sum_of(vec![Term::Passage(stage, passage)])
+    pub fn stage_count(&mut self, stage: usize, stage_count: StageCount) -> Series {
+        self.sum_of(vec![Term::StageCount(stage, stage_count)])
     }
 
     fn sum_of(&mut self, terms: Vec<Term>) -> Series {

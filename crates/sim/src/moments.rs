@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::exact::{Exact, Factor};
+use super::exact_sum::{Exact, Factor};
 
 /// A sum, and a sum of squares.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -38,8 +38,8 @@ impl Moments {
 
     /// The mean of so many values, and their variance if there are several.
     pub fn spread(&self, count: u64) -> (f64, Option<f64>) {
-        let scatter = &Exact::from(count) * &self.squares - &(&self.sum * &self.sum);
-        let variance = || scatter.over(&(&Exact::from(count) * &(count - 1).into())).max(0.0);
+        let squared_deviations = &Exact::from(count) * &self.squares - &(&self.sum * &self.sum);
+        let variance = || squared_deviations.over(&(&Exact::from(count) * &(count - 1).into())).max(0.0);
         (self.sum.over(&count.into()), (count > 1).then(variance))
     }
 }
@@ -83,21 +83,23 @@ impl Quotient {
             return None;
         }
         let y_squared = &y.sum * &y.sum;
-        let worth = y_squared.over(&y.squares);
+        let effective_batches = y_squared.over(&y.squares);
         let quotient = |value, variance| Quotient {
             value,
             bottom: y.sum.to_f64(),
-            variance: (worth > 1.0).then_some(variance),
-            freedom: worth - 1.0,
+            variance: (effective_batches > 1.0).then_some(variance),
+            freedom: effective_batches - 1.0,
         };
         if x.squares.is_zero() {
             return Some(quotient(0.0, 0.0));
         }
         let cross = &(&x.sum * &y.sum) * product;
-        let mut scatter = &y_squared * &x.squares;
-        scatter += &(&(&x.sum * &x.sum) * &y.squares);
-        let variance = (scatter - &cross - &cross).to_f64() / y_squared.to_f64() / y_squared.to_f64() * worth
-            / (worth - 1.0);
+        let mut squared_deviations = &y_squared * &x.squares;
+        squared_deviations += &(&(&x.sum * &x.sum) * &y.squares);
+        let variance =
+            (squared_deviations - &cross - &cross).to_f64() / y_squared.to_f64() / y_squared.to_f64()
+                * effective_batches
+                / (effective_batches - 1.0);
         Some(quotient(x.sum.over(&y.sum), variance.max(0.0)))
     }
 }

@@ -6,21 +6,23 @@ use skirmish_lang::rules::Rules;
 
 use super::damage::{DamageCells, DamageRecorder};
 use super::detail::Pending;
-use super::exact::Factor;
+use super::exact_sum::Factor;
 use super::measures::Term;
-use super::seat::Unattended;
-use super::seeds::dice_for;
-use super::table::Stop;
+use super::sample_runner::Stop;
+use super::seeds::battle_rng;
 use super::totals::{Live, Running};
-use super::{Ending, Game, Measures, Onlooker, Passage, Results, Seat, Series, Table, Totals};
-use crate::lower::Ledger;
+use super::{
+    BattleRunner, CompiledScenario, Ending, Measures, Observer, Results, RolloutPlayer, SampleRunner, Series,
+    StageCount, Totals,
+};
+use crate::lower::TallyLayout;
 
 /// Where a term of a series is counted.
 #[derive(Clone, Copy)]
 enum Source {
     Count(usize),
     Hp(usize),
-    Passage(usize, Passage),
+    StageCount(usize, StageCount),
 }
 
 /// For one stage's battles, or for whole campaigns.
@@ -40,18 +42,29 @@ struct Part {
 }
 
 impl Part {
-    fn new(measures: &Measures, ledger: &Ledger, outcomes: usize, own_metrics: usize, teams: usize) -> Self {
-        let (mut sources, mut series, mut places) = (Vec::new(), vec![0], vec![None; measures.series.len()]);
+    fn new(
+        measures: &Measures,
+        tally_layout: &TallyLayout,
+        outcomes: usize,
+        custom_metrics: usize,
+        teams: usize,
+    ) -> Self {
+        let mut sources = Vec::new();
+        let mut series = vec![0];
+        let mut places = vec![None; measures.series.len()];
         places[0] = Some(0);
         for (at, terms) in measures.series.iter().enumerate() {
-            let (before, place) = (sources.len(), series.len());
+            let before = sources.len();
+            let place = series.len();
             for term in terms {
                 match *term {
                     Term::Tally(tally, role) => {
                         let source = if tally.is_hp() { Source::Hp } else { Source::Count };
-                        sources.extend(ledger.cells(tally, role).map(|cell| (place, source(cell))));
+                        sources.extend(tally_layout.cells(tally, role).map(|cell| (place, source(cell))));
                     }
-                    Term::Passage(stage, passage) => sources.push((place, Source::Passage(stage, passage))),
+                    Term::StageCount(stage, stage_count) => {
+                        sources.push((place, Source::StageCount(stage, stage_count)))
+                    }
                 }
             }
             if sources.len() > before {
@@ -66,9 +79,9 @@ impl Part {
             sums: vec![0.0; series.len()],
             values: Vec::new(),
             live: Live { ratios: measures.ratios.iter().enumerate().filter_map(if_live).collect(), series },
-            totals: Totals::new(measures, outcomes, own_metrics + 2, teams),
+            totals: Totals::new(measures, outcomes, custom_metrics + 2, teams),
             outcomes: vec![0; outcomes],
-            metrics: own_metrics + 2,
+            metrics: custom_metrics + 2,
             running: Vec::new(),
             detail: Pending::default(),
             squared_visits: 0,
@@ -77,50 +90,51 @@ impl Part {
     }
 
     #[inline(always)]
-    fn record(&mut self, number: u64, ending: &Ending, seat: &Seat, is_detailed: bool) {
+    fn record(&mut self, number: u64, ending: &Ending, runner: &BattleRunner, is_detailed: bool) {
         self.outcomes[ending.outcome] += 1;
         self.totals.notice(number, ending);
         let length = [ending.rounds, ending.turns].map(|count| count as i64 as f64);
         if self.running.is_empty() || is_detailed {
-            self.take_note(length, seat, is_detailed);
+            self.record_slow_path(length, runner, is_detailed);
         }
-        let [rounds, turns, own @ ..] = &mut self.running[..] else { return };
+        let [rounds, turns, custom @ ..] = &mut self.running[..] else { return };
         rounds.add(length[0]);
         turns.add(length[1]);
-        if !own.is_empty() {
-            own.iter_mut().zip(seat.metrics()).for_each(|(metric, value)| metric.add(value));
+        if !custom.is_empty() {
+            custom.iter_mut().zip(runner.metrics()).for_each(|(metric, value)| metric.add(value));
         }
     }
 
     /// What only a batch's first battle, or one of which detail is kept, needs.
     #[inline(never)]
-    fn take_note(&mut self, length: [f64; 2], seat: &Seat, is_detailed: bool) {
+    fn record_slow_path(&mut self, length: [f64; 2], runner: &BattleRunner, is_detailed: bool) {
         if self.running.is_empty() {
             self.running.extend(
-                length.into_iter().chain(seat.metrics()).take(self.metrics).map(Running::starting_at),
+                length.into_iter().chain(runner.metrics()).take(self.metrics).map(Running::starting_at),
             );
         }
         if is_detailed {
             self.detail.values.extend_from_slice(&length);
-            self.detail.values.extend(seat.metrics().take(self.metrics - length.len()));
-            let course = seat.machine.cells(seat.simulator.lowered.results.course);
-            self.detail.chart(self.totals.detail.teams, length[0] as usize, course);
+            self.detail.values.extend(runner.metrics().take(self.metrics - length.len()));
+            let round_history = runner.machine.cells(runner.simulator.lowered.outputs.round_history);
+            self.detail.add_history(self.totals.detail.teams, length[0] as usize, round_history);
         }
     }
 
-    fn end_batch(&mut self, seat: &Seat, passages: &[Vec<u64>]) {
+    fn end_batch(&mut self, runner: &BattleRunner, stage_counts: &[Vec<u64>]) {
         if self.running.is_empty() {
             return;
         }
-        let ledger = &seat.simulator.lowered.ledger;
-        let (counts, hp) = (seat.machine.cells(ledger.counts), seat.machine.cells(ledger.hp));
+        let tally_layout = &runner.simulator.lowered.tally_layout;
+        let counts = runner.machine.cells(tally_layout.counts);
+        let hp = runner.machine.cells(tally_layout.hp);
         self.sums.fill(0.0);
         self.sums[0] = self.outcomes.iter().sum::<u64>() as f64;
         for &(series, source) in &self.sources {
             self.sums[series] += match source {
                 Source::Count(cell) => counts[cell] as i64 as f64,
                 Source::Hp(cell) => f64::from_bits(hp[cell]),
-                Source::Passage(stage, passage) => passages[stage][passage.place()] as f64,
+                Source::StageCount(stage, stage_count) => stage_counts[stage][stage_count.place()] as f64,
             };
         }
         self.values.clear();
@@ -154,153 +168,164 @@ pub struct Recorder {
     stage: usize,
     won: bool,
     visits: Vec<Visit>,
-    passages: Vec<Vec<u64>>,
+    stage_counts: Vec<Vec<u64>>,
     /// The stage and the tries of each clearing in this batch.
     clearings: Vec<(usize, u64)>,
     tries: Vec<BTreeMap<u64, u64>>,
-    imagined_turns: u128,
+    rollout_turns: u128,
     played: u64,
 }
 
-impl Onlooker for Recorder {
+impl Observer for Recorder {
     #[inline]
     fn begin_battle(&mut self, stage: usize) {
         self.stage = stage;
     }
 
     #[inline]
-    fn end_battle(&mut self, ending: &Ending, seat: &Seat) {
-        self.parts[self.stage].record(self.number, ending, seat, self.is_detailed);
-        let Some(stage) = &seat.simulator.rules.stage else { return };
+    fn end_battle(&mut self, ending: &Ending, runner: &BattleRunner) {
+        self.parts[self.stage].record(self.number, ending, runner, self.is_detailed);
+        let Some(stage) = &runner.simulator.rules.stage else { return };
         let visit = &mut self.visits[self.stage];
         self.won = ending.outcome == Rules::win(stage.team);
         visit.battles += 1;
         visit.cleared_on = visit.cleared_on.or(self.won.then_some(visit.battles));
-        self.passages[self.stage][Passage::Wins.place()] += u64::from(self.won);
+        self.stage_counts[self.stage][StageCount::Wins.place()] += u64::from(self.won);
     }
 }
 
 impl Recorder {
-    pub fn new(game: &Game, measures: &[Measures]) -> Self {
+    pub fn new(compiled: &CompiledScenario, measures: &[Measures]) -> Self {
         let of_stage = |(stage, measures): (&super::Simulator, _)| {
-            let (rules, ledger) = (&stage.rules, &stage.lowered.ledger);
+            let rules = &stage.rules;
+            let tally_layout = &stage.lowered.tally_layout;
             Part {
-                damage: DamageRecorder::new(DamageCells::new(rules, ledger)),
-                ..Part::new(measures, ledger, rules.outcomes().len(), rules.metrics.len(), rules.teams.len())
+                damage: DamageRecorder::new(DamageCells::new(rules, tally_layout)),
+                ..Part::new(
+                    measures,
+                    tally_layout,
+                    rules.outcomes().len(),
+                    rules.metrics.len(),
+                    rules.teams.len(),
+                )
             }
         };
-        let (mut parts, first, stages): (Vec<_>, _, _) =
-            (game.stages.iter().zip(measures).map(of_stage).collect(), &game.stages[0], game.stages.len());
+        let (mut parts, first, stages): (Vec<_>, _, _) = (
+            compiled.stages.iter().zip(measures).map(of_stage).collect(),
+            &compiled.stages[0],
+            compiled.stages.len(),
+        );
         if let Some(stage) = &first.rules.stage {
             parts.push(Part::new(
                 &measures[stages],
-                &first.lowered.ledger,
+                &first.lowered.tally_layout,
                 stage.campaign.outcome_names().len(),
                 stage.metrics.len(),
                 0,
             ));
         }
-        let endings = game.campaign().map_or(0, |campaign| campaign.outcome_names().len());
+        let endings = compiled.campaign().map_or(0, |campaign| campaign.outcome_names().len());
         Recorder {
             parts,
-            timeout: game.campaign().map(|campaign| campaign.timeout()),
+            timeout: compiled.campaign().map(|campaign| campaign.timeout()),
             number: 0,
             is_detailed: false,
-            has_chance: game.stages.iter().any(|stage| stage.has_chance),
+            has_chance: compiled.stages.iter().any(|stage| stage.has_chance),
             stage: 0,
             won: false,
             visits: vec![Visit::default(); stages],
-            passages: vec![vec![0; Passage::Ended(endings).place()]; stages],
+            stage_counts: vec![vec![0; StageCount::Ended(endings).place()]; stages],
             clearings: Vec::new(),
             tries: vec![BTreeMap::new(); stages],
-            imagined_turns: 0,
+            rollout_turns: 0,
             played: 0,
         }
     }
 
     /// Forgets a batch that was broken off.
-    pub fn begin_batch(&mut self, table: &mut Table) {
+    pub fn begin_batch(&mut self, sample_runner: &mut SampleRunner) {
         for part in &mut self.parts {
             part.outcomes.fill(0);
             part.running.clear();
             part.detail.clear();
             part.squared_visits = 0;
         }
-        for seat in &mut table.seats {
-            seat.machine.clear_tallies();
-            seat.futures.iter_mut().for_each(|futures| futures.imagined_turns = 0);
+        for runner in &mut sample_runner.runners {
+            runner.machine.clear_tallies();
+            runner.log.iter_mut().for_each(|log| log.rollout_turns = 0);
         }
         self.visits.fill(Visit::default());
-        self.passages.iter_mut().for_each(|counts| counts.fill(0));
+        self.stage_counts.iter_mut().for_each(|counts| counts.fill(0));
         self.clearings.clear();
     }
 
-    pub fn set_detailed(&mut self, table: &mut Table, is_detailed: bool) {
+    pub fn set_detailed(&mut self, sample_runner: &mut SampleRunner, is_detailed: bool) {
         self.is_detailed = is_detailed;
-        for seat in &mut table.seats {
-            seat.machine.cells_mut(seat.simulator.lowered.results.is_charted)[0] = is_detailed.into();
+        for runner in &mut sample_runner.runners {
+            runner.machine.cells_mut(runner.simulator.lowered.outputs.records_history)[0] =
+                is_detailed.into();
         }
     }
 
     /// The error has the number of the sample that stopped short.
     pub fn play(
         &mut self,
-        table: &mut Table,
+        sample_runner: &mut SampleRunner,
         seed: u64,
         mut numbers: impl Iterator<Item = u64>,
     ) -> Result<(), (u64, Stop)> {
-        if let ([part], [seat]) = (&mut self.parts[..], &mut table.seats[..]) {
+        if let ([part], [runner]) = (&mut self.parts[..], &mut sample_runner.runners[..]) {
             let Some(first) = numbers.next() else { return Ok(()) };
             // Each battle's dice are mixed while the one before is played, so that it need not wait for them.
-            let mut upcoming = Some((first, dice_for(seed, first)));
-            while let Some((number, dice)) = upcoming {
-                upcoming = numbers.next().map(|next| (next, dice_for(seed, next)));
-                let ending = seat.play(dice, &mut Unattended).map_err(|exit| (number, (0, exit)))?;
-                part.record(number, &ending, seat, self.is_detailed);
+            let mut upcoming = Some((first, battle_rng(seed, first)));
+            while let Some((number, rng)) = upcoming {
+                upcoming = numbers.next().map(|next| (next, battle_rng(seed, next)));
+                let ending = runner.play(rng, &mut RolloutPlayer).map_err(|exit| (number, (0, exit)))?;
+                part.record(number, &ending, runner, self.is_detailed);
             }
             return Ok(());
         }
         numbers.try_for_each(|number| {
             self.number = number;
-            let ending = table.play(seed, number, self).map_err(|stop| (number, stop))?;
-            self.end_campaign(&ending, table.last_seat());
+            let ending = sample_runner.play(seed, number, self).map_err(|stop| (number, stop))?;
+            self.end_campaign(&ending, sample_runner.last_battle());
             Ok(())
         })
     }
 
-    fn end_campaign(&mut self, ending: &Ending, seat: &Seat) {
-        self.parts[self.visits.len()].record(self.number, ending, seat, self.is_detailed);
-        self.passages[self.stage][Passage::GaveUp.place()] +=
+    fn end_campaign(&mut self, ending: &Ending, runner: &BattleRunner) {
+        self.parts[self.visits.len()].record(self.number, ending, runner, self.is_detailed);
+        self.stage_counts[self.stage][StageCount::GaveUp.place()] +=
             u64::from(!self.won && Some(ending.outcome) != self.timeout);
-        self.passages[self.stage][Passage::Ended(ending.outcome).place()] += 1;
-        for (stage, (visit, passage)) in self.visits.iter_mut().zip(&mut self.passages).enumerate() {
+        self.stage_counts[self.stage][StageCount::Ended(ending.outcome).place()] += 1;
+        for (stage, (visit, stage_count)) in self.visits.iter_mut().zip(&mut self.stage_counts).enumerate() {
             let Visit { battles, cleared_on } = std::mem::take(visit);
             let part = &mut self.parts[stage];
             part.squared_visits += u128::from(battles * battles);
             if self.is_detailed {
                 part.detail.visits.extend(std::iter::repeat_n(battles, battles as usize));
             }
-            passage[Passage::Reached.place()] += u64::from(battles > 0);
-            passage[Passage::Battles.place()] += battles;
-            passage[Passage::Cleared.place()] += u64::from(cleared_on.is_some());
-            passage[Passage::Tries.place()] += cleared_on.unwrap_or(0);
+            stage_count[StageCount::Reached.place()] += u64::from(battles > 0);
+            stage_count[StageCount::Battles.place()] += battles;
+            stage_count[StageCount::Cleared.place()] += u64::from(cleared_on.is_some());
+            stage_count[StageCount::Tries.place()] += cleared_on.unwrap_or(0);
             self.clearings.extend(cleared_on.map(|tries| (stage, tries)));
         }
     }
 
-    pub fn end_batch(&mut self, table: &mut Table, played: u64) {
-        table.seats.iter_mut().for_each(|seat| seat.machine.apply_transfers());
+    pub fn end_batch(&mut self, sample_runner: &mut SampleRunner, played: u64) {
+        sample_runner.runners.iter_mut().for_each(|runner| runner.machine.apply_transfers());
         self.played += played;
         self.parts
             .iter_mut()
-            .zip(table.seats.iter().cycle())
-            .for_each(|(part, seat)| part.end_batch(seat, &self.passages));
+            .zip(sample_runner.runners.iter().cycle())
+            .for_each(|(part, runner)| part.end_batch(runner, &self.stage_counts));
         self.clearings.iter().for_each(|(stage, tries)| *self.tries[*stage].entry(*tries).or_default() += 1);
-        self.imagined_turns += table
-            .seats
+        self.rollout_turns += sample_runner
+            .runners
             .iter()
-            .filter_map(|seat| seat.futures.as_ref())
-            .map(|futures| u128::from(futures.imagined_turns))
+            .filter_map(|runner| runner.log.as_ref())
+            .map(|log| u128::from(log.rollout_turns))
             .sum::<u128>();
     }
 
@@ -308,7 +333,7 @@ impl Recorder {
         Results {
             parts: self.parts.into_iter().map(Part::totals).collect(),
             tries: self.tries,
-            imagined_turns: self.imagined_turns,
+            rollout_turns: self.rollout_turns,
             has_chance: self.has_chance,
             played: self.played,
         }

@@ -17,15 +17,15 @@ fn key(seed: u64, number: u64) -> u64 {
 
 /// The seed is mixed before the number is added, or neighbouring seeds would share their battles.
 #[inline]
-pub fn dice_for(seed: u64, battle: u64) -> RngState {
+pub fn battle_rng(seed: u64, battle: u64) -> RngState {
     let key = key(seed, battle);
     // Kept apart, as SSE2 has no 64-bit product and the vectorized mixing is the slower.
     [1, 2, 3, 4].map(|word| std::hint::black_box(mix(key.wrapping_add(GOLDEN.wrapping_mul(word)))))
 }
 
 /// The dice of a campaign's battle that has this many before it.
-pub fn later_dice(seed: u64, campaign: u64, earlier: u64) -> RngState {
-    if earlier == 0 { dice_for(seed, campaign) } else { dice_for(!key(seed, campaign), earlier) }
+pub fn campaign_battle_rng(seed: u64, campaign: u64, earlier: u64) -> RngState {
+    if earlier == 0 { battle_rng(seed, campaign) } else { battle_rng(!key(seed, campaign), earlier) }
 }
 
 /// From 0 to below 1, for drawing the encounter of that battle. It is unrelated to any dice.
@@ -34,8 +34,8 @@ pub fn encounter_draw(seed: u64, campaign: u64, earlier: u64) -> f64 {
 }
 
 /// Dice for an imagined continuation of a battle, unrelated to those that the battle will roll.
-pub fn future_dice(battle_key: u64, decision: u64, future: u64) -> RngState {
-    dice_for(key(battle_key, decision), future)
+pub fn rollout_rng(battle_key: u64, decision: u64, stream: u64) -> RngState {
+    battle_rng(key(battle_key, decision), stream)
 }
 
 /// One that shares no battles with this, and is far from those that people type.

@@ -19,12 +19,12 @@ pub enum EngineChoice {
 
 /// Rough costs, in interpreted statements, for choosing an engine. A wrong guess costs only time.
 const COST_OF_COMPILING_A_STATEMENT: f64 = 3_000.0;
-const COST_OF_A_UNIT_S_BATTLE: f64 = 5_000.0;
+const COST_PER_UNIT_OF_A_BATTLE: f64 = 5_000.0;
 const RUNS_OF_A_STATEMENT: f64 = 10.0;
 /// What a player imagines in one battle, for each of its rollouts: its options at all its decisions.
 const BATTLES_OF_A_ROLLOUT: f64 = 100.0;
 /// Fine code repays its compiling once interpreting would cost so many times as much as that.
-const WORTH_POLISHING: f64 = 100.0;
+const FULL_OPTIMIZATION_RATIO: f64 = 100.0;
 
 #[derive(Clone)]
 pub struct Simulator {
@@ -38,21 +38,21 @@ pub struct Simulator {
     pub(super) cancel: CancelToken,
     engine: Arc<Engine>,
     /// For a scenario whose whole numbers, or whose battles, outgrow what `engine` assumed.
-    careful: Arc<OnceLock<Arc<Engine>>>,
+    deoptimized: Arc<OnceLock<Arc<Engine>>>,
     /// Of that one.
     opt_level: OptLevel,
 }
 
 /// A player draws among equal options.
 fn has_chance(lowered: &Lowered) -> bool {
-    let is_sure = |draw: &Draw| matches!(draw, Draw::Chance(Val::Num(..=0.0 | 1.0..)));
-    lowered.rests
-        || lowered.program.count(|stmt| matches!(stmt, Stmt::Let(_, Op::Draw(draw)) if !is_sure(draw))) > 0
+    let is_certain = |draw: &Draw| matches!(draw, Draw::Chance(Val::Num(..=0.0 | 1.0..)));
+    lowered.has_checkpoints
+        || lowered.program.count(|stmt| matches!(stmt, Stmt::Let(_, Op::Draw(draw)) if !is_certain(draw))) > 0
 }
 
 /// The answer after which a battle asks nothing more.
-fn play_on() -> i64 {
-    lower::answer(None, lower::Sequel::Whole)
+fn full_rollout_answer() -> i64 {
+    lower::answer(None, Some(lower::Rollout::Full))
 }
 
 fn warn_of_fallback(rules: &Rules, cause: &str, monitor: &dyn Monitor) {
@@ -82,27 +82,25 @@ impl Simulator {
             lowered: Arc::new(lowered),
             inputs: Vec::new(),
             engine: Arc::new(engine),
-            careful: Arc::default(),
+            deoptimized: Arc::default(),
             opt_level: OptLevel::Full,
         };
         let size = plain.program.count(|_| true) as f64;
-        let battle = (rules.places.len() as f64 * COST_OF_A_UNIT_S_BATTLE).max(size * RUNS_OF_A_STATEMENT);
+        let battle = (rules.places.len() as f64 * COST_PER_UNIT_OF_A_BATTLE).max(size * RUNS_OF_A_STATEMENT);
         let rollouts: f64 = rules.teams.iter().map(|team| team.player.rollouts as f64).sum();
-        let (playing, compiling) = (
-            battles as f64 * (1.0 + rollouts * BATTLES_OF_A_ROLLOUT) * battle
-                / rayon::current_num_threads() as f64,
-            size * COST_OF_COMPILING_A_STATEMENT,
-        );
+        let playing = battles as f64 * (1.0 + rollouts * BATTLES_OF_A_ROLLOUT) * battle
+            / rayon::current_num_threads() as f64;
+        let compiling = size * COST_OF_COMPILING_A_STATEMENT;
         // What an onlooker has been told cannot be taken back, so only a silent batch can be played again.
-        let speculate = !options.notes && !options.stepwise;
+        let speculate = !options.trace && !options.stepwise && !options.observations;
         // Futures outweigh any compiling.
         if choice == EngineChoice::Native
-            || choice == EngineChoice::Auto && (plain.rests || compiling < playing)
+            || choice == EngineChoice::Auto && (plain.has_checkpoints || compiling < playing)
         {
             let specialized = lower::specialized(rules, options, &plain);
-            let is_brief = choice == EngineChoice::Auto && playing < compiling * WORTH_POLISHING;
+            let is_brief = choice == EngineChoice::Auto && playing < compiling * FULL_OPTIMIZATION_RATIO;
             let opt_level = if is_brief { OptLevel::Quick } else { OptLevel::Full };
-            match Engine::native(specialized.program.clone(), opt_level, speculate, play_on()) {
+            match Engine::native(specialized.program.clone(), opt_level, speculate, full_rollout_answer()) {
                 Ok(engine) => return Ok(simulator(specialized, engine)),
                 Err(cause) if choice == EngineChoice::Native => {
                     return Err(Diagnostic::general(
@@ -127,7 +125,7 @@ impl Simulator {
     }
 
     pub(super) fn machine(&self) -> Machine {
-        let mut machine = Machine::new(self.careful.get().unwrap_or(&self.engine));
+        let mut machine = Machine::new(self.deoptimized.get().unwrap_or(&self.engine));
         self.lowered
             .inputs
             .iter()
@@ -137,13 +135,15 @@ impl Simulator {
     }
 
     /// From now on, new machines assume nothing of how large a number, or how long a battle, can grow.
-    pub(super) fn take_care(&self, monitor: &dyn Monitor) {
+    pub(super) fn deoptimize(&self, monitor: &dyn Monitor) {
         let program = || self.lowered.program.clone();
-        self.careful.get_or_init(|| {
-            Arc::new(Engine::native(program(), self.opt_level, false, play_on()).unwrap_or_else(|cause| {
-                warn_of_fallback(&self.rules, &cause, monitor);
-                Engine::interpreter(program())
-            }))
+        self.deoptimized.get_or_init(|| {
+            Arc::new(Engine::native(program(), self.opt_level, false, full_rollout_answer()).unwrap_or_else(
+                |cause| {
+                    warn_of_fallback(&self.rules, &cause, monitor);
+                    Engine::interpreter(program())
+                },
+            ))
         });
     }
 }

@@ -13,7 +13,7 @@ use super::chain::Chain;
 use super::damage::DamageCells;
 use super::measures::Term;
 use super::{Measures, Ratio, Series};
-use crate::lower::{self, ADVANCE, ENDED, Fault, Lowered, Note, Options, SCORE};
+use crate::lower::{self, ADVANCE, ENDED, Fault, Lowered, Options, SCORE, TracePoint};
 
 /// While the work has been small, only what is this unlikely is cut off, so that no product underflows.
 const NEGLIGIBLE: f64 = 1e-100;
@@ -43,7 +43,7 @@ pub struct Distribution {
     probability: f64,
     pub mean: f64,
     /// The squared distances from the mean, each times its probability.
-    scatter: f64,
+    squared_deviations: f64,
     /// The lowest and highest value.
     pub range: Option<[f64; 2]>,
     /// By the bits of each value.
@@ -60,7 +60,7 @@ impl Distribution {
         self.probability += probability;
         let distance = value - self.mean;
         self.mean += distance * (probability / self.probability);
-        self.scatter += probability * distance * (value - self.mean);
+        self.squared_deviations += probability * distance * (value - self.mean);
         if !self.is_averaged {
             let [low, high] = self.range.unwrap_or([value; 2]);
             self.range = Some([low.min(value), high.max(value)]);
@@ -69,12 +69,14 @@ impl Distribution {
     }
 
     pub fn deviation(&self) -> Option<f64> {
-        self.range.map(|_| (self.scatter / self.probability).max(0.0).sqrt())
+        self.range.map(|_| (self.squared_deviations / self.probability).max(0.0).sqrt())
     }
 
     /// Each value, with its probability for a count.
     pub fn bins(&self) -> Vec<Bin> {
-        let bin = |(bits, own): (&u64, &f64)| Bin::of(f64::from_bits(*bits), own / self.probability);
+        let bin = |(bits, probability): (&u64, &f64)| {
+            Bin::of(f64::from_bits(*bits), probability / self.probability)
+        };
         let mut bins: Vec<_> = self.bins.iter().map(bin).collect();
         bins.sort_by(|a, b| a.low.total_cmp(&b.low));
         bins
@@ -116,7 +118,7 @@ enum Queue {
 
 struct Solver<'a> {
     chain: Chain,
-    notes: &'a [Note],
+    trace_points: &'a [TracePoint],
     round: u32,
     max_rounds: u64,
     most_operations: u64,
@@ -126,7 +128,7 @@ struct Solver<'a> {
     weights: Vec<f64>,
     queues: [Vec<u32>; 3],
     /// What has been taken from a queue and is being worked through.
-    bytes_in_hand: usize,
+    bytes_in_progress: usize,
     cancel: CancelToken,
     solution: Solution,
 }
@@ -142,7 +144,7 @@ pub fn solve(
     } else if let Some(team) = rules.teams.iter().find(|team| team.player.rollouts > 0) {
         return Err(Obstacle::Player(team.name.clone()));
     }
-    let options = Options { tallies: true, merging: true, ..Options::default() };
+    let options = Options { tallies: true, for_solver: true, ..Options::default() };
     let lowered =
         lower::specialized(rules, &options, &lower::plain(rules, &options).map_err(Obstacle::Fault)?);
     let obstacle = |halt, states| match halt {
@@ -163,14 +165,14 @@ pub fn solve(
 
 impl<'a> Solver<'a> {
     fn new(rules: &Rules, lowered: &'a Lowered, megabytes: usize, cancel: CancelToken) -> Result<Self, Halt> {
-        let results = lowered.results;
+        let outputs = lowered.outputs;
         let interface = HostInterface {
             start_entry: ADVANCE,
             end_exit: ENDED,
             score_entry: SCORE,
-            outcome: results.outcome,
-            observed: results.metrics,
-            clock: results.rounds,
+            outcome: outputs.outcome,
+            observed: outputs.metrics,
+            clock: outputs.rounds,
         };
         let explorer = Explorer::new(&lowered.program, interface, megabytes.saturating_mul(1 << 20))?;
         let averaged =
@@ -186,14 +188,14 @@ impl<'a> Solver<'a> {
         let (chain, weights) = Chain::new(explorer);
         Ok(Solver {
             chain,
-            notes: &lowered.notes,
+            trace_points: &lowered.trace_points,
             round: 0,
             max_rounds: rules.max_rounds,
             most_operations: megabytes as u64 * limits::SOLVING_OPERATIONS_PER_MEGABYTE,
             width: weights.len(),
             weights,
             queues: [vec![0], Vec::new(), Vec::new()],
-            bytes_in_hand: 0,
+            bytes_in_progress: 0,
             cancel,
             solution,
         })
@@ -229,8 +231,9 @@ impl<'a> Solver<'a> {
         queue: Queue,
         work: fn(&mut Self, usize, &[f64]) -> Result<u64, Halt>,
     ) -> Result<(), Halt> {
-        let (states, width) = (std::mem::take(&mut self.queues[queue as usize]), self.width);
-        self.bytes_in_hand = states.len() * (size_of::<u32>() + width * size_of::<f64>());
+        let states = std::mem::take(&mut self.queues[queue as usize]);
+        let width = self.width;
+        self.bytes_in_progress = states.len() * (size_of::<u32>() + width * size_of::<f64>());
         self.charge(0)?;
         let mut taken = Vec::with_capacity(states.len() * width);
         for state in &states {
@@ -259,41 +262,44 @@ impl<'a> Solver<'a> {
         self.chain.explorer.host_bytes = self.chain.bytes()
             + size_of_val(&self.weights[..])
             + queued
-            + self.bytes_in_hand
+            + self.bytes_in_progress
             + values * BYTES_OF_A_VALUE;
         self.chain.explorer.charge(operations)
     }
 
     /// Gives the operations that it took, beyond those of the engine.
-    fn advance(&mut self, state: usize, own: &[f64]) -> Result<u64, Halt> {
+    fn advance(&mut self, state: usize, source: &[f64]) -> Result<u64, Halt> {
         self.chain.link(state, self.round)?;
-        self.chain.visit(state, own[0]);
+        self.chain.visit(state, source[0]);
         self.weights.resize(self.chain.states.len() * self.width, 0.0);
         let targets = self.chain.targets(state);
         let operations = COST_OF_A_TARGET * ((1 + targets.len()) * self.width) as u64;
         for (target, step) in targets {
-            let (sums, odds) =
-                (&mut self.weights[target * self.width..][..self.width], f64::from_bits(step[0]));
+            let sums = &mut self.weights[target * self.width..][..self.width];
+            let probability = f64::from_bits(step[0]);
             if sums[0] == 0.0 {
                 let queue = match self.chain.checkpoints[target] {
                     Checkpoint::Ended => Queue::Ended,
-                    Checkpoint::Trace(id) if matches!(self.notes[id.0 as usize], Note::Round) => {
+                    Checkpoint::Trace(id)
+                        if matches!(self.trace_points[id.0 as usize], TracePoint::RoundCheckpoint {}) =>
+                    {
                         Queue::NextRound
                     }
                     _ => Queue::ThisRound,
                 };
                 self.queues[queue as usize].push(target as u32);
             }
-            sums[0] += own[0] * odds;
+            sums[0] += source[0] * probability;
             for counter in 1..self.width {
-                sums[counter] += own[counter] * odds + own[0] * f64::from_bits(step[counter]);
+                sums[counter] += source[counter] * probability + source[0] * f64::from_bits(step[counter]);
             }
         }
         Ok(operations)
     }
 
     fn score(&mut self, state: usize, weights: &[f64]) -> Result<u64, Halt> {
-        let (Solution { metrics, outcomes, cut_off, .. }, probability) = (&mut self.solution, weights[0]);
+        let Solution { metrics, outcomes, cut_off, .. } = &mut self.solution;
+        let probability = weights[0];
         let counters: Vec<_> = weights[1..].iter().map(|weight| weight / probability).collect();
         metrics[0].add(self.round.into(), probability);
         let mut observe = |at: usize, value, share: f64| metrics[2 + at].add(value, probability * share);
@@ -305,21 +311,22 @@ impl<'a> Solver<'a> {
     }
 
     fn finish(self, rules: &Rules, lowered: &Lowered, measures: &Measures) -> Solution {
-        let (Solver { chain, mut solution, .. }, ledger) = (self, &lowered.ledger);
+        let Solver { chain, mut solution, .. } = self;
+        let tally_layout = &lowered.tally_layout;
         let (cut_within_steps, tallies) = chain.totals();
         let mean = |array, cell| tallies.get(chain.explorer.address_of(array, cell)).copied().unwrap_or(0.0);
         let of_term = |term: &Term| match *term {
             Term::Tally(tally, role) => {
-                let array = if tally.is_hp() { ledger.hp } else { ledger.counts };
-                ledger.cells(tally, role).map(|cell| mean(array, cell)).sum()
+                let array = if tally.is_hp() { tally_layout.hp } else { tally_layout.counts };
+                tally_layout.cells(tally, role).map(|cell| mean(array, cell)).sum()
             }
-            Term::Passage(..) => 0.0,
+            Term::StageCount(..) => 0.0,
         };
         solution.series = measures.series.iter().map(|terms| terms.iter().map(of_term).sum()).collect();
         solution.series[Series::BATTLES.0] = 1.0;
-        DamageCells::new(rules, ledger)
-            .read(|cell| mean(ledger.hp, cell), |_, row, hp| _ = solution.damage.insert(row, hp));
-        solution.metrics[1].add(mean(lowered.results.turns, 0), 1.0);
+        DamageCells::new(rules, tally_layout)
+            .read(|cell| mean(tally_layout.hp, cell), |_, row, hp| _ = solution.damage.insert(row, hp));
+        solution.metrics[1].add(mean(lowered.outputs.turns, 0), 1.0);
         solution.cut_off += cut_within_steps;
         solution.states = chain.states.len();
         solution

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::damage::DamageTotals;
 use super::detail::Detail;
-use super::exact::{Exact, Factor};
+use super::exact_sum::{Exact, Factor};
 use super::moments::{Moments, Quotient, Sums};
 use super::{Ending, Measures, Ratio, Series};
 
@@ -165,7 +165,8 @@ impl Totals {
             let total = battles * origin + sum;
             metric.by_batch.add(total.into());
             metric.product.add_pair(total, battles);
-            (metric.min, metric.max) = (metric.min.min(min), metric.max.max(max));
+            metric.min = metric.min.min(min);
+            metric.max = metric.max.max(max);
         }
     }
 
@@ -174,8 +175,8 @@ impl Totals {
         self.squared_visits += other.squared_visits;
         self.detail.merge(&other.detail);
         match (&mut self.damage, other.damage) {
-            (Some(own), Some(other)) => {
-                other.iter().for_each(|(row, sums)| own.entry(*row).or_default().merge(sums))
+            (Some(rows), Some(other)) => {
+                other.iter().for_each(|(row, sums)| rows.entry(*row).or_default().merge(sums))
             }
             _ => self.damage = None,
         }
@@ -183,15 +184,16 @@ impl Totals {
         self.first_with
             .iter_mut()
             .zip(&other.first_with)
-            .for_each(|(first, own)| *first = (*first).min(*own));
+            .for_each(|(first, added)| *first = (*first).min(*added));
         self.consider(other.shortest, other.longest);
-        self.series.iter_mut().zip(&other.series).for_each(|(total, own)| total.merge(own));
-        self.products.iter_mut().zip(&other.products).for_each(|(total, own)| *total += own);
-        for (metric, own) in self.metrics.iter_mut().zip(&other.metrics) {
-            metric.moments.merge(&own.moments);
-            metric.by_batch.merge(&own.by_batch);
-            metric.product += &own.product;
-            (metric.min, metric.max) = (metric.min.min(own.min), metric.max.max(own.max));
+        self.series.iter_mut().zip(&other.series).for_each(|(total, added)| total.merge(added));
+        self.products.iter_mut().zip(&other.products).for_each(|(total, added)| *total += added);
+        for (metric, added) in self.metrics.iter_mut().zip(&other.metrics) {
+            metric.moments.merge(&added.moments);
+            metric.by_batch.merge(&added.by_batch);
+            metric.product += &added.product;
+            metric.min = metric.min.min(added.min);
+            metric.max = metric.max.max(added.max);
         }
         self
     }
@@ -205,7 +207,7 @@ impl Totals {
             && self.squared_visits <= u128::MAX / 4
             && self.first_with.len() == self.outcomes.len()
             && self.metrics.len() >= 2
-            && self.series.first().is_some_and(|own| own.sum.to_whole() == battles.into())
+            && self.series.first().is_some_and(|series| series.sum.to_whole() == battles.into())
             && self.products.len() == measures.ratios.len()
             && measures.ratios.iter().flatten().all(|series| series.0 < self.series.len())
             && self.detail.is_sound(self.metrics.len(), battles);

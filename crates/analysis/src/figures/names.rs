@@ -1,7 +1,7 @@
 //! Figures by name, such as `win_rates.heroes.rate`.
 
 use skirmish_lang::diagnostic::{Diagnostic, closest, suggest};
-use skirmish_sim::lower::CHARTED_ROUNDS;
+use skirmish_sim::lower::HISTORY_ROUNDS;
 
 use super::*;
 
@@ -69,7 +69,7 @@ impl Plan {
             }
             "hp" | "survivors" if report == BY_ROUND.name => Some(Measure::Course {
                 team: self.outline.stages.get(part)?.teams.iter().position(|team| team == key)?,
-                round: value.parse().ok().filter(|round| *round <= CHARTED_ROUNDS)?,
+                round: value.parse().ok().filter(|round| *round <= HISTORY_ROUNDS)?,
                 of_survivors: column == "survivors",
             }),
             _ => None,

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use skirmish_lang::rules::*;
-use skirmish_sim::Passage;
+use skirmish_sim::StageCount;
 use skirmish_sim::lower::{Reason, Tally};
 
 use super::*;
@@ -50,7 +50,7 @@ impl Plan {
                 plan.endings(stage, name, &campaign.outcome_names());
             }
             // Last, where `independent` finds them.
-            campaign.stages.iter().enumerate().for_each(|(stage, name)| plan.passage(stage, name));
+            campaign.stages.iter().enumerate().for_each(|(stage, name)| plan.stage_count(stage, name));
             label(&mut plan.rows[first_row..], &stages[0].labels);
         }
         plan
@@ -107,7 +107,7 @@ impl Plan {
         for (id, outcome) in outcomes.iter().enumerate() {
             let measures = self.measures();
             let [ended, reached] =
-                [Passage::Ended(id), Passage::Reached].map(|own| measures.passage(stage, own));
+                [StageCount::Ended(id), StageCount::Reached].map(|own| measures.stage_count(stage, own));
             let cells = EndingsRow {
                 count: Measure::Count(ended),
                 rate: Measure::Share(measures.ratio(ended, reached)),
@@ -116,11 +116,12 @@ impl Plan {
         }
     }
 
-    fn passage(&mut self, stage: usize, name: &str) {
-        use Passage::*;
+    fn stage_count(&mut self, stage: usize, name: &str) {
+        use StageCount::*;
         let measures = self.measures();
         let [reached, battles, wins, cleared, tries, gave_up] =
-            [Reached, Battles, Wins, Cleared, Tries, GaveUp].map(|passage| measures.passage(stage, passage));
+            [Reached, Battles, Wins, Cleared, Tries, GaveUp]
+                .map(|stage_count| measures.stage_count(stage, stage_count));
         let cells = StagesRow {
             reached: Measure::Count(reached),
             reach_rate: Measure::Share(measures.ratio(reached, Series::BATTLES)),

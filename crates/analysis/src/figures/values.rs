@@ -30,8 +30,8 @@ impl Plan {
     /// How many independent battles those of a part are worth at the least.
     fn independent(&self, part: usize, results: &Results) -> f64 {
         let (totals, stages) = (&results.parts[part], self.outline.stages.len());
-        let passage = self.rows.len().checked_sub(stages).and_then(|first| self.rows.get(first + part));
-        match passage
+        let stage_row = self.rows.len().checked_sub(stages).and_then(|first| self.rows.get(first + part));
+        match stage_row
             .filter(|row| row.is_in(&STAGES) && row.part + 1 == results.parts.len())
             .map(|row| row.cells[0])
         {
@@ -76,9 +76,15 @@ impl Plan {
         Some(Estimate::Quantile { value: value.min(max).max(min), likely, allowed })
     }
 
-    fn course(&self, part: usize, team: usize, of_survivors: bool, results: &Results) -> Vec<Estimate> {
+    fn round_history(
+        &self,
+        part: usize,
+        team: usize,
+        of_survivors: bool,
+        results: &Results,
+    ) -> Vec<Estimate> {
         let independent = self.independent_detail(part, results);
-        let means = results.parts[part].detail.course(team, of_survivors, independent);
+        let means = results.parts[part].detail.round_history(team, of_survivors, independent);
         let estimate = |(mean, range): (Quotient, Option<[f64; 2]>)| {
             let sampled = sampled(mean, independent);
             let with_range = range.map(|[low, high]| Estimate::Mean {
@@ -118,7 +124,7 @@ impl Plan {
                 self.outline.stages.get(part).into_iter().flat_map(|stage| &stage.teams).enumerate()
             {
                 let [hp, survivors] =
-                    [false, true].map(|of_survivors| self.course(part, team, of_survivors, results));
+                    [false, true].map(|of_survivors| self.round_history(part, team, of_survivors, results));
                 for (round, (hp, survivors)) in hp.into_iter().zip(survivors).enumerate() {
                     let cells = ByRoundRow {
                         hp: Cell::Figure(Some(hp)),
@@ -184,8 +190,8 @@ impl Plan {
             Measure::Percentile { metric, share } => self.percentile(part, metric, share, results),
             Measure::Between { .. } => self.between(part, measure, results),
             Measure::Course { team, round, of_survivors } => {
-                let course = self.course(part, team, of_survivors, results);
-                course.get(round).or(course.last()).copied()
+                let round_history = self.round_history(part, team, of_survivors, results);
+                round_history.get(round).or(round_history.last()).copied()
             }
             Measure::OutcomeRate(id) => {
                 Some(Estimate::Proportion { events: totals.outcomes[id], trials: battles })

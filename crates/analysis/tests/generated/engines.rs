@@ -2,17 +2,16 @@
 //! with no passes, so this also tests all that the native engine does to be fast.
 
 use rayon::prelude::*;
-use skirmish_analysis::happened::Line;
-use skirmish_analysis::story::{self, Audience};
+use skirmish_analysis::replay::{self, ReplayLine, Viewer};
 use skirmish_lang::rules::ParamId;
-use skirmish_sim::{Table, Unattended};
+use skirmish_sim::{RolloutPlayer, SampleRunner};
 
 use super::*;
 
 struct Transcript(String);
 
-impl Audience for Transcript {
-    fn hear(&mut self, line: Line) {
+impl Viewer for Transcript {
+    fn on_line(&mut self, line: ReplayLine) {
         self.0 += &(serde_json::to_string(&line).unwrap() + "\n");
     }
 }
@@ -57,7 +56,7 @@ fn the_rough_code_of_a_short_run_writes_the_same_reports() {
         let (rules, _) = load(&text, &[]);
         // Enough that `auto` compiles, and too few for it to polish.
         let planned = if text.contains("rollouts") { 1 } else { 1_000 };
-        let rough = Game::new(&rules, &tallying(), EngineChoice::Auto, planned, &Silent).unwrap();
+        let rough = CompiledScenario::new(&rules, &tallying(), EngineChoice::Auto, planned, &Silent).unwrap();
         let [rough, interpreted] =
             [reports(&rules, &rough, seed, 6), reports_on(EngineChoice::Interpreter, &rules, seed, 6)]
                 .map(|reports| reports.unwrap_or_else(|failure| failure.problem.message));
@@ -70,14 +69,14 @@ fn the_rough_code_of_a_short_run_writes_the_same_reports() {
 fn notes_tallies_and_rests_leave_the_battle_as_it_is() {
     let check = |(seed, text): (u64, String)| {
         let (rules, sources) = load(&text, &[]);
-        let endings = |game: &Game| {
-            let mut table = Table::new(game);
-            let ending = |battle| match table.play(seed, battle, &mut Unattended) {
+        let endings = |game: &CompiledScenario| {
+            let mut table = SampleRunner::new(game);
+            let ending = |battle| match table.play(seed, battle, &mut RolloutPlayer) {
                 Ok(end) => format!(
                     "{} {} {:?}\n",
                     end.outcome,
                     end.turns,
-                    table.last_seat().metrics().map(|x| x + 0.0).collect::<Vec<_>>()
+                    table.last_battle().metrics().map(|x| x + 0.0).collect::<Vec<_>>()
                 ),
                 Err(stop) => format!("{:?}\n", game.failure(battle, stop)),
             };
@@ -86,11 +85,11 @@ fn notes_tallies_and_rests_leave_the_battle_as_it_is() {
         let expected = endings(&game(&rules, &tallying(), EngineChoice::Interpreter));
         let tell = |engine: &EngineChoice| {
             let (game, mut story) = (
-                game(&rules, &Options { notes: true, stepwise: true, ..Options::default() }, *engine),
+                game(&rules, &Options { trace: true, stepwise: true, ..Options::default() }, *engine),
                 Transcript(String::new()),
             );
             assert_same(&expected, &endings(&game), seed, &text);
-            let told = story::tell(&game, &sources, seed, 1, false, &mut story);
+            let told = replay::run(&game, &sources, seed, 1, false, &mut story);
             format!("{}{told:?}", story.0)
         };
         let stories: Vec<_> = ENGINES.iter().map(tell).collect();
@@ -128,10 +127,10 @@ fn metrics_of(text: &str, battles: u64) -> Vec<Vec<f64>> {
     let (rules, _) = load(text, &[]);
     let play = |engine: &EngineChoice| {
         let game = game(&rules, &Options::default(), *engine);
-        let mut table = Table::new(&game);
+        let mut table = SampleRunner::new(&game);
         let metrics = |battle| {
-            table.play(1, battle, &mut Unattended).unwrap();
-            table.last_seat().metrics().collect::<Vec<_>>()
+            table.play(1, battle, &mut RolloutPlayer).unwrap();
+            table.last_battle().metrics().collect::<Vec<_>>()
         };
         (1..=battles).map(metrics).collect::<Vec<_>>()
     };

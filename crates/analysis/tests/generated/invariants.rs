@@ -1,7 +1,7 @@
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
 use skirmish_ir::{Op, Purpose, Stmt, chance};
-use skirmish_sim::{Table, Unattended, dice_for, lower};
+use skirmish_sim::{RolloutPlayer, SampleRunner, battle_rng, lower};
 
 use super::*;
 
@@ -28,12 +28,12 @@ fn the_inlined_generator_is_the_crate_s() {
     let (rules, _) = load(&text, &[]);
     for engine in ENGINES {
         let game = game(&rules, &Options::default(), *engine);
-        let (mut table, dice) = (Table::new(&game), dice_for(7, 1234));
-        table.play(7, 1234, &mut Unattended).unwrap();
+        let (mut table, dice) = (SampleRunner::new(&game), battle_rng(7, 1234));
+        table.play(7, 1234, &mut RolloutPlayer).unwrap();
         let mut generator =
             Xoshiro256PlusPlus::from_seed(dice.map(u64::to_le_bytes).concat().try_into().unwrap());
         assert!(
-            table.last_seat().metrics().take(5).eq((0..5).map(|_| chance::uniform(generator.next_u64())))
+            table.last_battle().metrics().take(5).eq((0..5).map(|_| chance::uniform(generator.next_u64())))
         );
     }
 }
@@ -58,7 +58,7 @@ fn whole_weights_are_drawn_as_integers_would_draw_them() {
 #[test]
 fn neighbouring_seeds_share_no_battles() {
     let all: std::collections::HashSet<_> =
-        (0..50).flat_map(|seed| (1..=2_000).map(move |battle| dice_for(seed, battle))).collect();
+        (0..50).flat_map(|seed| (1..=2_000).map(move |battle| battle_rng(seed, battle))).collect();
     assert_eq!(all.len(), 100_000);
 }
 

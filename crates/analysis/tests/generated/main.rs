@@ -22,7 +22,7 @@ use skirmish_lang::rules::Rules;
 use skirmish_lang::scenario::{Assignment, Document, Override, Sources};
 use skirmish_lang::{Error, NoFiles, WithText};
 use skirmish_sim::lower::Options;
-use skirmish_sim::{EngineChoice, Failure, Game, Request};
+use skirmish_sim::{CompiledScenario, EngineChoice, Failure, Request};
 
 const ENGINES: &[EngineChoice] = if cfg!(feature = "native") {
     &[EngineChoice::Interpreter, EngineChoice::Native]
@@ -50,8 +50,8 @@ fn load(text: &str, overrides: &[String]) -> (Vec<Arc<Rules>>, Sources) {
     (scenario.stages, scenario.sources)
 }
 
-fn game(rules: &[Arc<Rules>], options: &Options, engine: EngineChoice) -> Game {
-    Game::new(rules, options, engine, 1, &Silent).unwrap()
+fn game(rules: &[Arc<Rules>], options: &Options, engine: EngineChoice) -> CompiledScenario {
+    CompiledScenario::new(rules, options, engine, 1, &Silent).unwrap()
 }
 
 fn tallying() -> Options {
@@ -59,7 +59,12 @@ fn tallying() -> Options {
 }
 
 /// Every cell of every report, as text.
-fn reports(rules: &[Arc<Rules>], game: &Game, seed: u64, battles: u64) -> Result<String, Failure> {
+fn reports(
+    rules: &[Arc<Rules>],
+    game: &CompiledScenario,
+    seed: u64,
+    battles: u64,
+) -> Result<String, Failure> {
     let plan = Plan::new(rules);
     let rows = plan.fill(&game.run(&plan.measures, Request::first(battles, seed), &Silent)?);
     Ok(rows

@@ -1,6 +1,6 @@
 use skirmish_ir::Exit;
-use skirmish_sim::lower::{Pick, Sequel};
-use skirmish_sim::{Ending, Moment, Onlooker, Table, Unattended, dice_for};
+use skirmish_sim::lower::{Pick, Rollout};
+use skirmish_sim::{Decision, Ending, Observer, RolloutPlayer, SampleRunner, battle_rng};
 
 use super::*;
 
@@ -28,14 +28,11 @@ struct Resumer {
     other: std::collections::HashSet<Summary>,
 }
 
-impl Onlooker for Resumer {
-    fn decide(&mut self, moment: &mut Moment) -> Result<Option<Pick>, Exit> {
-        self.other.insert(summary(moment.imagine(
-            None,
-            Sequel::Whole,
-            dice_for(2, self.own.len() as u64),
-        )?));
-        self.own.push(summary(moment.imagine(None, Sequel::Whole, moment.own_dice)?));
+impl Observer for Resumer {
+    fn decide(&mut self, decision: &mut Decision) -> Result<Option<Pick>, Exit> {
+        let other_rng = battle_rng(2, self.own.len() as u64);
+        self.other.insert(summary(decision.copy(other_rng).play(None, Rollout::Full)?.ending));
+        self.own.push(summary(decision.copy_with_actual_draws().play(None, Rollout::Full)?.ending));
         Ok(None)
     }
 }
@@ -48,10 +45,13 @@ fn a_battle_resumed_at_any_decision_ends_as_the_unbroken_one() {
         let stepwise = game(&rules, &Options { stepwise: true, ..Options::default() }, *engine);
         for battle in 1..=30 {
             let (expected, mut resumer) = (
-                summary(Table::new(&unbroken).play(1, battle, &mut Unattended).unwrap()),
+                summary(SampleRunner::new(&unbroken).play(1, battle, &mut RolloutPlayer).unwrap()),
                 Resumer::default(),
             );
-            assert_eq!(summary(Table::new(&stepwise).play(1, battle, &mut resumer).unwrap()), expected);
+            assert_eq!(
+                summary(SampleRunner::new(&stepwise).play(1, battle, &mut resumer).unwrap()),
+                expected
+            );
             assert!(resumer.own.len() as u64 > expected.2, "the acts are decisions too");
             assert!(resumer.own.iter().all(|ending| *ending == expected));
             assert!(resumer.other.len() > 1, "other dice give other futures");

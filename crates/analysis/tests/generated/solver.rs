@@ -5,7 +5,7 @@ use skirmish_analysis::figures::{Cell, Figure, Measure, Row};
 use skirmish_analysis::solution::figure;
 use skirmish_ir::engine::{Engine, Machine, NullHost};
 use skirmish_sim::lower::{self, ADVANCE, ENDED, SCORE};
-use skirmish_sim::{Obstacle, Solution, Table, Unattended, solve};
+use skirmish_sim::{Obstacle, RolloutPlayer, SampleRunner, Solution, solve};
 use skirmish_stats::Estimate;
 
 use super::*;
@@ -106,21 +106,21 @@ fn the_sampler_agrees_with_the_solver() {
 fn what_a_battle_forgets_at_a_rest_changes_nothing() {
     let check = |seed| {
         let text = solvable(seed);
-        let ((rules, _), options) = (load(&text, &[]), Options { merging: true, ..tallying() });
+        let ((rules, _), options) = (load(&text, &[]), Options { for_solver: true, ..tallying() });
         let lowered = lower::specialized(&rules[0], &options, &lower::plain(&rules[0], &options).unwrap());
         let mut machine = Machine::new(&Arc::new(Engine::interpreter(lowered.program)));
         let plain = game(&rules, &Options::default(), EngineChoice::Interpreter);
-        let mut table = Table::new(&plain);
+        let mut table = SampleRunner::new(&plain);
         for battle in 1..=(40 / rules[0].places.len() as u64).max(1) {
-            let Ok(ending) = table.play(seed, battle, &mut Unattended) else { continue };
-            machine.begin_battle(skirmish_sim::dice_for(seed, battle));
+            let Ok(ending) = table.play(seed, battle, &mut RolloutPlayer) else { continue };
+            machine.begin_battle(skirmish_sim::battle_rng(seed, battle));
             assert_eq!(machine.run(ADVANCE, &mut NullHost), ENDED, "scenario {seed}");
             machine.run(SCORE, &mut NullHost);
             let cells = |array| machine.cells(array).iter().copied();
-            let lengths = cells(lowered.results.outcome).chain(cells(lowered.results.turns));
+            let lengths = cells(lowered.outputs.outcome).chain(cells(lowered.outputs.turns));
             assert!(
                 lengths.eq([ending.outcome as u64, ending.turns])
-                    && cells(lowered.results.metrics).map(f64::from_bits).eq(table.last_seat().metrics()),
+                    && cells(lowered.outputs.metrics).map(f64::from_bits).eq(table.last_battle().metrics()),
                 "{text}\nbattle {battle} of scenario {seed} differs"
             );
         }

@@ -58,7 +58,7 @@ fn the_shipped_scenarios_compile_for_arm_and_for_windows() {
 fn generated_scenarios_compile_for_arm_and_for_windows() {
     let check = |seed: usize| {
         let (rules, _) = load(&generate::scenario(seed as u64), &[]);
-        let options = Options { notes: seed.is_multiple_of(5), ..tallying() };
+        let options = Options { trace: seed.is_multiple_of(5), ..tallying() };
         let opt_level = if seed % 4 < 2 { OptLevel::Full } else { OptLevel::Quick };
         assert_compiles(&format!("scenario {seed}"), &rules, &options, opt_level, seed / 4);
     };

@@ -1,10 +1,12 @@
 //! The end of a lowering that has grown too large or too deep. Each unit has its own copy of some formulas, and
 //! routines are written within each other, so the limits on what the user wrote do not bound it.
 
+use std::cell::Cell;
 use std::sync::LazyLock;
 
 use skirmish_base::limits;
 use skirmish_base::number::grouped;
+use skirmish_base::stack::StackMark;
 use skirmish_ir::Stmt;
 use skirmish_lang::diagnostic::Site;
 
@@ -42,18 +44,39 @@ impl Excess {
     }
 }
 
-impl Lower<'_> {
-    /// Counts work that may leave no code. Past a limit it ends the code being written, as a fault would.
-    pub fn is_over_budget(&self, work: usize) -> bool {
-        let mut found = self.found.borrow_mut();
-        found.work += work;
-        if found.work + self.size() > limits::OPERATIONS {
-            found.excess.get_or_insert(Excess::Size);
+/// How much work and stack a lowering has used. Any formula or statement may add to it.
+pub struct Budget {
+    stack: StackMark,
+    work: Cell<usize>,
+    /// The first limit that was passed.
+    excess: Cell<Option<Excess>>,
+}
+
+impl Budget {
+    pub fn starting_here() -> Budget {
+        Budget { stack: StackMark::here(), work: Cell::new(0), excess: Cell::new(None) }
+    }
+
+    pub fn excess(&self) -> Option<Excess> {
+        self.excess.get()
+    }
+
+    fn charge(&self, work: usize, program_size: usize) {
+        self.work.update(|total| total + work);
+        if self.work.get() + program_size > limits::OPERATIONS {
+            self.excess.update(|first| first.or(Some(Excess::Size)));
         } else if self.stack.exceeds_recursion_limit() {
-            found.excess.get_or_insert(Excess::Depth);
+            self.excess.update(|first| first.or(Some(Excess::Depth)));
         }
-        // A second lowering is of rules that have passed the first.
-        let is_over = found.excess.is_some() && self.known.is_none();
+    }
+}
+
+impl Lower<'_> {
+    /// Counts work that may leave no code. Past a limit it ends the code being emitted, as a fault would.
+    pub fn is_over_budget(&self, work: usize) -> bool {
+        self.budget.charge(work, self.size());
+        // Rules are lowered a second time only if they kept within the limits the first time.
+        let is_over = self.budget.excess().is_some() && self.known.is_none();
         if is_over {
             self.emit(Stmt::Stop(ENDED));
         }

@@ -4,47 +4,28 @@
 //! happens to know, and whether it traces or tallies, may remove code but never a draw: so a selection
 //! draws exactly when it has more than one candidate, and a chance always does.
 
-mod act;
 mod budget;
-mod campaign;
-mod check;
-mod choice;
+mod combat;
 mod context;
-mod course;
-mod credit;
-mod damage;
-mod dice;
-mod effects;
-mod formula;
-mod group;
-mod initiative;
-mod ledger;
-mod limiter;
-mod notes;
-mod perform;
-mod places;
-mod player;
-mod queue;
-mod rest;
-mod roster;
-mod round;
+mod emitter;
+mod formulas;
+mod host;
 mod routine;
-mod scope;
-mod script;
-mod selection;
-mod setup;
 mod state;
-mod stats;
-mod status;
-mod trigger;
-mod turn;
 
-pub use campaign::ONWARD;
 use context::{Facts, Lower};
-pub use course::{CHARTED_ROUNDS, course_cell};
-pub use ledger::{Ledger, Reason, Tally};
-pub use notes::{DamageStep, Ending, Note};
-pub use player::{Pick, Question, SUSPEND, Sequel, answer};
+pub use emitter::holders::Holder;
+pub(crate) use host::campaign::NEXT_STAGE;
+pub(crate) use host::decision::{Decider, SUSPEND, answer};
+pub use host::decision::{Pick, Rollout};
+pub use host::observation::Feature;
+pub use host::round_history::HISTORY_ROUNDS;
+pub(crate) use host::round_history::history_cell;
+pub(crate) use host::tally::TallyLayout;
+pub use host::tally::{Reason, Tally};
+use host::trace::Emit;
+pub(crate) use host::trace::TracePoint;
+pub use host::trace::{DamageStep, StatusLoss, TraceEvent, UnitPair};
 use skirmish_ir::{ArrayId, EntryId, Exit, OUT_OF_STACK, Program};
 use skirmish_lang::diagnostic::Site;
 use skirmish_lang::rules::{MoveId, ParamId, Rules, StatusId, TeamId, TriggerId};
@@ -54,11 +35,11 @@ pub const ADVANCE: EntryId = EntryId(0);
 /// The entry that evaluates the metrics of a battle that has ended.
 pub const SCORE: EntryId = EntryId(1);
 /// The entry that scores a future that has ended, for the player who imagined it.
-pub const RATE: EntryId = EntryId(2);
+pub(crate) const SCORE_ROLLOUT: EntryId = EntryId(2);
 /// The entry that runs a stage's `next`, after `SCORE`.
-pub const NEXT: EntryId = EntryId(3);
+pub(crate) const NEXT: EntryId = EntryId(3);
 /// The entry that evaluates a campaign's metrics, after its last `NEXT`.
-pub const CONCLUDE: EntryId = EntryId(4);
+pub(crate) const CONCLUDE: EntryId = EntryId(4);
 
 pub const ENDED: Exit = Exit::custom(0);
 /// The host answered `SUSPEND`.
@@ -68,13 +49,16 @@ const FIRST_FAULT: usize = 2;
 #[derive(Clone, Default)]
 pub struct Options {
     pub tallies: bool,
-    pub notes: bool,
+    /// Report every event of the battle to the host.
+    pub trace: bool,
+    /// Report the state before each decision, for `Decision::observe`.
+    pub observations: bool,
     /// Ask the host at every decision, and not only at a player's.
     pub stepwise: bool,
     /// Tell of nothing but the rests of `rest.rs`, and leave it to the host to limit the steps.
-    pub merging: bool,
+    pub for_solver: bool,
     /// The name of a team for which the host decides, whether or not it has a player.
-    pub person: Option<String>,
+    pub human_team: Option<String>,
     /// Params to read from `Lowered::inputs`, each with every value that it will be given.
     pub open_params: Vec<(ParamId, Vec<f64>)>,
     /// Each drawn place takes its number among the kinds from an input, after those of the params.
@@ -102,29 +86,29 @@ pub struct Fault {
 
 /// Where a battle that has been scored leaves its results.
 #[derive(Clone, Copy)]
-pub struct Results {
+pub struct Outputs {
     pub outcome: ArrayId,
     pub rounds: ArrayId,
     pub turns: ArrayId,
     /// The scenario's metrics, or after `CONCLUDE` the campaign's; then the question.
     pub metrics: ArrayId,
-    pub rating: ArrayId,
+    pub rollout_score: ArrayId,
     /// What a campaign takes from one battle to the next.
     pub carried: ArrayId,
     /// While the host keeps this at 1, a battle that tallies writes `course`.
-    pub is_charted: ArrayId,
-    /// As `course_cell` lays it out.
-    pub course: ArrayId,
+    pub records_history: ArrayId,
+    /// As `history_cell` lays it out.
+    pub round_history: ArrayId,
 }
 
 pub struct Lowered {
     pub program: Program,
     /// Whether the battle rests before each turn, with all of it in memory, and asks its host.
-    pub rests: bool,
-    pub results: Results,
-    pub ledger: Ledger,
-    pub notes: Vec<Note>,
-    pub inputs: Vec<ArrayId>,
+    pub(crate) has_checkpoints: bool,
+    pub outputs: Outputs,
+    pub(crate) tally_layout: TallyLayout,
+    pub(crate) trace_points: Vec<TracePoint>,
+    pub(crate) inputs: Vec<ArrayId>,
     faults: Vec<Fault>,
     facts: Facts,
 }

@@ -1,20 +1,21 @@
 //! Code that is needed in several places: written out where it is small, and else called.
 
+use std::cell::RefCell;
 use std::collections::HashMap;
 
 use skirmish_ir::{FunctionId, Ty, Val};
 use skirmish_lang::rules::*;
 
 use super::context::Lower;
-use super::group::Unit;
-use super::places::Places;
+use super::emitter::group::Unit;
+use super::emitter::places::Places;
 
 /// In statements. Written out, a routine is specialized to its units and has its own branches to predict.
-const LARGEST_COPIED: usize = 400;
+const INLINE_LIMIT: usize = 400;
 /// A decision joins its turn, and a turn its round, up to this size.
-const LARGEST_MOVED: usize = 6_000;
+const SINGLE_CALL_INLINE_LIMIT: usize = 6_000;
 /// Past this size a program copies no more, so that it grows with the scenario and no faster.
-const BUDGET: usize = 25_000;
+const INLINING_BUDGET: usize = 25_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Routine {
@@ -40,20 +41,89 @@ pub enum Routine {
     Trigger(TriggerId, Option<StatusId>),
     Stat(StatId),
     Become(KindId),
-    Draw,
-    Equip,
-    Chart,
+    InitDrawn,
+    DrawnStatuses,
+    RecordRound,
+    Observe,
     Outcome,
 }
 
+/// What decides whether a routine is inlined. The first lowering measures it for the second.
 #[derive(Default)]
-pub struct Routines {
-    /// With whether it is the one for offstage.
+pub struct RoutineCosts {
+    /// The number of statements in each routine, with those of the small routines that it calls.
+    sizes: HashMap<Routine, usize>,
+    calls: HashMap<Routine, usize>,
+}
+
+#[derive(Default)]
+struct Progress {
+    /// The key also says whether the function is the version for use outside a battle.
     functions: HashMap<(Routine, bool), FunctionId>,
-    /// Those being written, innermost last.
+    /// The routines being emitted, innermost last.
     open: Vec<Routine>,
-    /// For each function being written, the size of what it has called, less that of what it has defined.
+    /// For each function being emitted, the size of what it has called, less that of what it has defined.
     called: Vec<isize>,
+    costs: RoutineCosts,
+}
+
+pub struct Routines<'a> {
+    known: Option<&'a RoutineCosts>,
+    /// Routines are emitted within each other, so this is never borrowed while a body is emitted.
+    progress: RefCell<Progress>,
+}
+
+impl<'a> Routines<'a> {
+    pub fn new(known: Option<&'a RoutineCosts>) -> Self {
+        Routines { known, progress: RefCell::default() }
+    }
+
+    pub fn into_costs(self) -> RoutineCosts {
+        self.progress.into_inner().costs
+    }
+
+    fn should_inline(&self, routine: Routine, program_size: usize) -> bool {
+        let Some((size, calls)) =
+            self.known.and_then(|costs| costs.sizes.get(&routine).zip(costs.calls.get(&routine)))
+        else {
+            return false;
+        };
+        *size <= if *calls == 1 { largest(routine) } else { INLINE_LIMIT }
+            && program_size < INLINING_BUDGET
+            && !self.progress.borrow().open.contains(&routine)
+    }
+
+    fn while_open<T>(&self, routine: Routine, emit: impl FnOnce() -> T) -> T {
+        self.progress.borrow_mut().open.push(routine);
+        let result = emit();
+        self.progress.borrow_mut().open.pop();
+        result
+    }
+
+    fn count_towards_caller(&self, size: isize) {
+        if let Some(caller) = self.progress.borrow_mut().called.last_mut() {
+            *caller += size;
+        }
+    }
+
+    fn begin_function(&self, key: (Routine, bool), function: FunctionId) {
+        let mut progress = self.progress.borrow_mut();
+        progress.functions.insert(key, function);
+        progress.called.push(0);
+    }
+
+    fn end_function(&self, routine: Routine, emitted: usize) {
+        self.progress.borrow_mut().record_size(routine, emitted);
+        self.count_towards_caller(-(emitted as isize));
+    }
+}
+
+impl Progress {
+    fn record_size(&mut self, routine: Routine, emitted: usize) {
+        let size = emitted.saturating_add_signed(self.called.pop().unwrap_or(0));
+        let largest = self.costs.sizes.entry(routine).or_default();
+        *largest = size.max(*largest);
+    }
 }
 
 pub struct Signature<'a> {
@@ -64,7 +134,11 @@ pub struct Signature<'a> {
 }
 
 fn largest(routine: Routine) -> usize {
-    if matches!(routine, Routine::Decide(_) | Routine::Turn(_)) { LARGEST_MOVED } else { LARGEST_COPIED }
+    if matches!(routine, Routine::Decide(_) | Routine::Turn(_)) {
+        SINGLE_CALL_INLINE_LIMIT
+    } else {
+        INLINE_LIMIT
+    }
 }
 
 impl Lower<'_> {
@@ -79,12 +153,13 @@ impl Lower<'_> {
         if self.is_unreachable() || self.is_over_budget(1) {
             return signature.results.iter().map(|ty| Val::zero(*ty)).collect();
         }
-        *self.found.borrow_mut().calls.entry(routine).or_default() += 1;
-        if self.is_written_out(routine) {
-            return self.while_open(routine, || body(units, values));
+        *self.routines.progress.borrow_mut().costs.calls.entry(routine).or_default() += 1;
+        if self.routines.should_inline(routine, self.size()) {
+            return self.routines.while_open(routine, || body(units, values));
         }
         let arguments: Vec<_> = units.iter().map(|unit| unit.index).chain(values.iter().copied()).collect();
-        let declared = self.routines.borrow().functions.get(&(routine, self.is_offstage.get())).copied();
+        let declared =
+            self.routines.progress.borrow().functions.get(&(routine, self.is_outside_battle())).copied();
         let function = declared.unwrap_or_else(|| {
             let types: Vec<_> = arguments.iter().map(|value| value.ty()).collect();
             self.define_routine(&signature, &types, |parameters| {
@@ -96,36 +171,20 @@ impl Lower<'_> {
                 body(&units, values)
             })
         });
-        let size = self.found.borrow().sizes.get(&routine).copied().filter(|size| *size <= largest(routine));
-        self.count_towards_caller(size.unwrap_or(0) as isize);
-        if !matches!(routine, Routine::Stat(_) | Routine::Chart | Routine::Outcome) {
-            self.removals.update(|removals| removals + 1);
+        let size = self
+            .routines
+            .progress
+            .borrow()
+            .costs
+            .sizes
+            .get(&routine)
+            .copied()
+            .filter(|size| *size <= largest(routine));
+        self.routines.count_towards_caller(size.unwrap_or(0) as isize);
+        if !matches!(routine, Routine::Stat(_) | Routine::RecordRound | Routine::Observe | Routine::Outcome) {
+            self.count_removal();
         }
         self.call(function, arguments)
-    }
-
-    fn is_written_out(&self, routine: Routine) -> bool {
-        let Some((size, calls)) =
-            self.known.and_then(|facts| facts.sizes.get(&routine).zip(facts.calls.get(&routine)))
-        else {
-            return false;
-        };
-        *size <= if *calls == 1 { largest(routine) } else { LARGEST_COPIED }
-            && self.size() < BUDGET
-            && !self.routines.borrow().open.contains(&routine)
-    }
-
-    fn while_open<T>(&self, routine: Routine, write: impl FnOnce() -> T) -> T {
-        self.routines.borrow_mut().open.push(routine);
-        let written = write();
-        self.routines.borrow_mut().open.pop();
-        written
-    }
-
-    fn count_towards_caller(&self, size: isize) {
-        if let Some(caller) = self.routines.borrow_mut().called.last_mut() {
-            *caller += size;
-        }
     }
 
     fn define_routine(
@@ -134,23 +193,15 @@ impl Lower<'_> {
         parameters: &[Ty],
         body: impl FnOnce(&[Val]) -> Vec<Val>,
     ) -> FunctionId {
-        let (routine, before) = (signature.routine, self.size());
+        let routine = signature.routine;
+        let size_before = self.size();
         let function = self.declare(format!("{routine:?}"), signature.results);
-        self.routines.borrow_mut().functions.insert((routine, self.is_offstage.get()), function);
-        self.routines.borrow_mut().called.push(0);
-        // It will also be called when the battle is under way.
-        let setting_up = self.setting_up.replace(false);
-        self.while_open(routine, || self.define(function, parameters, body));
-        self.setting_up.set(setting_up);
-        let (written, called) = (self.size() - before, self.routines.borrow_mut().called.pop().unwrap_or(0));
-        let size = written.saturating_add_signed(called);
-        self.found
-            .borrow_mut()
-            .sizes
-            .entry(routine)
-            .and_modify(|other| *other = size.max(*other))
-            .or_insert(size);
-        self.count_towards_caller(-(written as isize));
+        self.routines.begin_function((routine, self.is_outside_battle()), function);
+        // The function may also be called once the battle is under way.
+        self.with_setting_up(false, || {
+            self.routines.while_open(routine, || self.define(function, parameters, body))
+        });
+        self.routines.end_function(routine, self.size() - size_before);
         function
     }
 

@@ -1,0 +1,361 @@
+//! A fight as it stands, kept up from its notes, and those notes with names in place of indices.
+
+use std::collections::BTreeMap;
+
+use skirmish_lang::diagnostic::Site;
+use skirmish_lang::rules::*;
+use skirmish_lang::scenario::Sources;
+use skirmish_sim::lower::{DamageStep, Holder, Reason, StatusLoss, TraceEvent};
+
+use super::ReplayEvent;
+
+pub struct ReplayState<'a> {
+    pub rules: &'a Rules,
+    sources: &'a Sources,
+    /// Those that stand for names: the scenario's for people, and none for a program.
+    labels: &'a Labels,
+    pub(super) round: u64,
+    /// The moves and triggers under way, innermost last.
+    pub(super) open: Vec<TraceEvent>,
+    pub names: Vec<String>,
+    pub hp: Vec<f64>,
+    pub benched: Vec<bool>,
+    /// The stacks of each status on each holder.
+    pub statuses: BTreeMap<(Holder, StatusId), f64>,
+    /// Of the decision at hand: what the unit can pay with, and what it cannot do.
+    pub resources: BTreeMap<&'a str, f64>,
+    pub refused: Vec<(MoveId, Reason)>,
+}
+
+/// A drawn place is named for each battle, as it starts.
+fn place_names(rules: &Rules, labels: &Labels) -> Vec<String> {
+    let kind_of = |place: &Place| labels.or_name(Section::Units, &rules.kinds[place.kind].name);
+    let name = |(at, place): (PlaceId, &Place)| {
+        let kind = kind_of(place);
+        let copies = |among: &[Place]| {
+            among.iter().filter(|other| kind_of(other) == kind && other.drawn.is_empty()).count()
+        };
+        if copies(rules.places.as_slice()) == 1 {
+            kind.to_owned()
+        } else {
+            format!("{kind}#{}", copies(&rules.places.as_slice()[..=at.index()]))
+        }
+    };
+    rules.places.iter_enumerated().map(name).collect()
+}
+
+impl<'a> ReplayState<'a> {
+    pub(super) fn new(rules: &'a Rules, sources: &'a Sources, uses_labels: bool) -> Self {
+        let labels = if uses_labels { &rules.labels } else { Labels::NONE };
+        let (hp, benched) = rules.places.iter().map(|place| (0.0, place.benched)).unzip();
+        ReplayState {
+            rules,
+            sources,
+            labels,
+            round: 0,
+            open: Vec::new(),
+            names: place_names(rules, labels),
+            hp,
+            benched,
+            statuses: BTreeMap::new(),
+            resources: BTreeMap::new(),
+            refused: Vec::new(),
+        }
+    }
+
+    pub(super) fn display_name(&self, section: Section, name: &str) -> String {
+        self.labels.or_name(section, name).to_owned()
+    }
+
+    pub fn move_name(&self, id: MoveId) -> String {
+        self.display_name(Section::Moves, &self.rules.moves[id].name)
+    }
+
+    pub fn status_name(&self, id: StatusId) -> String {
+        self.display_name(Section::Statuses, &self.rules.statuses[id].name)
+    }
+
+    pub fn team_name(&self, id: TeamId) -> String {
+        self.display_name(Section::Teams, &self.rules.teams[id].name)
+    }
+
+    /// The checks have seen to it that only one definition has this name.
+    fn cooldown_name(&self, name: &str) -> String {
+        let labels = [Section::Limiters, Section::Moves, Section::Triggers]
+            .map(|section| self.labels.of(section, name));
+        labels.into_iter().find(|label| !label.is_empty()).unwrap_or(name).to_owned()
+    }
+
+    fn kind_name(&self, id: KindId) -> String {
+        self.display_name(Section::Units, &self.rules.kinds[id].name)
+    }
+
+    pub(super) fn apply(&mut self, event: &TraceEvent) {
+        use TraceEvent::*;
+        let rules = self.rules;
+        match *event {
+            UnitStarted { unit, hp, role, .. } => {
+                if !rules.places[unit].drawn.is_empty() {
+                    self.names[unit.index()] = self.drawn_name(unit, rules.roles[role].kind);
+                }
+                self.hp[unit.index()] = hp;
+            }
+            Revived { unit, hp }
+            | HpAdjusted { unit, hp }
+            | Healed { target: unit, hp, .. }
+            | Damaged { target: unit, hp, .. } => self.hp[unit.index()] = hp,
+            Entered { unit } => self.benched[unit.index()] = false,
+            Left { unit } => self.benched[unit.index()] = true,
+            StatusApplied { id, holder, stacks, .. } => _ = self.statuses.insert((holder, id), stacks),
+            StatusLost { id, holder, .. } => _ = self.statuses.remove(&(holder, id)),
+            Became { kind, unit, hp } => {
+                self.names[unit.index()] = self.name_after_becoming(unit, kind);
+                self.hp[unit.index()] = hp;
+            }
+            MoveStarted { .. } | TriggerStarted { .. } => self.open.push(event.clone()),
+            MoveEnded { .. } | TriggerEnded {} => _ = self.open.pop(),
+            MenuStarted { .. } => {
+                self.resources.clear();
+                self.refused.clear();
+            }
+            ResourceHeld { resource, amount } => {
+                let name = match resource {
+                    Resource::Stat(id) => &rules.stats[id].name,
+                    Resource::Var(id) => &rules.vars[id].name,
+                };
+                self.resources.insert(name, amount);
+            }
+            MoveRefused { id, reason, .. } => self.refused.push((id, reason)),
+            _ => {}
+        }
+    }
+
+    fn drawn_name(&self, unit: PlaceId, kind: KindId) -> String {
+        format!("{}@{}", self.kind_name(kind), unit.index() + 1)
+    }
+
+    fn name_after_becoming(&self, unit: PlaceId, kind: KindId) -> String {
+        let place = &self.rules.places[unit];
+        if !place.drawn.is_empty() {
+            return self.drawn_name(unit, kind);
+        }
+        let original = place_names(self.rules, self.labels).swap_remove(unit.index());
+        if place.kind == kind { original } else { format!("{}({original})", self.kind_name(kind)) }
+    }
+
+    /// How many moves and named triggers are under way.
+    pub(super) fn depth(&self) -> usize {
+        self.open
+            .iter()
+            .filter(|event| !matches!(event, TraceEvent::TriggerStarted { id, .. } if self.rules.triggers[*id].name.is_none()))
+            .count()
+    }
+
+    fn running_status(&self) -> Option<String> {
+        if let TraceEvent::TriggerStarted { status: Some(id), .. } = self.open.last()? {
+            Some(self.status_name(*id))
+        } else {
+            None
+        }
+    }
+
+    fn holder_name(&self, holder: Holder) -> String {
+        match holder {
+            Holder::Unit(place) => self.unit_name(place),
+            Holder::None => "none".into(),
+            Holder::Team(team) => format!("team {}", self.team_name(team)),
+            Holder::Battle => "the battle".into(),
+        }
+    }
+
+    pub fn unit_name(&self, place: PlaceId) -> String {
+        self.names[place.index()].clone()
+    }
+
+    fn trigger_name(&self, id: TriggerId) -> String {
+        let trigger = &self.rules.triggers[id];
+        trigger
+            .name
+            .as_ref()
+            .map_or_else(|| trigger.site.key.to_string(), |name| self.display_name(Section::Triggers, name))
+    }
+
+    fn formula(&self, site: &Site) -> (String, String) {
+        (
+            self.sources
+                .text(site.span)
+                .trim_matches(['"', '\''])
+                .split_whitespace()
+                .collect::<Vec<_>>()
+                .join(" "),
+            site.key.to_string(),
+        )
+    }
+
+    /// Puts names to a trace event. Returns `None` for an event that a replay does not show.
+    pub(super) fn describe(&self, event: &TraceEvent) -> Option<ReplayEvent> {
+        use TraceEvent::*;
+        let rules = self.rules;
+        // Adding 0 turns -0 into 0, so that a replay is the same on every engine.
+        let number = |value: f64| value + 0.0;
+        let name = |holder| self.holder_name(holder);
+        let unit_name = |place| self.unit_name(place);
+        let name_if_unit =
+            |holder| if let Holder::Unit(place) = holder { Some(unit_name(place)) } else { None };
+        let move_name = |id: MoveId| self.move_name(id);
+        let choice_name = |id: ChoiceId| self.display_name(Section::Choices, &rules.choices[id].name);
+        let slot_name = |slot: usize| Some(rules.stage.as_ref()?.campaign.slots[slot].clone());
+        Some(match *event {
+            UnitStarted { unit, hp, benched, role } => ReplayEvent::Unit {
+                unit: unit_name(unit),
+                label: rules.labels.of(Section::Units, rules.role_names(role)[1]).to_owned(),
+                team: self.team_name(rules.places[unit].team),
+                hp: number(hp),
+                benched,
+            },
+            RoundStarted {} => ReplayEvent::Round,
+            RoundSkipped {} => ReplayEvent::RoundSkipped,
+            PhaseStarted { phase } => ReplayEvent::Phase { phase: phase.name(rules).to_owned() },
+            TurnStarted { unit } => ReplayEvent::Turn { unit: name(unit) },
+            Stunned { unit } => ReplayEvent::Stunned { unit: name(unit) },
+            Passed { unit } => ReplayEvent::Pass { unit: name(unit) },
+            MovePicked { id, unit } => ReplayEvent::Pick { unit: name(unit), r#move: move_name(id) },
+            MoveStarted { id, acted, unit, ref targets } => ReplayEvent::Move {
+                unit: name(unit),
+                r#move: move_name(id),
+                targets: targets.iter().copied().map(unit_name).collect(),
+                acted,
+            },
+            MoveEnded { .. }
+            | TriggerEnded {}
+            | HpAdjusted { .. }
+            | MenuStarted { .. }
+            | ResourceHeld { .. }
+            | MoveOffered { .. }
+            | Observed { .. }
+            | RoundCheckpoint {}
+            | TurnCheckpoint {}
+            | CampaignStep { step: Step::Go(_) | Step::Finish(_) }
+            | Cancelled { event: Event::RoundStart, .. } => return None,
+            CampaignStep { step: Step::Save(slot) } => ReplayEvent::Save { slot: slot_name(slot)? },
+            CampaignStep { step: Step::Load(slot) } => ReplayEvent::Load { slot: slot_name(slot)? },
+            Missed { unit, target } => ReplayEvent::Miss { unit: name(unit), target: name_if_unit(target) },
+            Cancelled { event, unit } => {
+                ReplayEvent::Cancel { unit: name(unit), during: event.name(rules).to_owned() }
+            }
+            Damaged { target, source, amount, hp } => ReplayEvent::Damage {
+                target: unit_name(target),
+                source: name_if_unit(source),
+                status: self.running_status(),
+                amount: number(amount),
+                hp: number(hp),
+            },
+            Unharmed { target } => ReplayEvent::NoDamage { target: name(target) },
+            Healed { target, amount, hp } => {
+                ReplayEvent::Heal { target: unit_name(target), amount: number(amount), hp: number(hp) }
+            }
+            Died { unit } => ReplayEvent::Death { unit: name(unit) },
+            Revived { unit, hp } => ReplayEvent::Revive { unit: unit_name(unit), hp: number(hp) },
+            StatusApplied { id, holder, duration, stacks } => {
+                let in_turns =
+                    matches!(holder, Holder::Unit(_)) && rules.statuses[id].ticks != Event::RoundEnd;
+                ReplayEvent::Apply {
+                    holder: name(holder),
+                    status: self.status_name(id),
+                    duration: (duration > 0).then_some(duration),
+                    counted_in: if in_turns { "turn" } else { "round" },
+                    stacks: number(stacks),
+                }
+            }
+            StatusLost { id, how, holder } => {
+                let how = match how {
+                    StatusLoss::Expired => "expired",
+                    StatusLoss::Removed => "removed",
+                    StatusLoss::Shed => "shed",
+                };
+                ReplayEvent::Lose { holder: name(holder), status: self.status_name(id), how }
+            }
+            TriggerStarted { id, status, unit } => ReplayEvent::Trigger {
+                unit: name_if_unit(unit),
+                trigger: self.trigger_name(id),
+                status: status.map(|id| self.status_name(id)),
+                named: rules.triggers[id].name.is_some(),
+            },
+            Assigned { name: ref assigned, holds, owner, bits } => {
+                let value = match holds {
+                    Type::Unit => name(Holder::at(bits as usize, rules)).into(),
+                    Type::Move => MoveId::decode(bits as usize).map_or("no_move".into(), move_name).into(),
+                    _ => number(f64::from_bits(bits)).into(),
+                };
+                ReplayEvent::Assign { unit: name_if_unit(owner), name: assigned.clone(), value }
+            }
+            AssignedPerUnit { stat, pair, value } => ReplayEvent::Assign {
+                unit: Some(name(pair.owner)),
+                name: format!("{}[{}]", rules.stats[stat].name, name(pair.other)),
+                value: number(value).into(),
+            },
+            CooldownSet { id, unit, length } => ReplayEvent::SetCooldown {
+                unit: name(unit),
+                name: self.cooldown_name(&rules.limiters[id].name),
+                length,
+            },
+            Said { ref text, unit } => ReplayEvent::Say { unit: name_if_unit(unit), text: text.clone() },
+            Entered { unit } => ReplayEvent::Enter { unit: unit_name(unit) },
+            Left { unit } => ReplayEvent::Leave { unit: unit_name(unit) },
+            Became { kind, unit, hp } => {
+                ReplayEvent::Become { unit: unit_name(unit), now: self.kind_name(kind), hp: number(hp) }
+            }
+            Initiative { unit, ref keys } => ReplayEvent::Initiative {
+                unit: name(unit),
+                values: keys.iter().copied().map(number).collect(),
+            },
+            MoveRefused { id, reason, unit } => {
+                ReplayEvent::Refusal { unit: name(unit), r#move: move_name(id), reason: reason.name() }
+            }
+            TriggerRefused { id, reason, unit } => ReplayEvent::Held {
+                unit: name_if_unit(unit),
+                trigger: self.trigger_name(id),
+                reason: reason.name(),
+            },
+            EntryDrawn { choice, entry, unit, weight, total } => ReplayEvent::Draw {
+                unit: name(unit),
+                choice: choice.map(choice_name),
+                entry: match entry {
+                    Entry::Move(id) => move_name(id),
+                    Entry::Choice(id) => choice_name(id),
+                },
+                weight: number(weight),
+                total: number(total),
+            },
+            FellBack { choice, unit } => {
+                ReplayEvent::Fallback { unit: name(unit), choice: choice_name(choice) }
+            }
+            Rolled { ref site, value } => {
+                let (formula, key) = self.formula(site);
+                ReplayEvent::Roll { formula, key, value: number(value) }
+            }
+            ChanceDrawn { ref site, probability, came_up } => {
+                let (formula, key) = self.formula(site);
+                ReplayEvent::Chance {
+                    formula,
+                    key,
+                    probability: number(probability).clamp(0.0, 1.0),
+                    came_up,
+                }
+            }
+            UnitSelected { ref site, unit } => {
+                let (formula, key) = self.formula(site);
+                ReplayEvent::Select { formula, key, unit: name_if_unit(unit) }
+            }
+            DamageComputed { step, target, amount } => {
+                let step = match step {
+                    DamageStep::Base => "base",
+                    DamageStep::Formula => "rules.damage",
+                    DamageStep::Dealing => "dealing",
+                    DamageStep::Taking => "taking",
+                };
+                ReplayEvent::DamageStep { target: name(target), step, amount: number(amount) }
+            }
+        })
+    }
+}

@@ -1,0 +1,153 @@
+//! One thread's place at one program: plays a battle, and answers its questions.
+
+use skirmish_ir::engine::{Address, Host, Machine, NullHost, RngState};
+use skirmish_ir::{CANCELLED, EntryId, Exit, RETURNED, TraceId, Val};
+
+use super::decision::{Decision, DecisionLog, Prompt};
+use super::{Policy, RolloutPlayer, Simulator};
+use crate::lower::{self, ADVANCE, ENDED, Pick, SCORE, SUSPEND, SUSPENDED, TraceEvent};
+
+pub struct Ending {
+    pub outcome: usize,
+    pub rounds: u64,
+    pub turns: u64,
+}
+
+/// Where a machine holds an ending.
+#[derive(Clone, Copy)]
+pub(super) struct EndingCells([Address; 3]);
+
+impl EndingCells {
+    pub fn new(machine: &Machine, outputs: &lower::Outputs) -> EndingCells {
+        EndingCells([outputs.outcome, outputs.rounds, outputs.turns].map(|array| machine.address(array)))
+    }
+
+    #[inline]
+    pub fn read(self, machine: &Machine) -> Ending {
+        let [outcome, rounds, turns] = self.0;
+        Ending {
+            outcome: machine.word(outcome) as usize,
+            rounds: machine.word(rounds),
+            turns: machine.word(turns),
+        }
+    }
+}
+
+/// Follows battles, and may take over their decisions.
+pub trait Observer {
+    fn begin_battle(&mut self, _stage: usize) {}
+
+    fn trace(&mut self, _event: &TraceEvent) {}
+
+    /// An error ends the battle with that exit.
+    fn decide(&mut self, decision: &mut Decision) -> Result<Option<Pick>, Exit> {
+        RolloutPlayer.choose(decision)
+    }
+
+    fn end_battle(&mut self, _ending: &Ending, _seat: &BattleRunner) {}
+}
+
+pub struct BattleRunner<'a> {
+    pub simulator: &'a Simulator,
+    pub(super) machine: Machine,
+    /// For a program that asks.
+    pub(super) log: Option<DecisionLog>,
+    ending_cells: EndingCells,
+    /// Whether the program neither tells nor asks.
+    needs_no_host: bool,
+}
+
+struct RunnerHost<'a, 'b> {
+    simulator: &'a Simulator,
+    log: Option<&'b mut DecisionLog>,
+    observer: &'b mut dyn Observer,
+    prompt: Prompt,
+    failure: Option<Exit>,
+}
+
+impl Host for RunnerHost<'_, '_> {
+    fn trace(&mut self, id: TraceId, values: &[Val]) {
+        let event = self.simulator.lowered.trace_points[id.0 as usize].decode(values, &self.simulator.rules);
+        match event {
+            TraceEvent::MoveOffered { id, names_target: true, ref targets } if !targets.is_empty() => {
+                self.prompt.options.extend(targets.iter().map(|place| Pick { id, target: Some(*place) }));
+            }
+            TraceEvent::MoveOffered { id, .. } => self.prompt.options.push(Pick { id, target: None }),
+            TraceEvent::Observed { feature, holder, value } => {
+                self.prompt.state.push((holder, feature, value))
+            }
+            _ => {}
+        }
+        self.observer.trace(&event);
+    }
+
+    fn answer(&mut self, decider: i64, rng: &mut RngState) -> i64 {
+        let Some(log) = self.log.as_deref_mut() else { return SUSPEND };
+        let decided =
+            self.observer.decide(&mut Decision::new(self.simulator, decider.into(), &self.prompt, *rng, log));
+        self.prompt.options.clear();
+        self.prompt.state.clear();
+        self.failure = decided.err();
+        decided.map_or(SUSPEND, |pick| log.record(decider.into(), lower::answer(pick, None)))
+    }
+}
+
+impl<'a> BattleRunner<'a> {
+    pub fn new(simulator: &'a Simulator) -> Self {
+        let machine = simulator.machine();
+        BattleRunner {
+            simulator,
+            log: simulator.lowered.has_checkpoints.then(|| DecisionLog::new(&machine, simulator)),
+            ending_cells: EndingCells::new(&machine, &simulator.lowered.outputs),
+            needs_no_host: simulator.lowered.trace_points.is_empty() && !simulator.lowered.has_checkpoints,
+            machine,
+        }
+    }
+
+    #[inline(always)]
+    pub fn play(&mut self, rng: RngState, observer: &mut dyn Observer) -> Result<Ending, Exit> {
+        if self.simulator.cancel.is_cancelled() {
+            return Err(CANCELLED);
+        }
+        self.machine.begin_battle(rng);
+        if let Some(log) = &mut self.log {
+            log.begin_battle(rng, &self.machine, self.simulator);
+        }
+        let mut exit = RETURNED;
+        while exit == RETURNED {
+            exit = self.run(ADVANCE, observer);
+        }
+        match if exit == ENDED { self.run(SCORE, observer) } else { exit } {
+            RETURNED => Ok(self.ending_cells.read(&self.machine)),
+            exit => Err(exit),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn run(&mut self, entry: EntryId, observer: &mut dyn Observer) -> Exit {
+        if self.needs_no_host {
+            self.machine.run(entry, &mut NullHost)
+        } else {
+            self.run_with_host(entry, observer)
+        }
+    }
+
+    fn run_with_host(&mut self, entry: EntryId, observer: &mut dyn Observer) -> Exit {
+        self.log.iter_mut().for_each(|log| log.save_checkpoint(&self.machine));
+        let mut host = RunnerHost {
+            simulator: self.simulator,
+            log: self.log.as_mut(),
+            observer,
+            prompt: Prompt::default(),
+            failure: None,
+        };
+        let exit = self.machine.run(entry, &mut host);
+        host.failure.filter(|_| exit == SUSPENDED).unwrap_or(exit)
+    }
+
+    /// Of what has just been scored: its metrics, then the question.
+    #[inline]
+    pub fn metrics(&self) -> impl Iterator<Item = f64> {
+        self.machine.cells(self.simulator.lowered.outputs.metrics).iter().copied().map(f64::from_bits)
+    }
+}

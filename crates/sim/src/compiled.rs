@@ -1,0 +1,258 @@
+//! Plays numbered samples, on every thread of the current pool. A sample is a battle, or a whole campaign.
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+
+use rayon::prelude::*;
+use skirmish_base::monitor::Monitor;
+use skirmish_ir::{ASSUMPTION_FAILED, CANCELLED};
+use skirmish_lang::diagnostic::Diagnostic;
+use skirmish_lang::rules::{Campaign, Rules};
+
+use super::recorder::Recorder;
+use super::sample_runner::Stop;
+use super::{Ending, EngineChoice, Measures, Request, Results, RolloutPlayer, SampleRunner, Simulator};
+use crate::lower::{ENDED, Options};
+
+/// So few that the processor remembers the branches of them all.
+const INTERLEAVED_SAMPLES: u64 = 4;
+
+/// A sample that could not be played to its end.
+#[derive(Debug, PartialEq)]
+pub struct Failure {
+    pub battle: u64,
+    pub problem: Diagnostic,
+}
+
+/// A scenario that is ready to play: one program, or one for each stage.
+#[derive(Clone)]
+pub struct CompiledScenario {
+    pub stages: Vec<Simulator>,
+}
+
+/// How one battle, or campaign, ended.
+pub struct Sample {
+    pub number: u64,
+    pub ending: Ending,
+    pub metrics: Vec<f64>,
+}
+
+/// Why a thread stopped, at this sample.
+type Halt = (u64, Stop);
+
+impl CompiledScenario {
+    /// `battles` is about how many will be played.
+    pub fn new(
+        stages: &[Arc<Rules>],
+        options: &Options,
+        choice: EngineChoice,
+        battles: u64,
+        monitor: &dyn Monitor,
+    ) -> Result<Self, Diagnostic> {
+        Ok(CompiledScenario {
+            stages: stages
+                .par_iter()
+                .map(|rules| Simulator::new(rules, options, choice, battles, monitor))
+                .collect::<Result<_, _>>()?,
+        })
+    }
+
+    pub fn campaign(&self) -> Option<&Campaign> {
+        self.stages[0].rules.stage.as_ref().map(|stage| &stage.campaign)
+    }
+
+    /// Whether a side looks ahead, or is asked what to do.
+    pub fn has_players(&self) -> bool {
+        self.stages.iter().any(|stage| stage.lowered.has_checkpoints)
+    }
+
+    /// The same programs, with these values for each stage's inputs.
+    pub fn with_inputs(&self, inputs: impl IntoIterator<Item = Vec<f64>>) -> CompiledScenario {
+        let mut compiled = self.clone();
+        compiled.stages.iter_mut().zip(inputs).for_each(|(stage, inputs)| stage.inputs = inputs);
+        compiled
+    }
+
+    /// Where the scenario's question is among the metrics of a sample that has ended.
+    fn filter_index(&self) -> Option<usize> {
+        let rules = &self.stages[0].rules;
+        let (metrics, filter) = rules
+            .stage
+            .as_ref()
+            .map_or((&rules.metrics, &rules.filter), |stage| (&stage.metrics, &stage.filter));
+        filter.as_ref().map(|_| metrics.len())
+    }
+
+    pub fn failure(&self, battle: u64, (stage, exit): Stop) -> Failure {
+        if exit == CANCELLED {
+            return Failure {
+                battle,
+                problem: Diagnostic::general("the work was cancelled", "start it again"),
+            };
+        }
+        let Simulator { rules, lowered, .. } = &self.stages[stage];
+        let fault = lowered.fault(exit).expect("every other exit is handled where it is asked for");
+        let sample = rules.stage.as_ref().map_or(format!("battle {battle}"), |stage| {
+            format!("the stage `{}` of campaign {battle}", stage.name)
+        });
+        Failure {
+            battle,
+            problem: Diagnostic::error(&fault.site, format!("{}, in {sample}", fault.message), fault.remedy),
+        }
+    }
+
+    /// Hands out the batches in order. After a halt, those before it are still finished, so the halt
+    /// that is given is the lowest-numbered one.
+    fn each_batch<W: Send>(
+        variants: &[CompiledScenario],
+        request: Request,
+        monitor: &dyn Monitor,
+        worker: impl Fn() -> W + Sync,
+        play: impl Fn(&mut W, &mut [SampleRunner], Range<u64>) -> Result<(), Halt> + Sync,
+    ) -> Result<Vec<W>, Halt> {
+        let next = AtomicU64::new(0);
+        let last_wanted = AtomicU64::new(request.last);
+        let take =
+            || Request { last: last_wanted.load(Relaxed), ..request }.batch(next.fetch_add(1, Relaxed));
+        let fresh_runners = || Vec::from_iter(variants.iter().map(SampleRunner::new));
+        let work = |first: Range<u64>| {
+            let mut worker = worker();
+            let mut sample_runners = fresh_runners();
+            for numbers in [first].into_iter().chain(std::iter::from_fn(take)) {
+                let mut played = play(&mut worker, &mut sample_runners, numbers.clone());
+                while let Err((_, (stage, ASSUMPTION_FAILED))) = played {
+                    variants.iter().for_each(|compiled| compiled.stages[stage].deoptimize(monitor));
+                    sample_runners = fresh_runners();
+                    played = play(&mut worker, &mut sample_runners, numbers.clone());
+                }
+                played.inspect_err(|(number, _)| _ = last_wanted.fetch_min(*number, Relaxed))?;
+                monitor.played((numbers.end - numbers.start) * variants.len() as u64);
+            }
+            Ok(worker)
+        };
+        let threads = (0..rayon::current_num_threads()).into_par_iter().with_max_len(1);
+        let mut finished: Vec<Result<W, Halt>> = threads.filter_map(|_| take().map(work)).collect();
+        finished.sort_by_key(|result| result.as_ref().err().copied());
+        finished.into_iter().collect()
+    }
+
+    /// `measures` has each stage's, then the campaign's if there is one. With a question, only the
+    /// samples for which it is true are kept: each is played once to ask, and again to count.
+    pub fn run(
+        &self,
+        measures: &[Measures],
+        request: Request,
+        monitor: &dyn Monitor,
+    ) -> Result<Results, Failure> {
+        CompiledScenario::run_interleaved(std::slice::from_ref(self), measures, request, monitor)
+            .map(|mut one| one.remove(0))
+    }
+
+    /// What `run` gives for each of some games that differ only in their inputs. They take turns at the same
+    /// few samples. With the same dice those go much alike, so the processor learns their branches from
+    /// the first game and guesses them in the rest. A failure may be that of any of the games.
+    pub fn run_interleaved(
+        variants: &[CompiledScenario],
+        measures: &[Measures],
+        request: Request,
+        monitor: &dyn Monitor,
+    ) -> Result<Vec<Results>, Failure> {
+        let seed = request.seed;
+        let filter = variants[0].filter_index();
+        let stride = if variants.len() == 1 { u64::MAX } else { INTERLEAVED_SAMPLES };
+        let play = |recorders: &mut Vec<Recorder>,
+                    sample_runners: &mut [SampleRunner],
+                    numbers: Range<u64>| {
+            let mut lanes = Vec::with_capacity(variants.len());
+            for (recorder, sample_runner) in recorders.iter_mut().zip(sample_runners) {
+                let evaluate =
+                    |filter| numbers.clone().map(|n| passes_filter(sample_runner, filter, seed, n)).collect();
+                let kept: Vec<bool> = filter.map_or(Ok(Vec::new()), evaluate)?;
+                recorder.begin_batch(sample_runner);
+                lanes.push((recorder, sample_runner, kept));
+            }
+            let split = (request.detail.saturating_add(1)).clamp(numbers.start, numbers.end);
+            for (mut part, is_detailed) in [(numbers.start..split, true), (split..numbers.end, false)] {
+                lanes.iter_mut().for_each(|(recorder, sample_runner, _)| {
+                    recorder.set_detailed(sample_runner, is_detailed)
+                });
+                while !part.is_empty() {
+                    let few = part.start..part.end.min(part.start.saturating_add(stride));
+                    part.start = few.end;
+                    for (recorder, sample_runner, kept) in &mut lanes {
+                        let is_kept = |n: &u64| kept.get((n - numbers.start) as usize) != Some(&false);
+                        recorder.play(sample_runner, seed, few.clone().filter(is_kept))?;
+                    }
+                }
+            }
+            for (recorder, sample_runner, _) in lanes {
+                recorder.end_batch(sample_runner, numbers.end - numbers.start);
+            }
+            Ok(())
+        };
+        let empty = || Vec::from_iter(variants.iter().map(|compiled| Recorder::new(compiled, measures)));
+        let results = |recorders: Vec<Recorder>| Vec::from_iter(recorders.into_iter().map(Recorder::results));
+        let merge =
+            |merged: Vec<Results>, other| merged.into_iter().zip(other).map(|(a, b)| a.merge(b)).collect();
+        let by_thread = CompiledScenario::each_batch(variants, request, monitor, empty, play)
+            .map_err(|(number, stop)| variants[0].failure(number, stop))?;
+        Ok(by_thread.into_iter().map(results).reduce(merge).unwrap_or_else(|| results(empty())))
+    }
+
+    /// Each sample in order. With a question, only those for which it is true.
+    pub fn samples(&self, request: Request, monitor: &dyn Monitor) -> Result<Vec<Sample>, Failure> {
+        let rules = &self.stages[0].rules;
+        let metrics = rules.stage.as_ref().map_or(&rules.metrics, |stage| &stage.metrics).len();
+        let play = |kept: &mut Vec<Sample>, sample_runners: &mut [SampleRunner], numbers: Range<u64>| {
+            // A batch that is broken off is played again, so none of it is kept until its end.
+            let mut batch = Vec::new();
+            for number in numbers {
+                let ending = sample_runners[0]
+                    .play(request.seed, number, &mut RolloutPlayer)
+                    .map_err(|stop| (number, stop))?;
+                let values = || sample_runners[0].last_battle().metrics();
+                if self.filter_index().is_none_or(|filter| values().nth(filter) != Some(0.0)) {
+                    batch.push(Sample { number, ending, metrics: values().take(metrics).collect() });
+                }
+            }
+            kept.append(&mut batch);
+            Ok(())
+        };
+        let by_thread =
+            CompiledScenario::each_batch(std::slice::from_ref(self), request, monitor, Vec::new, play)
+                .map_err(|(number, stop)| self.failure(number, stop))?;
+        let mut samples: Vec<_> = by_thread.into_iter().flatten().collect();
+        samples.sort_by_key(|sample| sample.number);
+        Ok(samples)
+    }
+
+    /// The first sample for which the scenario's question is true.
+    pub fn find(&self, request: Request, monitor: &dyn Monitor) -> Result<Option<u64>, Failure> {
+        let filter = self.filter_index().unwrap_or(0);
+        let play = |(): &mut (), sample_runners: &mut [SampleRunner], mut numbers: Range<u64>| {
+            numbers.try_for_each(|number| {
+                match passes_filter(&mut sample_runners[0], filter, request.seed, number)? {
+                    true => Err((number, (0, ENDED))),
+                    false => Ok(()),
+                }
+            })
+        };
+        match CompiledScenario::each_batch(std::slice::from_ref(self), request, monitor, || (), play) {
+            Ok(_) => Ok(None),
+            Err((number, (_, ENDED))) => Ok(Some(number)),
+            Err((number, stop)) => Err(self.failure(number, stop)),
+        }
+    }
+}
+
+fn passes_filter(
+    sample_runner: &mut SampleRunner,
+    filter: usize,
+    seed: u64,
+    number: u64,
+) -> Result<bool, Halt> {
+    sample_runner.play(seed, number, &mut RolloutPlayer).map_err(|stop| (number, stop))?;
+    Ok(sample_runner.last_battle().metrics().nth(filter) != Some(0.0))
+}

@@ -1,0 +1,112 @@
+//! An effect's arguments are evaluated once. It then acts on each member in line order.
+
+use skirmish_ir::Val;
+use skirmish_lang::rules::*;
+
+use super::act::ActedEntry;
+use super::trigger::EventArgs;
+use crate::lower::context::Lower;
+use crate::lower::emitter::group::Unit;
+use crate::lower::formulas::scope::{Scope, Value};
+use crate::lower::{Emit, StatusLoss};
+
+impl Lower<'_> {
+    /// Gives the value of `damage`, `emit` or `act`.
+    pub fn effect(&self, Effect { on, action, site, .. }: &Effect, scope: &Scope) -> Val {
+        let on = self.value(on, scope);
+        let result = self.var(0.0);
+        let each = |act: &dyn Fn(Unit)| match &on {
+            Value::Unit(unit) => self.if_present(*unit, act),
+            group => {
+                let group = self.to_group(group.clone());
+                if scope.is_repeated {
+                    self.spend_steps(self.size_of(&group), site);
+                }
+                self.for_each(&group, |member, _| act(member))
+            }
+        };
+        let number = |expr| self.number(expr, scope);
+        let unit = |expr: &Option<Expr>| expr.as_ref().map(|expr| self.unit(expr, scope));
+        let add_up = |value: Val| self.set(result, self.add(self.get(result), value));
+        let caused = |target, amount| EventArgs {
+            source: scope.me,
+            target,
+            amount,
+            cause: scope.own_cause.index().into(),
+            performing: scope.performing,
+        };
+        match action {
+            Action::Damage { amount, from, raw, cause } => {
+                let amount = number(amount);
+                let from = unit(from);
+                let raw = self.test(raw, scope);
+                let cause = cause.unwrap_or(scope.own_cause);
+                let first_cell = self.first_damage_cell(scope, cause);
+                each(&|target| {
+                    let is_bearer = self.and(scope.status.is_some(), self.is_same(target, scope.me));
+                    let source = from.unwrap_or_else(|| self.select_unit(is_bearer, scope.applier, scope.me));
+                    let hit = EventArgs { source, cause: cause.index().into(), ..caused(target, amount) };
+                    let [dealt, overkill] = self.credit_cells(scope, target);
+                    let credit = [dealt, overkill, first_cell];
+                    self.if_else(
+                        raw,
+                        || add_up(self.damage(hit, true, credit)),
+                        || add_up(self.damage(hit, false, credit)),
+                    );
+                });
+            }
+            Action::Heal(amount) => {
+                let amount = number(amount);
+                each(&|target| self.heal(caused(target, amount)));
+            }
+            Action::Revive(amount) => {
+                let amount = number(amount);
+                each(&|target| self.revive(target, amount));
+            }
+            Action::Apply { status, duration, stacks } => {
+                let duration = duration.as_ref().map(number);
+                let stacks = number(stacks);
+                each(&|holder| self.apply(holder, *status, duration, stacks, scope));
+            }
+            Action::Remove { statuses, from } => {
+                let from = unit(from);
+                each(&|holder| {
+                    self.take_statuses(holder, statuses.iter().copied(), StatusLoss::Removed, from, scope)
+                });
+            }
+            Action::SetCooldown(limiter, length) => {
+                let length = self.count_of(number(length));
+                each(&|target| {
+                    self.set_cooldown(target, *limiter, length);
+                    self.trace(Emit::CooldownSet { id: *limiter, unit: target, length });
+                });
+            }
+            Action::Emit(event, amount) => {
+                self.set(result, number(amount));
+                each(&|subject| {
+                    self.set(
+                        result,
+                        self.fire(Event::Custom(*event), subject, caused(scope.target, self.get(result)))
+                            .amount,
+                    )
+                });
+            }
+            Action::Act { what, at, free } => {
+                let tried = match what {
+                    ActedMove::Entry(entry) => ActedEntry::Entry(*entry),
+                    ActedMove::Stored(stored) => ActedEntry::Stored(self.stored(self.value(stored, scope))),
+                };
+                let at = unit(at);
+                each(&|actor| add_up(self.as_number(self.act(actor, tried, at, *free, site, scope), 1.0)));
+            }
+            Action::Enter => each(&|target| self.enter(target, scope)),
+            Action::Leave => each(&|target| self.leave(target)),
+            Action::Become(BecomeInto::Kind(kind)) => each(&|target| self.become_kind(target, *kind)),
+            Action::Become(BecomeInto::Unit(model)) => {
+                let model = self.unit(model, scope);
+                each(&|target| self.become_like(target, model));
+            }
+        }
+        self.get(result)
+    }
+}

@@ -1,0 +1,17 @@
+//! The rules of combat: rounds, turns, moves, damage, statuses and triggers.
+
+pub mod act;
+pub mod check;
+pub mod choice;
+mod damage;
+mod effects;
+mod initiative;
+mod limiter;
+pub mod perform;
+mod roster;
+mod round;
+mod setup;
+mod status;
+pub mod trigger;
+mod turn;
+mod turn_order;

@@ -1,0 +1,155 @@
+//! What is evaluated once per battle: before it, and after.
+
+use std::collections::BTreeSet;
+
+use skirmish_base::number;
+use skirmish_ir::{Draw, Unary, Val};
+use skirmish_lang::rules::*;
+
+use crate::lower::context::Lower;
+use crate::lower::emitter::group::Unit;
+use crate::lower::emitter::places::Places;
+use crate::lower::formulas::scope::Scope;
+use crate::lower::routine::Routine;
+use crate::lower::state::Slot;
+use crate::lower::{Ban, Emit};
+
+impl Lower<'_> {
+    /// What comes out constant needs no code: it becomes part of the state that each battle starts from.
+    pub fn set_up(&self) {
+        let rules = self.rules;
+        self.is_over_budget(rules.stats.iter().filter(|stat| stat.per_unit).count() * self.unit_count.pow(2));
+        self.start_mask(Slot::Alive, self.all_places());
+        self.start_mask(Slot::Benched, self.places_where(|place| place.benched));
+        let drawn = self.places_where(|place| !place.drawn.is_empty());
+        self.with_setting_up(true, || self.set_starting_values(drawn));
+        drawn
+            .iter()
+            .for_each(|at| self.as_drawn(Routine::DrawnStatuses, drawn, at, Self::give_starting_statuses));
+        let units = || rules.places.iter_enumerated().map(|(at, place)| (Unit::at(at.index()), place));
+        self.carry_in(|| {
+            let is_fresh = |unit| {
+                if rules.stage.is_some() { self.is_as_it_started(unit) } else { self.is_undrawn(unit) }
+            };
+            units().for_each(|(unit, place)| {
+                self.when(is_fresh(unit), || self.give_starting_statuses(unit, place.kind))
+            });
+        });
+        units().for_each(|(unit, place)| {
+            let hp = self.read(Slot::Hp, unit);
+            let role = self.role_of(unit);
+            self.trace(Emit::UnitStarted { unit, hp, benched: place.benched.into(), role })
+        });
+        self.start_campaign();
+    }
+
+    fn set_starting_values(&self, drawn: Places) {
+        let rules = self.rules;
+        for (id, var) in rules.vars.iter_enumerated() {
+            self.write(
+                Slot::Var(id),
+                Unit::at(0),
+                self.stored(self.value(&var.start, &self.scope(self.no_unit()))),
+            );
+        }
+        let mut open_draws = self.inputs[self.options.open_params.len()..].iter();
+        for (id, place) in rules.places.iter_enumerated() {
+            let at = id.index();
+            self.write(Slot::Queue, Unit::at(at), at);
+            if place.drawn.is_empty() {
+                self.write(Slot::Role, Unit::at(at), place.roles[0].index());
+                self.init_stats(Unit::at(at), place.kind);
+                continue;
+            }
+            let number = match open_draws.next() {
+                Some(input) => self.unary(Unary::ToInt, self.load(*input, 0)),
+                None => self.draw(Draw::Below(place.drawn.len().into())),
+            };
+            let roles: Vec<Val> = place.roles.iter().map(|role| role.index().into()).collect();
+            self.with_setting_up(false, || {
+                self.write(Slot::Role, Unit::at(at), self.look_up(&roles, number));
+                self.as_drawn(Routine::InitDrawn, drawn, at, Self::init_stats);
+            });
+        }
+    }
+
+    fn as_drawn(&self, routine: Routine, drawn: Places, at: usize, step: fn(&Self, Unit, KindId)) {
+        self.procedure(routine, drawn, Unit::at(at), |unit| {
+            self.switch_role(unit, |role, unit| step(self, unit, self.rules.roles[role].kind))
+        });
+    }
+
+    pub fn is_undrawn(&self, unit: Unit) -> Val {
+        self.by_place(unit, |at| self.place_at(at).is_none_or(|place| place.drawn.is_empty()).into())
+    }
+
+    /// Gives a unit the stats, hp, turns and uses of its kind.
+    pub fn init_stats(&self, unit: Unit, id: KindId) {
+        let rules = self.rules;
+        let kind = &self.rules.kinds[id];
+        let scope = self.scope(unit);
+        for (id, stat) in rules.stats.iter_enumerated().skip(1) {
+            if self.is_over_budget(1) {
+                return;
+            }
+            let start = self.stored(self.value(kind.stats.get(&id).unwrap_or(&stat.default), &scope));
+            if stat.per_unit {
+                let row = self.mul(unit.index, self.none_index + 1);
+                self.times(self.unit_count, |other, _| {
+                    self.store(self.slot(Slot::PerUnit(id)), self.add(row, other), start)
+                });
+            } else {
+                self.write(Slot::Stat(id), unit, start);
+            }
+        }
+        let hp = self.number(&kind.hp.expr, &scope);
+        let site = &kind.hp.site;
+        let message = format!("`{}` starts fallen, with an hp of 0 or less", kind.name);
+        self.fault_unless(
+            self.le(number::TOLERANCE, hp),
+            site,
+            &message,
+            "write max(1, …) around the formula",
+        );
+        self.small_enough_to_total(hp, site);
+        self.write(Slot::Stat(MAX_HP), unit, hp);
+        self.write(Slot::Hp, unit, hp);
+        self.write(Slot::Turns, unit, self.clamp_count(self.number(&kind.turns, &scope)));
+        let limiters: BTreeSet<_> =
+            rules.roles.iter().filter(|role| role.kind == id).flat_map(|role| &role.limiters).collect();
+        for &limiter in limiters {
+            if let Some(uses) = &rules.limiters[limiter].uses {
+                self.write(Slot::Uses(limiter), unit, self.count_of(self.number(uses, &scope)));
+            }
+        }
+    }
+
+    /// Gives a unit the statuses that its kind starts with, and any hp that they add.
+    pub fn give_starting_statuses(&self, unit: Unit, kind: KindId) {
+        let statuses = &self.rules.kinds[kind].statuses;
+        for &id in statuses.iter().filter(|id| self.options.ban != Some(Ban::Status(**id))) {
+            let scope = Scope { applier: self.no_unit(), ..self.scope(unit) };
+            let duration = self.rules.statuses[id]
+                .duration
+                .as_ref()
+                .map(|duration| self.count_of(self.number(duration, &scope)));
+            let lasts = duration.map_or(true.into(), |duration| self.lt(0, duration));
+            self.when(lasts, || {
+                self.remember_origin(unit, id, &scope);
+                self.give_status(unit, id, self.no_unit(), duration, 1.0.into());
+            });
+        }
+        if statuses.iter().any(|id| Self::modifies(&self.rules.statuses[*id], MAX_HP)) {
+            self.write(Slot::Hp, unit, self.stat(unit, MAX_HP));
+        }
+    }
+
+    pub fn score(&self, metrics: &[(String, Formula)], filter: &Option<Formula>) {
+        let scope = self.scope(self.no_unit());
+        for (at, formula) in metrics.iter().map(|(_, formula)| formula).chain(filter).enumerate() {
+            let value = self.number(&formula.expr, &scope);
+            self.small_enough_to_total(value, &formula.site);
+            self.store(self.slot(Slot::Metrics), at, value);
+        }
+    }
+}

@@ -1,0 +1,141 @@
+//! Whose turn is next.
+
+use skirmish_base::limits::{TURNS_PER_ROUND, TURNS_PER_UNIT};
+use skirmish_ir::{Label, Val};
+use skirmish_lang::rules::{Place, PlaceId};
+
+use crate::lower::context::Lower;
+use crate::lower::emitter::group::{Group, Unit};
+use crate::lower::emitter::places::Places;
+use crate::lower::state::Slot;
+
+/// Up to this many cohorts are gone through in straight code, where each has its own branches to predict.
+const MOST_UNROLLED_COHORTS: usize = 16;
+
+impl Lower<'_> {
+    fn given_turns(&self) -> Places {
+        self.known.map_or(self.all_places(), |facts| facts.given_turns)
+    }
+
+    /// Whether none of these ever has more than one turn in a round.
+    fn take_single_turns(&self, places: Places) -> bool {
+        let is_single = |place| matches!(self.read(Slot::Turns, Unit::at(place)), Val::Num(..=1.0));
+        ((self.given_turns() | self.may_write(Slot::Turns)) & places).is_empty()
+            && places.iter().all(is_single)
+    }
+
+    pub fn has_single_turns(&self) -> bool {
+        self.take_single_turns(self.all_places())
+    }
+
+    pub fn hand_out_turns(&self) {
+        let in_play = self.in_play();
+        self.unroll(&in_play, |unit| self.write_turns_left(unit, self.read(Slot::Turns, unit)));
+        let with_turns = match self.has_single_turns() {
+            true => {
+                let has_one = |place: &usize| self.read(Slot::Turns, Unit::at(*place)) == Val::Num(1.0);
+                self.both(&in_play, &self.fixed((0..self.unit_count).filter(has_one).collect()))
+            }
+            false => self.filter(&in_play, |unit| self.le(1.0, self.read(Slot::Turns, unit))),
+        };
+        self.set_members(Slot::HasTurn, &with_turns);
+        self.set_cell(Slot::TurnsThisRound, 0);
+        if self.rules.picks_together {
+            self.unroll(&self.fixed(self.all_places()), |unit| {
+                [Slot::Picked, Slot::Plan].into_iter().for_each(|slot| self.write(slot, unit, 0))
+            });
+        }
+    }
+
+    /// For a unit of single turns `Slot::HasTurn` says it all, unless a formula asks for the number.
+    fn write_turns_left(&self, unit: Unit, turns: Val) {
+        let is_unread = self.known.is_some_and(|facts| !facts.reads_turns_left);
+        if !(is_unread && self.take_single_turns(unit.possible)) {
+            self.write(Slot::TurnsLeft, unit, turns);
+        }
+    }
+
+    pub fn set_turns_left(&self, unit: Unit, turns: Val) {
+        self.write_turns_left(unit, turns);
+        self.mark(Slot::HasTurn, unit, self.le(1.0, turns));
+    }
+
+    /// What a script assigns.
+    pub fn give_turns(&self, unit: Unit, turns: Val) {
+        self.record_usage(|usage| usage.given_turns |= unit.possible);
+        self.set_turns_left(unit, turns);
+        self.set_cell(Slot::Cursor, 0);
+    }
+
+    pub fn use_up_turn(&self, unit: Unit) {
+        let left = self.max(self.sub(self.read(Slot::TurnsLeft, unit), 1.0), 0.0);
+        if self.has_single_turns() {
+            return self.set_turns_left(unit, 0.0.into());
+        }
+        let taken = self.cell(Slot::TurnsThisRound);
+        let most = TURNS_PER_ROUND.max(TURNS_PER_UNIT * self.unit_count);
+        self.when(self.le(most, taken), || self.finish(self.rules.timeout()));
+        self.set_cell(Slot::TurnsThisRound, self.add(taken, 1));
+        self.set_turns_left(unit, if self.take_single_turns(unit.possible) { 0.0.into() } else { left });
+    }
+
+    pub fn ready(&self) -> Group {
+        self.both(&self.members(Slot::HasTurn), &self.in_play())
+    }
+
+    /// The places that share the code of a turn, by the first of each.
+    fn cohorts(&self) -> Vec<Places> {
+        let places = &self.rules.places;
+        let is_first = |(id, place): &(PlaceId, &Place)| {
+            places.iter().take(id.index()).all(|earlier| earlier.roles != place.roles)
+        };
+        places
+            .iter_enumerated()
+            .filter(is_first)
+            .map(|(_, first)| self.places_where(|place| place.roles == first.roles))
+            .collect()
+    }
+
+    /// The first unit in the queue with a turn left takes one.
+    pub fn next_turn(&self, none_left: Label) {
+        let ready = self.ready();
+        self.jump_unless(self.any(&ready), none_left);
+        let unit = if self.has_initiative() { self.first_in_queue(&ready) } else { self.first(&ready) };
+        let cohorts = self.cohorts();
+        let arm = self.by_place(unit, |place| {
+            cohorts.iter().position(|cohort| cohort.contains(place)).unwrap_or(0).into()
+        });
+        self.switch(arm, cohorts.len(), |arm| self.turn(Unit::among(unit.index, cohorts[arm]), cohorts[arm]));
+    }
+
+    pub fn all_turns(&self) {
+        let cohorts = self.cohorts();
+        let is_in_line = cohorts.iter().flat_map(|cohort| cohort.iter()).is_sorted();
+        if self.has_initiative() || !is_in_line || cohorts.len() > MOST_UNROLLED_COHORTS {
+            return self.forever(|none_left| self.next_turn(none_left));
+        }
+        let ready_among = |places| self.both(&self.ready(), &self.fixed(places));
+        let take_turns = |cohort: Places, after_each: &dyn Fn()| {
+            self.forever(|cohort_done| {
+                let ready = ready_among(cohort);
+                self.jump_unless(self.any(&ready), cohort_done);
+                self.turn(self.first(&ready), cohort);
+                after_each();
+                self.jump_if((cohort.len() == 1 && self.take_single_turns(cohort)).into(), cohort_done);
+            })
+        };
+        // The round never goes back to those before the first who can be given a turn.
+        let passed = cohorts.iter().take_while(|cohort| (**cohort & self.given_turns()).is_empty()).count();
+        cohorts[..passed].iter().for_each(|cohort| take_turns(*cohort, &|| {}));
+        self.forever(|none_left| {
+            self.block(|from_the_front| {
+                let mut earlier = Places::default();
+                for &cohort in &cohorts[passed..] {
+                    take_turns(cohort, &|| self.jump_if(self.any(&ready_among(earlier)), from_the_front));
+                    earlier |= cohort & self.given_turns();
+                }
+                self.jump(none_left);
+            });
+        });
+    }
+}

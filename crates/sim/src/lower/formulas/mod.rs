@@ -1,0 +1,9 @@
+//! Formulas and scripts: what the words of the scenario language evaluate to.
+
+mod dice;
+mod expression;
+pub mod scope;
+mod script;
+mod selection;
+mod teams;
+mod unit_fields;

@@ -1,0 +1,241 @@
+//! What passes from one battle of a campaign to the next.
+//!
+//! It all lies in one array, which the host copies between the stages' programs: two cells of control,
+//! the campaign's vars, then a block of kept state and one more for each slot. A block begins with
+//! whether it has been written, and each value in it is followed by whether it is known.
+
+use skirmish_ir::{Stmt, Unary, Val};
+use skirmish_lang::diagnostic::Site;
+use skirmish_lang::rules::*;
+
+use crate::lower::context::Lower;
+use crate::lower::emitter::group::Unit;
+use crate::lower::state::Slot;
+use crate::lower::{ENDED, Emit, StatusLoss};
+
+/// The next stage; or after a `finish`, the number of stages plus the outcome.
+pub const NEXT_STAGE: usize = 0;
+/// Whether a battle has been played.
+const BEGUN: usize = 1;
+const FIRST_VAR: usize = 2;
+
+fn width(stage: &Stage, kept: &Kept) -> usize {
+    2 * if matches!(kept, Kept::Var(_)) { 1 } else { stage.campaign.widest_team }
+}
+
+fn block_size(stage: &Stage) -> usize {
+    1 + stage.kept.iter().map(|kept| width(stage, kept)).sum::<usize>()
+}
+
+/// Returns the first cell of a save slot's block, or with `None` that of the state for the next battle.
+fn block_start(rules: &Rules, stage: &Stage, slot: Option<usize>) -> usize {
+    FIRST_VAR + rules.vars.len() + block_size(stage) * slot.map_or(0, |slot| slot + 1)
+}
+
+pub fn carried_cells(rules: &Rules) -> usize {
+    rules.stage.as_ref().map_or(1, |stage| block_start(rules, stage, Some(stage.campaign.slots.len())))
+}
+
+impl<'a> Lower<'a> {
+    fn block_at(&self, slot: Option<usize>) -> usize {
+        block_start(self.rules, self.stage(), slot)
+    }
+
+    fn stage(&self) -> &'a Stage {
+        self.rules.stage.as_ref().expect("the rules allow this only in a campaign")
+    }
+
+    fn carried(&self, cell: impl Into<Val>) -> Val {
+        self.load(self.slot(Slot::Carried), cell)
+    }
+
+    fn carry(&self, cell: impl Into<Val>, value: impl Into<Val>) {
+        self.store(self.slot(Slot::Carried), cell, value);
+    }
+
+    /// Visits each kept value that `wanted` selects, with its owner and its cell.
+    fn each_kept(&self, wanted: impl Fn(Kept) -> bool, visit: impl Fn(Kept, Unit, Val)) {
+        let mut first = self.block_at(None) + 1;
+        for &kept in &self.stage().kept {
+            match kept {
+                _ if !wanted(kept) => {}
+                Kept::Var(_) => visit(kept, Unit::at(0), first.into()),
+                Kept::Kind(team) | Kept::Stat(team, _) | Kept::Hp(team) => {
+                    let roster = self.roster_of(self.holder_for(team));
+                    let front = roster.iter().next().unwrap_or(0);
+                    self.times(roster.len(), |at, _| {
+                        visit(
+                            kept,
+                            Unit::among(self.add(at, front), roster),
+                            self.add(self.mul(at, 2), first),
+                        )
+                    });
+                }
+            }
+            first += width(self.stage(), &kept);
+        }
+    }
+
+    fn kind_of(&self, unit: Unit) -> Val {
+        self.by_role(unit, |role| role.map_or(0, |role| role.kind.index()).into())
+    }
+
+    fn starting_kind(&self, unit: Unit) -> Val {
+        self.by_place(unit, |place| self.place_at(place).map_or(0, |place| place.kind.index()).into())
+    }
+
+    pub fn is_as_it_started(&self, unit: Unit) -> Val {
+        self.and(self.is_undrawn(unit), self.eq(self.kind_of(unit), self.starting_kind(unit)))
+    }
+
+    fn capture(&self) {
+        self.each_kept(
+            |_| true,
+            |kept, owner, cell| {
+                let value = match kept {
+                    Kept::Var(id) => self.cell(Slot::Var(id)),
+                    Kept::Stat(_, id) => self.read(Slot::Stat(id), owner),
+                    Kept::Hp(_) => self.read(Slot::Hp, owner),
+                    Kept::Kind(_) => self.as_number(
+                        self.select(self.is_as_it_started(owner), 0, self.add(self.kind_of(owner), 1)),
+                        self.rules.kinds.len() as f64,
+                    ),
+                };
+                self.carry(cell, value);
+                self.carry(self.add(cell, 1), 1.0);
+            },
+        );
+    }
+
+    fn each_known(&self, wanted: impl Fn(Kept) -> bool, restore: impl Fn(Kept, Unit, Val)) {
+        self.each_kept(wanted, |kept, owner, cell| {
+            self.when(self.ne(self.carried(self.add(cell, 1)), 0.0), || {
+                restore(kept, owner, self.carried(cell))
+            });
+        });
+    }
+
+    fn restore_all_but_hp(&self) {
+        self.each_known(
+            |kept| matches!(kept, Kept::Kind(_)),
+            |_, unit, value| {
+                let made = self.unary(Unary::ToInt, value);
+                let wanted = self.select(made, self.sub(made, 1), self.starting_kind(unit));
+                let roles = self.roles_among(unit.possible);
+                for kind in
+                    roles.map(|role| self.rules.roles[*role].kind).collect::<std::collections::BTreeSet<_>>()
+                {
+                    self.when(
+                        self.and(self.eq(wanted, kind.index()), self.ne(self.kind_of(unit), kind.index())),
+                        || self.become_kind(unit, kind),
+                    );
+                }
+            },
+        );
+        self.each_known(
+            |kept| matches!(kept, Kept::Var(_) | Kept::Stat(..)),
+            |kept, owner, value| match kept {
+                Kept::Var(id) => self.set_cell(Slot::Var(id), value),
+                Kept::Stat(_, id) => self.write(Slot::Stat(id), owner, value),
+                _ => {}
+            },
+        );
+    }
+
+    fn restore_hp(&self, cut: bool) {
+        self.each_known(
+            |kept| matches!(kept, Kept::Hp(_)),
+            |_, unit, hp| {
+                self.write(Slot::Hp, unit, if cut { self.min(hp, self.stat(unit, MAX_HP)) } else { hp });
+                self.mark(Slot::Alive, unit, self.lt(0.0, hp));
+                self.when(self.eq(hp, 0.0), || {
+                    let mortal = self.reached_statuses().filter(|id| !self.rules.statuses[*id].lasting);
+                    self.take_statuses(unit, mortal, StatusLoss::Shed, None, &self.scope(unit));
+                });
+                self.trace(Emit::HpAdjusted { unit, hp: self.read(Slot::Hp, unit) });
+            },
+        );
+    }
+
+    /// Brings what was kept into a battle whose units have been dressed. `equip` gives them their statuses.
+    pub fn carry_in(&self, give_starting_statuses: impl FnOnce()) {
+        if self.rules.stage.is_none() {
+            return give_starting_statuses();
+        }
+        self.when(self.ne(self.carried(BEGUN), 0.0), || {
+            self.rules
+                .campaign_vars()
+                .for_each(|id| self.set_cell(Slot::Var(id), self.carried(FIRST_VAR + id.index())));
+        });
+        self.outside_battle(|| self.restore_all_but_hp());
+        give_starting_statuses();
+        self.outside_battle(|| {
+            self.each_known(
+                |kept| matches!(kept, Kept::Stat(_, MAX_HP)),
+                |_, unit, _| self.write(Slot::Hp, unit, self.stat(unit, MAX_HP)),
+            );
+            self.restore_hp(true);
+        });
+    }
+
+    pub fn start_campaign(&self) {
+        let Some(stage) = &self.rules.stage else { return };
+        self.when(self.eq(self.carried(BEGUN), 0.0), || {
+            self.outside_battle(|| self.run_script(&stage.on_start, &self.scope(self.no_unit())))
+        });
+    }
+
+    pub fn next_stage(&self) {
+        let Some(stage) = &self.rules.stage else { return };
+        self.outside_battle(|| self.run_script(&stage.next, &self.scope(self.no_unit())));
+        self.fault_unless(
+            false.into(),
+            &stage.site,
+            "this `next` ended without `go` or `finish`",
+            "end it with one that no `if` guards",
+        );
+    }
+
+    pub fn campaign_step(&self, step: Step, site: &Site) {
+        let stage = self.stage();
+        let kept = self.block_at(None);
+        let copy = |from, to| {
+            self.times(block_size(stage), |cell, _| {
+                self.carry(self.add(cell, to), self.carried(self.add(cell, from)))
+            })
+        };
+        self.trace(Emit::CampaignStep { step });
+        let onward = match step {
+            Step::Save(slot) => {
+                self.capture();
+                self.carry(kept, 1.0);
+                return copy(kept, self.block_at(Some(slot)));
+            }
+            Step::Load(slot) => {
+                let message = format!("the slot `{}` has not been saved yet", stage.campaign.slots[slot]);
+                self.fault_unless(
+                    self.ne(self.carried(self.block_at(Some(slot))), 0.0),
+                    site,
+                    &message,
+                    "save it in `on.start`, or note in a var whether it has been",
+                );
+                copy(self.block_at(Some(slot)), kept);
+                self.restore_all_but_hp();
+                return self.restore_hp(false);
+            }
+            Step::Go(next) => next,
+            Step::Finish(outcome) => stage.campaign.stages.len() + outcome,
+        };
+        self.capture();
+        self.rules
+            .campaign_vars()
+            .for_each(|id| self.carry(FIRST_VAR + id.index(), self.cell(Slot::Var(id))));
+        self.carry(BEGUN, 1.0);
+        self.carry(NEXT_STAGE, onward as f64);
+        self.emit(Stmt::Stop(ENDED));
+    }
+
+    pub fn has_concluded(&self, outcome: usize) -> Val {
+        self.eq(self.carried(NEXT_STAGE), (self.stage().campaign.stages.len() + outcome) as f64)
+    }
+}

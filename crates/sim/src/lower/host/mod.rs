@@ -1,0 +1,10 @@
+//! What a program exchanges with its host: decisions, trace events, tallies, and the state of a campaign.
+
+mod attribution;
+pub mod campaign;
+mod checkpoint;
+pub mod decision;
+pub mod observation;
+pub mod round_history;
+pub mod tally;
+pub mod trace;

@@ -1,0 +1,146 @@
+//! The parts of a battle's state, and the shape of the array that holds each.
+
+use skirmish_ir::{Clock, Purpose, Val};
+use skirmish_lang::rules::*;
+
+use super::State;
+use crate::lower::host::campaign::carried_cells;
+use crate::lower::host::round_history::history_cells;
+
+/// Ticks for a unit as its turn begins.
+pub const TURNS: Clock = Clock { id: 0, per_index: true };
+pub const ROUND_STARTS: Clock = Clock { id: 1, per_index: false };
+/// Ticks as `round_end` begins, so that a status applied during it keeps its whole duration.
+pub const ROUND_ENDS: Clock = Clock { id: 2, per_index: false };
+pub const MOVES: Clock = Clock { id: 3, per_index: false };
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Slot {
+    Hp,
+    Stat(StatId),
+    PerUnit(StatId),
+    Turns,
+    TurnsLeft,
+    Role,
+    LastMove,
+    Streak,
+    Picked,
+    /// A unit's pick while others are still picking, and until its turn: see `turn::Plan`.
+    Plan,
+    /// What `Aimed` was for that pick.
+    PlanAimed,
+    Cooldown(LimiterId),
+    /// The uses left; with `per`, those allowed in each period.
+    Uses(LimiterId),
+    /// With `per`: the uses made in the period of the latest.
+    Used(LimiterId),
+    /// With `per`: runs until that period ends.
+    Period(LimiterId),
+    Duration(StatusId),
+    /// Of a status that counts turns on a unit, but rounds as a field.
+    FieldDuration(StatusId),
+    Applier(StatusId),
+    /// What its damage is put down to: an index into `Attribution::origins`.
+    Origin(StatusId),
+    Stacks(StatusId),
+    Queue,
+    Initiative(usize),
+
+    Alive,
+    Benched,
+    HasTurn,
+    Borne(StatusId),
+    /// Those whose status has a duration, where it can also have none.
+    Timed(StatusId),
+    Firing(TriggerId),
+    Performing(MoveId),
+
+    Var(VarId),
+    Phase,
+    /// No unit before this in the queue has a turn left.
+    Cursor,
+    /// Those whose turn may be still to come, in order, a few bits each.
+    Pending,
+    TurnsThisRound,
+    Steps,
+    Depth,
+    /// Whether a unit has fallen since the outcome was tested.
+    DeathPending,
+    /// Whose clock has ticked, with the countdown after this event still to come: a place plus 1.
+    Counting(Event),
+    /// Whom a player has aimed the move at that is about to be performed.
+    Aimed,
+    /// In a future, the place of the unit that imagines it, plus 1.
+    RolloutOwner,
+    /// In a future, how many rounds short of `max_rounds` it ends.
+    RoundsCut,
+    RolloutScore,
+    Carried,
+    RecordsHistory,
+    RoundHistory,
+    Round,
+    TurnsBegun,
+    Outcome,
+    Metrics,
+}
+
+fn clock(period: Period) -> Clock {
+    match period {
+        Period::Turn => TURNS,
+        Period::Round => ROUND_STARTS,
+        Period::Move => MOVES,
+    }
+}
+
+impl State<'_> {
+    /// Its purpose, the value that each cell starts as, and its length.
+    pub(super) fn shape(&self, slot: Slot) -> (Purpose, Val, usize) {
+        use Slot::*;
+        let rules = self.rules;
+        let integer = Val::Int(0);
+        let number = Val::Num(0.0);
+        let empty = |holds| match holds {
+            Type::Unit => self.none_index.into(),
+            Type::Move => integer,
+            _ => number,
+        };
+        let column = |start| (Purpose::State, start, self.holder_count);
+        let timer = |clock| (Purpose::Timer(clock), integer, self.holder_count);
+        match slot {
+            Hp | Turns | TurnsLeft | Stacks(_) => column(number),
+            Stat(id) => column(empty(rules.stats[id].holds)),
+            PerUnit(_) => (Purpose::State, number, (self.unit_count + 1).pow(2)),
+            Role => column(rules.roles.len().into()),
+            Applier(_) => column(self.none_index.into()),
+            LastMove | Streak | Picked | Plan | PlanAimed | Uses(_) | Used(_) | Queue | Origin(_) => {
+                column(integer)
+            }
+            Cooldown(id) => timer(clock(rules.limiters[id].cooldown_in)),
+            Period(id) => timer(clock(rules.limiters[id].per.unwrap_or_default())),
+            Duration(id) if rules.statuses[id].ticks != Event::RoundEnd => timer(TURNS),
+            Duration(_) | FieldDuration(_) => timer(ROUND_ENDS),
+            Initiative(_) => (Purpose::Scratch, number, self.unit_count),
+            Alive | Benched | HasTurn | Borne(_) | Timed(_) | Firing(_) | Performing(_) => {
+                (Purpose::State, integer, self.words())
+            }
+            Var(id) => (Purpose::State, empty(rules.vars[id].holds), 1),
+            Phase | Cursor | Pending | TurnsThisRound | Steps | Depth | DeathPending | Counting(_)
+            | Aimed | RolloutOwner | RoundsCut => (Purpose::State, integer, 1),
+            Round | TurnsBegun | Outcome => (Purpose::Result, integer, 1),
+            Metrics => (
+                Purpose::Result,
+                number,
+                rules.stage.iter().fold(rules.metrics.len(), |most, stage| most.max(stage.metrics.len())) + 1,
+            ),
+            RolloutScore => (Purpose::Result, number, 1),
+            RecordsHistory => (Purpose::Shared, integer, 1),
+            RoundHistory => (Purpose::Shared, number, history_cells(rules, self.options)),
+            Carried => (Purpose::Shared, number, carried_cells(rules)),
+        }
+    }
+
+    pub(super) fn can_hold_fields(&self, slot: Slot) -> bool {
+        use Slot::*;
+        matches!(slot, Borne(id) | Timed(id) | Duration(id) | FieldDuration(id) | Applier(id) | Origin(id) | Stacks(id) if self.rules.statuses[id].can_be_field)
+    }
+}
