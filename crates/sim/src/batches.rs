@@ -46,7 +46,7 @@ pub struct Request {
     pub after: u64,
     pub last: u64,
     pub shard: Shard,
-    /// The last of which detail is kept.
+    /// Detail is kept for the samples up to this number.
     pub detail: u64,
 }
 
@@ -55,7 +55,7 @@ impl Request {
         Request { seed, after: 0, last: samples, shard: Shard::WHOLE, detail: samples }
     }
 
-    /// The numbers of the samples in one of its batches. Nothing past its end.
+    /// Returns the sample numbers of the `nth` batch, or `None` past the last batch.
     pub(super) fn batch(&self, nth: u64) -> Option<Range<u64>> {
         let index = first_after(self.after) + self.shard.index + nth * self.shard.of;
         Some(start(index) + 1..start(index + 1).min(self.last) + 1).filter(|numbers| !numbers.is_empty())

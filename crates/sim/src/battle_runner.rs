@@ -1,4 +1,4 @@
-//! One thread's place at one program: plays a battle, and answers its questions.
+//! Plays single battles of one program on one thread, and acts as the program's host.
 
 use skirmish_ir::engine::{Address, Host, Machine, NullHost, RngState};
 use skirmish_ir::{CANCELLED, EntryId, Exit, RETURNED, TraceId, Val};
@@ -50,10 +50,10 @@ pub trait Observer {
 pub struct BattleRunner<'a> {
     pub simulator: &'a Simulator,
     pub(super) machine: Machine,
-    /// For a program that asks.
+    /// Only a program that asks for decisions has a log.
     pub(super) log: Option<DecisionLog>,
     ending_cells: EndingCells,
-    /// Whether the program neither tells nor asks.
+    /// Whether the program has no trace events and asks for no decisions.
     needs_no_host: bool,
 }
 
@@ -145,7 +145,7 @@ impl<'a> BattleRunner<'a> {
         host.failure.filter(|_| exit == SUSPENDED).unwrap_or(exit)
     }
 
-    /// Of what has just been scored: its metrics, then the question.
+    /// Returns the metrics of the battle that was just scored, followed by the filter's value.
     #[inline]
     pub fn metrics(&self) -> impl Iterator<Item = f64> {
         self.machine.cells(self.simulator.lowered.outputs.metrics).iter().copied().map(f64::from_bits)

@@ -93,7 +93,7 @@ impl Chain {
         self.visits[self.links[state].pattern as usize] += probability;
     }
 
-    /// Of a state that is linked, each with the bits of its weights.
+    /// Returns the successors of a linked state, each with the bits of its weights.
     pub fn targets(&self, state: usize) -> impl ExactSizeIterator<Item = (usize, &[u64])> {
         let Link { first_target, pattern, .. } = self.links[state];
         let pattern = self.patterns.get(pattern as usize);

@@ -75,7 +75,7 @@ impl CompiledScenario {
         compiled
     }
 
-    /// Where the scenario's question is among the metrics of a sample that has ended.
+    /// Returns the index of the filter's value among a sample's metrics, if there is a filter.
     fn filter_index(&self) -> Option<usize> {
         let rules = &self.stages[0].rules;
         let (metrics, filter) = rules
@@ -138,8 +138,8 @@ impl CompiledScenario {
         finished.into_iter().collect()
     }
 
-    /// `measures` has each stage's, then the campaign's if there is one. With a question, only the
-    /// samples for which it is true are kept: each is played once to ask, and again to count.
+    /// `measures` has each stage's, then the campaign's if there is one. With a filter, each sample is played
+    /// once to test it, and again to be counted if it passes.
     pub fn run(
         &self,
         measures: &[Measures],
@@ -150,9 +150,9 @@ impl CompiledScenario {
             .map(|mut one| one.remove(0))
     }
 
-    /// What `run` gives for each of some games that differ only in their inputs. They take turns at the same
-    /// few samples. With the same dice those go much alike, so the processor learns their branches from
-    /// the first game and guesses them in the rest. A failure may be that of any of the games.
+    /// Runs several variants that differ only in their inputs, taking turns at the same few samples. With the
+    /// same draws those go much alike, so the processor learns their branches from the first variant. A
+    /// failure may be that of any variant.
     pub fn run_interleaved(
         variants: &[CompiledScenario],
         measures: &[Measures],
@@ -201,7 +201,7 @@ impl CompiledScenario {
         Ok(by_thread.into_iter().map(results).reduce(merge).unwrap_or_else(|| results(empty())))
     }
 
-    /// Each sample in order. With a question, only those for which it is true.
+    /// Returns each sample that passes the filter, in order.
     pub fn samples(&self, request: Request, monitor: &dyn Monitor) -> Result<Vec<Sample>, Failure> {
         let rules = &self.stages[0].rules;
         let metrics = rules.stage.as_ref().map_or(&rules.metrics, |stage| &stage.metrics).len();
@@ -228,7 +228,7 @@ impl CompiledScenario {
         Ok(samples)
     }
 
-    /// The first sample for which the scenario's question is true.
+    /// Returns the number of the first sample that passes the filter.
     pub fn find(&self, request: Request, monitor: &dyn Monitor) -> Result<Option<u64>, Failure> {
         let filter = self.filter_index().unwrap_or(0);
         let play = |(): &mut (), sample_runners: &mut [SampleRunner], mut numbers: Range<u64>| {

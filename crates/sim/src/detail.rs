@@ -1,4 +1,4 @@
-//! What is kept of the first battles only, since it costs time: histograms, and the course of a battle.
+//! Histograms and the round-by-round history. They cost time, so only the first battles of a run are kept.
 
 use serde::{Deserialize, Serialize};
 use skirmish_stats::bins::Bin;
@@ -16,7 +16,7 @@ pub struct Detail {
     weighted: Vec<Histogram>,
     /// None for a campaign as a whole, which has no rounds.
     pub teams: usize,
-    /// Of each batch's battles.
+    /// The number of battles in each batch.
     #[serde(default)]
     sizes: Moments,
     /// By `history_cell`: of the batches in which some battle had that round, and of those whose last battle
@@ -215,7 +215,7 @@ impl Detail {
                 .all(|histogram| histogram.is_sound(|count| (detailed..=most).contains(&count)))
     }
 
-    /// Of a metric. Where no weights were kept, each battle weighs `usual_weight`.
+    /// Returns a metric's histogram. Where no weights were kept, each battle weighs `usual_weight`.
     pub fn bins(&self, metric: usize, usual_weight: f64) -> Vec<Bin> {
         let mut bins = self.histograms[metric].bins();
         match self.weighted.get(metric) {

@@ -130,7 +130,7 @@ impl Exact {
         self.as_small().map_or_else(|| self.over(&1.into()), |small| small as f64)
     }
 
-    /// Of a count.
+    /// Converts a total that is a count.
     pub fn to_whole(&self) -> u128 {
         let (big, exponent) = self.parts();
         (big >> -exponent).to_u128().unwrap_or(u128::MAX)

@@ -44,7 +44,7 @@ impl Moments {
     }
 }
 
-/// Of an amount in each batch, for its mean per battle.
+/// The sums, over batches, from which an amount's mean per battle is estimated.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Sums {
     pub moments: Moments,
@@ -69,15 +69,15 @@ impl Sums {
 pub struct Quotient {
     pub value: f64,
     pub bottom: f64,
-    /// Of the quotient itself. Nothing if a single batch has all that is under it.
+    /// The variance of the quotient. It is `None` if one batch holds the whole denominator.
     pub variance: Option<f64>,
     /// Batches differ in size, so they are worth fewer than their number.
     pub freedom: f64,
 }
 
 impl Quotient {
-    /// Nothing if there is nothing under it. Each batch is one sample: with sums X and Y, the variance
-    /// of X / Y is that of x − y × X / Y among the batches, over Y².
+    /// Returns `None` if the denominator is 0. Each batch is one sample: with sums X and Y, the variance of X
+    /// / Y is that of x − y × X / Y among the batches, over Y².
     pub(super) fn of(x: &Moments, y: &Moments, product: &Exact) -> Option<Quotient> {
         if y.sum.is_zero() {
             return None;

@@ -276,7 +276,7 @@ impl Recorder {
     ) -> Result<(), (u64, Stop)> {
         if let ([part], [runner]) = (&mut self.parts[..], &mut sample_runner.runners[..]) {
             let Some(first) = numbers.next() else { return Ok(()) };
-            // Each battle's dice are mixed while the one before is played, so that it need not wait for them.
+            // Each battle is seeded while the one before it is played, so that it need not wait.
             let mut upcoming = Some((first, battle_rng(seed, first)));
             while let Some((number, rng)) = upcoming {
                 upcoming = numbers.next().map(|next| (next, battle_rng(seed, next)));

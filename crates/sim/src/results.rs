@@ -12,12 +12,12 @@ pub struct Results {
     pub parts: Vec<Totals>,
     /// For each stage, how many campaigns cleared it on each try.
     pub tries: Vec<BTreeMap<u64, u64>>,
-    /// Of the players' futures.
+    /// The turns played in the players' rollouts.
     #[serde(rename = "imagined_turns")]
     pub rollout_turns: u128,
     /// Whether one sample can differ from another.
     pub has_chance: bool,
-    /// With those for which the question was false, which are in no total.
+    /// The samples played, including those that the filter rejected, which are in no total.
     pub played: u64,
 }
 

@@ -1,4 +1,4 @@
-//! One thread's seat at each stage: plays one sample, which is a battle or a whole campaign.
+//! Plays samples on one thread. A sample is a battle or a whole campaign.
 
 use skirmish_ir::{Exit, RETURNED};
 use skirmish_lang::rules::Campaign;
@@ -103,7 +103,7 @@ impl<'a> SampleRunner<'a> {
         }
     }
 
-    /// The seat that holds the latest sample's metrics.
+    /// Returns the runner that holds the latest sample's metrics.
     pub fn last_battle(&self) -> &BattleRunner<'a> {
         &self.runners[self.last]
     }

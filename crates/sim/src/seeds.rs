@@ -1,4 +1,4 @@
-//! Each battle's dice, from the seed and the battle's number alone.
+//! The generator's starting state for each battle, which depends only on the seed and the battle's number.
 
 use skirmish_ir::engine::RngState;
 
@@ -23,7 +23,7 @@ pub fn battle_rng(seed: u64, battle: u64) -> RngState {
     [1, 2, 3, 4].map(|word| std::hint::black_box(mix(key.wrapping_add(GOLDEN.wrapping_mul(word)))))
 }
 
-/// The dice of a campaign's battle that has this many before it.
+/// Returns the generator's state for the battle of a campaign that follows `earlier` others.
 pub fn campaign_battle_rng(seed: u64, campaign: u64, earlier: u64) -> RngState {
     if earlier == 0 { battle_rng(seed, campaign) } else { battle_rng(!key(seed, campaign), earlier) }
 }
@@ -33,12 +33,12 @@ pub fn encounter_draw(seed: u64, campaign: u64, earlier: u64) -> f64 {
     (key(key(seed, campaign).rotate_left(32), earlier) >> 11) as f64 / (1u64 << 53) as f64
 }
 
-/// Dice for an imagined continuation of a battle, unrelated to those that the battle will roll.
+/// Returns the generator's state for a rollout. It is unrelated to that of the real battle.
 pub fn rollout_rng(battle_key: u64, decision: u64, stream: u64) -> RngState {
     battle_rng(key(battle_key, decision), stream)
 }
 
-/// One that shares no battles with this, and is far from those that people type.
+/// Returns a seed that shares no battles with this one, and is far from those that people type.
 pub fn other_seed(seed: u64) -> u64 {
     seed ^ (1 << 40)
 }

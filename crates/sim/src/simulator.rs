@@ -21,9 +21,9 @@ pub enum EngineChoice {
 const COST_OF_COMPILING_A_STATEMENT: f64 = 3_000.0;
 const COST_PER_UNIT_OF_A_BATTLE: f64 = 5_000.0;
 const RUNS_OF_A_STATEMENT: f64 = 10.0;
-/// What a player imagines in one battle, for each of its rollouts: its options at all its decisions.
+/// Roughly how many battles' worth of turns each of a player's `rollouts` adds to one battle.
 const BATTLES_OF_A_ROLLOUT: f64 = 100.0;
-/// Fine code repays its compiling once interpreting would cost so many times as much as that.
+/// Full optimization pays off once interpreting would cost this many times as much as compiling.
 const FULL_OPTIMIZATION_RATIO: f64 = 100.0;
 
 #[derive(Clone)]
@@ -39,7 +39,7 @@ pub struct Simulator {
     engine: Arc<Engine>,
     /// For a scenario whose whole numbers, or whose battles, outgrow what `engine` assumed.
     deoptimized: Arc<OnceLock<Arc<Engine>>>,
-    /// Of that one.
+    /// The level at which the deoptimized engine is compiled.
     opt_level: OptLevel,
 }
 
@@ -91,9 +91,10 @@ impl Simulator {
         let playing = battles as f64 * (1.0 + rollouts * BATTLES_OF_A_ROLLOUT) * battle
             / rayon::current_num_threads() as f64;
         let compiling = size * COST_OF_COMPILING_A_STATEMENT;
-        // What an onlooker has been told cannot be taken back, so only a silent batch can be played again.
+        // A failed speculation replays the batch, and events that an observer has received cannot be taken
+        // back.
         let speculate = !options.trace && !options.stepwise && !options.observations;
-        // Futures outweigh any compiling.
+        // Rollouts always cost more than compiling.
         if choice == EngineChoice::Native
             || choice == EngineChoice::Auto && (plain.has_checkpoints || compiling < playing)
         {
@@ -119,7 +120,7 @@ impl Simulator {
         Ok(simulator(plain, engine))
     }
 
-    /// As its engine runs it.
+    /// Returns the program as its engine runs it, after any optimization.
     pub fn program(&self) -> &Program {
         self.engine.program()
     }

@@ -101,7 +101,7 @@ impl Solution {
         self.series[series.0]
     }
 
-    /// Nothing if there is nothing under it.
+    /// Returns `None` if the denominator is 0.
     pub fn quotient(&self, measures: &Measures, ratio: Ratio) -> Option<f64> {
         let [top, bottom] = measures.ratios[ratio.0].map(|series| self.mean(series));
         (bottom > 0.0).then(|| top / bottom)
@@ -267,7 +267,7 @@ impl<'a> Solver<'a> {
         self.chain.explorer.charge(operations)
     }
 
-    /// Gives the operations that it took, beyond those of the engine.
+    /// Returns the operations that it took, beyond those of the engine.
     fn advance(&mut self, state: usize, source: &[f64]) -> Result<u64, Halt> {
         self.chain.link(state, self.round)?;
         self.chain.visit(state, source[0]);

@@ -57,7 +57,7 @@ struct Metric {
 
 pub struct Spread {
     pub mean: f64,
-    /// Of one battle's value. Nothing after a single battle.
+    /// The variance of one battle's value. It is `None` after a single battle.
     pub variance: Option<f64>,
     pub min: f64,
     pub max: f64,
@@ -87,7 +87,7 @@ pub struct Totals {
     products: Vec<Exact>,
     /// Rounds, turns, then the scenario's own.
     metrics: Vec<Metric>,
-    /// Nothing if some of the battles were stored by release 0.1, which did not count it.
+    /// This is `None` if some of the battles were stored by release 0.1, which did not count damage.
     #[serde(default)]
     pub(super) damage: Option<DamageTotals>,
 }
@@ -234,7 +234,7 @@ impl Totals {
         self.series[series.0].sum.to_whole()
     }
 
-    /// Nothing if there is nothing under it.
+    /// Returns `None` if the denominator is 0.
     pub fn quotient(&self, measures: &Measures, ratio: Ratio) -> Option<Quotient> {
         let [x, y] = measures.ratios[ratio.0].map(|series| &self.series[series.0]);
         Quotient::of(x, y, &self.products[ratio.0])

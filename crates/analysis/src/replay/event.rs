@@ -1,10 +1,10 @@
-//! The lines of a story.
+//! The events of a replay.
 
 use serde::Serialize;
 
 pub type NamedValues = serde_json::Map<String, serde_json::Value>;
 
-/// A unit's name, with a number if there are several. Nothing for `none`.
+/// A unit's name, with a number if there are several. It is `None` for `none`.
 type UnitName = Option<String>;
 
 /// The names of the variants and their fields are those of `replay --json`.

@@ -34,7 +34,7 @@ pub trait Viewer {
         false
     }
 
-    /// Asked at each decision of a unit that a player controls. An error is a fault in a future.
+    /// This is called at each decision of a unit that a player controls. An error is a fault in a rollout.
     fn decide(&mut self, _decision: &mut Decision, _state: &ReplayState) -> Result<Response, Exit> {
         Ok(Response::LeaveToPlayer)
     }
@@ -57,7 +57,8 @@ fn named_metrics(metrics: &[(String, Formula)], runner: &BattleRunner) -> NamedV
         .collect()
 }
 
-/// The game has notes, and with `odds` is stepwise. What happened before a failure is still told.
+/// Replays one sample. It must be compiled with `Options::trace`, and for `odds` with `Options::stepwise`.
+/// The viewer also receives all that happened before a failure.
 pub fn run(
     compiled: &CompiledScenario,
     sources: &Sources,

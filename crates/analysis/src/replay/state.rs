@@ -1,4 +1,5 @@
-//! A fight as it stands, kept up from its notes, and those notes with names in place of indices.
+//! The state of a fight, kept up to date from its trace events, and those events with names in place of
+//! indices.
 
 use std::collections::BTreeMap;
 
@@ -22,7 +23,7 @@ pub struct ReplayState<'a> {
     pub benched: Vec<bool>,
     /// The stacks of each status on each holder.
     pub statuses: BTreeMap<(Holder, StatusId), f64>,
-    /// Of the decision at hand: what the unit can pay with, and what it cannot do.
+    /// What the deciding unit can pay with, and the moves that it cannot use.
     pub resources: BTreeMap<&'a str, f64>,
     pub refused: Vec<(MoveId, Reason)>,
 }

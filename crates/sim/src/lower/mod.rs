@@ -30,11 +30,11 @@ use skirmish_ir::{ArrayId, EntryId, Exit, OUT_OF_STACK, Program};
 use skirmish_lang::diagnostic::Site;
 use skirmish_lang::rules::{MoveId, ParamId, Rules, StatusId, TeamId, TriggerId};
 
-/// The entry that plays a battle to its end, or if it `rests`, up to its next rest.
+/// The entry that plays a battle to its end, or to its next checkpoint if it has any.
 pub const ADVANCE: EntryId = EntryId(0);
 /// The entry that evaluates the metrics of a battle that has ended.
 pub const SCORE: EntryId = EntryId(1);
-/// The entry that scores a future that has ended, for the player who imagined it.
+/// The entry that scores a rollout that has ended.
 pub(crate) const SCORE_ROLLOUT: EntryId = EntryId(2);
 /// The entry that runs a stage's `next`, after `SCORE`.
 pub(crate) const NEXT: EntryId = EntryId(3);
@@ -55,7 +55,7 @@ pub struct Options {
     pub observations: bool,
     /// Ask the host at every decision, and not only at a player's.
     pub stepwise: bool,
-    /// Tell of nothing but the rests of `rest.rs`, and leave it to the host to limit the steps.
+    /// Report only the solver's checkpoints, and leave it to the host to limit the steps.
     pub for_solver: bool,
     /// The name of a team for which the host decides, whether or not it has a player.
     pub human_team: Option<String>,
@@ -90,7 +90,7 @@ pub struct Outputs {
     pub outcome: ArrayId,
     pub rounds: ArrayId,
     pub turns: ArrayId,
-    /// The scenario's metrics, or after `CONCLUDE` the campaign's; then the question.
+    /// The scenario's metrics, or after `CONCLUDE` the campaign's, followed by the filter's value.
     pub metrics: ArrayId,
     pub rollout_score: ArrayId,
     /// What a campaign takes from one battle to the next.
@@ -103,7 +103,8 @@ pub struct Outputs {
 
 pub struct Lowered {
     pub program: Program,
-    /// Whether the battle rests before each turn, with all of it in memory, and asks its host.
+    /// Whether the program returns before each turn, with all its state in memory, and asks its host to
+    /// decide.
     pub(crate) has_checkpoints: bool,
     pub outputs: Outputs,
     pub(crate) tally_layout: TallyLayout,

@@ -1,4 +1,4 @@
-//! Code that is needed in several places: written out where it is small, and else called.
+//! Code that is needed in several places. It is inlined where it is small, and called otherwise.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -10,9 +10,10 @@ use super::context::Lower;
 use super::emitter::group::Unit;
 use super::emitter::places::Places;
 
-/// In statements. Written out, a routine is specialized to its units and has its own branches to predict.
+/// The most statements in a routine that is inlined. An inlined copy is specialized to its units, and its
+/// branches are predicted separately.
 const INLINE_LIMIT: usize = 400;
-/// A decision joins its turn, and a turn its round, up to this size.
+/// A decision or a turn that has only one caller is inlined up to this size.
 const SINGLE_CALL_INLINE_LIMIT: usize = 6_000;
 /// Past this size a program copies no more, so that it grows with the scenario and no faster.
 const INLINING_BUDGET: usize = 25_000;

@@ -56,7 +56,7 @@ impl Lower<'_> {
         performed
     }
 
-    /// Gives whether a move was performed, and how its scripts ended.
+    /// Returns whether a move was performed, and how its scripts ended.
     fn act_routine(
         &self,
         routine: Routine,

@@ -12,7 +12,7 @@ use crate::lower::emitter::group::{GroupVar, Unit};
 use crate::lower::formulas::scope::Scope;
 use crate::lower::{Emit, Tally};
 
-/// Writes what is done with a move that has been yielded. That ends in a jump.
+/// Emits what is done with a move that has been picked. That code must end in a jump.
 pub type OnPick<'a> = &'a dyn Fn(MoveId, Offer);
 
 pub struct Candidate<'a> {

@@ -13,7 +13,7 @@ use crate::lower::state::Slot;
 use crate::lower::{DamageStep, Emit, StatusLoss, Tally};
 
 impl Lower<'_> {
-    /// Gives the hp lost. `credit` is the cells for that and for the overkill, and then its `first_damage_cell`.
+    /// Returns the hp lost. `credit` is the cells for that and for the overkill, and then its `first_damage_cell`.
     pub fn damage(&self, hit: EventArgs, raw: bool, credit: [Val; 3]) -> Val {
         let signature =
             Signature { routine: Routine::Damage { raw }, first: self.all_places(), results: &[Ty::Num] };

@@ -11,7 +11,7 @@ use crate::lower::formulas::scope::{Scope, Value};
 use crate::lower::{Emit, StatusLoss};
 
 impl Lower<'_> {
-    /// Gives the value of `damage`, `emit` or `act`.
+    /// Returns the value of `damage`, `emit` or `act`.
     pub fn effect(&self, Effect { on, action, site, .. }: &Effect, scope: &Scope) -> Val {
         let on = self.value(on, scope);
         let result = self.var(0.0);

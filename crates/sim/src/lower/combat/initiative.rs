@@ -114,7 +114,7 @@ impl Lower<'_> {
         })
     }
 
-    /// Batcher's merge exchange, on integers that hold a key above a place. Gives them in order.
+    /// Batcher's merge exchange, on integers that hold a key above a place. Returns them in order.
     fn sort_by_network(&self) -> Vec<Val> {
         let pack =
             |(place, key): (usize, Val)| self.sub(place, self.shl(self.unary(Unary::ToInt, key), PLACE_BITS));

@@ -10,7 +10,7 @@ use crate::lower::routine::Routine;
 use crate::lower::state::{ROUND_ENDS, ROUND_STARTS, Slot};
 use crate::lower::{ENDED, Emit};
 
-/// Where a battle that is played step by step is resting.
+/// The checkpoints at which a battle that is played step by step can wait.
 const BEFORE_ROUND: usize = 1;
 const BEFORE_TURN: usize = 2;
 
@@ -26,7 +26,7 @@ impl Lower<'_> {
         });
     }
 
-    /// The same battle, one part to a call. A future needs no rests.
+    /// Emits the same battle as `battle`, returning at each checkpoint. A rollout runs on without returning.
     pub fn step(&self) {
         self.forever(|checkpoint| {
             self.next_part();

@@ -169,7 +169,7 @@ impl Lower<'_> {
             .fold(Places::default(), |all, listener| all | self.possible_holders(listener))
     }
 
-    /// Fires an event that goes round all the units. Gives whether it was cancelled.
+    /// Fires an event that goes round all the units. Returns whether it was cancelled.
     pub fn fire_on_all(&self, event: Event) -> Val {
         let cancelled = self.var(false);
         self.block(|over| {
@@ -359,7 +359,7 @@ impl Lower<'_> {
         });
     }
 
-    /// Runs one trigger, unless the event is over. Gives how its script ended.
+    /// Runs one trigger, unless the event is over. Returns how its script ended.
     fn deliver(&self, firing: Firing, run: impl FnOnce(EventArgs) -> [Val; 2]) -> Val {
         if firing.event == Event::Dying {
             self.jump_unless(self.is_dying(firing.subject), firing.over);
@@ -376,7 +376,7 @@ impl Lower<'_> {
         ending
     }
 
-    /// Gives `amount` as the script left it, and how the script ended.
+    /// Returns `amount` as the script left it, and how the script ended.
     fn trigger(
         &self,
         id: TriggerId,

@@ -182,7 +182,7 @@ impl Emitter<'_> {
         words.fold(group.words[0], |chosen, (index, word)| self.select(self.eq(at, index), *word, chosen))
     }
 
-    /// Of a group that is not empty.
+    /// The group must not be empty.
     pub fn first(&self, group: &Group) -> Unit {
         if let Some(unit) = group.single {
             return self.assume_present(unit);

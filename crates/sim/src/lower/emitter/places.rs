@@ -4,7 +4,7 @@ use std::ops::{BitAnd, BitOr, BitOrAssign, Sub};
 
 use skirmish_base::limits;
 
-/// Room for every unit, nobody, every team and the battle.
+/// This leaves room for every unit, `none`, every team and the battle.
 const WORDS: usize = (2 * limits::UNITS + 2).div_ceil(64);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

@@ -73,7 +73,7 @@ impl Lower<'_> {
         self.finite(self.get(total), site)
     }
 
-    /// Of a group that is not empty.
+    /// The group must not be empty.
     pub fn draw_member(&self, group: &Group) -> Unit {
         if group.single.is_some() || group.possible.len() <= 1 {
             return self.first(group);

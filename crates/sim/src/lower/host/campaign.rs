@@ -157,7 +157,7 @@ impl<'a> Lower<'a> {
         );
     }
 
-    /// Brings what was kept into a battle whose units have been dressed. `equip` gives them their statuses.
+    /// Restores the kept state once the units have their stats. `give_starting_statuses` is called partway.
     pub fn carry_in(&self, give_starting_statuses: impl FnOnce()) {
         if self.rules.stage.is_none() {
             return give_starting_statuses();

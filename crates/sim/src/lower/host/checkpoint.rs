@@ -1,4 +1,4 @@
-//! Where a battle rests so that it can merge with its equals, and what it forgets there.
+//! The checkpoints at which the solver merges equal states, and the state that is cleared there.
 //!
 //! A back end can tell which cells will not be read again. What is forgotten here will be read, or may
 //! be, but cannot change what happens: only the rules know that.

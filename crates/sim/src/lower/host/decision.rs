@@ -1,4 +1,4 @@
-//! Decisions that the host makes, and the futures that it plays to make them.
+//! Decisions that the host makes, and the rollouts that it plays to make them.
 
 use skirmish_ir::{Stmt, Val};
 use skirmish_lang::rules::*;
@@ -15,7 +15,8 @@ use crate::lower::{Emit, SUSPENDED};
 #[derive(Clone, Copy)]
 pub struct Decider {
     pub place: PlaceId,
-    /// If so, each legal move has been noted as `Offered`. If not, the AI will pick.
+    /// If a player controls the unit, each legal move has been sent as `MoveOffered`. If not, the AI will
+    /// pick.
     pub is_controlled: bool,
 }
 
@@ -85,7 +86,8 @@ impl Lower<'_> {
             .any(|place| self.player_of(place.team).is_some())
     }
 
-    /// Whether the battle rests before each turn, for the host to copy.
+    /// Returns whether the program returns to its host before each turn, so that the host can copy the
+    /// battle.
     pub fn has_checkpoints(&self) -> bool {
         self.options.stepwise || self.rules.teams.ids().any(|team| self.player_of(team).is_some())
     }
@@ -195,7 +197,7 @@ impl Lower<'_> {
         answer
     }
 
-    /// The round after which a battle, or a future, times out.
+    /// Returns the round after which a battle, or a rollout, times out.
     pub fn last_round(&self) -> Val {
         self.sub(
             self.rules.max_rounds,
@@ -217,8 +219,8 @@ impl Lower<'_> {
         )
     }
 
-    /// Has the units that pick together do so. If a future begins meanwhile, the foes who had picked
-    /// pick again, since the one who imagines it has not seen their picks.
+    /// Has the units that pick together do so. If a rollout begins meanwhile, the foes who had picked pick
+    /// again, since the deciding unit has not seen their picks.
     pub fn pick_unseen(&self, pickers: &Group, pick: impl FnOnce(&Group)) {
         if !self.has_checkpoints() {
             return pick(pickers);
@@ -239,7 +241,7 @@ impl Lower<'_> {
         Unit::among(self.max(self.sub(self.cell(Slot::RolloutOwner), 1), 0), self.all_places())
     }
 
-    /// Scores a future that has ended, for the unit that imagined it.
+    /// Scores a rollout that has ended, for the unit whose decision began it.
     pub fn score_rollout(&self) {
         for (team, player) in self.rules.teams.ids().filter_map(|team| Some((team, self.player_of(team)?))) {
             let owner = self.rollout_owner();

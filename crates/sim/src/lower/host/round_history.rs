@@ -1,4 +1,4 @@
-//! Each team's hp and survivors after each round, for the battles that the host charts.
+//! Each team's hp and survivors after each round, for the battles whose history the host keeps.
 
 use skirmish_lang::rules::Rules;
 

@@ -70,9 +70,9 @@ pub enum Slot {
     Counting(Event),
     /// Whom a player has aimed the move at that is about to be performed.
     Aimed,
-    /// In a future, the place of the unit that imagines it, plus 1.
+    /// In a rollout, the place of the unit whose decision began it, plus 1.
     RolloutOwner,
-    /// In a future, how many rounds short of `max_rounds` it ends.
+    /// In a rollout, how many rounds short of `max_rounds` it ends.
     RoundsCut,
     RolloutScore,
     Carried,
