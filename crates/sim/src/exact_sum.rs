@@ -71,7 +71,7 @@ impl Exact {
         }
     }
 
-    /// The same, for a whole `times`.
+    /// Adds `times × a × b`, where `times` is a whole number.
     pub fn add_multiple(&mut self, times: f64, a: f64, b: f64) {
         let rounded = times * a;
         let rest = libm::fma(times, a, -(times * a));

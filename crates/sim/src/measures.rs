@@ -22,7 +22,7 @@ pub enum StageCount {
 }
 
 impl StageCount {
-    /// Among the counts of a stage.
+    /// Returns its index among the counts of a stage.
     pub(super) fn place(self) -> usize {
         match self {
             StageCount::Reached => 0,

@@ -242,7 +242,7 @@ impl Recorder {
         }
     }
 
-    /// Forgets a batch that was broken off.
+    /// Starts a batch, discarding any that was broken off.
     pub fn begin_batch(&mut self, sample_runner: &mut SampleRunner) {
         for part in &mut self.parts {
             part.outcomes.fill(0);

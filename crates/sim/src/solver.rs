@@ -19,14 +19,14 @@ use crate::lower::{self, ADVANCE, ENDED, Fault, Lowered, Options, SCORE, TracePo
 const NEGLIGIBLE: f64 = 1e-100;
 /// What adding to a state's probability costs, in operations.
 const COST_OF_A_TARGET: u64 = 2;
-/// Of each different value of a metric, in its tree and later as a bin.
+/// The memory for each different value of a metric, in its tree and later as a bin.
 const BYTES_OF_A_VALUE: usize = 64;
 
 /// Why a scenario has no exact answer here.
 #[derive(Debug, PartialEq)]
 pub enum Obstacle {
     Campaign,
-    /// The team that has one.
+    /// The named team has a player.
     Player(String),
     Continuous,
     /// With the states that were met by then.

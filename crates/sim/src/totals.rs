@@ -250,7 +250,7 @@ impl Totals {
         self.damage.iter().flat_map(|rows| rows.values()).map(|row| row.moments.sum.to_f64()).sum()
     }
 
-    /// Per battle.
+    /// Returns the mean of a row of damage per battle.
     pub fn damage(&self, row: u64) -> Option<Quotient> {
         let none = Sums::default();
         let Sums { moments, product } = self.damage.as_ref()?.get(&row).unwrap_or(&none);

@@ -53,11 +53,11 @@ pub struct Budget {
 }
 
 impl Budget {
-    pub fn starting_here() -> Budget {
+    pub(super) fn starting_here() -> Budget {
         Budget { stack: StackMark::here(), work: Cell::new(0), excess: Cell::new(None) }
     }
 
-    pub fn excess(&self) -> Option<Excess> {
+    pub(super) fn excess(&self) -> Option<Excess> {
         self.excess.get()
     }
 

@@ -20,7 +20,7 @@ const INLINING_BUDGET: usize = 25_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Routine {
-    /// Of the places whose first is this one.
+    /// A turn of the cohort that begins with this place.
     Turn(PlaceId),
     Decide(RoleId),
     Plan(RoleId),
@@ -79,7 +79,7 @@ impl<'a> Routines<'a> {
         Routines { known, progress: RefCell::default() }
     }
 
-    pub fn into_costs(self) -> RoutineCosts {
+    pub(super) fn into_costs(self) -> RoutineCosts {
         self.progress.into_inner().costs
     }
 

@@ -22,7 +22,7 @@ struct ActArgs {
     free: bool,
 }
 
-/// What is tried.
+/// The move or choice that an act tries.
 #[derive(Clone, Copy)]
 pub enum ActedEntry {
     Entry(Entry),
@@ -31,7 +31,7 @@ pub enum ActedEntry {
 
 impl Lower<'_> {
     /// Whether a move was performed.
-    pub fn act(
+    pub(super) fn act(
         &self,
         actor: Unit,
         tried: ActedEntry,

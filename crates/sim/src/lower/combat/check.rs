@@ -24,16 +24,16 @@ pub enum Gates {
 #[derive(Clone, Copy)]
 pub struct CheckMode {
     pub gates: Gates,
-    /// Whether `wants` and `aim` do, as for the AI.
+    /// Whether `wants` and `aim` apply, as they do for the AI and not for a player.
     pub uses_ai_preferences: bool,
 }
 
 impl CheckMode {
-    pub fn of_ai(gates: Gates) -> CheckMode {
+    pub(super) fn of_ai(gates: Gates) -> CheckMode {
         CheckMode { gates, uses_ai_preferences: true }
     }
 
-    pub fn of_player(gates: Gates) -> CheckMode {
+    pub(super) fn of_player(gates: Gates) -> CheckMode {
         CheckMode { gates, uses_ai_preferences: false }
     }
 }
@@ -48,7 +48,7 @@ pub struct Offer {
 }
 
 impl Lower<'_> {
-    pub fn move_scope(&self, id: MoveId, scope: &Scope) -> Scope {
+    pub(super) fn move_scope(&self, id: MoveId, scope: &Scope) -> Scope {
         Scope {
             performing: move_value(id),
             own_cause: CauseId::of_move(id),
@@ -58,7 +58,7 @@ impl Lower<'_> {
     }
 
     /// Those whom a move can be performed on.
-    pub fn qualified(&self, id: MoveId) -> Group {
+    pub(super) fn qualified(&self, id: MoveId) -> Group {
         if self.rules.moves[id].revives { self.fallen_units() } else { self.members(Slot::Alive) }
     }
 
@@ -167,7 +167,7 @@ impl Lower<'_> {
         matches!(aim, Expr::Extreme { over, .. } if matches!(over[0], Expr::Word(Word::Targets)) && self.is_simple(&over[1]))
     }
 
-    pub fn take_aim(&self, id: MoveId, offer: Offer, scope: &Scope) -> Offer {
+    pub(super) fn take_aim(&self, id: MoveId, offer: Offer, scope: &Scope) -> Offer {
         let Some(aim) = self.rules.moves[id].aim.as_ref().filter(|_| offer.unaimed) else { return offer };
         let aimed = self.unit(aim, &Scope { targets: Some(offer.targets), ..self.move_scope(id, scope) });
         Offer { targets: self.singleton(self.assume_present(aimed)), costs: offer.costs, unaimed: false }

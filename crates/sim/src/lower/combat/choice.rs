@@ -23,7 +23,7 @@ pub struct Candidate<'a> {
     pub granted_by: Option<Vec<StatusId>>,
 }
 
-/// Carries an offer across a jump.
+/// The variables that carry an offer across a jump.
 pub struct OfferVars {
     targets: GroupVar,
     target: Var,
@@ -89,7 +89,14 @@ struct CandidateResult {
 
 impl Lower<'_> {
     /// Hands what an entry yields to `take`. Goes on only if it yields nothing.
-    pub fn try_entry(&self, entry: Entry, mode: CheckMode, at: Option<Unit>, scope: &Scope, take: OnPick) {
+    pub(super) fn try_entry(
+        &self,
+        entry: Entry,
+        mode: CheckMode,
+        at: Option<Unit>,
+        scope: &Scope,
+        take: OnPick,
+    ) {
         let id = match entry {
             Entry::Move(id) => return self.check(id, mode, at, scope, take),
             Entry::Choice(id) => id,
@@ -181,7 +188,7 @@ impl Lower<'_> {
     }
 
     /// Tries every candidate of weight above 0, then draws among those of the highest priority that yielded.
-    pub fn draw_among(
+    pub(super) fn draw_among(
         &self,
         choice: Option<ChoiceId>,
         candidates: &[Candidate],

@@ -95,7 +95,7 @@ impl Lower<'_> {
         self.get(lost)
     }
 
-    pub fn is_dying(&self, unit: Unit) -> Val {
+    pub(super) fn is_dying(&self, unit: Unit) -> Val {
         self.and(self.eq(self.read(Slot::Hp, unit), 0.0), self.has(Slot::Alive, unit))
     }
 
@@ -139,7 +139,7 @@ impl Lower<'_> {
         )[0]
     }
 
-    pub fn heal(&self, healing: EventArgs) {
+    pub(super) fn heal(&self, healing: EventArgs) {
         let signature = Signature { routine: Routine::Heal, first: self.all_places(), results: &[] };
         self.routine(
             signature,
@@ -176,7 +176,7 @@ impl Lower<'_> {
         );
     }
 
-    pub fn revive(&self, unit: Unit, amount: Val) {
+    pub(super) fn revive(&self, unit: Unit, amount: Val) {
         self.unless(self.has(Slot::Alive, unit), || {
             let hp = self.unary(Unary::ZeroIfTiny, self.min(amount, self.stat(unit, MAX_HP)));
             self.when(self.lt(0.0, hp), || {

@@ -20,16 +20,16 @@ impl Lower<'_> {
         !self.rules.initiative.is_empty()
     }
 
-    pub fn queued(&self, position: Val) -> Unit {
+    pub(super) fn queued(&self, position: Val) -> Unit {
         Unit::among(self.load(self.slot(Slot::Queue), position), self.all_places())
     }
 
     /// Those of some positions in the queue, held as a group, at which the members of `units` stand.
-    pub fn positions_of(&self, units: &Group, among: &Group) -> Group {
+    pub(super) fn positions_of(&self, units: &Group, among: &Group) -> Group {
         self.filter(among, |position| self.contains(units, self.queued(position.index)))
     }
 
-    pub fn fix_queue(&self) {
+    pub(super) fn fix_queue(&self) {
         if !self.has_initiative() {
             return;
         }
@@ -216,8 +216,8 @@ impl Lower<'_> {
         self.unit_count <= MOST_RANKED && self.has_single_turns()
     }
 
-    /// Of a group that is not empty, and in which each has a turn left.
-    pub fn first_in_queue(&self, ready: &Group) -> Unit {
+    /// Returns the next unit to act. The group must not be empty, and each member must have a turn left.
+    pub(super) fn first_in_queue(&self, ready: &Group) -> Unit {
         let next = self.var(0);
         let unit = || Unit::among(self.get(next), self.all_places());
         self.forever(|found| {

@@ -14,7 +14,7 @@ impl Lower<'_> {
             .fold(false.into(), |any: Val, one| self.or(any, one))
     }
 
-    pub fn is_cooling(&self, unit: Unit, gate: &Gate) -> Val {
+    pub(super) fn is_cooling(&self, unit: Unit, gate: &Gate) -> Val {
         self.any_limiter(gate, |id, limiter| {
             limiter.can_cool.then(|| self.is_running(Slot::Cooldown(id), unit))
         })
@@ -24,14 +24,14 @@ impl Lower<'_> {
         self.select(self.is_running(Slot::Period(id), unit), self.read(Slot::Used(id), unit), 0)
     }
 
-    pub fn is_spent(&self, unit: Unit, gate: &Gate) -> Val {
+    pub(super) fn is_spent(&self, unit: Unit, gate: &Gate) -> Val {
         self.any_limiter(gate, |id, limiter| {
             let used = limiter.per.map_or(Val::Int(0), |_| self.used_this_period(unit, id));
             limiter.uses.as_ref().map(|_| self.le(self.read(Slot::Uses(id), unit), used))
         })
     }
 
-    pub fn pay_limiters(&self, unit: Unit, gate: &Gate) {
+    pub(super) fn pay_limiters(&self, unit: Unit, gate: &Gate) {
         for &id in &gate.spends {
             let limiter = &self.rules.limiters[id];
             if let Some(cooldown) = &limiter.cooldown {
@@ -47,11 +47,11 @@ impl Lower<'_> {
     }
 
     /// The timer also covers the rest of the turn or round that is under way.
-    pub fn set_cooldown(&self, unit: Unit, id: LimiterId, length: Val) {
+    pub(super) fn set_cooldown(&self, unit: Unit, id: LimiterId, length: Val) {
         self.set_timer(Slot::Cooldown(id), unit, self.add(length, self.lt(0, length)));
     }
 
-    pub fn reset_limiter(&self, unit: Unit, id: LimiterId, limiter: &Limiter) {
+    pub(super) fn reset_limiter(&self, unit: Unit, id: LimiterId, limiter: &Limiter) {
         for (timer, exists) in
             [(Slot::Cooldown(id), limiter.can_cool), (Slot::Period(id), limiter.per.is_some())]
         {

@@ -18,7 +18,7 @@ pub enum Occasion {
 }
 
 impl Lower<'_> {
-    pub fn perform(&self, id: MoveId, offer: Offer, occasion: Occasion, scope: &Scope) {
+    pub(super) fn perform(&self, id: MoveId, offer: Offer, occasion: Occasion, scope: &Scope) {
         let definition = &self.rules.moves[id];
         let me = scope.me;
         let acted = occasion != Occasion::Turn;

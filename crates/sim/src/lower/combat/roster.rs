@@ -11,7 +11,7 @@ use crate::lower::state::Slot;
 use crate::lower::{Emit, StatusLoss};
 
 impl Lower<'_> {
-    pub fn enter(&self, unit: Unit, scope: &Scope) {
+    pub(super) fn enter(&self, unit: Unit, scope: &Scope) {
         self.when(self.has(Slot::Benched, unit), || {
             self.mark(Slot::Benched, unit, false);
             self.set_turns_left(unit, 0.0.into());
@@ -24,7 +24,7 @@ impl Lower<'_> {
         });
     }
 
-    pub fn leave(&self, unit: Unit) {
+    pub(super) fn leave(&self, unit: Unit) {
         self.unless(self.has(Slot::Benched, unit), || {
             self.mark(Slot::Benched, unit, true);
             self.trace(Emit::Left { unit });
@@ -32,7 +32,7 @@ impl Lower<'_> {
     }
 
     /// Makes a unit a fresh copy of the kind that another has now.
-    pub fn become_like(&self, unit: Unit, model: Unit) {
+    pub(super) fn become_like(&self, unit: Unit, model: Unit) {
         self.if_present(model, |model| {
             self.switch_role(model, |role, _| self.become_kind(unit, self.rules.roles[role].kind))
         });

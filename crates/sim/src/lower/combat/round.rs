@@ -111,7 +111,7 @@ impl Lower<'_> {
     }
 
     /// Without a `lost` formula only a death can end the battle, so the test waits for one.
-    pub fn then_test_outcome<T>(&self, part: impl FnOnce() -> T) -> T {
+    pub(super) fn then_test_outcome<T>(&self, part: impl FnOnce() -> T) -> T {
         let (result, may_remove) = self.may_remove_units(part);
         if self.rules.teams.iter().any(|team| team.lost.is_some()) {
             self.test_outcome();
@@ -126,7 +126,7 @@ impl Lower<'_> {
 
     /// For a team whose unit is about to act. The outcome has been tested by then, so this never happens:
     /// it shows the passes, once, what the check of every move asks.
-    pub fn win_if_unopposed(&self, team: TeamId) {
+    pub(super) fn win_if_unopposed(&self, team: TeamId) {
         if self.known.is_some() && self.rules.teams.iter().all(|team| team.lost.is_none()) {
             let foes = self.fixed(self.all_places() - self.roster_of(self.holder_for(team)));
             self.unless(self.any(&self.both(&self.members(Slot::Alive), &foes)), || {

@@ -16,7 +16,7 @@ use crate::lower::{Ban, Emit};
 
 impl Lower<'_> {
     /// What comes out constant needs no code: it becomes part of the state that each battle starts from.
-    pub fn set_up(&self) {
+    pub(super) fn set_up(&self) {
         let rules = self.rules;
         self.is_over_budget(rules.stats.iter().filter(|stat| stat.per_unit).count() * self.unit_count.pow(2));
         self.start_mask(Slot::Alive, self.all_places());
@@ -84,7 +84,7 @@ impl Lower<'_> {
     }
 
     /// Gives a unit the stats, hp, turns and uses of its kind.
-    pub fn init_stats(&self, unit: Unit, id: KindId) {
+    pub(super) fn init_stats(&self, unit: Unit, id: KindId) {
         let rules = self.rules;
         let kind = &self.rules.kinds[id];
         let scope = self.scope(unit);
@@ -125,7 +125,7 @@ impl Lower<'_> {
     }
 
     /// Gives a unit the statuses that its kind starts with, and any hp that they add.
-    pub fn give_starting_statuses(&self, unit: Unit, kind: KindId) {
+    pub(super) fn give_starting_statuses(&self, unit: Unit, kind: KindId) {
         let statuses = &self.rules.kinds[kind].statuses;
         for &id in statuses.iter().filter(|id| self.options.ban != Some(Ban::Status(**id))) {
             let scope = Scope { applier: self.no_unit(), ..self.scope(unit) };

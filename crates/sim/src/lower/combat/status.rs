@@ -40,7 +40,7 @@ impl<'a> Lower<'a> {
     }
 
     /// The units among some holders, and those on the field of each of the others.
-    pub fn covered(&self, holders: &Group) -> Group {
+    pub(super) fn covered(&self, holders: &Group) -> Group {
         let fields = (holders.possible - self.all_places()).iter().map(|field| {
             let is_held = self.contains(holders, Unit::at(field));
             let roster = self.roster_of(field);
@@ -85,7 +85,7 @@ impl<'a> Lower<'a> {
         self.bears_any(unit, self.reached_statuses().filter(|id| self.rules.statuses[*id].stuns))
     }
 
-    pub fn is_forbidden(&self, unit: Unit, tags: &Tags) -> Val {
+    pub(super) fn is_forbidden(&self, unit: Unit, tags: &Tags) -> Val {
         self.bears_any(
             unit,
             self.reached_statuses().filter(|id| !self.rules.statuses[*id].forbids.is_disjoint(tags)),
@@ -139,7 +139,14 @@ impl<'a> Lower<'a> {
     }
 
     /// `duration` and `stacks` are as the script gave them.
-    pub fn apply(&self, holder: Unit, id: StatusId, duration: Option<Val>, stacks: Val, scope: &Scope) {
+    pub(super) fn apply(
+        &self,
+        holder: Unit,
+        id: StatusId,
+        duration: Option<Val>,
+        stacks: Val,
+        scope: &Scope,
+    ) {
         if self.options.ban == Some(crate::lower::Ban::Status(id)) {
             return;
         }
@@ -186,7 +193,7 @@ impl<'a> Lower<'a> {
         });
     }
 
-    pub fn give_status(
+    pub(super) fn give_status(
         &self,
         holder: Unit,
         id: StatusId,
@@ -327,7 +334,7 @@ impl<'a> Lower<'a> {
         );
     }
 
-    pub fn count_down_turn(&self, event: Event, unit: Unit) {
+    pub(super) fn count_down_turn(&self, event: Event, unit: Unit) {
         self.set_cell(Slot::Counting(event), 0);
         let statuses = self.reached_statuses().filter(|id| self.rules.statuses[*id].ticks == event);
         self.take_where(unit, statuses, StatusLoss::Expired, crate::lower::formulas::scope::NO_MOVE, |id| {
@@ -335,7 +342,7 @@ impl<'a> Lower<'a> {
         });
     }
 
-    pub fn count_down_round(&self) {
+    pub(super) fn count_down_round(&self) {
         self.set_cell(Slot::Counting(Event::RoundEnd), 0);
         let mut with_effects = Vec::new();
         for id in self.reached_statuses() {

@@ -87,7 +87,7 @@ pub fn listeners(rules: &Rules) -> Listeners {
 }
 
 impl Lower<'_> {
-    pub fn no_event_args(&self) -> EventArgs {
+    pub(super) fn no_event_args(&self) -> EventArgs {
         EventArgs {
             source: self.no_unit(),
             target: self.no_unit(),
@@ -98,7 +98,7 @@ impl Lower<'_> {
     }
 
     /// The scope of a formula that hears an event.
-    pub fn event_scope(
+    pub(super) fn event_scope(
         &self,
         me: Unit,
         EventArgs { source, target, amount, cause, performing }: EventArgs,
@@ -126,14 +126,14 @@ impl Lower<'_> {
         self.rules.on.get(&event).copied().filter(|_| event != Event::Expired && !event.is_battle_wide())
     }
 
-    pub fn has_listeners_for(&self, event: Event, lost: Option<StatusId>) -> bool {
+    pub(super) fn has_listeners_for(&self, event: Event, lost: Option<StatusId>) -> bool {
         self.rule_for(event).is_some()
             || [false, true]
                 .iter()
                 .any(|watching| self.listeners_for(event, lost, *watching).next().is_some())
     }
 
-    pub fn has_listeners(&self, event: Event) -> bool {
+    pub(super) fn has_listeners(&self, event: Event) -> bool {
         self.has_listeners_for(event, None)
     }
 
@@ -170,7 +170,7 @@ impl Lower<'_> {
     }
 
     /// Fires an event that goes round all the units. Returns whether it was cancelled.
-    pub fn fire_on_all(&self, event: Event) -> Val {
+    pub(super) fn fire_on_all(&self, event: Event) -> Val {
         let cancelled = self.var(false);
         self.block(|over| {
             let end_if = |is_cancelled: Val| {
@@ -234,12 +234,12 @@ impl Lower<'_> {
         self.get(cancelled)
     }
 
-    pub fn fire(&self, event: Event, subject: Unit, args: EventArgs) -> EventResult {
+    pub(super) fn fire(&self, event: Event, subject: Unit, args: EventArgs) -> EventResult {
         self.fire_for(event, None, subject, args)
     }
 
     /// Runs the subject's triggers, then its watchers', then `rules.on`. Nothing fires on `none`.
-    pub fn fire_for(
+    pub(super) fn fire_for(
         &self,
         event: Event,
         lost: Option<StatusId>,

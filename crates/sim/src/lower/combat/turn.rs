@@ -23,7 +23,7 @@ const PLANS_TO_PASS: i64 = -1;
 
 impl Lower<'_> {
     /// `cohort` is all the places that share this code.
-    pub fn turn(&self, unit: Unit, cohort: Places) {
+    pub(super) fn turn(&self, unit: Unit, cohort: Places) {
         self.procedure(
             Routine::Turn(cohort.iter().next().map_or(PlaceId::FIRST, PlaceId::new)),
             cohort,
@@ -168,7 +168,7 @@ impl Lower<'_> {
 
     /// Performs the one of `moves` that `pick` hands over, if any. Each is written once, however many
     /// ways there are to pick it.
-    pub fn perform_one(
+    pub(super) fn perform_one(
         &self,
         moves: &[MoveId],
         occasion: Occasion,
@@ -188,7 +188,7 @@ impl Lower<'_> {
     }
 
     /// No unit sees another's pick until all have picked.
-    pub fn pick_together(&self) {
+    pub(super) fn pick_together(&self) {
         self.pick_unseen(&self.ready(), |pickers| {
             self.for_each(pickers, |unit, _| {
                 self.unless(self.is_stunned(unit), || {

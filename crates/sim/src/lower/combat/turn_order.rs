@@ -24,11 +24,11 @@ impl Lower<'_> {
             && places.iter().all(is_single)
     }
 
-    pub fn has_single_turns(&self) -> bool {
+    pub(super) fn has_single_turns(&self) -> bool {
         self.take_single_turns(self.all_places())
     }
 
-    pub fn hand_out_turns(&self) {
+    pub(super) fn hand_out_turns(&self) {
         let in_play = self.in_play();
         self.unroll(&in_play, |unit| self.write_turns_left(unit, self.read(Slot::Turns, unit)));
         let with_turns = match self.has_single_turns() {
@@ -55,19 +55,19 @@ impl Lower<'_> {
         }
     }
 
-    pub fn set_turns_left(&self, unit: Unit, turns: Val) {
+    pub(super) fn set_turns_left(&self, unit: Unit, turns: Val) {
         self.write_turns_left(unit, turns);
         self.mark(Slot::HasTurn, unit, self.le(1.0, turns));
     }
 
-    /// What a script assigns.
+    /// Sets `turns_left` as a script assigns it.
     pub fn give_turns(&self, unit: Unit, turns: Val) {
         self.record_usage(|usage| usage.given_turns |= unit.possible);
         self.set_turns_left(unit, turns);
         self.set_cell(Slot::Cursor, 0);
     }
 
-    pub fn use_up_turn(&self, unit: Unit) {
+    pub(super) fn use_up_turn(&self, unit: Unit) {
         let left = self.max(self.sub(self.read(Slot::TurnsLeft, unit), 1.0), 0.0);
         if self.has_single_turns() {
             return self.set_turns_left(unit, 0.0.into());
@@ -79,7 +79,7 @@ impl Lower<'_> {
         self.set_turns_left(unit, if self.take_single_turns(unit.possible) { 0.0.into() } else { left });
     }
 
-    pub fn ready(&self) -> Group {
+    pub(super) fn ready(&self) -> Group {
         self.both(&self.members(Slot::HasTurn), &self.in_play())
     }
 
@@ -97,7 +97,7 @@ impl Lower<'_> {
     }
 
     /// The first unit in the queue with a turn left takes one.
-    pub fn next_turn(&self, none_left: Label) {
+    pub(super) fn next_turn(&self, none_left: Label) {
         let ready = self.ready();
         self.jump_unless(self.any(&ready), none_left);
         let unit = if self.has_initiative() { self.first_in_queue(&ready) } else { self.first(&ready) };
@@ -108,7 +108,7 @@ impl Lower<'_> {
         self.switch(arm, cohorts.len(), |arm| self.turn(Unit::among(unit.index, cohorts[arm]), cohorts[arm]));
     }
 
-    pub fn all_turns(&self) {
+    pub(super) fn all_turns(&self) {
         let cohorts = self.cohorts();
         let is_in_line = cohorts.iter().flat_map(|cohort| cohort.iter()).is_sorted();
         if self.has_initiative() || !is_in_line || cohorts.len() > MOST_UNROLLED_COHORTS {

@@ -85,7 +85,7 @@ impl<'a> Emitter<'a> {
         points.push(point);
     }
 
-    /// One of some constants.
+    /// Returns the constant at `index`, from a table if the index is not known.
     pub fn look_up(&self, values: &[Val], index: Val) -> Val {
         if let Some(known) = index.index().or(values.iter().all(|value| *value == values[0]).then_some(0)) {
             return values[known];
@@ -123,12 +123,12 @@ impl<'a> Emitter<'a> {
         self.fault_unless(fits, site, "this passes the limit of 1e100", "use smaller numbers");
     }
 
-    /// What a number that counts something comes to, as a number.
+    /// Rounds a count down, and clamps it between 0 and the limit.
     pub fn clamp_count(&self, value: Val) -> Val {
         self.min(self.max(self.unary(Unary::Floor, value), 0.0), limits::COUNT)
     }
 
-    /// The same, as an integer.
+    /// Does as `clamp_count`, and gives an integer.
     pub fn count_of(&self, value: Val) -> Val {
         self.unary(Unary::ToInt, self.clamp_count(value))
     }

@@ -42,7 +42,7 @@ impl Lower<'_> {
         self.value_when(again, first, || self.die(sides.into()))
     }
 
-    pub fn dice(&self, dice: Dice, lowest_success: Option<Val>, site: &Site) -> Val {
+    pub(super) fn dice(&self, dice: Dice, lowest_success: Option<Val>, site: &Site) -> Val {
         let Dice { count, sides, keep, rerolled, explodes } = dice;
         let sides = sides as f64;
         let total = self.var(0.0);
@@ -106,7 +106,7 @@ impl Lower<'_> {
         self.get(total)
     }
 
-    pub fn successes(&self, [pool, lowest]: &[Expr; 2], site: &Site, scope: &Scope) -> Val {
+    pub(super) fn successes(&self, [pool, lowest]: &[Expr; 2], site: &Site, scope: &Scope) -> Val {
         let lowest = Some(self.number(lowest, scope));
         match pool {
             Expr::Dice(dice, _) => self.dice(*dice, lowest, site),
@@ -126,7 +126,7 @@ impl Lower<'_> {
         came_up
     }
 
-    pub fn random(&self, random: Random, both: &[Expr; 2], site: &Site, scope: &Scope) -> Val {
+    pub(super) fn random(&self, random: Random, both: &[Expr; 2], site: &Site, scope: &Scope) -> Val {
         let a = self.number(&both[0], scope);
         let b = self.number(&both[1], scope);
         let in_order = "put the lower end first, or write max(low, high) as the upper";

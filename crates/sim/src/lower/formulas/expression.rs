@@ -101,7 +101,7 @@ impl Lower<'_> {
         }
     }
 
-    pub fn with_arguments(&self, arguments: &[(LocalId, Type, Expr)], scope: &Scope) -> Scope {
+    pub(super) fn with_arguments(&self, arguments: &[(LocalId, Type, Expr)], scope: &Scope) -> Scope {
         let mut inner = scope.clone();
         arguments.iter().for_each(|(id, holds, argument)| {
             self.bind(*id, *holds, self.value(argument, scope), &mut inner)
@@ -142,7 +142,7 @@ impl Lower<'_> {
         self.arithmetic(*operator, left, self.unchecked(&both[1], scope))
     }
 
-    pub fn arithmetic(&self, operator: Arithmetic, a: Val, b: Val) -> Val {
+    pub(super) fn arithmetic(&self, operator: Arithmetic, a: Val, b: Val) -> Val {
         match operator {
             Arithmetic::Add => self.add(a, b),
             Arithmetic::Subtract => self.sub(a, b),
@@ -227,7 +227,7 @@ impl Lower<'_> {
     }
 
     /// The cell of `u.STAT[v]`, and whether both are units.
-    pub fn pair(&self, both: &[Expr; 2], scope: &Scope) -> (Val, Val) {
+    pub(super) fn pair(&self, both: &[Expr; 2], scope: &Scope) -> (Val, Val) {
         let owner = self.unit(&both[0], scope);
         let other = self.unit(&both[1], scope);
         (

@@ -52,11 +52,11 @@ pub struct Scope {
     pub it: Option<Unit>,
     pub targets: Option<Group>,
     pub amount: Option<Var>,
-    /// Of the event being heard.
+    /// The cause of the event that the script responds to.
     pub cause: Val,
     pub performing: Val,
     pub incoming: Val,
-    /// Of the damage that this script deals.
+    /// The cause of the damage that this script deals.
     pub own_cause: CauseId,
     /// Whether it is in the body of a `repeat`.
     pub is_repeated: bool,
@@ -130,7 +130,7 @@ impl Lower<'_> {
         }
     }
 
-    /// As one cell holds it.
+    /// Converts a value to the form in which a cell holds it.
     pub fn stored(&self, value: Value) -> Val {
         match value {
             Value::Unit(unit) => unit.index,
@@ -139,7 +139,7 @@ impl Lower<'_> {
         }
     }
 
-    pub fn loaded(&self, stored: Val, holds: Type) -> Value {
+    pub(super) fn loaded(&self, stored: Val, holds: Type) -> Value {
         match holds {
             Type::Unit => Value::Unit(self.any_unit(stored)),
             Type::Team => Value::Unit(Unit::among(stored, (self.none_index..=self.whole_battle()).collect())),
@@ -158,7 +158,7 @@ impl Lower<'_> {
         }
     }
 
-    pub fn get_local(&self, local: &Local) -> Value {
+    pub(super) fn get_local(&self, local: &Local) -> Value {
         match local {
             Local::Fixed(value) => value.clone(),
             Local::Single(var, holds) => self.loaded(self.get(*var), *holds),
@@ -166,7 +166,7 @@ impl Lower<'_> {
         }
     }
 
-    pub fn set_local(&self, local: &Local, value: Value) {
+    pub(super) fn set_local(&self, local: &Local, value: Value) {
         match local {
             Local::Fixed(_) => unreachable!("the rules list each local that is assigned"),
             Local::Single(var, _) => self.set(*var, self.stored(value)),
@@ -174,12 +174,12 @@ impl Lower<'_> {
         }
     }
 
-    pub fn local<'s>(&self, id: LocalId, scope: &'s Scope) -> &'s Local {
+    pub(super) fn local<'s>(&self, id: LocalId, scope: &'s Scope) -> &'s Local {
         let innermost = scope.locals.iter().rfind(|(known, _)| *known == id);
         &innermost.expect("the rules have checked that a local is in scope").1
     }
 
-    pub fn bind(&self, id: LocalId, holds: Type, value: Value, scope: &mut Scope) {
+    pub(super) fn bind(&self, id: LocalId, holds: Type, value: Value, scope: &mut Scope) {
         let local = match self.rules.assigned_locals.contains(&id) {
             true => Some(self.new_local(holds)).inspect(|local| self.set_local(local, value.clone())),
             false => None,

@@ -60,7 +60,7 @@ impl Lower<'_> {
         }
     }
 
-    pub fn those_where(&self, [group, condition]: &[Expr; 2], site: &Site, scope: &Scope) -> Group {
+    pub(super) fn those_where(&self, [group, condition]: &[Expr; 2], site: &Site, scope: &Scope) -> Group {
         let group = self.looped_over(group, site, scope);
         let test = |member| self.test(condition, &scope.with_it(member));
         if self.is_simple(condition) { self.filter(&group, test) } else { self.filter_members(&group, test) }
@@ -101,7 +101,13 @@ impl Lower<'_> {
         chosen
     }
 
-    pub fn extreme(&self, highest: bool, [group, key]: &[Expr; 2], site: &Site, scope: &Scope) -> Unit {
+    pub(super) fn extreme(
+        &self,
+        highest: bool,
+        [group, key]: &[Expr; 2],
+        site: &Site,
+        scope: &Scope,
+    ) -> Unit {
         let group = self.looped_over(group, site, scope);
         let tied = if self.is_simple(key) && group.single.is_none() {
             let key_of = |unit| self.number(key, &scope.with_it(unit));

@@ -14,7 +14,7 @@ impl Lower<'_> {
         scope.presumed.map_or(alive.clone(), |unit| self.union(&alive, &self.singleton(unit)))
     }
 
-    pub fn team_members(&self, holder: Unit, members: Members, scope: &Scope) -> Group {
+    pub(super) fn team_members(&self, holder: Unit, members: Members, scope: &Scope) -> Group {
         let roster = self.group_by_place(holder, |holder| self.roster_of(holder));
         let benched = self.members(Slot::Benched);
         match members {
@@ -25,7 +25,7 @@ impl Lower<'_> {
     }
 
     /// One of the groups that the format names.
-    pub fn side(&self, word: Word, scope: &Scope) -> Group {
+    pub(super) fn side(&self, word: Word, scope: &Scope) -> Group {
         let me = scope.me;
         let everyone = self.all_places();
         let places = |place: usize| match word {

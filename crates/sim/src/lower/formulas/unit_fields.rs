@@ -46,7 +46,7 @@ impl Lower<'_> {
         status.reached && (status.add.contains_key(&stat) || status.multiply.contains_key(&stat))
     }
 
-    pub fn has_computed_modifiers(&self, stat: StatId) -> bool {
+    pub(super) fn has_computed_modifiers(&self, stat: StatId) -> bool {
         let statuses = self.rules.statuses.iter().filter(|status| status.reached);
         let mut formulas =
             statuses.flat_map(|status| status.add.get(&stat).into_iter().chain(status.multiply.get(&stat)));
@@ -113,7 +113,7 @@ impl Lower<'_> {
         self.trace(Emit::HpAdjusted { unit, hp: self.read(Slot::Hp, unit) });
     }
 
-    pub fn streak(&self, unit: Unit, of: Val) -> Val {
+    pub(super) fn streak(&self, unit: Unit, of: Val) -> Val {
         let streak =
             self.select(self.eq(self.read(Slot::LastMove, unit), of), self.read(Slot::Streak, unit), 0);
         self.as_number(streak, limits::COUNT)

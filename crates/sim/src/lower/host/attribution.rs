@@ -98,7 +98,7 @@ impl Lower<'_> {
         }
     }
 
-    /// Of a status that a unit bears, or has just lost.
+    /// Returns the origin of a status that a unit bears, or has just lost.
     pub fn origin_of(&self, unit: Unit, status: StatusId) -> Val {
         if !self.tracks_origin(status) {
             return Val::Int(0);

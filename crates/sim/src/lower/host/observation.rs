@@ -52,7 +52,7 @@ impl Feature {
 }
 
 impl Lower<'_> {
-    pub fn report_state(&self) {
+    pub(super) fn report_state(&self) {
         if !self.options.observations {
             return;
         }

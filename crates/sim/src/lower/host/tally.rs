@@ -25,7 +25,7 @@ pub enum Reason {
 }
 
 impl Reason {
-    /// By name.
+    /// Every reason, in the order of their names.
     pub const ALL: [Reason; 8] = {
         use Reason::*;
         [Chance, Condition, Cooldown, Cost, Forbidden, NoTarget, Spent, Unwanted]
@@ -37,7 +37,7 @@ impl Reason {
     }
 }
 
-/// Each is kept for each role.
+/// Something that is counted, separately for each role.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Tally {
     Uses(MoveId),
@@ -93,7 +93,7 @@ pub struct TallyLayout {
     pub hp: ArrayId,
     /// The first of a run of cells: one for each role, and one for `none`.
     per_role: HashMap<Tally, usize>,
-    /// Where the role is known while lowering.
+    /// Single cells, for counts whose role is known while lowering.
     singles: HashMap<(Tally, RoleId), usize>,
     /// The first of a run of cells of `hp`, one for each of `Rules::damage_targets`.
     pub damage: BTreeMap<(OriginId, CauseId), usize>,
@@ -153,7 +153,7 @@ impl TallyAllocator {
     }
 
     /// Returns the first of the cells, one for each target, for damage of this origin and cause.
-    pub fn damage_cells(&self, emitter: &Emitter, origin: OriginId, cause: CauseId) -> Val {
+    pub(super) fn damage_cells(&self, emitter: &Emitter, origin: OriginId, cause: CauseId) -> Val {
         let TallyLayout { hp, damage, used: [_, used], .. } = &mut *self.0.borrow_mut();
         let first = damage.entry((origin, cause)).or_insert_with(|| {
             let first = *used;

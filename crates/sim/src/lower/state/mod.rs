@@ -91,7 +91,7 @@ impl<'a> State<'a> {
         self.removals.update(|removals| removals + 1);
     }
 
-    /// Made on first use.
+    /// Returns the array of a slot, which is made on first use.
     pub fn slot(&self, slot: Slot) -> ArrayId {
         *self.arrays.borrow_mut().entry(slot).or_insert_with(|| {
             let (purpose, start, length) = self.shape(slot);

@@ -14,7 +14,7 @@ impl State<'_> {
             .all(|(at, place)| place.roles.len() == 1 || !unit.possible.contains(at.index()))
     }
 
-    /// For `none`, one past the last.
+    /// Returns the index of a unit's role. For `none` it is one past the last role.
     pub fn role_of(&self, unit: Unit) -> Val {
         let starting = |place| {
             self.place_at(place).map_or(self.rules.roles.len(), |place: &Place| place.roles[0].index())

@@ -37,7 +37,7 @@ pub enum Slot {
     /// With `per`: runs until that period ends.
     Period(LimiterId),
     Duration(StatusId),
-    /// Of a status that counts turns on a unit, but rounds as a field.
+    /// The duration, in rounds, of a field whose status counts turns when it is on a unit.
     FieldDuration(StatusId),
     Applier(StatusId),
     /// What its damage is put down to: an index into `Attribution::origins`.
@@ -93,7 +93,7 @@ fn clock(period: Period) -> Clock {
 }
 
 impl State<'_> {
-    /// Its purpose, the value that each cell starts as, and its length.
+    /// Returns a slot's purpose, the value that each of its cells starts with, and its length.
     pub(super) fn shape(&self, slot: Slot) -> (Purpose, Val, usize) {
         use Slot::*;
         let rules = self.rules;

@@ -8,7 +8,7 @@ use skirmish_lang::diagnostic::Site;
 use super::{Slot, State};
 
 impl State<'_> {
-    /// Takes from the battle's budget, which is why every battle ends.
+    /// Takes steps from the battle's budget, and faults when it is used up.
     pub fn spend_steps(&self, steps: impl Into<Val>, site: &Site) {
         if self.options.for_solver {
             return;
@@ -27,7 +27,7 @@ impl State<'_> {
         );
     }
 
-    /// Runs what can lead back to itself.
+    /// Emits code that can lead back to itself, within the limit on depth.
     pub fn nested(&self, site: &Site, body: impl FnOnce()) {
         let depth = self.cell(Slot::Depth);
         let message =
