@@ -16,17 +16,17 @@ fn fight(rest: &str) -> Scenario {
     Scenario::from_toml_at(&format!("{TEAMS}{SLASH}\n{rest}"), "fight.toml").unwrap()
 }
 
-fn desk(rest: &str) -> Desk {
-    Desk::with_fight(&format!("{SLASH}\n{rest}"))
+fn fight_dir(rest: &str) -> Workdir {
+    Workdir::with_fight(&format!("{SLASH}\n{rest}"))
 }
 
 #[track_caller]
-fn assert_tables_are_files(names: Vec<&str>, table: impl Fn(&str) -> Result<Table, Error>, desk: &Desk) {
-    let mut files: Vec<_> = desk.files("out").into_keys().filter(|name| name.ends_with(".csv")).collect();
+fn assert_tables_are_files(names: Vec<&str>, table: impl Fn(&str) -> Result<Table, Error>, dir: &Workdir) {
+    let mut files: Vec<_> = dir.files("out").into_keys().filter(|name| name.ends_with(".csv")).collect();
     files.retain(|name| name != "baseline.csv");
     assert_eq!(names.len(), files.len(), "{names:?} against {files:?}");
     for name in names {
-        assert_eq!(table(name).unwrap().to_csv(), desk.read(&format!("out/{name}.csv")), "{name}");
+        assert_eq!(table(name).unwrap().to_csv(), dir.read(&format!("out/{name}.csv")), "{name}");
     }
 }
 
@@ -40,8 +40,8 @@ fn assert_error<T: std::fmt::Debug>(result: Result<T, Error>, kind: ErrorKind, w
 #[test]
 fn a_run_has_the_tables_of_the_command() {
     let rest = format!("{ENCOUNTERS}\nvariants.quick.moves.slash.accuracy = 1");
-    let desk = desk(&rest);
-    desk.done("run fight.toml -n 300 --seed 5 --where round>1 --detail 100 --variant quick --set units.*.hp*=1.5 --set moves.slash.damage=2d4 --set spare+=2 --out out");
+    let dir = fight_dir(&rest);
+    dir.run_ok("run fight.toml -n 300 --seed 5 --where round>1 --detail 100 --variant quick --set units.*.hp*=1.5 --set moves.slash.damage=2d4 --set spare+=2 --out out");
     let scenario = fight(&rest)
         .scale("units.*.hp", 1.5)
         .set("moves.slash.damage", "2d4")
@@ -49,33 +49,33 @@ fn a_run_has_the_tables_of_the_command() {
         .variant("quick");
     let results =
         scenario.run(&Options::new().battles(300).seed(5).only_where("round>1").detail(100)).unwrap();
-    assert_tables_are_files(results.table_names(), |name| results.table(name), &desk);
+    assert_tables_are_files(results.table_names(), |name| results.table(name), &dir);
 
     assert_eq!(results.encounters(), ["weak", "tough"]);
     assert_error(results.figure(WIN_RATE), ErrorKind::Input, "encounter(\"weak\")");
     let figure = results.encounter("tough").unwrap().figure(WIN_RATE).unwrap();
-    let cell = |column| desk.column("out/win_rates.csv", column)[4].parse::<f64>().unwrap();
-    assert_eq!(desk.column("out/win_rates.csv", "scenario")[4], "fight/tough");
+    let cell = |column| dir.column("out/win_rates.csv", column)[4].parse::<f64>().unwrap();
+    assert_eq!(dir.column("out/win_rates.csv", "scenario")[4], "fight/tough");
     assert_eq!((figure.value, figure.interval), (cell("rate"), Some((cell("rate_low"), cell("rate_high")))));
 }
 
 #[test]
 fn a_campaign_has_the_tables_of_the_command() {
     let rest = "campaign.start = 's'\nstages.s.next = 'if won(heroes) { finish(done) } else { go(s) }'";
-    let desk = desk(rest);
-    desk.done("run fight.toml -n 100 --out out");
+    let dir = fight_dir(rest);
+    dir.run_ok("run fight.toml -n 100 --out out");
     let results = fight(rest).run(&Options::new().battles(100)).unwrap();
-    assert_tables_are_files(results.table_names(), |name| results.table(name), &desk);
+    assert_tables_are_files(results.table_names(), |name| results.table(name), &dir);
     assert_error(fight(rest).solve(&Options::new()), ErrorKind::Unsolvable, "it is a campaign");
 }
 
 #[test]
 fn a_sweep_has_the_tables_of_the_command() {
-    let desk = desk(ENCOUNTERS);
-    desk.done("sweep fight.toml -n 50 --vary spare=1..2 --vary moves.slash.damage=d4,2d6 --out out");
+    let dir = fight_dir(ENCOUNTERS);
+    dir.run_ok("sweep fight.toml -n 50 --vary spare=1..2 --vary moves.slash.damage=d4,2d6 --out out");
     let knobs = [Knob::new("spare", 1..=2), Knob::new("moves.slash.damage", ["d4", "2d6"])];
     let sweep = fight(ENCOUNTERS).sweep(&knobs, &Options::new().battles(50)).unwrap();
-    assert_tables_are_files(sweep.table_names(), |name| sweep.table(name), &desk);
+    assert_tables_are_files(sweep.table_names(), |name| sweep.table(name), &dir);
 
     let last = sweep.points().last().unwrap();
     let settings = ["encounter", "spare", "moves.slash.damage"].map(|knob| last.setting(knob).unwrap());
@@ -87,10 +87,10 @@ fn a_sweep_has_the_tables_of_the_command() {
 
 #[test]
 fn exact_odds_have_the_tables_of_the_command_and_figures_by_name() {
-    let desk = desk("");
-    desk.done("solve fight.toml --set units.*.hp=1 --out out");
+    let dir = fight_dir("");
+    dir.run_ok("solve fight.toml --set units.*.hp=1 --out out");
     let exact = fight("").set("units.*.hp", 1).solve(&Options::new()).unwrap();
-    assert_tables_are_files(exact.table_names(), |name| exact.table(name), &desk);
+    assert_tables_are_files(exact.table_names(), |name| exact.table(name), &dir);
     // The first hit wins, and a round has none 9 times in 100.
     for (name, expected) in [
         (WIN_RATE, 0.7 / 0.91),
@@ -105,12 +105,12 @@ fn exact_odds_have_the_tables_of_the_command_and_figures_by_name() {
 
 #[test]
 fn a_comparison_has_the_table_of_the_command() {
-    let desk = desk("");
-    desk.done("compare fight.toml --set units.goblin.hp=40 -n 2000 --out out");
+    let dir = fight_dir("");
+    dir.run_ok("compare fight.toml --set units.goblin.hp=40 -n 2000 --out out");
     let before = fight("");
     let comparison =
         before.compare(&before.set("units.goblin.hp", 40), &Options::new().battles(2_000)).unwrap();
-    assert_eq!(comparison.table().to_csv(), desk.read("out/differences.csv"));
+    assert_eq!(comparison.table().to_csv(), dir.read("out/differences.csv"));
     let wins = comparison.difference(WIN_RATE).unwrap();
     assert!(wins.is_significant && wins.after < wins.before && comparison.moved().contains(&wins));
     assert!(comparison.to_string().contains("The win rate of heroes falls"));
@@ -132,10 +132,10 @@ fn only_a_check_that_is_decided_passes() {
 
 #[test]
 fn a_baseline_of_several_files_guards_each_of_them() {
-    let desk = desk(ENCOUNTERS);
-    desk.write("other.toml", format!("{TEAMS}{SLASH}"));
-    desk.done("check fight.toml other.toml --baseline kept --update -n 3000");
-    let options = Options::new().baseline(desk.path("kept")).resolution(0.2).guard("win_rates.*");
+    let dir = fight_dir(ENCOUNTERS);
+    dir.write("other.toml", format!("{TEAMS}{SLASH}"));
+    dir.run_ok("check fight.toml other.toml --baseline kept --update -n 3000");
+    let options = Options::new().baseline(dir.path("kept")).resolution(0.2).guard("win_rates.*");
     let verdict = |scenario: Scenario| scenario.check(&options).unwrap().verdict();
     assert_eq!(verdict(fight(ENCOUNTERS)), Verdict::Passed);
     assert_eq!(verdict(fight(ENCOUNTERS).set("units.knight.hp", 90)), Verdict::Failed);
@@ -144,9 +144,9 @@ fn a_baseline_of_several_files_guards_each_of_them() {
 
 #[test]
 fn a_string_includes_files_from_beside_its_path() {
-    let desk = desk("");
-    let scenario = Scenario::from_toml_at("include = ['fight.toml']", desk.path("absent.toml")).unwrap();
-    std::fs::remove_file(desk.path("fight.toml")).unwrap();
+    let dir = fight_dir("");
+    let scenario = Scenario::from_toml_at("include = ['fight.toml']", dir.path("absent.toml")).unwrap();
+    std::fs::remove_file(dir.path("fight.toml")).unwrap();
     assert_eq!(scenario.run(&Options::new().battles(9)).unwrap().battles(), 9);
 }
 
@@ -163,7 +163,8 @@ fn a_text_is_set_as_a_text_whatever_it_looks_like() {
 
 #[test]
 fn an_error_has_its_kind_its_place_and_its_remedy() {
-    let error = Scenario::from_toml(&format!("{TEAMS}moves.slash = {{ damage = 3, weigt = 2 }}")).unwrap_err();
+    let error =
+        Scenario::from_toml(&format!("{TEAMS}moves.slash = {{ damage = 3, weigt = 2 }}")).unwrap_err();
     let problem = &error.problems()[0];
     assert_eq!((problem.file.as_deref(), problem.line), (Some("scenario.toml"), Some(4)));
     assert_eq!(problem.remedy, "did you mean `weight`?");
@@ -237,10 +238,23 @@ fn every_call_can_be_cancelled_on_every_engine() {
 fn a_deep_scenario_needs_no_stack_of_its_caller() {
     let deep = || {
         let formula = format!("{}1{}", "(1 + ".repeat(50), ")".repeat(50));
-        let chain = "n += 1; if n < 900 { damage(self, 1); heal(self, 1) }";
-        let scenario = fight(&format!("vars.n = 0\nmetrics.n = 'n + {formula}'\nrules.max_rounds = 0"))
-            .set("units.goblin.on.healed", chain)
-            .set("units.goblin.on.battle_start", "damage(self, 1); heal(self, 1)");
+        // A trigger does not set itself off, so a chain of 900 takes four triggers on each of 225 units.
+        let triggers = (0..4).map(|id| format!("triggers.t{id} = {{ on = 'link', do = 'pass_on()' }}\n"));
+        let rules = "vars = { ids = 0, depth = 0, deepest = 0 }
+            units.orc = { hp = 1, stats.id = 0, triggers = ['t0', 't1', 't2', 't3'] }
+            functions.next.value = 'front(monsters where it.id == mod(self.id + 1, 225))'
+            functions.pass_on.do = 'depth += 1; deepest = max(deepest, depth); if deepest < 900 { emit(next(), link, 1) }; depth -= 1'
+            rules = { max_rounds = 0, events = ['link'] }";
+        let text = format!(
+            "{TEAMS}{SLASH}\n{}{rules}\nmetrics.n = 'deepest + {formula}'",
+            String::from_iter(triggers)
+        );
+        let scenario = Scenario::from_toml(&text.replace("[\"goblin\"]", "[{ unit = 'orc', count = 225 }]"))
+            .unwrap()
+            .set(
+                "rules.on.battle_start",
+                "for v in monsters { v.id = ids; ids += 1 }; emit(front(monsters), link, 1)",
+            );
         scenario.run(&Options::new().battles(1)).unwrap().figure("metrics.n.mean").unwrap().value
     };
     assert_eq!(std::thread::Builder::new().stack_size(128 << 10).spawn(deep).unwrap().join().unwrap(), 951.0);

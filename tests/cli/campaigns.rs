@@ -8,27 +8,27 @@ stages.boss.next = "if won(heroes) { finish(cleared) }; losses += 1; go(boss)""#
 
 #[test]
 fn tries_to_win_follow_the_geometric_distribution() {
-    let desk = Desk::with_fight(RETRIES);
-    desk.line("run fight.toml -n 100k").with_status(0);
-    let stage = |column| desk.number("reports/fight/stages.csv", &["boss"], column);
+    let dir = Workdir::with_fight(RETRIES);
+    dir.run("run fight.toml -n 100k").with_status(0);
+    let stage = |column| dir.number("reports/fight/stages.csv", &["boss"], column);
     // With p = 1/5: the mean is 1 / p, the sd is sqrt(1 - p) / p, and 1 - (4/5)^k passes 1/2 at 4 and 0.9 at 11.
     assert!((stage("tries_mean") - 5.0).abs() < 0.06 && (stage("win_rate") - 0.2).abs() < 0.003);
     assert_eq!(
         ["reached", "cleared", "tries_median", "tries_p90", "gave_up"].map(stage),
         [1e5, 1e5, 4.0, 11.0, 0.0]
     );
-    assert!((desk.number("reports/fight/metrics.csv", &["tries"], "sd") - 20f64.sqrt()).abs() < 0.09);
-    assert_eq!(desk.number("reports/fight/metrics.csv", &["battles"], "mean"), stage("battles") / 1e5);
-    assert_eq!(desk.cell("reports/fight/win_rates.csv", &["cleared"], "rate"), "1");
+    assert!((dir.number("reports/fight/metrics.csv", &["tries"], "sd") - 20f64.sqrt()).abs() < 0.09);
+    assert_eq!(dir.number("reports/fight/metrics.csv", &["battles"], "mean"), stage("battles") / 1e5);
+    assert_eq!(dir.cell("reports/fight/win_rates.csv", &["cleared"], "rate"), "1");
     assert_eq!(
-        ["rounds", "tries"].map(|metric| desk.cell("reports/fight/metrics.csv", &[metric], "stage")),
+        ["rounds", "tries"].map(|metric| dir.cell("reports/fight/metrics.csv", &[metric], "stage")),
         ["boss", ""]
     );
 }
 
 #[test]
 fn replay_finds_and_tells_a_whole_campaign() {
-    let story = Desk::with_fight(RETRIES).line("replay fight.toml --where tries==3").with_status(0).out;
+    let story = Workdir::with_fight(RETRIES).run("replay fight.toml --where tries==3").with_status(0).out;
     assert!(
         story.contains("== Battle 3: boss ==")
             && story.ends_with("cleared == after 3 battles\nMetrics: tries 3\n"),
@@ -37,10 +37,10 @@ fn replay_finds_and_tells_a_whole_campaign() {
 }
 
 #[test]
-fn a_course_that_makes_no_sense_is_named() {
+fn a_graph_of_stages_that_makes_no_sense_is_named() {
     let campaign = |stages: &str| {
-        Desk::with_fight(&format!("moves.slash.damage = 9\ncampaign.start = 'a'\n{stages}"))
-            .line("run fight.toml -n 9")
+        Workdir::with_fight(&format!("moves.slash.damage = 9\ncampaign.start = 'a'\n{stages}"))
+            .run("run fight.toml -n 9")
     };
     campaign("stages.a.next = 'go(b)'\nstages.b.next = 'go(a)'").assert_refused("the campaign cannot end");
     campaign("stages.a.next = 'load(entry); finish(over)'").assert_refused("the slot `entry` is never saved");
@@ -54,8 +54,8 @@ fn a_course_that_makes_no_sense_is_named() {
 
 #[test]
 fn a_player_beats_the_plain_ai_on_shipped_fights() {
-    let desk = Desk::new();
-    // With the player, and the battles, that it takes to show it.
+    let dir = Workdir::new();
+    // Each fight has the settings of the player and the number of battles that are needed to show a gain.
     let fights = [
         ("first_duel", "heroes", "rollouts=64", "300"),
         ("holograms", "party", "rollouts=8", "150"),
@@ -75,54 +75,64 @@ fn a_player_beats_the_plain_ai_on_shipped_fights() {
             "1500",
         ),
     ];
-    let affordable = if cfg!(feature = "native") { fights.len() } else { 1 };
+    let affordable = if cfg!(feature = "native") { long::choose(1, fights.len()) } else { 1 };
     for (fight, team, player, battles) in fights.into_iter().take(affordable) {
         let rate = |arguments: &[&str], column| {
-            desk.skirmish(
-                &[&["run", &project(&format!("scenarios/{fight}.toml")), "--out", "out"], arguments].concat(),
+            dir.run_args(
+                &[&["run", &project_path(&format!("scenarios/{fight}.toml")), "--out", "out"], arguments]
+                    .concat(),
             )
             .with_status(0);
-            desk.number("out/win_rates.csv", &[team], column)
+            dir.number("out/win_rates.csv", &[team], column)
         };
-        let (plain, thinking) = (
-            rate(&["-n", "20000"], "rate_high"),
-            rate(&["-n", battles, "--set", &format!("teams.{team}.player={{{player}}}")], "rate_low"),
-        );
-        assert!(thinking > plain, "{fight}: at least {thinking} against at most {plain}");
+        let plain = rate(&["-n", "20000"], "rate_high");
+        let with_player =
+            rate(&["-n", battles, "--set", &format!("teams.{team}.player={{{player}}}")], "rate_low");
+        assert!(with_player > plain, "{fight}: at least {with_player} against at most {plain}");
     }
 }
 
 #[test]
 #[cfg(feature = "native")]
+#[ignore = "long: it compiles a whole campaign twice"]
 fn a_player_clears_the_shipped_team_fight_more_often_than_the_plain_ai() {
-    let desk = Desk::new();
+    let dir = Workdir::new();
     let rate = |arguments: &[&str], column| {
-        desk.skirmish(&[&["run", &project("scenarios/team_fight.toml"), "--out", "out"], arguments].concat())
-            .with_status(0);
-        desk.number("out/win_rates.csv", &["cleared"], column)
+        dir.run_args(
+            &[&["run", &project_path("scenarios/team_fight.toml"), "--out", "out"], arguments].concat(),
+        )
+        .with_status(0);
+        dir.number("out/win_rates.csv", &["cleared"], column)
     };
     assert!(rate(&["-n", "120"], "rate_low") > rate(&["-n", "5000", "--set", "rollouts=0"], "rate_high"));
 }
 
 #[test]
-fn a_round_that_would_not_end_times_out_for_a_player_and_its_futures() {
-    let desk = Desk::new();
-    let file = project("tests/campaigns/player_looks_to_the_end.toml");
+fn a_round_that_would_not_end_times_out_for_a_player_and_its_rollouts() {
+    let dir = Workdir::new();
+    let file = project_path("tests/campaigns/player_looks_to_the_end.toml");
     let endless = "rules.on.round_end='hero.turns = 1e19'";
-    desk.skirmish(&["run", &file, "--set", endless, "-n", "1", "--out", "out"]).with_status(0);
+    dir.run_args(&["run", &file, "--set", endless, "-n", "1", "--out", "out"]).with_status(0);
     // The first round has a turn for each of two units, and the second stops at 1,000.
-    let mean = |metric| desk.number("out/metrics.csv", &[metric], "mean");
+    let mean = |metric| dir.number("out/metrics.csv", &[metric], "mean");
     assert_eq!(["rounds", "turns"].map(mean), [2.0, 1002.0]);
 }
 
 #[test]
 fn a_stage_counts_each_campaign_once_and_each_of_its_battles() {
-    let desk = Desk::new();
-    desk.skirmish(&["run", &project("tests/campaigns/stages_revisited.toml"), "-n", "100", "--out", "out"])
-        .with_status(0);
+    let dir = Workdir::new();
+    dir.run_args(&[
+        "run",
+        &project_path("tests/campaigns/stages_revisited.toml"),
+        "-n",
+        "100",
+        "--out",
+        "out",
+    ])
+    .with_status(0);
     let counts = |stage| {
         ["reached", "battles", "wins", "cleared", "gave_up"]
-            .map(|column| desk.number("out/stages.csv", &[stage], column))
+            .map(|column| dir.number("out/stages.csv", &[stage], column))
     };
     assert_eq!(
         [counts("gate"), counts("inn")],
@@ -137,7 +147,7 @@ fn a_change_that_cannot_reach_a_battle_gets_a_warning() {
         let rest = format!(
             "moves.slash.damage = 9\nstatuses.blessed = {{}}\ncampaign = {{ start = 'a', keep = [{keep}] }}\nstages.a = {{ next = '{next}', units.goblin.hp = 9 }}"
         );
-        Desk::with_fight(&rest).line(&format!("validate fight.toml{flags}")).with_status(0).err
+        Workdir::with_fight(&rest).run(&format!("validate fight.toml{flags}")).with_status(0).err
     };
     assert!(warnings("", "").contains("add \"TEAM.hp\""));
     let kept = warnings("'heroes.hp'", " --set units.goblin.hp=50");

@@ -15,27 +15,27 @@ fn the_sampler_and_the_solver_give_the_mean_that_is_worked_out_by_hand() {
     let section = |line: &dyn Fn(usize, &str, f64) -> String| {
         String::from_iter(means.iter().enumerate().map(|(at, (dice, mean))| line(at, dice, *mean)))
     };
-    let desk = Desk::with_fight(&format!(
+    let dir = Workdir::with_fight(&format!(
         "moves.slash.damage = 99\n[metrics]\n{}[expect]\n{}",
         section(&|at, dice, _| format!("m{at} = '{dice}'\n")),
         section(&|at, _, mean| format!("'metrics.m{at}.mean' = {mean}\n")),
     ));
     for engine in ENGINES {
-        desk.done(&format!("check fight.toml -n 50k --engine {engine}"));
+        dir.run_ok(&format!("check fight.toml -n 100k --strict --engine {engine}"));
     }
-    desk.done("solve fight.toml --out out");
+    dir.run_ok("solve fight.toml --out out");
     for (at, (dice, mean)) in means.iter().enumerate() {
-        assert!((desk.number("out/metrics.csv", &[&format!("m{at}")], "mean") - mean).abs() < 1e-9, "{dice}");
+        assert!((dir.number("out/metrics.csv", &[&format!("m{at}")], "mean") - mean).abs() < 1e-9, "{dice}");
     }
 }
 
 #[test]
 fn a_pool_that_is_compared_keeps_its_meaning_and_gets_a_warning() {
-    let desk = Desk::with_fight("moves.slash.damage = '6d10 >= 6'");
-    desk.done("run fight.toml -n 9 --out out").saying("warning").saying("`successes`");
-    assert_eq!(desk.number("out/metrics.csv", &["rounds"], "mean"), 24.0);
+    let dir = Workdir::with_fight("moves.slash.damage = '6d10 >= 6'");
+    dir.run_ok("run fight.toml -n 9 --out out").saying("warning").saying("`successes`");
+    assert_eq!(dir.number("out/metrics.csv", &["rounds"], "mean"), 24.0);
     assert_eq!(
-        Desk::with_fight("moves.slash.damage = 'if(d6!=3, 5, 1)'").done("validate fight.toml").err,
+        Workdir::with_fight("moves.slash.damage = 'if(d6!=3, 5, 1)'").run_ok("validate fight.toml").err,
         ""
     );
 }
@@ -43,8 +43,8 @@ fn a_pool_that_is_compared_keeps_its_meaning_and_gets_a_warning() {
 #[test]
 fn dice_that_could_never_be_rolled_are_refused() {
     for dice in ["d1!", "2d6dl3", "successes(4, 2)"] {
-        Desk::with_fight(&format!("moves.slash.damage = '{dice}'"))
-            .line("run fight.toml")
+        Workdir::with_fight(&format!("moves.slash.damage = '{dice}'"))
+            .run("run fight.toml")
             .assert_refused("fight.toml:4");
     }
 }

@@ -4,7 +4,7 @@
 use super::*;
 
 fn releases() -> Vec<String> {
-    let folders = Path::new(&project("tests/fixtures")).read_dir().unwrap();
+    let folders = Path::new(&project_path("tests/fixtures")).read_dir().unwrap();
     let folders: Vec<_> = folders.map(|entry| entry.unwrap().path().display().to_string()).collect();
     assert!(!folders.is_empty());
     folders
@@ -13,11 +13,12 @@ fn releases() -> Vec<String> {
 #[test]
 fn an_earlier_release_s_scenario_and_sheets_still_give_its_baseline() {
     for release in releases() {
-        let (fight, baseline) = (format!("{release}/fight.toml"), format!("{release}/baseline"));
+        let fight = format!("{release}/fight.toml");
+        let baseline = format!("{release}/baseline");
         let check = |more: &[&str]| {
-            Desk::new().skirmish(&[&["check", &fight, "--baseline", &baseline], more].concat())
+            Workdir::new().run_args(&[&["check", &fight, "--baseline", &baseline], more].concat())
         };
-        let out = check(&[]).with_status(0).saying("passed").out;
+        let out = check(&Vec::from_iter(ROUGHLY_DECIDED.split(' '))).with_status(0).saying("passed").out;
         assert!(!out.contains("has gone") && !out.contains("is new"), "{out}");
         check(&["--variant", "hard"]).with_status(1).saying("baseline.csv");
     }
@@ -26,15 +27,17 @@ fn an_earlier_release_s_scenario_and_sheets_still_give_its_baseline() {
 #[test]
 fn an_earlier_release_s_shards_merge_to_its_reports() {
     for release in releases() {
-        let (desk, stored) = (Desk::new(), format!("{release}/merged"));
-        desk.skirmish(&["merge", &format!("{release}/shards"), "--out", "out"]).with_status(0);
-        for report in desk.files(&stored).keys() {
-            let (then, now) = (format!("{stored}/{report}"), format!("out/{report}"));
+        let dir = Workdir::new();
+        let stored = format!("{release}/merged");
+        dir.run_args(&["merge", &format!("{release}/shards"), "--out", "out"]).with_status(0);
+        for report in dir.files(&stored).keys() {
+            let then = format!("{stored}/{report}");
+            let now = format!("out/{report}");
             // A later release may add columns, and work out intervals in a better way.
             for name in
-                desk.rows(&then)[0].iter().filter(|name| !name.ends_with("_low") && !name.ends_with("_high"))
+                dir.rows(&then)[0].iter().filter(|name| !name.ends_with("_low") && !name.ends_with("_high"))
             {
-                assert_eq!(desk.column(&now, name), desk.column(&then, name), "{name} in {then}");
+                assert_eq!(dir.column(&now, name), dir.column(&then, name), "{name} in {then}");
             }
         }
     }

@@ -1,4 +1,4 @@
-//! The folder of reports, on a bad day.
+//! The folder of reports, when a run is killed, the disk is full or other files are in the way.
 
 use std::fs;
 
@@ -7,81 +7,81 @@ use super::*;
 
 const WORK: &str = "out/.skirmish-work";
 
-/// With the reports of one run in `out`, and the same in `earlier`.
-fn with_reports() -> Desk {
-    let desk = Desk::with_fight("moves.slash.damage = 'd6'");
+/// Makes a folder with the reports of one run in `out`, and a copy of them in `earlier`.
+fn with_reports() -> Workdir {
+    let dir = Workdir::with_fight("moves.slash.damage = 'd6'");
     ["out", "earlier"]
         .iter()
-        .for_each(|folder| drop(desk.done(&format!("run fight.toml -n 10 --xlsx --out {folder}"))));
-    desk
+        .for_each(|folder| drop(dir.run_ok(&format!("run fight.toml -n 10 --xlsx --out {folder}"))));
+    dir
 }
 
 #[track_caller]
-fn assert_left_as_it_was(desk: &Desk) {
-    let mut files = desk.bytes("out");
+fn assert_left_as_it_was(dir: &Workdir) {
+    let mut files = dir.bytes("out");
     files.remove(".skirmish-work");
-    assert!(files == desk.bytes("earlier"), "{:?}", files.keys());
+    assert!(files == dir.bytes("earlier"), "{:?}", files.keys());
 }
 
 #[track_caller]
-fn assert_next_run_is_clean(desk: &Desk) {
+fn assert_next_run_is_clean(dir: &Workdir) {
     ["out", "fresh"]
         .iter()
-        .for_each(|folder| drop(desk.done(&format!("run fight.toml -n 20 --out {folder}"))));
-    desk.assert_alike("out", "fresh");
+        .for_each(|folder| drop(dir.run_ok(&format!("run fight.toml -n 20 --out {folder}"))));
+    dir.assert_same_files("out", "fresh");
 }
 
 #[test]
 fn the_manifest_has_a_checksum_of_every_other_file() {
-    let desk = with_reports();
-    let mut files = desk.bytes("out");
+    let dir = with_reports();
+    let mut files = dir.bytes("out");
     files.remove("manifest.json");
     let checksum = |(name, mut bytes): (String, Vec<u8>)| {
         bytes.retain(|byte| *byte != b'\r');
         (name, format!("{:08x}", crc32fast::hash(&bytes)))
     };
-    assert_eq!(desk.manifest("out")["files"], serde_json::Value::from_iter(files.into_iter().map(checksum)));
+    assert_eq!(dir.manifest("out")["files"], serde_json::Value::from_iter(files.into_iter().map(checksum)));
 }
 
 #[test]
 fn a_second_run_is_kept_out_and_a_killed_one_leaves_the_earlier_reports() {
-    let desk = with_reports();
-    let mut first = Running::start(&desk, "run fight.toml -n 1e14 --threads 1 --out out");
-    first.wait_until(|_| desk.path(WORK).join("new/win_rates.csv").exists());
-    desk.line("run fight.toml -n 20 --out out").assert_refused("another skirmish is writing there");
-    desk.line("check fight.toml --baseline out --update").assert_refused("another skirmish is writing there");
-    assert!(desk.path(WORK).join("new/win_rates.csv").exists());
+    let dir = with_reports();
+    let mut first = Running::start(&dir, "run fight.toml -n 1e14 --threads 1 --out out");
+    first.wait_until(|_| dir.path(WORK).join("new/win_rates.csv").exists());
+    dir.run("run fight.toml -n 20 --out out").assert_refused("another skirmish is writing there");
+    dir.run("check fight.toml --baseline out --update").assert_refused("another skirmish is writing there");
+    assert!(dir.path(WORK).join("new/win_rates.csv").exists());
     drop(first);
-    assert_left_as_it_was(&desk);
-    assert_next_run_is_clean(&desk);
+    assert_left_as_it_was(&dir);
+    assert_next_run_is_clean(&dir);
 }
 
 #[test]
 fn a_kill_between_two_moves_is_seen_by_readers_and_mended_by_the_next_run() {
-    let desk = with_reports();
-    desk.done("run fight.toml -n 30 --out later");
-    fs::create_dir_all(desk.path(WORK).join("old")).unwrap();
-    fs::rename(desk.path("later"), desk.path(WORK).join("new")).unwrap();
+    let dir = with_reports();
+    dir.run_ok("run fight.toml -n 30 --out later");
+    fs::create_dir_all(dir.path(WORK).join("old")).unwrap();
+    fs::rename(dir.path("later"), dir.path(WORK).join("new")).unwrap();
     for name in ["manifest.json", "report.html"] {
-        fs::rename(desk.path("out").join(name), desk.path(WORK).join("old").join(name)).unwrap();
+        fs::rename(dir.path("out").join(name), dir.path(WORK).join("old").join(name)).unwrap();
     }
-    desk.line("check fight.toml --baseline out").assert_refused("out is partial");
-    assert_next_run_is_clean(&desk);
+    dir.run("check fight.toml --baseline out").assert_refused("out is partial");
+    assert_next_run_is_clean(&dir);
 }
 
 #[test]
 #[cfg(unix)]
 fn a_full_disk_or_a_kill_in_mid_write_leaves_the_earlier_reports() {
-    let desk = with_reports();
+    let dir = with_reports();
     // Past the limit on a file's size a write fails, or unless the signal is ignored, ends the process.
     let limited = |trap: &str, blocks: u32, line: &str| {
         let script = format!("{trap} ulimit -c 0; ulimit -f {blocks}; exec \"$0\" {line} -n 20 --out out");
         let output = Command::new("sh")
             .args(["-c", &script, env!("CARGO_BIN_EXE_skirmish")])
-            .current_dir(desk.path(""))
+            .current_dir(dir.path(""))
             .output()
             .unwrap();
-        Finished {
+        Output {
             status: output.status.code().unwrap_or(-1),
             out: String::new(),
             err: String::from_utf8(output.stderr).unwrap(),
@@ -95,84 +95,84 @@ fn a_full_disk_or_a_kill_in_mid_write_leaves_the_earlier_reports() {
     ] {
         for blocks in [1, 4, 8].into_iter().filter(|blocks| *blocks < 8 || line.contains("xlsx")) {
             limited("trap '' XFSZ;", blocks, line).assert_refused("make room on the disk");
-            desk.assert_alike("out", "earlier");
+            dir.assert_same_files("out", "earlier");
         }
     }
     limited("", 4, "run fight.toml").with_status(-1);
-    assert_left_as_it_was(&desk);
-    assert_next_run_is_clean(&desk);
+    assert_left_as_it_was(&dir);
+    assert_next_run_is_clean(&dir);
 }
 
 #[test]
 fn stale_reports_go_and_a_user_s_files_stay() {
-    let desk = with_reports();
-    let own = [
+    let dir = with_reports();
+    let user_files = [
         ("out/notes.txt", "mine"),
         ("out/chart.csv", "scenario,mine"),
         ("out/old/moves.csv", "scenario,team"),
     ];
-    own.iter().for_each(|(name, text)| desk.write(name, text));
-    desk.done("sweep fight.toml -n 10 --vary units.goblin.hp=1,2 --out out");
+    user_files.iter().for_each(|(name, text)| dir.write(name, text));
+    dir.run_ok("sweep fight.toml -n 10 --vary units.goblin.hp=1,2 --out out");
     assert_eq!(
-        ["report.xlsx", "baseline.csv", "summary.csv"].map(|name| desk.path("out").join(name).exists()),
+        ["report.xlsx", "baseline.csv", "summary.csv"].map(|name| dir.path("out").join(name).exists()),
         [false, false, true]
     );
     // A report that somebody has worked on is theirs.
-    let annotated = desk.read("out/summary.csv") + "too easy\n";
-    desk.write("out/summary.csv", &annotated);
-    desk.done("run fight.toml -n 10 --out out");
-    desk.line("sweep fight.toml -n 10 --vary units.goblin.hp=1,2 --out out")
+    let annotated = dir.read("out/summary.csv") + "too easy\n";
+    dir.write("out/summary.csv", &annotated);
+    dir.run_ok("run fight.toml -n 10 --out out");
+    dir.run("sweep fight.toml -n 10 --vary units.goblin.hp=1,2 --out out")
         .assert_refused("summary.csv is not a report of ours");
-    assert_eq!(desk.read("out/summary.csv"), annotated);
-    own.iter().for_each(|(name, text)| assert_eq!(desk.read(name), *text));
+    assert_eq!(dir.read("out/summary.csv"), annotated);
+    user_files.iter().for_each(|(name, text)| assert_eq!(dir.read(name), *text));
 }
 
 #[test]
 fn a_file_that_must_not_be_replaced_stops_the_run_before_it_plays() {
-    let desk = Desk::with_fight("sheets = [{ file = 'data/moves.csv', into = 'moves' }]");
-    desk.write("data/moves.csv", "name,damage\nslash,3\n");
+    let dir = Workdir::with_fight("sheets = [{ file = 'data/moves.csv', into = 'moves' }]");
+    dir.write("data/moves.csv", "name,damage\nslash,3\n");
     ["mine/units.csv", "site/manifest.json", "deep/metrics.csv/a"]
         .iter()
-        .for_each(|name| desk.write(name, "mine"));
+        .for_each(|name| dir.write(name, "mine"));
     for (out, words) in [
         ("data", "moves.csv is read by the scenario"),
         ("mine", "units.csv is not a report of ours"),
         ("site", "manifest.json is not a report of ours"),
         ("deep", "metrics.csv is a folder"),
     ] {
-        let before = desk.bytes(out);
-        desk.line(&format!("run fight.toml -n 1e14 --out {out}")).assert_refused(words);
-        assert_eq!(desk.bytes(out), before);
+        let before = dir.bytes(out);
+        dir.run(&format!("run fight.toml -n 1e14 --out {out}")).assert_refused(words);
+        assert_eq!(dir.bytes(out), before);
     }
-    desk.line("run fight.toml --out fight.toml/reports").assert_refused("fight.toml is not a folder");
+    dir.run("run fight.toml --out fight.toml/reports").assert_refused("fight.toml is not a folder");
 }
 
 #[test]
 fn reports_whose_manifest_is_lost_are_replaced() {
-    let desk = Desk::with_fight("moves.slash.damage = 'd6'");
+    let dir = Workdir::with_fight("moves.slash.damage = 'd6'");
     for line in ["run fight.toml -n 10 --out run", "compare fight.toml fight.toml -n 10 --out compare"] {
-        desk.done(line);
-        desk.write(&format!("{}/manifest.json", line.rsplit(' ').next().unwrap()), "");
-        desk.done(line);
+        dir.run_ok(line);
+        dir.write(&format!("{}/manifest.json", line.rsplit(' ').next().unwrap()), "");
+        dir.run_ok(line);
     }
-    assert_eq!(desk.manifest("run")["seed"], 1);
+    assert_eq!(dir.manifest("run")["seed"], 1);
 }
 
 #[test]
 fn a_scenario_s_name_steers_no_write() {
-    let desk = Desk::new();
-    desk.write("a/b/fight.toml", format!("name = '../../escaped'\n{TEAMS}moves.slash.damage = 9"));
-    desk.done("run a/b/fight.toml -n 5");
+    let dir = Workdir::new();
+    dir.write("a/b/fight.toml", format!("name = '../../escaped'\n{TEAMS}moves.slash.damage = 9"));
+    dir.run_ok("run a/b/fight.toml -n 5");
     assert_eq!(
-        [".", "reports"].map(|folder| Vec::from_iter(desk.bytes(folder).into_keys()).join(" ")),
+        [".", "reports"].map(|folder| Vec::from_iter(dir.bytes(folder).into_keys()).join(" ")),
         ["a reports", "fight"]
     );
 }
 
 #[test]
 fn a_file_that_a_killed_run_had_moved_aside_to_try_it_is_put_back() {
-    let desk = with_reports();
-    fs::create_dir_all(desk.path(WORK).join("tried")).unwrap();
-    fs::rename(desk.path("out/manifest.json"), desk.path(WORK).join("tried/manifest.json")).unwrap();
-    assert_next_run_is_clean(&desk);
+    let dir = with_reports();
+    fs::create_dir_all(dir.path(WORK).join("tried")).unwrap();
+    fs::rename(dir.path("out/manifest.json"), dir.path(WORK).join("tried/manifest.json")).unwrap();
+    assert_next_run_is_clean(&dir);
 }

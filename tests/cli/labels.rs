@@ -1,4 +1,4 @@
-//! What people are shown for a name.
+//! Labels, which people are shown in place of names.
 
 use super::*;
 
@@ -11,26 +11,26 @@ moves.slash = { label = "Wild Swing", damage = "d12" }
 
 #[test]
 fn people_see_labels_and_programs_see_names() {
-    let desk = Desk::new();
-    desk.write("fight.toml", LABELLED);
-    desk.done("run fight.toml -n 99 --out out").saying("The Good").saying("Sir Élan").saying("Wild Swing");
-    assert_eq!(desk.rows("out/moves.csv")[0].last().unwrap(), "label");
-    assert_eq!(desk.cell("out/moves.csv", &["heroes", "knight", "slash"], "label"), "Wild Swing");
-    assert_eq!(desk.cell("out/moves.csv", &["heroes", "knight", "slash"], "unit_label"), "Sir Élan");
-    desk.done("replay fight.toml --battle 1").saying("Sir Élan uses Wild Swing");
+    let dir = Workdir::new();
+    dir.write("fight.toml", LABELLED);
+    dir.run_ok("run fight.toml -n 99 --out out").saying("The Good").saying("Sir Élan").saying("Wild Swing");
+    assert_eq!(dir.rows("out/moves.csv")[0].last().unwrap(), "label");
+    assert_eq!(dir.cell("out/moves.csv", &["heroes", "knight", "slash"], "label"), "Wild Swing");
+    assert_eq!(dir.cell("out/moves.csv", &["heroes", "knight", "slash"], "unit_label"), "Sir Élan");
+    dir.run_ok("replay fight.toml --battle 1").saying("Sir Élan uses Wild Swing");
 }
 
 #[test]
 fn a_label_stays_text_in_a_terminal_a_spreadsheet_and_a_page() {
-    let desk = Desk::new();
-    desk.write("fight.toml", LABELLED);
+    let dir = Workdir::new();
+    dir.write("fight.toml", LABELLED);
     for line in ["run fight.toml -n 99 --out out", "replay fight.toml --battle 1", "explain fight.toml -n 99"]
     {
-        let mut command = desk.command(&Vec::from_iter(line.split(' ')));
-        let out = Finished::of(command.env("CLICOLOR_FORCE", "1")).with_status(0).saying("=1+1 <b>").out;
+        let mut command = dir.command(&Vec::from_iter(line.split(' ')));
+        let out = Output::of(command.env("CLICOLOR_FORCE", "1")).with_status(0).saying("=1+1 <b>").out;
         assert!(!out.contains("<b>\u{1b}[31m"), "{out}");
     }
-    assert!(desk.cell("out/units.csv", &["monsters", "goblin"], "label").starts_with("'=1+1"));
-    let page = desk.read("out/report.html");
+    assert!(dir.cell("out/units.csv", &["monsters", "goblin"], "label").starts_with("'=1+1"));
+    let page = dir.read("out/report.html");
     assert!(page.contains("=1+1 &lt;b&gt;") && !page.contains("1 <b>"));
 }

@@ -6,8 +6,8 @@ fn each(count: usize, text: impl Fn(usize) -> String) -> String {
     (0..count).map(text).collect()
 }
 
-fn fight(rest: &str) -> Desk {
-    Desk::with_fight(&format!("moves.slash.damage = 1\n{rest}"))
+fn fight(rest: &str) -> Workdir {
+    Workdir::with_fight(&format!("moves.slash.damage = 1\n{rest}"))
 }
 
 #[test]
@@ -18,7 +18,7 @@ fn copies_count_towards_the_size_of_a_scenario() {
     let pattern = each(200, |id| format!("units.u{id}.hp = 1\n"))
         + &wordy.replace("units.wordy = { hp = 1, description", "variants.v = { 'units.*.description'");
     for rest in [format!("{wordy}{likes}"), format!("{wordy}{stages}"), pattern] {
-        fight(&rest).line("validate fight.toml").assert_refused("limit of 3,000,000 values");
+        fight(&rest).run("validate fight.toml").assert_refused("limit of 3,000,000 values");
     }
 }
 
@@ -40,16 +40,17 @@ fn keys_stages_variants_and_files_have_limits() {
         (format!("rules.events = [{}]", each(1_001, |id| format!("'e{id}',"))), "limit of 1,000"),
         (each(1_001, |id| format!("[variants.v{id}]\n")), "limit of 1,000"),
     ] {
-        fight(&rest).line("validate fight.toml").assert_refused(words);
+        fight(&rest).run("validate fight.toml").assert_refused(words);
     }
-    let desk = fight("include = ['big.toml', 'big.toml', 'big.toml']");
-    desk.write("big.toml", "#".repeat(4_000_000));
-    desk.line("validate fight.toml").assert_refused("limit of 12,000,000 bytes");
+    let dir = fight("include = ['big.toml', 'big.toml', 'big.toml']");
+    dir.write("big.toml", "#".repeat(4_000_000));
+    dir.run("validate fight.toml").assert_refused("limit of 12,000,000 bytes");
 }
 
 #[test]
+#[ignore = "long: it reads a million cells"]
 fn a_sheet_is_limited_in_its_cells_and_headers() {
-    let desk = fight("sheets = [{ file = 'units.csv', into = 'units' }]");
+    let dir = fight("sheets = [{ file = 'units.csv', into = 'units' }]");
     for (text, words) in [
         (
             format!("name,hp\n{}", format!("{}1\n", ",".repeat(499)).repeat(2_000)),
@@ -61,25 +62,26 @@ fn a_sheet_is_limited_in_its_cells_and_headers() {
             "3,000,000 values",
         ),
     ] {
-        desk.write("units.csv", text);
-        desk.line("validate fight.toml").assert_refused(words);
+        dir.write("units.csv", text);
+        dir.run("validate fight.toml").assert_refused(words);
     }
 }
 
 #[test]
 fn rules_are_limited_as_they_are_written_out_for_each_unit() {
-    let desk = fight(&each(100, |id| format!("stats.s{id}.per_unit = 1\n")));
+    let dir = fight(&each(100, |id| format!("stats.s{id}.per_unit = 1\n")));
     let crowd = "teams.heroes.units=[{unit='knight',count=255}]";
-    desk.skirmish(&["run", "fight.toml", "--set", crowd]).assert_refused("limit of 2,000,000 operations");
+    dir.run_args(&["run", "fight.toml", "--set", crowd]).assert_refused("limit of 2,000,000 operations");
 }
 
 #[test]
+#[ignore = "long: it loads 120,000 definitions"]
 fn a_long_chain_of_rules_is_refused_before_the_stack_ends() {
     let chain = each(60_000, |id| format!("stats.s{id}=1\nstatuses.z.add.s{id}='self.s{}'\n", id + 1));
-    let desk = fight(
+    let dir = fight(
         &(chain + "stats.s60000 = 1\nmetrics.m = 'knight.s0'\nunits.orc = { hp = 1, statuses = ['z'] }"),
     );
-    desk.line("run fight.toml --set teams.monsters.units=[orc]").assert_refused("bytes of stack");
+    dir.run("run fight.toml --set teams.monsters.units=[orc]").assert_refused("bytes of stack");
 }
 
 #[test]
@@ -87,7 +89,7 @@ fn deep_scripts_in_deep_triggers_are_stopped_before_the_stack_ends() {
     let nested =
         |id| format!("functions.f{id}.do = '{}f{}(){}'\n", "if x {".repeat(25), id + 1, "}".repeat(25));
     let triggers = each(5, |id| format!("triggers.t{id} = {{ on = 'e', do = 'f0()' }}\n"));
-    let desk = fight(
+    let dir = fight(
         &(each(25, nested)
             + &triggers
             + "functions.f25.do = 'emit(heroes, e, 1)'
@@ -97,13 +99,13 @@ fn deep_scripts_in_deep_triggers_are_stopped_before_the_stack_ends() {
     );
     let crowd = "--set teams.heroes.units=[{unit='u',count=255}]";
     for engine in ENGINES {
-        desk.line(&format!("run fight.toml -n 1 --engine {engine} {crowd}")).assert_refused("each other");
+        dir.run(&format!("run fight.toml -n 1 --engine {engine} {crowd}")).assert_refused("each other");
     }
 }
 
 #[test]
 fn an_error_in_a_very_long_line_shows_its_own_part() {
-    let desk = fight(&format!("params = {{ a = '{}1', b = 'oops' }}", " ".repeat(100_000)));
-    let err = desk.line("validate fight.toml").with_status(2).err;
+    let dir = fight(&format!("params = {{ a = '{}1', b = 'oops' }}", " ".repeat(100_000)));
+    let err = dir.run("validate fight.toml").with_status(2).err;
     assert!(err.contains("fight.toml:5:") && err.contains("'oops' }") && err.len() < 2_000, "{err}");
 }

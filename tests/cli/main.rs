@@ -17,7 +17,10 @@ mod folder;
 mod guard;
 mod intervals;
 mod labels;
+mod layers;
 mod limits;
+#[path = "../../crates/analysis/tests/generated/long.rs"]
+mod long;
 mod matchups;
 mod messages;
 mod overrides;
@@ -45,37 +48,49 @@ use std::process::Command;
 
 const ENGINES: &[&str] = if cfg!(feature = "native") { &["interpreter", "native"] } else { &["interpreter"] };
 
-/// Two units, `knight` and `goblin`, to be completed with `moves.slash`.
+/// Two teams of one unit each, `knight` and `goblin`. A test must add the move `slash`.
 const TEAMS: &str = r#"teams = [{ name = "heroes", units = ["knight"] }, { name = "monsters", units = ["goblin"] }]
 units.knight = { hp = 30, moves = ["slash"] }
 units.goblin = { hp = 24, moves = ["slash"] }
 "#;
 
-fn project(path: &str) -> String {
+/// Flags that make a `check` of a few thousand battles fail on any figure that it cannot place within 15%.
+const ROUGHLY_DECIDED: &str = "--strict --resolution 15%";
+
+fn project_path(path: &str) -> String {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path).display().to_string()
 }
 
 fn toml_files(folder: &str) -> Vec<String> {
-    let paths = Path::new(&project(folder))
+    let paths = Path::new(&project_path(folder))
         .read_dir()
         .unwrap()
         .map(|entry| entry.unwrap().path().display().to_string());
-    let files: Vec<_> = paths.filter(|path| path.ends_with(".toml")).collect();
+    let mut files: Vec<_> = paths.filter(|path| path.ends_with(".toml")).collect();
+    files.sort();
     assert!(!files.is_empty());
     files
 }
 
-struct Finished {
+/// Returns every shipped scenario in a long run, and otherwise three that are quick to compile and to play.
+fn shipped_sample() -> Vec<String> {
+    let quick = ["d20_encounter", "first_duel", "pet_battle"]
+        .map(|name| project_path(&format!("scenarios/{name}.toml")));
+    long::choose(quick.to_vec(), toml_files("scenarios"))
+}
+
+/// What a command printed, and its exit status, which is -1 if a signal ended it.
+struct Output {
     status: i32,
     out: String,
     err: String,
 }
 
-impl Finished {
-    fn of(command: &mut Command) -> Finished {
+impl Output {
+    fn of(command: &mut Command) -> Output {
         let output = command.output().unwrap();
         let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        Finished { status: output.status.code().unwrap_or(-1), out, err }
+        Output { status: output.status.code().unwrap_or(-1), out, err }
     }
 
     #[track_caller]
@@ -84,19 +99,18 @@ impl Finished {
         self
     }
 
-    /// Those of which `check` had some figure to test.
-    fn scenarios_checked(&self) -> usize {
-        let is_verdict = |line: &&str| line.starts_with("ok ") || line.starts_with("undecided ");
-        self.out.lines().filter(is_verdict).filter(|line| !line.contains("nothing to check")).count()
+    /// Counts the scenarios in which `check` decided every figure, and passed it.
+    fn scenarios_passed(&self) -> usize {
+        self.out.lines().filter(|line| line.starts_with("ok ")).count()
     }
 
-    /// On either stream, however the lines are wrapped.
+    /// Asserts that either stream has these words, however its lines are wrapped.
     #[track_caller]
     fn saying(self, words: &str) -> Self {
-        let all = format!("{}{}", self.out, self.err);
+        let printed = format!("{}{}", self.out, self.err);
         assert!(
-            Vec::from_iter(all.split_whitespace()).join(" ").contains(words),
-            "`{words}` is not in:\n{all}"
+            Vec::from_iter(printed.split_whitespace()).join(" ").contains(words),
+            "`{words}` is not in:\n{printed}"
         );
         self
     }
@@ -108,19 +122,19 @@ impl Finished {
     }
 }
 
-/// An empty folder to work in.
-struct Desk(tempfile::TempDir);
+/// A temporary folder in which commands are run.
+struct Workdir(tempfile::TempDir);
 
-impl Desk {
-    fn new() -> Desk {
-        Desk(tempfile::tempdir().unwrap())
+impl Workdir {
+    fn new() -> Workdir {
+        Workdir(tempfile::tempdir().unwrap())
     }
 
-    /// With `fight.toml`: `TEAMS` and then `rest`.
-    fn with_fight(rest: &str) -> Desk {
-        let desk = Desk::new();
-        desk.write("fight.toml", format!("{TEAMS}{rest}\n"));
-        desk
+    /// Makes a folder with a `fight.toml` that holds `TEAMS` and then `rest`.
+    fn with_fight(rest: &str) -> Workdir {
+        let dir = Workdir::new();
+        dir.write("fight.toml", format!("{TEAMS}{rest}\n"));
+        dir
     }
 
     fn path(&self, name: &str) -> PathBuf {
@@ -138,18 +152,18 @@ impl Desk {
         command
     }
 
-    fn skirmish(&self, arguments: &[&str]) -> Finished {
-        Finished::of(&mut self.command(arguments))
+    fn run_args(&self, arguments: &[&str]) -> Output {
+        Output::of(&mut self.command(arguments))
     }
 
-    /// For arguments with no spaces in them.
-    fn line(&self, line: &str) -> Finished {
-        self.skirmish(&line.split(' ').collect::<Vec<_>>())
+    /// Splits the line at every space, so no argument can hold one.
+    fn run(&self, line: &str) -> Output {
+        self.run_args(&line.split(' ').collect::<Vec<_>>())
     }
 
     #[track_caller]
-    fn done(&self, line: &str) -> Finished {
-        self.line(line).with_status(0)
+    fn run_ok(&self, line: &str) -> Output {
+        self.run(line).with_status(0)
     }
 
     #[track_caller]
@@ -168,33 +182,48 @@ impl Desk {
         serde_json::from_str(&self.read(&format!("{folder}/manifest.json"))).unwrap()
     }
 
-    /// Changes a report and its checksum, as if it had been written so.
-    fn rewrite(&self, folder: &str, name: &str, text: &str) {
+    /// Changes a report and its checksum in the manifest, so that it does not count as damaged.
+    fn write_with_checksum(&self, folder: &str, name: &str, text: &str) {
         let mut manifest = self.manifest(folder);
         manifest["files"][name] = format!("{:08x}", crc32fast::hash(text.as_bytes())).into();
         self.write(&format!("{folder}/{name}"), text);
         self.write(&format!("{folder}/manifest.json"), format!("{manifest:#}"));
     }
 
-    /// Everything in a folder, by name. A folder in it has no bytes.
+    /// Returns the bytes of each entry of a folder, by name. Those of a subfolder are empty.
     fn bytes(&self, folder: &str) -> BTreeMap<String, Vec<u8>> {
         let entries = self.path(folder).read_dir().unwrap().map(Result::unwrap);
         entries
-            .map(|own| {
-                (own.file_name().into_string().unwrap(), std::fs::read(own.path()).unwrap_or_default())
+            .map(|entry| {
+                (entry.file_name().into_string().unwrap(), std::fs::read(entry.path()).unwrap_or_default())
             })
             .collect()
     }
 
     #[track_caller]
-    fn assert_alike(&self, first: &str, second: &str) {
-        let (a, b) = (self.bytes(first), self.bytes(second));
+    fn assert_same_files(&self, first: &str, second: &str) {
+        let a = self.bytes(first);
+        let b = self.bytes(second);
         let differing: Vec<_> =
             a.keys().chain(b.keys()).filter(|name| a.get(*name) != b.get(*name)).collect();
         assert!(!a.is_empty() && differing.is_empty(), "{first} and {second} differ in {differing:?}");
     }
 
-    /// The header too.
+    /// Runs a command on the interpreter, with its reports in `interpreter`. Where there is a native engine,
+    /// asserts that it writes the same bytes, and does not fall back to the interpreter to do so.
+    #[track_caller]
+    fn run_on_each_engine(&self, arguments: &[&str]) {
+        for engine in ENGINES {
+            let output = self.run_args(&[arguments, &["--engine", engine, "--out", engine]].concat());
+            let err = output.with_status(0).err;
+            assert!(!err.contains("is interpreted"), "{err}");
+        }
+        if cfg!(feature = "native") {
+            self.assert_same_files("interpreter", "native");
+        }
+    }
+
+    /// The first row is the header.
     fn rows(&self, report: &str) -> Vec<Vec<String>> {
         let mut reader = csv::ReaderBuilder::new().has_headers(false).from_path(self.path(report)).unwrap();
         reader.deserialize().map(Result::unwrap).collect()
@@ -203,11 +232,11 @@ impl Desk {
     #[track_caller]
     fn column(&self, report: &str, name: &str) -> Vec<String> {
         let rows = self.rows(report);
-        let at = rows[0].iter().position(|own| own == name).unwrap();
+        let at = rows[0].iter().position(|header| header == name).unwrap();
         rows[1..].iter().map(|row| row[at].clone()).collect()
     }
 
-    /// Everything in a folder, by name.
+    /// Returns the text of each file of a folder, by name.
     fn files(&self, folder: &str) -> BTreeMap<String, String> {
         let entries = self.path(folder).read_dir().unwrap().map(Result::unwrap);
         entries
@@ -217,7 +246,7 @@ impl Desk {
             .collect()
     }
 
-    /// A cell of the row whose keys, after `scenario`, are these.
+    /// Returns a cell of the first row that has these keys after its `scenario` column.
     fn cell(&self, report: &str, keys: &[&str], column: &str) -> String {
         let mut reader = csv::Reader::from_path(self.path(report)).unwrap();
         let at = reader.headers().unwrap().iter().position(|name| name == column).unwrap();

@@ -10,11 +10,11 @@ moves.show.damage = 'mod(self.hand - target.hand, 3) == 1'
 metrics.left_over = 'rock.hp'
 ";
 
-fn play(text: &str, arguments: &str) -> (Desk, String) {
-    let desk = Desk::new();
-    desk.write("fight.toml", text);
-    let out = desk.line(&format!("matchups fight.toml --out out {arguments}")).with_status(0).out;
-    (desk, out.replace('\n', " "))
+fn play(text: &str, arguments: &str) -> (Workdir, String) {
+    let dir = Workdir::new();
+    dir.write("fight.toml", text);
+    let out = dir.run(&format!("matchups fight.toml --out out {arguments}")).with_status(0).out;
+    (dir, out.replace('\n', " "))
 }
 
 fn brawlers() -> String {
@@ -29,35 +29,35 @@ fn brawlers() -> String {
 
 #[test]
 fn rock_paper_scissors_is_a_third_each_and_a_cycle() {
-    let (desk, out) = play(HANDS, "--tag sign -n 100");
+    let (dir, out) = play(HANDS, "--tag sign -n 100");
     assert!(
         out.contains("cycle: rock beats scissors beats paper beats rock")
             && out.contains("None is dominated"),
         "{out}"
     );
     for hand in ["rock", "paper", "scissors"] {
-        assert!((desk.number("out/ratings.csv", &[hand], "mix") - 1.0 / 3.0).abs() < 1e-6);
-        assert_eq!(desk.cell("out/ratings.csv", &[hand], "rating"), "1500");
+        assert!((dir.number("out/ratings.csv", &[hand], "mix") - 1.0 / 3.0).abs() < 1e-6);
+        assert_eq!(dir.cell("out/ratings.csv", &[hand], "rating"), "1500");
     }
     assert_eq!(
-        desk.files("out")["matrix.csv"],
+        dir.files("out")["matrix.csv"],
         "entrant,rock,paper,scissors\nrock,,0,1\npaper,1,,0\nscissors,0,1,\n"
     );
 }
 
 #[test]
 fn a_strictly_better_unit_takes_the_whole_mix_and_twins_are_even() {
-    let (desk, out) = play(&brawlers(), "--tag brawler -n 4000");
+    let (dir, out) = play(&brawlers(), "--tag brawler -n 4000");
     assert!(
         out.contains("giant is dominant")
             && out.contains("Outliers: giant (strong).")
             && !out.contains("cycle"),
         "{out}"
     );
-    assert_eq!(desk.cell("out/ratings.csv", &["giant"], "mix"), "1");
-    assert_eq!(desk.cell("out/ratings.csv", &["a"], "dominated_by"), "giant");
+    assert_eq!(dir.cell("out/ratings.csv", &["giant"], "mix"), "1");
+    assert_eq!(dir.cell("out/ratings.csv", &["a"], "dominated_by"), "giant");
     let [score, first, second] = ["score", "score_first", "score_second"]
-        .map(|column| desk.number("out/matchups.csv", &["a", "b"], column));
+        .map(|column| dir.number("out/matchups.csv", &["a", "b"], column));
     assert!((score - 0.5).abs() < 0.03 && first > 0.55 && second < 0.45);
 }
 
@@ -69,7 +69,7 @@ fn one_program_for_all_plays_as_the_line_ups_do() {
         let keys = ["a", if against.is_empty() { "e" } else { "third" }];
         for column in ["score_first", "score_second"] {
             let [tagged, listed] =
-                [&tagged, &listed].map(|desk| desk.number("out/matchups.csv", &keys, column));
+                [&tagged, &listed].map(|dir| dir.number("out/matchups.csv", &keys, column));
             assert!((tagged - listed).abs() < 0.05 && 0.05 < listed && listed < 0.95, "{tagged} {listed}");
         }
     }
@@ -77,23 +77,23 @@ fn one_program_for_all_plays_as_the_line_ups_do() {
 
 #[test]
 fn by_default_the_entrants_are_the_teams_and_a_draw_is_half() {
-    let (desk, _) = play(&brawlers(), "-n 1000");
-    assert!(desk.files("out")["matrix.csv"].starts_with("entrant,left,right,third\n"));
-    assert!(desk.number("out/matchups.csv", &["right", "left"], "score") > 0.99);
-    let (desk, _) = play(HANDS, "--entrant one=rock --entrant other=rock -n 100");
+    let (dir, _) = play(&brawlers(), "-n 1000");
+    assert!(dir.files("out")["matrix.csv"].starts_with("entrant,left,right,third\n"));
+    assert!(dir.number("out/matchups.csv", &["right", "left"], "score") > 0.99);
+    let (dir, _) = play(HANDS, "--entrant one=rock --entrant other=rock -n 100");
     assert_eq!(
-        ["draws", "score"].map(|column| desk.number("out/matchups.csv", &["one", "other"], column)),
+        ["draws", "score"].map(|column| dir.number("out/matchups.csv", &["one", "other"], column)),
         [100.0, 0.5]
     );
-    desk.line("matchups fight.toml --tag sing").assert_refused("did you mean `sign`?");
-    desk.line("matchups fight.toml --entrant rock").assert_refused("only one entrant");
-    desk.line("matchups fight.toml --entrant rock --entrant rok").assert_refused("did you mean `rock`?");
+    dir.run("matchups fight.toml --tag sing").assert_refused("did you mean `sign`?");
+    dir.run("matchups fight.toml --entrant rock").assert_refused("only one entrant");
+    dir.run("matchups fight.toml --entrant rock --entrant rok").assert_refused("did you mean `rock`?");
 }
 
 #[test]
 fn an_entrant_keeps_its_team_s_bench() {
-    let desk = Desk::new();
-    desk.write(
+    let dir = Workdir::new();
+    dir.write(
         "fight.toml",
         "teams = [{ name = 'a', units = ['druid'], bench = ['wolf'] }, { name = 'b', units = ['brute'], bench = ['wolf'] }]
 units.druid = { hp = 10, moves = ['summon'], tags = ['hero'] }
@@ -102,14 +102,14 @@ units.wolf = { hp = 50, moves = ['bite'] }
 moves = { summon = { uses = 1, target = 'bench', do = 'enter(target)' }, club.damage = 2, bite.damage = 60 }",
     );
     for team in ["a", "b"] {
-        desk.edit(
+        dir.edit(
             "fight.toml",
             &format!("name = '{team}',"),
             &format!("name = '{team}', lost = 'not any({team})',"),
         );
     }
     for flags in ["--entrant druid --entrant brute", "--tag hero"] {
-        desk.done(&format!("matchups fight.toml {flags} -n 20 --out out"));
-        assert_eq!(desk.cell("out/matchups.csv", &["druid", "brute"], "score"), "1", "{flags}");
+        dir.run_ok(&format!("matchups fight.toml {flags} -n 20 --out out"));
+        assert_eq!(dir.cell("out/matchups.csv", &["druid", "brute"], "score"), "1", "{flags}");
     }
 }

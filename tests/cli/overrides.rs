@@ -21,21 +21,21 @@ units.knight.hp = 5
 "units.knight.hp+" = 1
 "#;
 
-fn crypt(flags: &str) -> (Desk, Finished) {
-    let desk = Desk::new();
-    desk.write("fight.toml", CRYPT);
-    let finished = desk.line(&format!("run fight.toml -n 1 --out out {flags}"));
-    (desk, finished)
+fn crypt(flags: &str) -> (Workdir, Output) {
+    let dir = Workdir::new();
+    dir.write("fight.toml", CRYPT);
+    let output = dir.run(&format!("run fight.toml -n 1 --out out {flags}"));
+    (dir, output)
 }
 
 #[track_caller]
 fn means<const N: usize>(flags: &str, metrics: [&str; N]) -> [f64; N] {
-    let (desk, finished) = crypt(flags);
-    finished.with_status(0);
-    metrics.map(|metric| desk.number("out/metrics.csv", &[metric], "mean"))
+    let (dir, output) = crypt(flags);
+    output.with_status(0);
+    metrics.map(|metric| dir.number("out/metrics.csv", &[metric], "mean"))
 }
 
-/// Of the knight, the skeleton, the archer and the acolyte.
+/// Returns the hp of the knight, the skeleton, the archer and the acolyte.
 #[track_caller]
 fn hp(flags: &str) -> [f64; 4] {
     means(flags, ["a", "b", "c", "d"])
@@ -93,8 +93,8 @@ fn an_override_that_would_do_nothing_or_something_else_is_refused() {
 
 #[test]
 fn a_slip_in_a_variant_is_shown_in_the_file() {
-    let desk = Desk::with_fight("moves.slash.damage = 9\n[variants.hard]\n'units.gobiln.hp' = 40");
-    desk.line("run fight.toml --variant hard")
+    let dir = Workdir::with_fight("moves.slash.damage = 9\n[variants.hard]\n'units.gobiln.hp' = 40");
+    dir.run("run fight.toml --variant hard")
         .with_status(2)
         .saying("fight.toml:6")
         .saying("did you mean `goblin`?");

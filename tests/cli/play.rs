@@ -3,18 +3,18 @@ use std::process::Stdio;
 
 use super::*;
 
-fn play(desk: &Desk, arguments: &[&str], typed: &str) -> String {
-    let mut command = desk.command(&[&["play", "fight.toml"], arguments].concat());
+fn play(dir: &Workdir, arguments: &[&str], typed: &str) -> String {
+    let mut command = dir.command(&[&["play", "fight.toml"], arguments].concat());
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     child.stdin.take().unwrap().write_all(typed.as_bytes()).unwrap();
-    let finished = child.wait_with_output().unwrap();
-    assert!(finished.status.success());
-    String::from_utf8(finished.stdout).unwrap()
+    let output = child.wait_with_output().unwrap();
+    assert!(output.status.success());
+    String::from_utf8(output.stdout).unwrap()
 }
 
-fn ambush() -> Desk {
-    let desk = Desk::new();
-    desk.write(
+fn ambush() -> Workdir {
+    let dir = Workdir::new();
+    dir.write(
         "fight.toml",
         r#"
 teams = [{ name = "heroes", units = ["knight"] }, { name = "monsters", units = ["goblin", "goblin"] }]
@@ -27,7 +27,7 @@ moves.duck = { target = "none", uses = 1, do = "cancel", description = "Avoids o
 moves.flinch.target = "none"
 statuses.scorched = {}"#,
     );
-    desk
+    dir
 }
 
 #[test]
@@ -51,12 +51,12 @@ fn odds_are_shown_on_request_and_auto_takes_the_best() {
 fn the_game_ends_cleanly_with_its_input_or_on_quit() {
     assert!(play(&ambush(), &[], "").ends_with("The input has ended, so the game stops here.\n"));
     assert!(play(&ambush(), &["--team", "monsters"], "quit\n").contains("What does goblin#"));
-    ambush().line("play fight.toml --team monster").assert_refused("did you mean `monsters`?");
+    ambush().run("play fight.toml --team monster").assert_refused("did you mean `monsters`?");
 }
 
 #[test]
 fn a_foe_s_pick_is_not_shown_before_one_s_own() {
-    let desk = Desk::with_fight("rules.pick = 'together'\nmoves.slash.damage = 30");
-    let shown = play(&desk, &["--team", "monsters"], "");
+    let dir = Workdir::with_fight("rules.pick = 'together'\nmoves.slash.damage = 30");
+    let shown = play(&dir, &["--team", "monsters"], "");
     assert!(shown.contains("What does goblin do?") && !shown.contains("picks"), "{shown}");
 }

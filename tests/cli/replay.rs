@@ -2,41 +2,42 @@ use serde_json::Value;
 
 use super::*;
 
-fn story(desk: &Desk, arguments: &[&str]) -> Vec<Value> {
-    let out = desk.skirmish(&[&["replay", "--json"], arguments].concat()).with_status(0).out;
+fn story(dir: &Workdir, arguments: &[&str]) -> Vec<Value> {
+    let out = dir.run_args(&[&["replay", "--json"], arguments].concat()).with_status(0).out;
     out.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 
 #[test]
 fn the_stories_add_up_to_the_run() {
-    let (desk, file) = (Desk::new(), project("benches/yardsticks/holograms.toml"));
+    let dir = Workdir::new();
+    let file = project_path("benches/yardsticks/holograms.toml");
     let shared = [file.as_str(), "--seed", "5", "--set", "hero_hp=25"];
-    desk.skirmish(&[&["run", "-n", "8", "--engine", ENGINES[ENGINES.len() - 1]], &shared[..]].concat())
+    dir.run_args(&[&["run", "-n", "8", "--engine", ENGINES[ENGINES.len() - 1]], &shared[..]].concat())
         .with_status(0);
     let events: Vec<_> = (1..=8)
-        .flat_map(|battle| story(&desk, &[&shared[..], &["--battle", &battle.to_string()]].concat()))
+        .flat_map(|battle| story(&dir, &[&shared[..], &["--battle", &battle.to_string()]].concat()))
         .collect();
     let of = |event: &'static str| events.iter().filter(move |line| line["event"] == event);
     let taken: f64 =
         of("damage").filter(|line| line["target"] == "vi").map(|line| line["amount"].as_f64().unwrap()).sum();
-    assert_eq!(taken / 8.0, desk.number("reports/holograms/units.csv", &["party", "vi"], "damage_taken"));
+    assert_eq!(taken / 8.0, dir.number("reports/holograms/units.csv", &["party", "vi"], "damage_taken"));
     assert_eq!(
         of("turn").count() as f64 / 8.0,
-        desk.number("reports/holograms/metrics.csv", &["turns"], "mean")
+        dir.number("reports/holograms/metrics.csv", &["turns"], "mean")
     );
     assert_eq!(
         of("end").filter(|end| end["outcome"] == "party").count() as f64,
-        desk.number("reports/holograms/win_rates.csv", &["party"], "count")
+        dir.number("reports/holograms/win_rates.csv", &["party"], "count")
     );
 }
 
 #[test]
 fn the_battles_that_the_summary_names_are_as_it_says() {
-    let desk = Desk::with_fight("moves.slash = { accuracy = '50%', damage = 'd12' }");
-    let summary = desk.line("run fight.toml -n 3000").with_status(0).out;
+    let dir = Workdir::with_fight("moves.slash = { accuracy = '50%', damage = 'd12' }");
+    let summary = dir.run("run fight.toml -n 3000").with_status(0).out;
     let end_of = |label: &str| {
         let after = summary.split_once(label).unwrap().1.split_once("battle ").unwrap().1;
-        story(&desk, &["fight.toml", "--battle", after.split(|c: char| !c.is_ascii_digit()).next().unwrap()])
+        story(&dir, &["fight.toml", "--battle", after.split(|c: char| !c.is_ascii_digit()).next().unwrap()])
             .pop()
             .unwrap()
     };
@@ -44,44 +45,45 @@ fn the_battles_that_the_summary_names_are_as_it_says() {
     for (label, column) in [("shortest", "min"), ("longest", "max")] {
         assert_eq!(
             end_of(label)["rounds"].to_string(),
-            desk.cell("reports/fight/metrics.csv", &["rounds"], column)
+            dir.cell("reports/fight/metrics.csv", &["rounds"], column)
         );
     }
 }
 
 #[test]
 fn where_finds_the_first_battle_that_ends_so() {
-    let desk = Desk::with_fight("moves.slash = { accuracy = '50%', damage = 'd12' }");
+    let dir = Workdir::with_fight("moves.slash = { accuracy = '50%', damage = 'd12' }");
     let question = "won(monsters) and goblin.hp > 20";
-    let found = story(&desk, &["fight.toml", "--where", question, "--threads", "7"]);
-    let (battle, end) = (found[0]["battle"].as_u64().unwrap(), &found[found.len() - 1]);
+    let found = story(&dir, &["fight.toml", "--where", question, "--threads", "7"]);
+    let battle = found[0]["battle"].as_u64().unwrap();
+    let end = &found[found.len() - 1];
     assert!(battle > 1 && end["outcome"] == "monsters" && end["hp"]["goblin"].as_f64().unwrap() > 20.0);
-    desk.skirmish(&["replay", "fight.toml", "--where", question, "-n", &(battle - 1).to_string()])
+    dir.run_args(&["replay", "fight.toml", "--where", question, "-n", &(battle - 1).to_string()])
         .with_status(1);
     assert_eq!(
-        story(&desk, &["fight.toml", "--where", "turns == 21 and rounds == 11"]).pop().unwrap()["turns"],
+        story(&dir, &["fight.toml", "--where", "turns == 21 and rounds == 11"]).pop().unwrap()["turns"],
         21
     );
-    desk.line("replay fight.toml --where won(monstres)").assert_refused("did you mean `monsters`?");
+    dir.run("replay fight.toml --where won(monstres)").assert_refused("did you mean `monsters`?");
 }
 
 #[test]
 fn odds_are_those_from_each_decision() {
-    let desk = Desk::with_fight("moves.slash = { accuracy = '50%', damage = 30 }");
-    let lines = story(&desk, &["fight.toml", "--odds", "--where", "round == 3"]);
+    let dir = Workdir::with_fight("moves.slash = { accuracy = '50%', damage = 30 }");
+    let lines = story(&dir, &["fight.toml", "--odds", "--where", "round == 3"]);
     let odds: Vec<_> = lines.iter().filter(|line| line["event"] == "odds").collect();
     assert!(odds.len() >= 5);
     for line in odds {
         // Whoever is to move wins 1/2 + 1/8 + … of the time, whatever the battle's own dice then did.
-        let own = if line["unit"] == "knight" { "heroes" } else { "monsters" };
-        assert!((line["odds"][own].as_f64().unwrap() - 2.0 / 3.0).abs() < 0.06, "{line}");
+        let team = if line["unit"] == "knight" { "heroes" } else { "monsters" };
+        assert!((line["odds"][team].as_f64().unwrap() - 2.0 / 3.0).abs() < 0.06, "{line}");
     }
 }
 
 #[test]
 fn a_story_tells_every_kind_of_thing() {
-    let desk = Desk::new();
-    desk.write(
+    let dir = Workdir::new();
+    dir.write(
         "fight.toml",
         r#"
 teams = [{ name = "heroes", units = ["knight"], bench = ["squire"] }, { name = "monsters", units = ["slime"] }]
@@ -99,6 +101,6 @@ moves.parry = { target = "self", accuracy = "100%", do = "self.def += 1; cancel"
 moves.engulf = { target = "knight", damage = 5 }
 statuses.fire.on.dots = "damage(self, 3)""#,
     );
-    insta::assert_snapshot!("plain", desk.line("replay fight.toml").with_status(0).out);
-    insta::assert_snapshot!("why", desk.line("replay fight.toml --why").with_status(0).out);
+    insta::assert_snapshot!("plain", dir.run("replay fight.toml").with_status(0).out);
+    insta::assert_snapshot!("why", dir.run("replay fight.toml --why").with_status(0).out);
 }

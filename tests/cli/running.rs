@@ -5,25 +5,25 @@ use std::time::{Duration, Instant};
 
 use super::*;
 
-const PATIENCE: Duration = Duration::from_secs(120);
+const TIMEOUT: Duration = Duration::from_secs(120);
 const LOG: &str = "running.log";
 
-/// It is ended when dropped.
+/// The process is killed when this is dropped.
 pub struct Running<'a> {
-    desk: &'a Desk,
+    dir: &'a Workdir,
     child: Child,
 }
 
 impl<'a> Running<'a> {
-    pub fn start(desk: &'a Desk, line: &str) -> Self {
-        let log = std::fs::File::create(desk.path(LOG)).unwrap();
-        let mut command = desk.command(&Vec::from_iter(line.split(' ')));
-        Running { desk, child: command.stdout(log.try_clone().unwrap()).stderr(log).spawn().unwrap() }
+    pub fn start(dir: &'a Workdir, line: &str) -> Self {
+        let log = std::fs::File::create(dir.path(LOG)).unwrap();
+        let mut command = dir.command(&Vec::from_iter(line.split(' ')));
+        Running { dir, child: command.stdout(log.try_clone().unwrap()).stderr(log).spawn().unwrap() }
     }
 
-    /// Both streams, so far.
-    pub fn said(&self) -> String {
-        String::from_utf8_lossy(&std::fs::read(self.desk.path(LOG)).unwrap()).into_owned()
+    /// Returns what the command has printed so far on both streams.
+    pub fn output(&self) -> String {
+        String::from_utf8_lossy(&std::fs::read(self.dir.path(LOG)).unwrap()).into_owned()
     }
 
     #[track_caller]
@@ -31,21 +31,21 @@ impl<'a> Running<'a> {
         let start = Instant::now();
         while !is_ready(self) {
             assert!(
-                self.child.try_wait().unwrap().is_none() && start.elapsed() < PATIENCE,
+                self.child.try_wait().unwrap().is_none() && start.elapsed() < TIMEOUT,
                 "{}",
-                self.said()
+                self.output()
             );
             std::thread::sleep(Duration::from_millis(2));
         }
     }
 
-    /// As Ctrl-C does.
+    /// Sends the signal of Ctrl-C, and waits for the command to end.
     #[cfg(unix)]
-    pub fn interrupt(mut self) -> Finished {
+    pub fn interrupt(mut self) -> Output {
         use nix::sys::signal::{SIGINT, kill};
         kill(nix::unistd::Pid::from_raw(self.child.id() as i32), SIGINT).unwrap();
         let status = self.child.wait().unwrap().code().unwrap_or(-1);
-        Finished { status, out: String::new(), err: self.said() }
+        Output { status, out: String::new(), err: self.output() }
     }
 }
 

@@ -23,22 +23,22 @@ fn clean_units() -> Value {
     })
 }
 
-fn with_sheet(file: &str, contents: impl AsRef<[u8]>) -> Desk {
-    let desk = Desk::new();
-    desk.write("fight.toml", format!("{FIGHT}[[sheets]]\nfile = '{file}'\ninto = 'units'\n"));
-    desk.write(file, contents);
-    desk
+fn with_sheet(file: &str, contents: impl AsRef<[u8]>) -> Workdir {
+    let dir = Workdir::new();
+    dir.write("fight.toml", format!("{FIGHT}[[sheets]]\nfile = '{file}'\ninto = 'units'\n"));
+    dir.write(file, contents);
+    dir
 }
 
 #[track_caller]
-fn resolved(desk: &Desk) -> Value {
-    desk.done("run fight.toml -n 1 --out out");
-    desk.manifest("out")["scenarios"][0]["resolved"].clone()
+fn resolved(dir: &Workdir) -> Value {
+    dir.run_ok("run fight.toml -n 1 --out out");
+    dir.manifest("out")["scenarios"][0]["resolved"].clone()
 }
 
 #[track_caller]
-fn refusal(file: &str, contents: impl AsRef<[u8]>) -> Finished {
-    with_sheet(file, contents).line("run fight.toml -n 1").with_status(2).saying(file)
+fn refusal(file: &str, contents: impl AsRef<[u8]>) -> Output {
+    with_sheet(file, contents).run("run fight.toml -n 1").with_status(2).saying(file)
 }
 
 fn utf16(text: &str, bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
@@ -49,7 +49,7 @@ fn each_line(text: &str, change: impl Fn(&str) -> String) -> String {
     text.lines().map(|line| change(line) + "\n").collect()
 }
 
-/// The clean sheet from the third row and second column on, and then whatever `more` does.
+/// Writes `CLEAN` from the third row and second column on, and then lets `more` change the sheet.
 fn workbook(more: impl FnOnce(&mut Worksheet)) -> Workbook {
     let mut book = Workbook::new();
     let sheet = book.add_worksheet().set_name("Bestiary").unwrap();
@@ -138,29 +138,30 @@ fn a_file_that_cannot_be_read_is_refused_with_the_cause() {
     refusal("units.csv", "").saying("no row is a header with a `name` cell");
     refusal("units.ods", CLEAN).saying("not a workbook");
     refusal("units.xlsx", CLEAN).saying("not a workbook");
-    let desk = with_sheet("units.csv", CLEAN);
-    desk.edit("fight.toml", "units.csv", "unit.csv");
-    desk.line("run fight.toml").assert_refused("cannot read unit.csv");
-    desk.edit("fight.toml", "into = 'units'", "into = 'unit'");
-    desk.line("run fight.toml").assert_refused("did you mean `units`?");
+    let dir = with_sheet("units.csv", CLEAN);
+    dir.edit("fight.toml", "units.csv", "unit.csv");
+    dir.run("run fight.toml").assert_refused("cannot read unit.csv");
+    dir.edit("fight.toml", "into = 'units'", "into = 'unit'");
+    dir.run("run fight.toml").assert_refused("did you mean `units`?");
 }
 
 #[test]
 fn moves_and_statuses_come_from_sheets_and_the_file_s_own_tables_win() {
-    let desk = Desk::with_fight("include = ['rules/all.toml']\nrules.max_rounds = 1\nmoves.slash.damage = 4");
-    desk.write(
+    let dir =
+        Workdir::with_fight("include = ['rules/all.toml']\nrules.max_rounds = 1\nmoves.slash.damage = 4");
+    dir.write(
         "rules/all.toml",
         "sheets = [{ file = 'moves.csv', into = 'moves' }, { file = 'statuses.tsv', into = 'statuses' }]",
     );
-    desk.write("rules/moves.csv", "name,damage,accuracy,do\nslash,1,100%,\"apply(target, cut)\"\n");
-    desk.write("rules/statuses.tsv", "name\tstuns\ton.round_end\ncut\tTRUE\tdamage(self, 2)\n");
+    dir.write("rules/moves.csv", "name,damage,accuracy,do\nslash,1,100%,\"apply(target, cut)\"\n");
+    dir.write("rules/statuses.tsv", "name\tstuns\ton.round_end\ncut\tTRUE\tdamage(self, 2)\n");
     assert_eq!(
-        resolved(&desk)["moves"]["slash"],
+        resolved(&dir)["moves"]["slash"],
         json!({ "damage": 4, "accuracy": 1, "do": "apply(target, cut)" })
     );
-    desk.edit("rules/statuses.tsv", "TRUE", "FALSE");
-    desk.done("run fight.toml -n 1 --out out");
-    assert_eq!(desk.column("out/units.csv", "damage_taken"), ["6", "6"]);
+    dir.edit("rules/statuses.tsv", "TRUE", "FALSE");
+    dir.run_ok("run fight.toml -n 1 --out out");
+    assert_eq!(dir.column("out/units.csv", "damage_taken"), ["6", "6"]);
 }
 
 #[test]
@@ -180,12 +181,12 @@ fn a_workbook_s_sheet_is_found_or_must_be_named() {
     book.add_worksheet().write(0, 0, "To do").unwrap();
     assert_eq!(resolved(&with_sheet("units.xlsx", book.save_to_buffer().unwrap()))["units"], clean_units());
     book.add_worksheet().set_name("Old").unwrap().write_row(0, 0, ["name", "hp"]).unwrap();
-    let desk = with_sheet("units.xlsx", saved(book));
-    desk.line("run fight.toml").assert_refused("both `Bestiary` and `Old`");
-    desk.edit("fight.toml", "into", "sheet = 'Bestiery'\ninto");
-    desk.line("run fight.toml").assert_refused("did you mean `Bestiary`?");
-    desk.edit("fight.toml", "Bestiery", "bestiary");
-    assert_eq!(resolved(&desk)["units"], clean_units());
+    let dir = with_sheet("units.xlsx", saved(book));
+    dir.run("run fight.toml").assert_refused("both `Bestiary` and `Old`");
+    dir.edit("fight.toml", "into", "sheet = 'Bestiery'\ninto");
+    dir.run("run fight.toml").assert_refused("did you mean `Bestiary`?");
+    dir.edit("fight.toml", "Bestiery", "bestiary");
+    assert_eq!(resolved(&dir)["units"], clean_units());
 }
 
 #[test]
@@ -196,8 +197,8 @@ fn a_workbook_s_dates_errors_and_merged_cells_are_refused_with_their_place() {
             .saying("row 4, column D")
             .saying(words);
     };
-    let (day, as_date) =
-        (ExcelDateTime::from_ymd(2024, 5, 1).unwrap(), Format::new().set_num_format("d-mmm"));
+    let day = ExcelDateTime::from_ymd(2024, 5, 1).unwrap();
+    let as_date = Format::new().set_num_format("d-mmm");
     refused("a date or a time", &|sheet| _ = sheet.write_with_format(3, 3, &day, &as_date).unwrap());
     refused("merged with others", &|sheet| _ = sheet.merge_range(3, 3, 4, 3, "20", &Format::new()).unwrap());
     let broken = rust_xlsxwriter::Formula::new("=1/0").set_result("#DIV/0!");
@@ -215,6 +216,11 @@ fn a_sheet_past_a_limit_is_refused_by_its_name() {
     refusal("units.xlsx", saved(far)).saying("more rows than the limit of 20,000");
     let repeating = workbook(|sheet| _ = sheet.write_column(6, 8, vec!["x".repeat(30_000); 200]).unwrap());
     refusal("units.xlsx", saved(repeating)).saying("its cells hold more than the limit of 4,000,000");
+}
+
+#[test]
+#[ignore = "long: it packs and unpacks 100 MB"]
+fn a_workbook_that_unpacks_past_the_limit_is_refused() {
     let mut packed = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
     packed
         .start_file("xl/workbook.xml", zip::write::SimpleFileOptions::default().compression_level(Some(1)))
@@ -225,22 +231,22 @@ fn a_sheet_past_a_limit_is_refused_by_its_name() {
 
 #[test]
 fn the_roster_has_40_monsters_and_each_is_met() {
-    let desk = Desk::new();
-    let run = desk
-        .skirmish(&["run", &project("scenarios/roster.toml"), "-n", "400", "--out", "out"])
+    let dir = Workdir::new();
+    let run = dir
+        .run_args(&["run", &project_path("scenarios/roster.toml"), "-n", "400", "--out", "out"])
         .with_status(0);
     assert!(!run.err.contains("warning"), "{}", run.err);
-    let taken = desk.column("out/units.csv", "damage_taken");
+    let taken = dir.column("out/units.csv", "damage_taken");
     assert_eq!(taken.iter().filter(|damage| *damage != "0").count(), 3 + 40);
 }
 
 #[test]
 fn a_misspelt_stat_and_a_row_without_hp_get_a_warning() {
-    let desk = Desk::new();
-    desk.write("monsters.csv", "name,hp,stats.armour,tags\nrat,3,1,monster\nbat,,1,monster\n");
-    desk.write("fight.toml", "sheets = [{ file = 'monsters.csv', into = 'units' }]\nstats.armor = 0\nmoves.slash.damage = '2 - target.armor'
+    let dir = Workdir::new();
+    dir.write("monsters.csv", "name,hp,stats.armour,tags\nrat,3,1,monster\nbat,,1,monster\n");
+    dir.write("fight.toml", "sheets = [{ file = 'monsters.csv', into = 'units' }]\nstats.armor = 0\nmoves.slash.damage = '2 - target.armor'
 units.knight = { hp = 9, moves = ['slash'] }
 teams = [{ name = 'heroes', units = ['knight'] }, { name = 'monsters', units = [{ draw = 'monster' }] }]");
-    let err = desk.line("validate fight.toml").with_status(0).err;
+    let err = dir.run("validate fight.toml").with_status(0).err;
     assert!(err.contains("`armour` is never read") && err.contains("`bat` has no `hp`"), "{err}");
 }

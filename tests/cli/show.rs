@@ -4,17 +4,17 @@ use super::*;
 
 const SLASH: &str = "moves.slash.damage = \"1d6\"";
 
-impl Desk {
+impl Workdir {
     /// Saves what `show` prints, in a folder that has no other file.
     fn show_as(&self, name: &str, arguments: &[&str]) -> String {
-        let shown = self.skirmish(&[&["show"], arguments].concat()).with_status(0).out;
+        let shown = self.run_args(&[&["show"], arguments].concat()).with_status(0).out;
         self.write(name, &shown);
         shown
     }
 
-    /// The CSV that a command writes.
+    /// Returns the CSV files that a command writes.
     fn figures(&self, arguments: &[&str]) -> BTreeMap<String, String> {
-        self.skirmish(&[arguments, &["--out", "out"]].concat()).with_status(0);
+        self.run_args(&[arguments, &["--out", "out"]].concat()).with_status(0);
         let mut files = self.files("out");
         std::fs::remove_dir_all(self.path("out")).unwrap();
         files.retain(|name, _| name.ends_with(".csv"));
@@ -23,18 +23,20 @@ impl Desk {
     }
 }
 
-fn assert_round_trips(folders: &[&str]) {
+/// A quick run takes one file in `one_in`.
+fn assert_round_trips(folders: &[&str], one_in: usize) {
     for folder in folders {
-        let (desk, mut files) = (Desk::new(), toml_files(folder));
+        let dir = Workdir::new();
+        let mut files = toml_files(folder);
         files.retain(|file| {
             *folder == "scenarios" || std::fs::read_to_string(file).unwrap().contains("include")
         });
-        files.sort();
+        let files = long::sample(files, one_in);
         for (at, file) in files.iter().enumerate() {
-            desk.show_as(&format!("standalone/{at:03}.toml"), &[file, "--standalone"]);
-            desk.show_as(&format!("resolved/{at:03}.toml"), &[file]);
+            dir.show_as(&format!("standalone/{at:03}.toml"), &[file, "--standalone"]);
+            dir.show_as(&format!("resolved/{at:03}.toml"), &[file]);
         }
-        let played = |paths: &[&str]| desk.figures(&[&["run", "-n", "1"], paths].concat());
+        let played = |paths: &[&str]| dir.figures(&[&["run", "-n", "1"], paths].concat());
         if !files.is_empty() {
             let original = played(&files.iter().map(String::as_str).collect::<Vec<_>>());
             assert!(played(&["standalone"]) == original && played(&["resolved"]) == original, "{folder}");
@@ -44,33 +46,33 @@ fn assert_round_trips(folders: &[&str]) {
 
 #[test]
 fn the_shipped_scenarios_round_trip() {
-    assert_round_trips(&["scenarios"]);
+    assert_round_trips(&["scenarios"], 7);
 }
 
 #[test]
 fn the_cases_with_an_include_round_trip() {
-    assert_round_trips(&["tests/cases", "tests/additions", "tests/campaigns"]);
+    assert_round_trips(&["tests/cases", "tests/additions", "tests/campaigns"], 6);
 }
 
 #[test]
 fn the_tests_of_the_shipped_systems_round_trip() {
-    for system in Path::new(&project("tests/systems")).read_dir().unwrap() {
-        assert_round_trips(&[&format!("tests/systems/{}", system.unwrap().file_name().display())]);
+    for system in Path::new(&project_path("tests/systems")).read_dir().unwrap() {
+        assert_round_trips(&[&format!("tests/systems/{}", system.unwrap().file_name().display())], 50);
     }
 }
 
 #[test]
 fn a_standalone_file_takes_overrides_as_the_original_does() {
-    let desk = Desk::new();
-    desk.write("orcs.csv", "name,like,stats.atk\norc,goblin,2\n");
-    desk.write(
+    let dir = Workdir::new();
+    dir.write("orcs.csv", "name,like,stats.atk\norc,goblin,2\n");
+    dir.write(
         "library.toml",
         r#"params.spare = 1
         moves.slash = { target = "foes", do = "let power = d6 + self.atk; damage(target, power)" }
         units.goblin = { hp = 20, moves = ["slash"] }
         variants.tough."units.knight.hp+" = 7"#,
     );
-    desk.write(
+    dir.write(
         "fight.toml",
         r#"include = ["library.toml"]
         sheets = [{ file = "orcs.csv", into = "units" }]
@@ -84,9 +86,9 @@ fn a_standalone_file_takes_overrides_as_the_original_does() {
         [variants.easy]
         power = 4"#,
     );
-    let shown = desk.show_as("away/other.toml", &["fight.toml", "--standalone"]);
-    assert_eq!(desk.line("validate away").with_status(0).err, "");
-    assert_eq!(desk.line("show away/other.toml --standalone").out, shown);
+    let shown = dir.show_as("away/other.toml", &["fight.toml", "--standalone"]);
+    assert_eq!(dir.run("validate away").with_status(0).err, "");
+    assert_eq!(dir.run("show away/other.toml --standalone").out, shown);
     for command in [
         "run --variant tough",
         "run --set units.goblin.hp=3",
@@ -94,27 +96,27 @@ fn a_standalone_file_takes_overrides_as_the_original_does() {
     ] {
         let words: Vec<_> = command.split(' ').collect();
         let [original, copy] = ["fight.toml", "away/other.toml"]
-            .map(|file| desk.figures(&[&words[..], &[file, "-n", "200"]].concat()));
+            .map(|file| dir.figures(&[&words[..], &[file, "-n", "200"]].concat()));
         assert_eq!(original, copy, "{command}");
     }
 }
 
 #[test]
 fn overrides_are_written_in_even_one_whose_local_hides_a_name() {
-    let desk = Desk::with_fight(&format!("{SLASH}\nvariants.hard.units.goblin.hp = 40"));
+    let dir = Workdir::with_fight(&format!("{SLASH}\nvariants.hard.units.goblin.hp = 40"));
     let overrides = ["--variant", "hard", "--set", "moves.slash.do=let knight = d4; damage(target, knight)"];
-    let shown = desk.show_as("copy.toml", &[&["fight.toml"], &overrides[..]].concat());
+    let shown = dir.show_as("copy.toml", &[&["fight.toml"], &overrides[..]].concat());
     assert!(!shown.contains("variants"));
     assert_eq!(
-        desk.figures(&["run", "copy.toml", "-n", "200"]),
-        desk.figures(&[&["run", "fight.toml", "-n", "200"], &overrides[..]].concat())
+        dir.figures(&["run", "copy.toml", "-n", "200"]),
+        dir.figures(&[&["run", "fight.toml", "-n", "200"], &overrides[..]].concat())
     );
-    assert!(!desk.line("show fight.toml --set moves.slash.damage=2d6").with_status(0).out.contains("joined"));
+    assert!(!dir.run("show fight.toml --set moves.slash.damage=2d6").with_status(0).out.contains("joined"));
 }
 
 #[test]
 fn what_a_stage_changes_in_a_parent_still_reaches_its_heirs() {
-    let desk = Desk::with_fight(&format!(
+    let dir = Workdir::with_fight(&format!(
         r#"{SLASH}
         units.orc.like = "goblin"
         campaign.start = "cave"
@@ -123,17 +125,17 @@ fn what_a_stage_changes_in_a_parent_still_reaches_its_heirs() {
         units.goblin.hp = 3
         next = "finish(done)""#
     ));
-    desk.show_as("copy.toml", &["fight.toml"]);
-    let [original, copy] = ["fight.toml", "copy.toml"].map(|file| desk.figures(&["run", file, "-n", "50"]));
+    dir.show_as("copy.toml", &["fight.toml"]);
+    let [original, copy] = ["fight.toml", "copy.toml"].map(|file| dir.figures(&["run", file, "-n", "50"]));
     assert_eq!(original, copy);
 }
 
 #[test]
 fn a_path_picks_one_part() {
-    let desk = Desk::with_fight(&format!(
+    let dir = Workdir::with_fight(&format!(
         "{SLASH}\nunits.orc = {{ like = \"goblin\", turns = \"rage\" }}\nparams.rage = 2"
     ));
-    let part = |path: &str| desk.line(&format!("show fight.toml {path}")).with_status(0).out;
+    let part = |path: &str| dir.run(&format!("show fight.toml {path}")).with_status(0).out;
     assert_eq!(
         part("units.orc --set units.goblin.hp=9"),
         "[units.orc]\nmoves = [\"slash\"]\nlike = \"goblin\"\nturns = \"rage\"\nhp = 9\n"
@@ -142,26 +144,26 @@ fn a_path_picks_one_part() {
     assert_eq!(part("rage"), "[params]\nrage = 2\n");
     assert_eq!(part("moves"), "[moves.slash]\ndamage = \"1d6\"\n");
     assert_eq!(part("units.*.turns"), "[units.orc]\nturns = \"rage\"\n");
-    desk.line("show fight.toml units.gobin").assert_refused("did you mean `goblin`?");
-    desk.line("show fight.toml raeg").assert_refused("did you mean `rage`?");
-    desk.line("show fight.toml units.orc.hp.x").assert_refused("has no `units.orc.hp.x`");
-    desk.line("show fight.toml --set units.orc.hpp=3").assert_refused("did you mean `hp`?");
+    dir.run("show fight.toml units.gobin").assert_refused("did you mean `goblin`?");
+    dir.run("show fight.toml raeg").assert_refused("did you mean `rage`?");
+    dir.run("show fight.toml units.orc.hp.x").assert_refused("has no `units.orc.hp.x`");
+    dir.run("show fight.toml --set units.orc.hpp=3").assert_refused("did you mean `hp`?");
 }
 
 #[test]
 fn scripts_stay_readable_and_any_text_or_number_reads_back() {
-    let desk = Desk::with_fight(
+    let dir = Workdir::with_fight(
         r#"description = "\u001b[2J \u009b \u007f \u202e \r \\ \"\"\"\" é\n\ttwo\""
 moves.slash = { damage = 0.1, after = "if chance(50%) {\n    heal(self, 1e-7)\n}" }
 metrics = { tiny = 1e-300, huge = 1e99, "größe" = -3 }
 variants."a\u001bb\n".description = "\n"
 expect."metrics.rounds.mean" = [-inf, inf]"#,
     );
-    let shown = desk.show_as("copy.toml", &["fight.toml", "--standalone"]);
+    let shown = dir.show_as("copy.toml", &["fight.toml", "--standalone"]);
     assert!(shown.contains("after = \"\"\"\nif chance(50%) {\n    heal(self, 1e-7)\n}\"\"\"\n"), "{shown}");
     assert!(!shown.contains(|c: char| c == '\u{202e}' || c.is_control() && !"\n\t".contains(c)));
     let [mut original, copy]: [toml::Table; 2] = ["fight.toml", "copy.toml"]
-        .map(|file| std::fs::read_to_string(desk.path(file)).unwrap().parse().unwrap());
+        .map(|file| std::fs::read_to_string(dir.path(file)).unwrap().parse().unwrap());
     original.insert("name".into(), "fight".into());
     assert_eq!(original, copy);
 }

@@ -15,93 +15,95 @@ fn all_files(folder: &Path) -> Vec<PathBuf> {
 
 #[test]
 fn each_shipped_scenario_is_a_template_and_all_can_share_a_folder() {
-    let desk = Desk::new();
-    let listed = desk.line("init --list").with_status(0).out;
+    let dir = Workdir::new();
+    let listed = dir.run("init --list").with_status(0).out;
     for shipped in toml_files("scenarios") {
         let name = Path::new(&shipped).file_stem().unwrap().to_str().unwrap();
         assert!(listed.contains(&format!("{name}\n  ")), "{listed}");
         for folder in [name, "together"] {
             let file = format!("{folder}/my_{name}.toml");
-            let said = desk.line(&format!("init {file} --template {name}")).with_status(0).out;
+            let said = dir.run(&format!("init {file} --template {name}")).with_status(0).out;
             assert!(said.contains(&format!("skirmish run {file}\n")), "{said}");
-            let text = desk.read(&file);
+            let text = dir.read(&file);
             assert!(
                 text.contains(&format!("#   skirmish run {file}")) && !text.contains("scenarios/"),
                 "{text}"
             );
         }
         let [original, copy] = [shipped.clone(), format!("{name}/my_{name}.toml")]
-            .map(|file| desk.skirmish(&["show", &file, "--standalone"]).with_status(0).out);
+            .map(|file| dir.run_args(&["show", &file, "--standalone"]).with_status(0).out);
         assert_eq!(copy.replacen("my_", "", 1), original);
     }
-    assert_eq!(desk.line("validate together").with_status(0).err, "");
+    assert_eq!(dir.run("validate together").with_status(0).err, "");
 }
 
 #[test]
 fn the_default_starter_is_one_file_and_what_it_says_to_try_works() {
-    let desk = Desk::new();
-    let said = desk.line("init fight.toml").with_status(0).out;
-    assert_eq!(all_files(&desk.path("")), [desk.path("fight.toml")]);
+    let dir = Workdir::new();
+    let said = dir.run("init fight.toml").with_status(0).out;
+    assert_eq!(all_files(&dir.path("")), [dir.path("fight.toml")]);
     assert!(said.contains("first_duel") && said.contains("pet_battle"));
-    let advice = said + &desk.read("fight.toml");
+    let advice = said + &dir.read("fight.toml");
     let commands: Vec<_> =
         advice.split("  skirmish ").skip(1).filter_map(|rest| rest.lines().next()).collect();
     assert!(commands.len() >= 4);
     for command in commands {
-        desk.line(&format!("{} -n 50", command.split("  ").next().unwrap())).with_status(0);
+        dir.run(&format!("{} -n 50", command.split("  ").next().unwrap())).with_status(0);
     }
 }
 
 #[test]
 fn a_name_is_quoted_in_the_comments() {
-    let desk = Desk::new();
-    desk.skirmish(&["init", "my fight.toml"]).with_status(0);
-    assert!(desk.read("my fight.toml").contains("skirmish run \"my fight.toml\" "));
+    let dir = Workdir::new();
+    dir.run_args(&["init", "my fight.toml"]).with_status(0);
+    assert!(dir.read("my fight.toml").contains("skirmish run \"my fight.toml\" "));
 }
 
 #[test]
 #[cfg(unix)]
 fn a_name_cannot_end_a_comment_or_reach_the_terminal() {
-    let (desk, name) = (Desk::new(), "a\nb\u{9b}/fight.toml");
-    assert!(!desk.skirmish(&["init", name]).with_status(0).out.contains('\u{9b}'));
-    desk.skirmish(&["validate", name]).with_status(0);
+    let dir = Workdir::new();
+    let name = "a\nb\u{9b}/fight.toml";
+    assert!(!dir.run_args(&["init", name]).with_status(0).out.contains('\u{9b}'));
+    dir.run_args(&["validate", name]).with_status(0);
 }
 
 #[test]
 fn init_writes_all_or_nothing_and_replaces_nothing() {
-    let desk = Desk::new();
-    desk.write("fight.toml", "mine");
-    desk.write("rules/pet_battle.toml", "mine");
-    desk.write("blocked/rules", "mine");
-    let before = all_files(&desk.path(""));
-    desk.line("init fight.toml --template holograms").assert_refused("fight.toml is already there");
-    desk.line("init pets.toml --template pet_battle").assert_refused("differs from the template's");
-    desk.line("init holograms.toml --template game_over").assert_refused("that the template needs");
-    desk.line("init blocked/pets.toml --template pet_battle").assert_refused("cannot write");
-    desk.line("init rules").assert_refused("is a folder");
-    desk.line("init new/deeper/").assert_refused("nothing was written");
-    desk.line("init a.toml --template pet_batle").assert_refused("pet_battle");
-    assert_eq!(all_files(&desk.path("")), before);
-    assert!(before.iter().all(|file| std::fs::read(file).unwrap() == b"mine") && !desk.path("new").exists());
+    let dir = Workdir::new();
+    dir.write("fight.toml", "mine");
+    dir.write("rules/pet_battle.toml", "mine");
+    dir.write("blocked/rules", "mine");
+    let before = all_files(&dir.path(""));
+    dir.run("init fight.toml --template holograms").assert_refused("fight.toml is already there");
+    dir.run("init pets.toml --template pet_battle").assert_refused("differs from the template's");
+    dir.run("init holograms.toml --template game_over").assert_refused("that the template needs");
+    dir.run("init blocked/pets.toml --template pet_battle").assert_refused("cannot write");
+    dir.run("init rules").assert_refused("is a folder");
+    dir.run("init new/deeper/").assert_refused("nothing was written");
+    dir.run("init a.toml --template pet_batle").assert_refused("pet_battle");
+    assert_eq!(all_files(&dir.path("")), before);
+    assert!(before.iter().all(|file| std::fs::read(file).unwrap() == b"mine") && !dir.path("new").exists());
 }
 
 #[test]
 fn a_library_with_other_line_ends_is_the_same_library() {
-    let desk = Desk::new();
-    desk.line("init a.toml --template pet_battle").with_status(0);
-    let library = desk.read("rules/pet_battle.toml").replace('\n', "\r\n");
-    desk.write("rules/pet_battle.toml", &library);
-    assert!(!desk.line("init b.toml --template pet_battle").with_status(0).out.contains("rules"));
-    assert_eq!(desk.read("rules/pet_battle.toml"), library);
+    let dir = Workdir::new();
+    dir.run("init a.toml --template pet_battle").with_status(0);
+    let library = dir.read("rules/pet_battle.toml").replace('\n', "\r\n");
+    dir.write("rules/pet_battle.toml", &library);
+    assert!(!dir.run("init b.toml --template pet_battle").with_status(0).out.contains("rules"));
+    assert_eq!(dir.read("rules/pet_battle.toml"), library);
 }
 
 fn schema() -> Value {
-    serde_json::from_str(&Desk::new().line("schema").with_status(0).out).unwrap()
+    serde_json::from_str(&Workdir::new().run("schema").with_status(0).out).unwrap()
 }
 
-/// Gives what the schema has against a file's text.
+/// Returns a function that validates a file's text against the schema.
 fn validator() -> impl Fn(&str) -> Result<(), String> {
-    let (mut schemas, mut compiler) = (boon::Schemas::new(), boon::Compiler::new());
+    let mut schemas = boon::Schemas::new();
+    let mut compiler = boon::Compiler::new();
     compiler.add_resource("urn:skirmish:schema", schema()).unwrap();
     let index = compiler.compile("urn:skirmish:schema", &mut schemas).unwrap();
     move |text| {
@@ -114,7 +116,7 @@ fn validator() -> impl Fn(&str) -> Result<(), String> {
 fn every_valid_file_of_the_project_satisfies_the_schema() {
     let validate = validator();
     let mut files =
-        ["scenarios", "tests", "benches"].map(|folder| all_files(Path::new(&project(folder)))).concat();
+        ["scenarios", "tests", "benches"].map(|folder| all_files(Path::new(&project_path(folder)))).concat();
     files.retain(|file| {
         file.extension().is_some_and(|ending| ending == "toml")
             && !file.parent().unwrap().ends_with("invalid")
@@ -152,10 +154,10 @@ fn the_schema_and_the_reader_agree_on_each_slip() {
         ("expect.metrics.rounds.mean = @", "[1, inf]", "[1, 2, 3]"),
     ] {
         for (word, is_valid) in [(right, true), (wrong, false)] {
-            let desk = Desk::with_fight(&format!("moves.slash.damage = 3\n{}", text.replace('@', word)));
-            desk.write("more.csv", "name,hp\nrat,2\n");
-            assert_eq!(validate(&desk.read("fight.toml")).is_ok(), is_valid, "{text} with {word}");
-            desk.line("validate fight.toml").with_status(if is_valid { 0 } else { 2 });
+            let dir = Workdir::with_fight(&format!("moves.slash.damage = 3\n{}", text.replace('@', word)));
+            dir.write("more.csv", "name,hp\nrat,2\n");
+            assert_eq!(validate(&dir.read("fight.toml")).is_ok(), is_valid, "{text} with {word}");
+            dir.run("validate fight.toml").with_status(if is_valid { 0 } else { 2 });
         }
     }
     for team in ["unit = []", "units = [{ unit = 'a', cont = 2 }]", "player.rolouts = 3"] {
@@ -171,26 +173,26 @@ fn the_schema_describes_the_keys() {
 
 #[test]
 fn no_override_can_add_a_file() {
-    let desk = Desk::with_fight("moves.slash.damage = 3");
+    let dir = Workdir::with_fight("moves.slash.damage = 3");
     for key in ["include", "sheets"] {
-        desk.line(&format!("validate fight.toml --set {key}.file=a")).assert_refused("before any override");
+        dir.run(&format!("validate fight.toml --set {key}.file=a")).assert_refused("before any override");
     }
 }
 
 #[test]
 fn each_shell_gets_the_commands_and_their_flags() {
-    let desk = Desk::new();
+    let dir = Workdir::new();
     for shell in ["bash", "zsh", "fish", "powershell", "elvish"] {
-        let script = desk.skirmish(&["completions", shell]).with_status(0).out;
+        let script = dir.run_args(&["completions", shell]).with_status(0).out;
         assert!(["sweep", "standalone", "template"].iter().all(|word| script.contains(word)), "{shell}");
     }
-    desk.line("completions dos").assert_refused("bash");
+    dir.run("completions dos").assert_refused("bash");
 }
 
 #[test]
 fn the_schema_can_be_written_without_a_shell() {
-    let desk = Desk::new();
-    desk.done("schema --out editor/schema.json");
-    assert_eq!(desk.read("editor/schema.json"), desk.done("schema").out);
-    desk.line("schema --out fight.toml").assert_refused("would replace a scenario");
+    let dir = Workdir::new();
+    dir.run_ok("schema --out editor/schema.json");
+    assert_eq!(dir.read("editor/schema.json"), dir.run_ok("schema").out);
+    dir.run("schema --out fight.toml").assert_refused("would replace a scenario");
 }

@@ -83,57 +83,59 @@ hp = '{Max HP}'
 stats = { atk = 'floor({STR} / 2) - 5', cr = '{CR}' }
 tags = ['{Type 1}', '{Type 2}', 'mob']";
 
-fn with_copy(file: &str) -> Desk {
-    let desk = Desk::new();
-    desk.write(&format!("Data/{file}"), std::fs::read(project(&format!("tests/tables/{file}"))).unwrap());
-    desk
+fn with_copy(file: &str) -> Workdir {
+    let dir = Workdir::new();
+    dir.write(&format!("Data/{file}"), std::fs::read(project_path(&format!("tests/tables/{file}"))).unwrap());
+    dir
 }
 
-/// A fight of no rounds against `units`, with `metrics` and the sheet `file`.
-fn write_fight(desk: &Desk, units: &[&str], metrics: &str, file: &str, mapping: &str) {
+/// Writes a fight of no rounds against `units`, with `metrics` and the sheet `file`.
+fn write_fight(dir: &Workdir, units: &[&str], metrics: &str, file: &str, mapping: &str) {
     let teams = format!("[{{ name = 'us', units = ['hero'] }}, {{ name = 'them', units = {units:?} }}]");
     let sheet = format!("[[sheets]]\nfile = '{file}'\ninto = 'units'\n{mapping}");
-    desk.write(
+    dir.write(
         "fight.toml",
         format!("teams = {teams}\nrules.max_rounds = 0\nunits.hero.hp = 1\n[metrics]\n{metrics}\n{sheet}\n"),
     );
 }
 
-/// The mean of each formula, with the table's `units` on the field.
+/// Returns the mean of each formula, with the table's `units` on the field.
 #[track_caller]
 fn means(table: &str, mapping: &str, units: &[&str], formulas: &[&str]) -> Vec<f64> {
-    let desk = Desk::new();
-    desk.write("table.csv", table);
-    let metrics: String = formulas.iter().enumerate().map(|(at, own)| format!("m{at} = '{own}'\n")).collect();
-    write_fight(&desk, units, &metrics, "table.csv", mapping);
-    desk.done("solve fight.toml --out out");
-    (0..formulas.len()).map(|at| desk.number("out/metrics.csv", &[&format!("m{at}")], "mean")).collect()
+    let dir = Workdir::new();
+    dir.write("table.csv", table);
+    let metrics: String =
+        formulas.iter().enumerate().map(|(at, formula)| format!("m{at} = '{formula}'\n")).collect();
+    write_fight(&dir, units, &metrics, "table.csv", mapping);
+    dir.run_ok("solve fight.toml --out out");
+    (0..formulas.len()).map(|at| dir.number("out/metrics.csv", &[&format!("m{at}")], "mean")).collect()
 }
 
-fn refusal(table: &str, mapping: &str) -> Finished {
-    let desk = Desk::new();
-    desk.write("table.csv", table);
-    write_fight(&desk, &["hero"], "", "table.csv", mapping);
-    desk.line("run fight.toml").with_status(2).saying("= help")
+fn refusal(table: &str, mapping: &str) -> Output {
+    let dir = Workdir::new();
+    dir.write("table.csv", table);
+    write_fight(&dir, &["hero"], "", "table.csv", mapping);
+    dir.run("run fight.toml").with_status(2).saying("= help")
 }
 
 #[test]
 fn each_layout_reads_through_a_written_mapping() {
     for (file, sheet, hp, units) in TABLES {
-        let (desk, names) = (with_copy(file), Vec::from_iter(units.iter().map(|own| own.0)));
+        let dir = with_copy(file);
+        let names = Vec::from_iter(units.iter().map(|unit| unit.0));
         let metrics: String =
             names.iter().enumerate().map(|(at, name)| format!("m{at} = '{name}.hp'\n")).collect();
         write_fight(
-            &desk,
+            &dir,
             &names,
             &metrics,
             &format!("Data/{file}"),
             &format!("{sheet}\ncolumns.hp = '{{{hp}}}'"),
         );
-        desk.done("run fight.toml -n 2 --out out");
+        dir.run_ok("run fight.toml -n 2 --out out");
         for (at, (name, label, hp)) in units.iter().enumerate() {
-            assert_eq!(desk.number("out/metrics.csv", &[&format!("m{at}")], "mean"), *hp, "{file}");
-            assert_eq!(desk.cell("out/units.csv", &["them", name], "label"), *label, "{file}");
+            assert_eq!(dir.number("out/metrics.csv", &[&format!("m{at}")], "mean"), *hp, "{file}");
+            assert_eq!(dir.cell("out/units.csv", &["them", name], "label"), *label, "{file}");
         }
     }
 }
@@ -141,47 +143,48 @@ fn each_layout_reads_through_a_written_mapping() {
 #[test]
 fn init_finds_each_layout_s_hp_and_leaves_the_table_as_it_was() {
     for (file, _, hp, units) in TABLES {
-        let desk = with_copy(file);
-        let before = desk.bytes("Data");
-        desk.done(&format!("init fights/fight.toml --from Data/{file}")).saying(&format!("The hp is `{hp}`"));
-        desk.write(
+        let dir = with_copy(file);
+        let before = dir.bytes("Data");
+        dir.run_ok(&format!("init fights/fight.toml --from Data/{file}"))
+            .saying(&format!("The hp is `{hp}`"));
+        dir.write(
             "fights/fight.toml",
-            desk.read("fights/fight.toml") + "[metrics]\nfull = 'sum(enemies, it.hp)'",
+            dir.read("fights/fight.toml") + "[metrics]\nfull = 'sum(enemies, it.hp)'",
         );
-        desk.done("run fights/fight.toml --set rules.max_rounds=0 -n 2 --out out");
-        let rows = desk.rows("out/metrics.csv");
+        dir.run_ok("run fights/fight.toml --set rules.max_rounds=0 -n 2 --out out");
+        let rows = dir.rows("out/metrics.csv");
         let mean = rows[0].iter().position(|name| name == "mean").unwrap();
         let found = rows.iter().filter(|row| row[1] == "full").map(|row| row[mean].parse::<f64>().unwrap());
-        assert_eq!(Vec::from_iter(found), Vec::from_iter(units.iter().map(|own| own.2)), "{file}");
-        assert_eq!(desk.done("validate fights/fight.toml").err, "", "{file}");
-        desk.done("run fights/fight.toml -n 20");
-        assert!(desk.bytes("Data") == before);
+        assert_eq!(Vec::from_iter(found), Vec::from_iter(units.iter().map(|unit| unit.2)), "{file}");
+        assert_eq!(dir.run_ok("validate fights/fight.toml").err, "", "{file}");
+        dir.run_ok("run fights/fight.toml -n 20");
+        assert!(dir.bytes("Data") == before);
     }
 }
 
 #[test]
 fn a_name_of_two_columns_finds_its_row_when_one_of_them_is_empty() {
-    let desk = Desk::new();
-    desk.write("foes.csv", "Name,Form,HP\nRat,,4\nOx, ,30\nOx,Giant,50\nSmith 👨\u{200d}🔧,,9\n");
-    desk.done("init fight.toml --from foes.csv");
-    desk.done("run fight.toml -n 9 --out out");
-    let mut units = desk.column("out/units.csv", "unit");
+    let dir = Workdir::new();
+    dir.write("foes.csv", "Name,Form,HP\nRat,,4\nOx, ,30\nOx,Giant,50\nSmith 👨\u{200d}🔧,,9\n");
+    dir.run_ok("init fight.toml --from foes.csv");
+    dir.run_ok("run fight.toml -n 9 --out out");
+    let mut units = dir.column("out/units.csv", "unit");
     units.retain(|unit| unit != "hero");
     assert_eq!(units, ["rat", "ox", "ox_giant", "smith"]);
 }
 
 #[test]
 fn init_asks_for_an_hp_that_it_cannot_tell_and_replaces_nothing() {
-    let desk = Desk::new();
-    desk.write("foes.csv", "Name,Girth,Bite\nRat,4,1\nOx,30,2\n");
-    desk.line("init fight.toml --from foes.csv").with_status(2).saying("Girth").saying("--hp");
-    assert!(!desk.path("fight.toml").exists());
-    desk.line("init fight.toml --from foes.csv --hp Grith").with_status(2).saying("Girth");
-    desk.done("init fight.toml --from foes.csv --hp girth");
-    let written = desk.read("fight.toml");
+    let dir = Workdir::new();
+    dir.write("foes.csv", "Name,Girth,Bite\nRat,4,1\nOx,30,2\n");
+    dir.run("init fight.toml --from foes.csv").with_status(2).saying("Girth").saying("--hp");
+    assert!(!dir.path("fight.toml").exists());
+    dir.run("init fight.toml --from foes.csv --hp Grith").with_status(2).saying("Girth");
+    dir.run_ok("init fight.toml --from foes.csv --hp girth");
+    let written = dir.read("fight.toml");
     assert!(written.contains("hp = \"{Girth}\""), "{written}");
-    desk.line("init fight.toml --from foes.csv --hp Bite").with_status(2);
-    assert_eq!(desk.read("fight.toml"), written);
+    dir.run("init fight.toml --from foes.csv --hp Bite").with_status(2);
+    assert_eq!(dir.read("fight.toml"), written);
 }
 
 #[test]
@@ -212,8 +215,8 @@ fn a_cell_that_is_no_number_is_read_only_if_the_mapping_says_how() {
         ("8~12", "range", "'~'", 10.0),
         ("n/a", "empty", "['n/a']", 1.0),
     ] {
-        let (table, columns) =
-            (format!("name,Life\na,{cell}\n"), "columns = { like = 'hero', hp = '{Life}' }");
+        let table = format!("name,Life\na,{cell}\n");
+        let columns = "columns = { like = 'hero', hp = '{Life}' }";
         refusal(&table, columns).saying("table.csv").saying("row 2, column B").saying(key);
         let found = means(&table, &format!("{key} = {how}\n{columns}"), &["a"], &["a.hp"]);
         assert!((found[0] - hp).abs() < 1e-9, "{cell}: {found:?}");
@@ -222,13 +225,13 @@ fn a_cell_that_is_no_number_is_read_only_if_the_mapping_says_how() {
 
 #[test]
 fn only_leaves_rows_out() {
-    let desk = Desk::new();
-    desk.write("table.csv", ENEMIES);
+    let dir = Workdir::new();
+    dir.write("table.csv", ENEMIES);
     for (only, kept) in
         [("{CR} <= 2", [true, true, false]), ("{Type 2} == 'Fire' and {STR} > 1", [false, false, true])]
     {
-        write_fight(&desk, &["hero"], "", "table.csv", &format!("only = \"{only}\"\n{MAPPING}"));
-        let shown = desk.done("show fight.toml").out;
+        write_fight(&dir, &["hero"], "", "table.csv", &format!("only = \"{only}\"\n{MAPPING}"));
+        let shown = dir.run_ok("show fight.toml").out;
         assert_eq!(["cave_rat", "will_o_wisp", "ogre"].map(|name| shown.contains(name)), kept, "{only}");
     }
 }
@@ -252,11 +255,11 @@ fn a_slip_is_named_with_its_place_and_a_remedy() {
 
 #[test]
 fn a_table_reads_the_same_however_it_is_saved() {
-    let desk = Desk::new();
+    let dir = Workdir::new();
     let shown = |file: &str, bytes: &[u8], more: &str| {
-        desk.write(file, bytes);
-        write_fight(&desk, &["ogre"], "", file, &format!("{more}\n{MAPPING}"));
-        desk.done("show fight.toml").out
+        dir.write(file, bytes);
+        write_fight(&dir, &["ogre"], "", file, &format!("{more}\n{MAPPING}"));
+        dir.run_ok("show fight.toml").out
     };
     let table = ENEMIES.replace(",6\n", ",6.5\n").replace("Cave", "Café");
     let clean = shown("clean.csv", table.as_bytes(), "");
@@ -273,8 +276,8 @@ fn a_table_reads_the_same_however_it_is_saved() {
     }
     let windows: Vec<u8> = table.chars().map(|letter| letter as u8).collect();
     assert_eq!(shown("saved.csv", &windows, "encoding = 'windows-1252'"), clean);
-    desk.edit("fight.toml", "encoding = 'windows-1252'", "");
-    desk.line("run fight.toml").with_status(2).saying("not UTF-8").saying("encoding");
+    dir.edit("fight.toml", "encoding = 'windows-1252'", "");
+    dir.run("run fight.toml").with_status(2).saying("not UTF-8").saying("encoding");
 
     let record = |line: &str| {
         let cells =
@@ -300,28 +303,28 @@ columns = { hp = '{HP} + {Bonus}', tags = 'zone {Zones}' }";
 
 #[test]
 fn what_would_be_lost_without_a_word_gets_a_warning() {
-    let desk = Desk::new();
+    let dir = Workdir::new();
     for (table, columns, words) in [
         ("name,HP,Bonus\nrat,3,\n", "hp = '{HP} + {Bonus}'", "since its `Bonus` is empty"),
         ("name,HP,Note\nrat,3,\"big\norc,9,x\nimp,4,6\"\n", "hp = '{HP}'", "look like rows"),
     ] {
-        desk.write("table.csv", table);
-        write_fight(&desk, &["hero"], "", "table.csv", &format!("columns.{columns}"));
-        desk.done("validate fight.toml").saying(words);
+        dir.write("table.csv", table);
+        write_fight(&dir, &["hero"], "", "table.csv", &format!("columns.{columns}"));
+        dir.run_ok("validate fight.toml").saying(words);
     }
-    desk.write("table.csv", "name,Members\nTo do,\n");
-    write_fight(&desk, &["hero"], "", "table.csv", "columns.teams.them.units = '{Members}'");
-    desk.edit("fight.toml", "into = 'units'", "into = 'encounters'");
-    desk.done("validate fight.toml").saying("this row lists no units");
+    dir.write("table.csv", "name,Members\nTo do,\n");
+    write_fight(&dir, &["hero"], "", "table.csv", "columns.teams.them.units = '{Members}'");
+    dir.edit("fight.toml", "into = 'units'", "into = 'encounters'");
+    dir.run_ok("validate fight.toml").saying("this row lists no units");
     refusal("name,HP,Note\nrat,3,\"big\norc,9,6\" tall\n", "columns.hp = '{HP}'").saying("quote");
 }
 
 #[test]
 fn init_reads_thousands_names_the_rows_that_it_leaves_out_and_excuses_no_error() {
-    let desk = Desk::new();
-    desk.write("foes.csv", "Name;HP;Def\nRat;10;0,5\nOrc;1.200;2,25\nGhost;?;1\nBat;40;1d4\n");
-    desk.done("init fight.toml --from foes.csv").saying("row 4.").saying("Stats come from `Def`");
-    desk.done("show fight.toml").saying("hp = 1200");
-    desk.edit("foes.csv", "?", "#REF!");
-    desk.line("init other.toml --from foes.csv").with_status(2).saying("row 4, column B");
+    let dir = Workdir::new();
+    dir.write("foes.csv", "Name;HP;Def\nRat;10;0,5\nOrc;1.200;2,25\nGhost;?;1\nBat;40;1d4\n");
+    dir.run_ok("init fight.toml --from foes.csv").saying("row 4.").saying("Stats come from `Def`");
+    dir.run_ok("show fight.toml").saying("hp = 1200");
+    dir.edit("foes.csv", "?", "#REF!");
+    dir.run("init other.toml --from foes.csv").with_status(2).saying("row 4, column B");
 }

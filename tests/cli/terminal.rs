@@ -1,4 +1,4 @@
-//! What every command owes to the terminal, or the pipe, that it writes to.
+//! How every command treats the terminal or the pipe that it writes to.
 
 use std::process::Stdio;
 
@@ -17,16 +17,16 @@ const SUMMARIES: [&str; 6] = [
 ];
 const STORY: &str = "replay fight.toml --battle 1";
 
-/// Runs a line beside a fresh starter, once `prepare` has had its way with the command.
-fn finished(line: &str, prepare: impl FnOnce(&mut Command) -> &mut Command) -> Finished {
-    let desk = Desk::new();
-    desk.line("init fight.toml").with_status(0);
-    let mut command = desk.command(&line.split(' ').collect::<Vec<_>>());
-    Finished::of(prepare(command.env_remove("NO_COLOR")))
+/// Runs a line in a folder with the scenario that `init` writes. `prepare` may change the command first.
+fn run_beside_starter(line: &str, prepare: impl FnOnce(&mut Command) -> &mut Command) -> Output {
+    let dir = Workdir::new();
+    dir.run("init fight.toml").with_status(0);
+    let mut command = dir.command(&line.split(' ').collect::<Vec<_>>());
+    Output::of(prepare(command.env_remove("NO_COLOR")))
 }
 
 fn commands() -> Vec<String> {
-    let help = Desk::new().line("--help").with_status(0).out;
+    let help = Workdir::new().run("--help").with_status(0).out;
     let listed = help.split("Commands:\n").nth(1).unwrap().lines().take_while(|line| !line.is_empty());
     let names = listed.filter_map(|line| line[2..].split(' ').next());
     names.filter(|name| !["", "help"].contains(name)).map(str::to_owned).collect()
@@ -34,10 +34,11 @@ fn commands() -> Vec<String> {
 
 #[test]
 fn each_command_s_help_has_an_example() {
-    let (desk, commands) = (Desk::new(), commands());
+    let dir = Workdir::new();
+    let commands = commands();
     assert!(commands.len() >= 12);
     for command in commands {
-        let help = desk.skirmish(&[&command, "--help"]).with_status(0).out;
+        let help = dir.run_args(&[&command, "--help"]).with_status(0).out;
         let example = help.split_once("Example").map_or("", |(_, example)| example);
         assert!(example.contains(&format!("skirmish {command} ")), "{help}");
     }
@@ -45,26 +46,27 @@ fn each_command_s_help_has_an_example() {
 
 #[test]
 fn colour_comes_only_when_it_is_wanted() {
-    let has_colour = |finished: Finished| (finished.out + &finished.err).contains('\u{1b}');
+    let has_colour = |output: Output| (output.out + &output.err).contains('\u{1b}');
     for line in ["run fight.toml -n 200", "run fight.toml --set hp=1", "--help"] {
-        assert!(has_colour(finished(line, |command| command.env("CLICOLOR_FORCE", "1"))), "{line}");
+        assert!(has_colour(run_beside_starter(line, |command| command.env("CLICOLOR_FORCE", "1"))), "{line}");
     }
     for line in DOCUMENTS.into_iter().chain(SUMMARIES).chain([STORY, "run fight.toml --set hp=1"]) {
-        assert!(!has_colour(finished(line, |command| command)), "{line}");
-        let refused = finished(line, |command| command.env("CLICOLOR_FORCE", "1").env("NO_COLOR", "1"));
+        assert!(!has_colour(run_beside_starter(line, |command| command)), "{line}");
+        let refused =
+            run_beside_starter(line, |command| command.env("CLICOLOR_FORCE", "1").env("NO_COLOR", "1"));
         assert!(!has_colour(refused), "{line}");
     }
 }
 
 #[test]
 fn quiet_leaves_only_errors_and_what_was_asked_for() {
-    let quietly = |line| finished(&format!("--quiet {line}"), |command| command);
+    let quietly = |line| run_beside_starter(&format!("--quiet {line}"), |command| command);
     for line in SUMMARIES {
-        let Finished { out, err, .. } = quietly(line).with_status(0);
+        let Output { out, err, .. } = quietly(line).with_status(0);
         assert_eq!(out + &err, "", "{line}");
     }
     for line in DOCUMENTS.into_iter().chain([STORY]) {
-        assert_eq!(quietly(line).with_status(0).out, finished(line, |command| command).out);
+        assert_eq!(quietly(line).with_status(0).out, run_beside_starter(line, |command| command).out);
     }
     quietly("init fight.toml").assert_refused("already there");
 }
@@ -72,7 +74,7 @@ fn quiet_leaves_only_errors_and_what_was_asked_for() {
 #[test]
 fn a_narrow_terminal_is_not_overrun_but_by_a_command_or_a_name_to_copy() {
     for line in SUMMARIES.into_iter().chain(["init --list", "init --help", "--help"]) {
-        let out = finished(line, |command| command.env("COLUMNS", "40")).with_status(0).out;
+        let out = run_beside_starter(line, |command| command.env("COLUMNS", "40")).with_status(0).out;
         let fits = |row: &str| row.chars().count() <= 40 || row.contains("skirmish ") || !row.contains(' ');
         assert!(!out.is_empty() && out.lines().all(fits), "{line}:\n{out}");
     }
@@ -82,8 +84,8 @@ fn a_narrow_terminal_is_not_overrun_but_by_a_command_or_a_name_to_copy() {
 fn a_closed_pipe_is_no_error() {
     let closed = || Stdio::from(std::io::pipe().unwrap().1);
     for line in DOCUMENTS.into_iter().chain(SUMMARIES).chain([STORY]) {
-        let err = finished(line, |command| command.stdout(closed())).with_status(0).err;
+        let err = run_beside_starter(line, |command| command.stdout(closed())).with_status(0).err;
         assert!(!err.contains("error"), "{line}: {err}");
-        finished(line, |command| command.stdout(closed()).stderr(closed())).with_status(0);
+        run_beside_starter(line, |command| command.stdout(closed()).stderr(closed())).with_status(0);
     }
 }

@@ -2,7 +2,7 @@ use super::*;
 
 #[test]
 fn all_errors_come_at_once_each_marked_inside_its_formula() {
-    let desk = Desk::with_fight(
+    let dir = Workdir::with_fight(
         r#"params.edge = 2
 [moves.slash]
 cooldwon = 1
@@ -15,13 +15,13 @@ if target.alive {
 [statuses.poison]
 on.round_end = "damage(source, 1)""#,
     );
-    insta::assert_snapshot!(desk.line("validate fight.toml").with_status(2).err);
+    insta::assert_snapshot!(dir.run("validate fight.toml").with_status(2).err);
 }
 
 #[test]
 fn what_is_legal_but_suspect_is_a_warning() {
-    let desk = Desk::new();
-    desk.write(
+    let dir = Workdir::new();
+    dir.write(
         "fight.toml",
         r#"include = ["library.toml"]
 teams = [{ name = "heroes", units = ["knight"] }, { name = "monsters", units = ["goblin"] }]
@@ -34,40 +34,37 @@ moves.forgotten.damage = 9
 statuses.dazed = { stuns = true, duration = 1, ticks = "turn_start" }
 statuses.prone = { stuns = true, ticks = "round_end" }"#,
     );
-    desk.write(
-        "library.toml",
-        "params.spare = 1\nmoves.guard = { target = 'boss', do = 'heal(minions, 1)' }",
-    );
-    let validated = desk.line("validate fight.toml").with_status(0);
+    dir.write("library.toml", "params.spare = 1\nmoves.guard = { target = 'boss', do = 'heal(minions, 1)' }");
+    let validated = dir.run("validate fight.toml").with_status(0);
     assert_eq!(validated.out, "fight.toml: ok, with 5 warnings\n");
     insta::assert_snapshot!(validated.err);
 }
 
 #[test]
 fn a_name_from_another_fight_is_an_error_once_it_can_be_reached() {
-    let desk = Desk::with_fight("moves = { slash.damage = 1, guard = { target = 'boss' } }");
-    desk.line("validate fight.toml").with_status(0);
-    desk.line("validate fight.toml --set units.goblin.moves=['guard']").assert_refused("unknown name `boss`");
+    let dir = Workdir::with_fight("moves = { slash.damage = 1, guard = { target = 'boss' } }");
+    dir.run("validate fight.toml").with_status(0);
+    dir.run("validate fight.toml --set units.goblin.moves=['guard']").assert_refused("unknown name `boss`");
 }
 
 #[test]
 fn a_library_s_local_hides_a_name_of_the_file_that_includes_it() {
     let script = "rules.on.battle_start = 'let goblin = 3; goblin += 1; damage(knight, goblin)'";
-    let desk = Desk::with_fight("include = ['library.toml']\nmoves.slash.damage = 99");
-    desk.write("library.toml", script);
-    desk.line("run fight.toml -n 1").with_status(0);
-    assert_eq!(desk.cell("reports/fight/units.csv", &["heroes"], "damage_taken"), "4");
-    Desk::with_fight(&format!("moves.slash.damage = 1\n{script}"))
-        .line("validate fight.toml")
+    let dir = Workdir::with_fight("include = ['library.toml']\nmoves.slash.damage = 99");
+    dir.write("library.toml", script);
+    dir.run("run fight.toml -n 1").with_status(0);
+    assert_eq!(dir.cell("reports/fight/units.csv", &["heroes"], "damage_taken"), "4");
+    Workdir::with_fight(&format!("moves.slash.damage = 1\n{script}"))
+        .run("validate fight.toml")
         .assert_refused("already the name of a unit");
 }
 
 #[test]
 fn a_file_s_own_name_hides_a_word_that_the_format_gained() {
-    let own = "vars = { bench = 2, move = 3, cause = 4 }\nstats.team = 5\nmoves.slash.damage = 'bench * move * cause + self.team - 5'";
-    let desk = Desk::with_fight(own);
-    desk.line("run fight.toml -n 1").with_status(0);
-    assert_eq!(desk.cell("reports/fight/metrics.csv", &["turns"], "mean"), "1");
+    let rules = "vars = { bench = 2, move = 3, cause = 4 }\nstats.team = 5\nmoves.slash.damage = 'bench * move * cause + self.team - 5'";
+    let dir = Workdir::with_fight(rules);
+    dir.run("run fight.toml -n 1").with_status(0);
+    assert_eq!(dir.cell("reports/fight/metrics.csv", &["turns"], "mean"), "1");
 }
 
 #[test]
@@ -90,7 +87,7 @@ fn a_formula_that_seldom_means_what_it_seems_to_gets_a_warning() {
         ),
     ];
     for (rest, words) in slips {
-        let err = Desk::with_fight(rest).line("validate fight.toml").with_status(0).err;
+        let err = Workdir::with_fight(rest).run("validate fight.toml").with_status(0).err;
         assert!(err.starts_with("warning") && err.contains(words), "{err}");
     }
 }

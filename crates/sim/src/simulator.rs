@@ -126,6 +126,11 @@ impl Simulator {
         self.engine.program()
     }
 
+    /// Returns `None` if battles start on the interpreter.
+    pub fn compiled_with(&self) -> Option<Polish> {
+        self.engine.compiled_with()
+    }
+
     pub(super) fn machine(&self) -> Machine {
         let mut machine = Machine::new(self.careful.get().unwrap_or(&self.engine));
         self.lowered

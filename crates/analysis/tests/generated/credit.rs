@@ -37,5 +37,6 @@ fn the_damage_rows_of_a_target_add_up_to_the_damage_that_it_took() {
         assert!(credited.is_empty(), "scenario {seed}: {credited:?}");
         taken.iter().filter(|(_, taken)| *taken > 0.0).count()
     };
-    assert!(on_threads(2, || (0..48).into_par_iter().map(compared).sum::<usize>()) > 48);
+    let count = long::choose(12, 48);
+    assert!(on_threads(2, || (0..count).into_par_iter().map(compared).sum::<usize>()) > count as usize);
 }

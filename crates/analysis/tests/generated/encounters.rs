@@ -21,6 +21,10 @@ fn an_encounter_plays_the_same_with_only_what_it_reaches() {
         let units = |own: &Scenario| own.tree.get("units").unwrap().children().count();
         units(&pruned) < units(&whole)
     };
-    let smaller: Vec<bool> = on_threads(2, || (0..48).into_par_iter().map(is_smaller).collect());
-    assert!(smaller.iter().filter(|own| **own).count() >= 4, "too few lost a definition to test much");
+    let smaller: Vec<bool> =
+        on_threads(2, || (0..long::choose(12, 48)).into_par_iter().map(is_smaller).collect());
+    assert!(
+        smaller.iter().filter(|own| **own).count() >= long::choose(1, 4),
+        "too few lost a definition to test much"
+    );
 }

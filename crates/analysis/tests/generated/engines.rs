@@ -4,6 +4,8 @@
 use rayon::prelude::*;
 use skirmish_analysis::happened::Line;
 use skirmish_analysis::story::{self, Audience};
+#[cfg(feature = "native")]
+use skirmish_ir::engine::Polish;
 use skirmish_sim::{Table, Unattended};
 
 use super::*;
@@ -16,9 +18,10 @@ impl Audience for Transcript {
     }
 }
 
-/// `SKIRMISH_SCENARIOS=5000 cargo test --release engines` looks further.
+/// `SKIRMISH_SCENARIOS=5000 cargo test --test generated engines` looks further.
 fn generated(share: u64) -> impl ParallelIterator<Item = (u64, String)> {
-    let count: u64 = std::env::var("SKIRMISH_SCENARIOS").map_or(96, |count| count.parse().unwrap());
+    let count: u64 =
+        std::env::var("SKIRMISH_SCENARIOS").map_or(long::choose(16, 96), |count| count.parse().unwrap());
     (0..count / share).into_par_iter().map(|seed| (seed, generate::scenario(seed)))
 }
 
@@ -54,9 +57,17 @@ fn both_engines_write_the_same_reports() {
 fn the_rough_code_of_a_short_run_writes_the_same_reports() {
     let check = |(seed, text): (u64, String)| {
         let (rules, _) = load(&text, &[]);
-        // Enough that `auto` compiles, and too few for it to polish.
-        let planned = if text.contains("rollouts") { 1 } else { 1_000 };
-        let rough = Game::new(&rules, &tallying(), EngineChoice::Auto, planned, &Silent).unwrap();
+        let rough_stage = |stage: &Arc<Rules>| {
+            // With so many battles `auto` compiles, but does not optimize. Rollouts make it compile for any number.
+            let planned = if stage.teams.iter().any(|team| team.player.rollouts > 0) { 1 } else { 1_000 };
+            let stage = std::slice::from_ref(stage);
+            Game::new(stage, &tallying(), EngineChoice::Auto, planned, &NoFallback).unwrap().stages.remove(0)
+        };
+        let rough = Game { stages: rules.iter().map(rough_stage).collect() };
+        assert!(
+            rough.stages.iter().all(|stage| stage.compiled_with() == Some(Polish::Rough)),
+            "scenario {seed}"
+        );
         let [rough, interpreted] =
             [reports(&rules, &rough, seed, 6), reports_on(EngineChoice::Interpreter, &rules, seed, 6)]
                 .map(|reports| reports.unwrap_or_else(|failure| failure.problem.message));
@@ -93,7 +104,9 @@ fn notes_tallies_and_rests_leave_the_battle_as_it_is() {
             format!("{}{told:?}", story.0)
         };
         let stories: Vec<_> = ENGINES.iter().map(tell).collect();
-        assert_same(&stories[0], &stories[stories.len() - 1], seed, &text);
+        if let [interpreted, native] = &stories[..] {
+            assert_same(interpreted, native, seed, &text);
+        }
     };
     on_threads(2, || generated(4).for_each(check));
 }
@@ -135,7 +148,9 @@ fn metrics_of(text: &str, battles: u64) -> Vec<Vec<f64>> {
         (1..=battles).map(metrics).collect::<Vec<_>>()
     };
     let mut all: Vec<_> = ENGINES.iter().map(play).collect();
-    assert!(all[0] == all[all.len() - 1], "the engines differ on {text}");
+    if let [interpreted, native] = &all[..] {
+        assert!(interpreted == native, "the engines differ on {text}");
+    }
     all.remove(0)
 }
 

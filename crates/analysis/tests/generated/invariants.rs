@@ -83,11 +83,12 @@ fn code_grows_with_the_kinds_of_unit_and_not_with_their_number() {
 }
 
 #[test]
+#[cfg(feature = "native")]
 fn whole_numbers_that_outgrow_integers_give_what_doubles_give() {
     let rest = "vars.gold = 1\nunits.orc = { hp = 9, on.turn_start = 'if chance(2%) { gold = gold * 1000003 + 1 }' }\nmetrics.gold = 'mod(gold, 97)'";
     let (rules, _) = load(&fight(1, rest), &[]);
-    let all: Vec<_> = ENGINES.iter().map(|engine| reports_on(*engine, &rules, 1, 300).unwrap()).collect();
-    assert_eq!(all[0], all[all.len() - 1]);
+    let reports = |engine| reports_on(engine, &rules, 1, 300).unwrap();
+    assert_eq!(reports(EngineChoice::Interpreter), reports(EngineChoice::Native));
 }
 
 #[test]

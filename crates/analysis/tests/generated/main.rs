@@ -1,5 +1,8 @@
 //! Tests that reach across the layers: the invariants of `docs/code-map.md`.
 
+// Unlike the crates that they test, these tests read files and settings, and print tables.
+#![allow(clippy::disallowed_macros, clippy::disallowed_methods)]
+
 #[cfg(feature = "native")]
 mod calibration;
 mod credit;
@@ -7,6 +10,7 @@ mod encounters;
 mod engines;
 mod generate;
 mod invariants;
+mod long;
 mod resume;
 mod solver;
 #[cfg(feature = "native")]
@@ -17,7 +21,7 @@ use std::sync::Arc;
 
 use skirmish_analysis::Scenario;
 use skirmish_analysis::figures::Plan;
-use skirmish_base::monitor::Silent;
+use skirmish_base::monitor::{Monitor, Silent};
 use skirmish_lang::rules::Rules;
 use skirmish_lang::scenario::{Assignment, Draft, Override, Sources};
 use skirmish_lang::{Error, NoFiles, WithText};
@@ -29,6 +33,15 @@ const ENGINES: &[EngineChoice] = if cfg!(feature = "native") {
 } else {
     &[EngineChoice::Interpreter]
 };
+
+/// Fails the test if the native engine falls back to the interpreter, which it does with a warning.
+struct NoFallback;
+
+impl Monitor for NoFallback {
+    fn warn(&self, text: &str) {
+        panic!("{text}");
+    }
+}
 
 /// On threads with the stack that the command gives its own.
 fn on_threads<T: Send>(threads: usize, test: impl FnOnce() -> T + Send) -> T {
@@ -51,7 +64,7 @@ fn load(text: &str, overrides: &[String]) -> (Vec<Arc<Rules>>, Sources) {
 }
 
 fn game(rules: &[Arc<Rules>], options: &Options, engine: EngineChoice) -> Game {
-    Game::new(rules, options, engine, 1, &Silent).unwrap()
+    Game::new(rules, options, engine, 1, &NoFallback).unwrap()
 }
 
 fn tallying() -> Options {
@@ -61,7 +74,7 @@ fn tallying() -> Options {
 /// Every cell of every report, as text.
 fn reports(rules: &[Arc<Rules>], game: &Game, seed: u64, battles: u64) -> Result<String, Failure> {
     let plan = Plan::new(rules);
-    let rows = plan.fill(&game.run(&plan.measures, Request::first(battles, seed), &Silent)?);
+    let rows = plan.fill(&game.run(&plan.measures, Request::first(battles, seed), &NoFallback)?);
     Ok(rows
         .iter()
         .flat_map(|row| row.named_cells())

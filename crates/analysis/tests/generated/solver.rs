@@ -14,9 +14,10 @@ const BATTLES: u64 = 4_000;
 /// For each figure. Tens of thousands are tested.
 const FALSE_ALARMS: f64 = 1e-8;
 
-/// `SKIRMISH_SCENARIOS=5000 cargo test --release solver` looks further.
+/// `SKIRMISH_SCENARIOS=5000 cargo test --test generated solver` looks further.
 fn seeds() -> impl ParallelIterator<Item = u64> {
-    (0..std::env::var("SKIRMISH_SCENARIOS").map_or(24, |count| count.parse().unwrap())).into_par_iter()
+    (0..std::env::var("SKIRMISH_SCENARIOS").map_or(long::choose(8, 24), |count| count.parse().unwrap()))
+        .into_par_iter()
 }
 
 /// A generated scenario with no player, no campaign and no continuous roll.

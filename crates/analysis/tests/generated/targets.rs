@@ -1,4 +1,5 @@
-//! Cranelift compiles for any machine on any host, so an operation that it lacks for one shows here.
+//! Cranelift compiles for any machine on any host, so an operation that it lacks for one shows here. Without
+//! the feature `all-targets`, only the systems that have the host's processor are tried.
 
 use std::path::{Path, PathBuf};
 
@@ -27,10 +28,14 @@ impl skirmish_lang::Files for Disk {
     }
 }
 
+fn has_back_end(target: &&str) -> bool {
+    cfg!(feature = "all-targets") || target.starts_with(std::env::consts::ARCH)
+}
+
 /// `turn` picks one of the ARM systems, which share a back end.
 fn assert_compiles(name: &str, rules: &[Arc<Rules>], options: &Options, polish: Polish, turn: usize) {
     for stage in &game(rules, options, EngineChoice::Native).stages {
-        for target in [TARGETS[turn % 3], TARGETS[3]] {
+        for target in [TARGETS[turn % 3], TARGETS[3]].into_iter().filter(has_back_end) {
             compile_for(target, stage.program(), polish)
                 .unwrap_or_else(|error| panic!("{name} does not compile for {target}: {error}"));
         }
@@ -38,11 +43,12 @@ fn assert_compiles(name: &str, rules: &[Arc<Rules>], options: &Options, polish: 
 }
 
 #[test]
-fn the_shipped_scenarios_compile_for_arm_and_for_windows() {
+fn the_shipped_scenarios_compile_for_other_systems() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../scenarios");
     let files = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
-    let files: Vec<_> =
+    let mut files: Vec<_> =
         files.filter(|path| path.extension().is_some_and(|ending| ending == "toml")).collect();
+    files.sort();
     assert!(!files.is_empty());
     let check = |path: &PathBuf| {
         let name = &path.display().to_string();
@@ -51,16 +57,16 @@ fn the_shipped_scenarios_compile_for_arm_and_for_windows() {
             assert_compiles(name, &fight.stages, &tallying(), Polish::Fine, 0);
         }
     };
-    on_threads(2, || files.par_iter().for_each(check));
+    on_threads(2, || long::sample(files, 7).par_iter().for_each(check));
 }
 
 #[test]
-fn generated_scenarios_compile_for_arm_and_for_windows() {
+fn generated_scenarios_compile_for_other_systems() {
     let check = |seed: usize| {
         let (rules, _) = load(&generate::scenario(seed as u64), &[]);
         let options = Options { notes: seed.is_multiple_of(5), ..tallying() };
         let polish = if seed % 4 < 2 { Polish::Fine } else { Polish::Rough };
         assert_compiles(&format!("scenario {seed}"), &rules, &options, polish, seed / 4);
     };
-    on_threads(2, || (0..16).into_par_iter().for_each(check));
+    on_threads(2, || (0..long::choose(4, 16)).into_par_iter().for_each(check));
 }

@@ -44,7 +44,7 @@ enum Backend {
     /// With the statements after which a call gives up.
     Interpreter(u64),
     #[cfg(feature = "native")]
-    Native(Box<native::Code>),
+    Native(Box<native::Code>, Polish),
 }
 
 /// A program that is ready to run, on any number of threads.
@@ -75,12 +75,21 @@ impl Engine {
         }
         let layout = Layout::new(&program);
         let code = native::Code::compile(&program, &layout, polish)?;
-        Ok(Engine { program, layout, backend: Backend::Native(Box::new(code)) })
+        Ok(Engine { program, layout, backend: Backend::Native(Box::new(code), polish) })
     }
 
     #[cfg(not(feature = "native"))]
     pub fn native(_: Program, _: Polish, _: bool, _: i64) -> Result<Engine, String> {
         Err("this copy of skirmish was built without it".into())
+    }
+
+    /// Returns `None` for the interpreter.
+    pub fn compiled_with(&self) -> Option<Polish> {
+        match self.backend {
+            Backend::Interpreter(_) => None,
+            #[cfg(feature = "native")]
+            Backend::Native(_, polish) => Some(polish),
+        }
     }
 
     pub fn program(&self) -> &Program {
@@ -138,7 +147,7 @@ impl Machine {
                 host,
             ),
             #[cfg(feature = "native")]
-            Backend::Native(code) => code.run(entry, &mut self.memory, host),
+            Backend::Native(code, _) => code.run(entry, &mut self.memory, host),
         }
     }
 
