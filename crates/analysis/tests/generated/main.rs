@@ -10,6 +10,7 @@ mod encounters;
 mod engines;
 mod generate;
 mod invariants;
+#[cfg_attr(not(feature = "native"), allow(dead_code))]
 mod long;
 mod resume;
 mod solver;

@@ -12,7 +12,7 @@ use families::FAMILIES;
 use rayon::prelude::*;
 use trial::{Count, Findings, Scale};
 
-use super::{long, on_threads};
+use super::on_threads;
 
 const LEAST_COVERAGE: f64 = 0.93;
 
@@ -32,13 +32,12 @@ fn is_beyond_noise(Count { hits, tries }: Count, rate: f64) -> bool {
 
 fn print_table<K: Ord>(
     title: &str,
-    families: &[&str],
     rows: Vec<&BTreeMap<K, Count>>,
     name: impl Fn(&K) -> String,
     cell: fn(Count) -> String,
 ) {
-    println!("\n| {title} | {} | All |", families.join(" | "));
-    println!("{}|", "|---".repeat(families.len() + 2));
+    println!("\n| {title} | {} | All |", FAMILIES.map(|(name, _)| name).join(" | "));
+    println!("{}|", "|---".repeat(FAMILIES.len() + 2));
     for key in std::collections::BTreeSet::from_iter(rows.iter().flat_map(|own| own.keys())) {
         let cells = rows.iter().map(|own| own.get(key).copied().map_or(String::new(), cell));
         println!("| {} | {} |", name(key), Vec::from_iter(cells).join(" | "));
@@ -50,30 +49,19 @@ fn intervals_cover_the_truth_and_verdicts_raise_few_false_alarms() {
     let asked: Option<usize> = std::env::var("SKIRMISH_CALIBRATION").ok().map(|count| count.parse().unwrap());
     let scale = match asked {
         Some(_) => Scale { runs: 100, verdicts: 5, longer: 200 },
-        // A quick run has fewer scenarios, so each needs more runs for a rate of coverage to be more than noise.
-        None => Scale { runs: long::choose(200, 40), verdicts: 2, longer: 100 },
+        None => Scale { runs: 40, verdicts: 2, longer: 100 },
     };
     let of_family = |(_, member): &families::Family| {
         let found = (0..).filter_map(|seed| trial::run(&member(seed)?, seed * 1_000, &scale));
         found.take(asked.unwrap_or(1)).fold(Findings::default(), Findings::plus)
     };
-    // The solved duels and the campaigns have every kind of figure between them.
-    let families = if asked.is_some() { FAMILIES.to_vec() } else { long::sample(FAMILIES, 4) };
-    let names = Vec::from_iter(families.iter().map(|(name, _)| *name));
-    let by_family: Vec<Findings> = on_threads(2, || families.par_iter().map(of_family).collect());
+    let by_family: Vec<Findings> = on_threads(2, || FAMILIES.par_iter().map(of_family).collect());
     let all = by_family.iter().cloned().fold(Findings::default(), Findings::plus);
     let columns = || by_family.iter().chain([&all]);
     let percent = |count| format!("{:.1}%", 100.0 * rate(count));
-    print_table(
-        "Covered",
-        &names,
-        columns().map(|own| &own.covered).collect(),
-        |kind| kind.to_string(),
-        percent,
-    );
+    print_table("Covered", columns().map(|own| &own.covered).collect(), |kind| kind.to_string(), percent);
     print_table(
         "False alarms",
-        &names,
         columns().map(|own| &own.alarms).collect(),
         |(verdict, level)| format!("{verdict} at {}%", trial::ALARM_RATES[*level] * 100.0),
         |Count { hits, tries }| format!("{hits} of {tries}"),
