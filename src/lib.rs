@@ -12,4 +12,6 @@ mod store;
 mod templates;
 
 pub use api::*;
+#[doc(hidden)]
+pub use cli::embedding;
 pub use cli::main;

@@ -4,6 +4,7 @@
 mod check;
 mod compare;
 mod completions;
+pub mod embedding;
 mod explain;
 mod flags;
 mod init;
