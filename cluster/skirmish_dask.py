@@ -1,13 +1,16 @@
 #!/usr/bin/env python3
 """Play a skirmish `run` or `sweep` on a Dask cluster, and write its reports here.
 
-The workers need skirmish, of the same release, but none of your files.
+Every machine needs the same release of skirmish, as the Python package or as the program alone. The workers
+need none of your files.
 """
 
 import argparse
 import hashlib
+import importlib.util
 import os
 import queue
+import re
 import secrets
 import shutil
 import subprocess
@@ -35,27 +38,10 @@ FOLDER_PREFIX = "skirmish-shards-"
 FOR_MERGE = {"--out", "--excel", "--xlsx", "--quiet"}
 UNSUPPORTED = {"--shard", "--watch", "--resume"}
 
-# A test holds these to skirmish's own.
-SHARED_FLAGS = [
-    *["--battles", "--seed", "--set", "--variant", "--encounter", "--engine", "--precision", "--where"],
-    *["--detail", "--each-battle", "--shard", "--out", "--excel", "--xlsx", "--threads", "--quiet"],
-]
-FLAGS = {
-    "run": [*SHARED_FLAGS, "--watch"],
-    "sweep": [
-        "--vary",
-        "--together",
-        "--rows",
-        "--variants",
-        "--sample",
-        "--figure",
-        "--resume",
-        *SHARED_FLAGS,
-    ],
-}
-SWITCHES = {"--together", "--variants", "--resume", "--each-battle", "--xlsx", "--watch", "--quiet"}
-SHORT = {"--battles": ["-n"], "--quiet": ["-q"]}
+PROGRAM = "skirmish"
 
+# The long name of each flag that was given, and its values. A switch has none.
+Flags = dict[str, list[str]]
 Files = dict[str, bytes]
 # The worker's address, and what came of the shard there.
 Attempt = tuple[str, Files | str | Exception]
@@ -71,6 +57,37 @@ class Job:
 
     command: list[str]
     files: Files
+
+
+def has_package() -> bool:
+    """An unrelated package on PyPI is also imported as `skirmish`, so this looks for a module inside ours."""
+    try:
+        return importlib.util.find_spec("skirmish._native") is not None
+    except ImportError:
+        return False
+
+
+def launcher(skirmish: str | None) -> list[str]:
+    """The words that start the program `skirmish`, or the package's command if that is `None`.
+
+    The command gets a process of its own, since it takes over Ctrl-C and may need another current folder.
+    """
+    if skirmish is None:
+        # Without -P, Python would import from the current folder, which holds the user's files.
+        return [sys.executable, "-P", "-m", "skirmish"]
+    return [str(Path(found).absolute()) if (found := shutil.which(skirmish)) else skirmish]
+
+
+def choose_program(preferred: str | None) -> str | None:
+    """Returns `None` for the package, which serves unless the user has named a program."""
+    if preferred is not None or has_package():
+        return preferred
+    if shutil.which(PROGRAM):
+        return PROGRAM
+    raise Failure(
+        "skirmish is not installed here: install the skirmish-balance wheel of a release with pip, "
+        "or name the program with --skirmish"
+    )
 
 
 def without_colour() -> dict[str, str]:
@@ -101,6 +118,9 @@ def play_in(folder: str | None, job: Job, shard: str, seconds: float | None = No
 
 def play_shard(job: Job, shard: str) -> Files | str:
     """Runs on a worker. Gives the shard's files, or a refusal that may be of the input."""
+    # A worker that was started by its full path lacks its environment's commands on the PATH.
+    if job.command[0] == PROGRAM and not shutil.which(PROGRAM) and has_package():
+        job = Job([*launcher(None), *job.command[1:]], job.files)
     return play_in(get_worker().local_directory, job, shard)
 
 
@@ -117,36 +137,49 @@ def headline(complaint: str) -> str:
     return complaint.partition("\n")[0].strip()
 
 
-def is_refused_here(skirmish: str, job: Job, shard: str, complaint: str) -> bool:
+def is_refused_here(skirmish: str | None, job: Job, shard: str, complaint: str) -> bool:
     """Status 2 is also for a machine's trouble, but only bad input fails alike on every machine."""
-    program = str(Path(shutil.which(skirmish) or skirmish).absolute())
+    local_job = Job([*launcher(skirmish), *job.command[1:]], job.files)
     try:
-        result = play_in(None, Job([program, *job.command[1:]], job.files), shard, SECONDS_TO_CONFIRM)
+        result = play_in(None, local_job, shard, SECONDS_TO_CONFIRM)
     except (OSError, RuntimeError, subprocess.TimeoutExpired):
         return False
     return isinstance(result, str) and headline(result) == headline(complaint)
 
 
-def ask(skirmish: str, *words: str) -> bytes:
-    return subprocess.run([skirmish, *words], env=without_colour(), stdout=subprocess.PIPE, check=True).stdout
+def ask(skirmish: str | None, *words: str) -> bytes:
+    command = [*launcher(skirmish), *words]
+    return subprocess.run(command, env=without_colour(), stdout=subprocess.PIPE, check=True).stdout
 
 
-def parse_command(skirmish: str, verb: str, words: list[str]) -> tuple[list[Path], dict[str, list[str]]]:
-    """The paths, and the values of each flag given."""
+def parse_command(skirmish: str | None, verb: str, words: list[str]) -> tuple[list[Path], Flags]:
+    """The paths and the flags. If the words are wrong, this says why and exits with 2."""
+    if skirmish is not None:
+        return parse_by_help(skirmish, verb, words)
+    # Not at the top of the file, since the package is optional.
+    from skirmish import _native
+
+    paths, flags = _native.parse_command([verb, *words])
+    return [Path(path) for path in paths], dict(flags)
+
+
+def parse_by_help(skirmish: str, verb: str, words: list[str]) -> tuple[list[Path], Flags]:
+    """A program without the package cannot lend its parser, so its flags are read from its help."""
     name = f"{Path(skirmish).name} {verb}"
     parser = argparse.ArgumentParser(prog=name, usage=argparse.SUPPRESS, allow_abbrev=False)
     parser.add_argument("paths", type=Path, nargs="+" if verb == "run" else 1, metavar="PATH")
-    for flag in FLAGS[verb]:
-        names = [*SHORT.get(flag, []), flag]
-        if flag in SWITCHES:
-            parser.add_argument(*names, dest=flag, action="store_const", const=[])
-        else:
+    usage = ask(skirmish, verb, "--help").decode()
+    for short, flag, value in re.findall(r"^ {2,6}(?:(-\w), )?(--(?!help)[\w-]+)( <)?", usage, re.MULTILINE):
+        names = [short, flag] if short else [flag]
+        if value:
             parser.add_argument(*names, dest=flag, action="append")
+        else:
+            parser.add_argument(*names, dest=flag, action="store_const", const=[])
     given = vars(parser.parse_intermixed_args(words))
     return given.pop("paths"), {flag: values for flag, values in given.items() if values is not None}
 
 
-def spelt(flags: dict[str, list[str]]) -> list[str]:
+def spelt(flags: Flags) -> list[str]:
     return [word for flag, values in flags.items() for word in [f"{flag}={v}" for v in values] or [flag]]
 
 
@@ -163,7 +196,7 @@ def scenario_files(path: Path) -> list[Path]:
     raise Failure(f"there is no .toml file in {path}: name a scenario file, or a folder of them")
 
 
-def pack(options: argparse.Namespace, paths: list[Path], flags: dict[str, list[str]]) -> Job:
+def pack(options: argparse.Namespace, paths: list[Path], flags: Flags) -> Job:
     if unsupported := UNSUPPORTED & flags.keys():
         raise Failure(f"{min(unsupported)} has no meaning on a cluster: leave it out")
     if "--each-battle" in flags:
@@ -194,7 +227,7 @@ def soundest(workers: Iterable[str], setbacks: Counter[str]) -> list[str]:
 
 
 def play_some(
-    client: Client, job: Job, shards: Iterable[str], retries: int, skirmish: str
+    client: Client, job: Job, shards: Iterable[str], retries: int, skirmish: str | None
 ) -> Iterator[tuple[str, Files]]:
     """Dask itself moves the tasks of a lost worker. What it gives up on is submitted again here."""
     pending = dict[Future[Attempt], tuple[str, list[str]]]()
@@ -267,7 +300,8 @@ def numbered(shards: int) -> list[str]:
 
 def play(client: Client, job: Job, shards: int, retries: int) -> Iterator[Files]:
     """The files of every shard, in the order in which they end."""
-    return (files for _, files in play_some(client, job, numbered(shards), retries, job.command[0]))
+    skirmish = job.command[0] if shutil.which(job.command[0]) or not has_package() else None
+    return (files for _, files in play_some(client, job, numbered(shards), retries, skirmish))
 
 
 def shard_folder(options: argparse.Namespace, job: Job, out: list[str]) -> Path:
@@ -325,6 +359,7 @@ def play_the_rest(options: argparse.Namespace, job: Job, folder: Path, is_quiet:
 
 
 def drive(options: argparse.Namespace) -> None:
+    options.skirmish = choose_program(options.skirmish)
     paths, flags = parse_command(options.skirmish, options.verb, options.words)
     job = pack(options, paths, flags)
     for_merge = spelt({flag: values for flag, values in flags.items() if flag in FOR_MERGE})
@@ -340,7 +375,10 @@ def drive(options: argparse.Namespace) -> None:
             seed = ", with the seed above," if flags.get("--seed") == ["random"] else ""
             print(f"Give the same command again{seed} to play only the rest.", file=sys.stderr)
         raise
-    if subprocess.run([options.skirmish, "merge", folder, *for_merge], check=False).returncode != 0:
+    if (
+        subprocess.run([*launcher(options.skirmish), "merge", folder, *for_merge], check=False).returncode
+        != 0
+    ):
         # They may be hours of work, and what is wrong only the choice of --out.
         raise Failure(
             f"the shards are kept in {folder}: join them with `skirmish merge`, "
@@ -354,8 +392,8 @@ def main() -> int:
     parser.add_argument("--scheduler", required=True, metavar="ADDRESS", help="as in tcp://head:8786")
     parser.add_argument("--shards", type=int, metavar="N", help="default: 4 for each thread, or 16 if more")
     parser.add_argument("--retries", type=int, default=3, metavar="N", help="of a failed shard (default: 3)")
-    parser.add_argument("--skirmish", default="skirmish", metavar="PATH", help="the program, here")
-    parser.add_argument("--worker-skirmish", default="skirmish", metavar="PATH", help="and on the workers")
+    parser.add_argument("--skirmish", metavar="PATH", help="a program to use here, in place of the package")
+    parser.add_argument("--worker-skirmish", default=PROGRAM, metavar="PATH", help="the workers' program")
     parser.add_argument("verb", choices=["run", "sweep"])
     parser.add_argument("words", nargs=argparse.REMAINDER, help="the rest of the command, as for skirmish")
     options = parser.parse_args()

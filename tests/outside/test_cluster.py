@@ -71,16 +71,25 @@ class Cluster:
         folder.mkdir()
         (folder / "skirmish").write_text(f'#!/bin/sh\n{first}\n"{SKIRMISH}" "$@" || exit\n{then}\n')
         (folder / "skirmish").chmod(0o755)
+        return self.start_worker(folder, {"PATH": f"{folder}{os.pathsep}{os.environ['PATH']}"})
+
+    def start_worker(self, folder, variables):
         count = len(self.client.nthreads())
         flags = ["--no-nanny", "--nthreads", "1", "--local-directory", folder]
-        path = f"{folder}{os.pathsep}{os.environ['PATH']}"
-        worker = self.dask("worker", self.address, *flags, env=os.environ | {"PATH": path})
+        worker = self.dask("worker", self.address, *flags, env=os.environ | variables)
         self.client.wait_for_workers(count + 1, timeout=PATIENCE)
         return worker
 
-    def drive(self, *words, cwd):
-        driver = [ROOT / "cluster/skirmish_dask.py", "--scheduler", self.address, "--skirmish", SKIRMISH]
-        return self.start(*driver, *words, cwd=cwd, stderr=subprocess.PIPE, text=True)
+    def drive(self, *words, cwd, env=None):
+        driver = [ROOT / "cluster/skirmish_dask.py", "--scheduler", self.address]
+        return self.start(*driver, *words, cwd=cwd, env=env, stderr=subprocess.PIPE, text=True)
+
+
+def without_package(folder):
+    """Variables under which `import skirmish` finds some other project."""
+    (folder / "other/skirmish").mkdir(parents=True)
+    (folder / "other/skirmish/__init__.py").touch()
+    return {"PYTHONPATH": str(folder / "other")}
 
 
 def said(driver, status=0):
@@ -150,9 +159,11 @@ def test_a_worker_that_dies_in_a_shard_changes_no_byte(cluster, project):
         "run ambush.toml --variant ambush --set units.goblin.hp=9 --where won(heroes) --precision 2%",
     ],
 )
-def test_a_command_means_what_it_does_locally(cluster, project, command):
+@pytest.mark.parametrize("program", [[], ["--skirmish", SKIRMISH]], ids=["package", "program"])
+def test_a_command_means_what_it_does_locally(cluster, project, command, program):
     skirmish(*command.split(), "--out", project / "local", cwd=project / "fights")
-    said(cluster.drive("--shards", "3", *command.split(), "--out", "../remote", cwd=project / "fights"))
+    words = [*program, "--shards", "3", *command.split(), "--out", "../remote"]
+    said(cluster.drive(*words, cwd=project / "fights"))
     assert csv_bytes(project / "remote") == csv_bytes(project / "local")
 
 
@@ -180,12 +191,14 @@ def test_a_crashed_shard_is_tried_again_as_often_as_asked(cluster, tmp_path, ret
         (["absent.toml"], "absent.toml"),
         (["--each-battle"], "leave out --each-battle"),
         (["-n", "many"], "many"),
+        (["--sed", "3"], "--sed"),
         (["--set", "rules.damage=1 / (d20 - 1)"], "battle"),
         (["--encounter", "golem"], "encounter"),
     ],
 )
-def test_bad_input_is_refused_without_a_retry(cluster, tmp_path, words, complaint):
-    text = said(cluster.drive("run", DUEL, *words, cwd=tmp_path), status=2)
+@pytest.mark.parametrize("program", [[], ["--skirmish", SKIRMISH]], ids=["package", "program"])
+def test_bad_input_is_refused_without_a_retry(cluster, tmp_path, words, complaint, program):
+    text = said(cluster.drive(*program, "run", DUEL, *words, cwd=tmp_path), status=2)
     assert complaint in text
     assert "Traceback" not in text
     assert "Trying shard" not in text
@@ -216,14 +229,53 @@ def test_forced_colour_changes_nothing(empty_cluster, tmp_path, monkeypatch):
     assert "Trying shard" not in said(empty_cluster.drive(*command, "--set", "potons=3", cwd=tmp_path), 2)
 
 
+@pytest.mark.parametrize("program", [None, str(SKIRMISH)], ids=["package", "program"])
 @pytest.mark.parametrize("verb", ["run", "sweep"])
-def test_the_driver_knows_every_flag(module, verb):
-    usage = module.ask(SKIRMISH, verb, "--help").decode()
-    flags = re.findall(r"^ {2,6}(?:(-\w), )?(--(?!help)[\w-]+)( <)?", usage, re.MULTILINE)
-    known = {
-        (*module.SHORT.get(flag, [""]), flag, flag not in module.SWITCHES) for flag in module.FLAGS[verb]
-    }
-    assert known == {(short, flag, bool(value)) for short, flag, value in flags}
+def test_the_driver_knows_every_flag(module, verb, program):
+    samples = {"--engine": "native", "--precision": "1%", "--shard": "1/2", "--excel": "comma"}
+    required = {"--vary": ["3"]} if verb == "sweep" else {}
+    usage = module.ask(program, verb, "--help").decode()
+    flags = re.findall(r"^ +(?:(-\w), )?(--(?!help)[\w-]+)( <)?", usage, re.MULTILINE)
+    assert len(flags) >= 17
+    for short, flag, takes_value in flags:
+        values = [samples.get(flag, "3")] if takes_value else []
+        others = {name: given for name, given in required.items() if name != flag}
+        words = [short or flag, *values, "fight.toml", *module.spelt(others)]
+        assert module.parse_command(program, verb, words) == ([Path("fight.toml")], others | {flag: values})
+
+
+def test_the_program_alone_is_enough(empty_cluster, tmp_path):
+    variables = without_package(tmp_path) | {"PATH": str(SKIRMISH.parent)}
+    empty_cluster.start_worker(empty_cluster.home, variables)
+    command = ["run", DUEL, "-n", "100", "--out"]
+    said(empty_cluster.drive("--shards", "2", *command, "remote", cwd=tmp_path, env=os.environ | variables))
+    skirmish(*command, "local", cwd=tmp_path)
+    assert csv_bytes(tmp_path / "remote") == csv_bytes(tmp_path / "local")
+
+
+def test_the_package_alone_is_enough(empty_cluster, tmp_path):
+    variables = {"PATH": str(tmp_path / "nowhere")}
+    empty_cluster.start_worker(empty_cluster.home, variables)
+    command = ["run", DUEL, "-n", "100", "--out"]
+    said(empty_cluster.drive("--shards", "2", *command, "remote", cwd=tmp_path, env=os.environ | variables))
+    skirmish(*command, "local", cwd=tmp_path)
+    assert csv_bytes(tmp_path / "remote") == csv_bytes(tmp_path / "local")
+
+
+def test_with_neither_the_driver_says_what_to_install(cluster, tmp_path):
+    variables = without_package(tmp_path) | {"PATH": str(tmp_path / "nowhere")}
+    text = said(cluster.drive("run", DUEL, cwd=tmp_path, env=os.environ | variables), status=2)
+    assert "install the skirmish-balance wheel" in text
+
+
+def test_named_programs_are_used_in_place_of_the_package(cluster, tmp_path):
+    for name in ["here", "there"]:
+        (tmp_path / name).write_text(f'#!/bin/sh\necho "$1" >> "$0.log"\nexec "{SKIRMISH}" "$@"\n')
+        (tmp_path / name).chmod(0o755)
+    programs = ["--skirmish", "./here", "--worker-skirmish", tmp_path / "there"]
+    said(cluster.drive(*programs, "--shards", "2", "run", DUEL, "-n", "100", cwd=tmp_path))
+    assert {"show", "merge"} <= set((tmp_path / "here.log").read_text().split())
+    assert (tmp_path / "there.log").read_text().split() == ["run", "run"]
 
 
 @pytest.mark.parametrize("trouble", [NO_ROOM, "echo 'error: no threads' >&2; exit 2"])
