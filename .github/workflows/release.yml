@@ -1,4 +1,4 @@
-# Builds a binary for each platform. A tag such as v0.1.0 also puts them in a draft release.
+# Builds a binary and a Python wheel for each platform. A tag such as v0.1.0 also puts them in a draft release.
 name: Release
 
 on:
@@ -73,9 +73,72 @@ jobs:
           path: dist/*
           if-no-files-found: error
 
+  wheel:
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - { runner: ubuntu-24.04, target: x86_64-unknown-linux-gnu }
+          - { runner: ubuntu-24.04-arm, target: aarch64-unknown-linux-gnu }
+          - { runner: macos-26, target: aarch64-apple-darwin }
+          - { runner: macos-26-intel, target: x86_64-apple-darwin }
+          - { runner: windows-2022, target: x86_64-pc-windows-msvc }
+    runs-on: ${{ matrix.runner }}
+    steps:
+      - run: git config --global core.autocrlf false
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - uses: PyO3/maturin-action@v1
+        with:
+          target: ${{ matrix.target }}
+          args: --release --out dist
+          rust-toolchain: stable
+          maturin-version: v1.17.1
+          # On Linux the action builds in a container with glibc 2.28. Other systems ignore this.
+          manylinux: "2_28"
+      - name: Install the wheel, and use it
+        run: |
+          python -m venv "$RUNNER_TEMP/fresh"
+          programs=$RUNNER_TEMP/fresh/bin
+          if [ "$RUNNER_OS" = Windows ]; then programs=$(cygpath "$RUNNER_TEMP")/fresh/Scripts; fi
+          "$programs/python" -m pip install --no-index dist/*.whl
+          bash .ci/try-package "$programs"
+      - uses: actions/upload-artifact@v6
+        with:
+          name: wheel-${{ matrix.target }}
+          path: dist/*
+          if-no-files-found: error
+
+  sdist:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - name: Install Rust
+        run: rustup toolchain install stable --profile minimal --no-self-update && rustup default stable
+      - name: Pack the sources, build from them, and use the result
+        run: |
+          pipx run maturin==1.17.1 sdist --out dist
+          python -m venv "$RUNNER_TEMP/fresh"
+          "$RUNNER_TEMP/fresh/bin/pip" install dist/*.tar.gz
+          .ci/try-package "$RUNNER_TEMP/fresh/bin"
+      - uses: actions/upload-artifact@v6
+        with:
+          name: sdist
+          path: dist/*
+          if-no-files-found: error
+
   release:
     if: github.ref_type == 'tag'
-    needs: build
+    needs: [build, wheel, sdist]
     runs-on: ubuntu-latest
     permissions:
       contents: write
@@ -88,5 +151,5 @@ jobs:
           GH_TOKEN: ${{ github.token }}
           GH_REPO: ${{ github.repository }}
         run: |
-          sha256sum skirmish-* > SHA256SUMS
-          gh release create "$GITHUB_REF_NAME" --draft --verify-tag --generate-notes skirmish-* SHA256SUMS
+          sha256sum skirmish[-_]* > SHA256SUMS
+          gh release create "$GITHUB_REF_NAME" --draft --verify-tag --generate-notes skirmish[-_]* SHA256SUMS
