@@ -125,6 +125,11 @@ impl Simulator {
         self.engine.program()
     }
 
+    /// Returns `None` if battles start on the interpreter.
+    pub fn compiled_with(&self) -> Option<OptLevel> {
+        self.engine.compiled_with()
+    }
+
     pub(super) fn machine(&self) -> Machine {
         let mut machine = Machine::new(self.deoptimized.get().unwrap_or(&self.engine));
         self.lowered

@@ -44,7 +44,7 @@ enum Backend {
     /// Holds the number of statements after which a call stops.
     Interpreter(u64),
     #[cfg(feature = "native")]
-    Native(Box<native::Code>),
+    Native(Box<native::Code>, OptLevel),
 }
 
 /// A program that is ready to run, on any number of threads.
@@ -82,12 +82,21 @@ impl Engine {
         }
         let layout = Layout::new(&program);
         let code = native::Code::compile(&program, &layout, opt_level)?;
-        Ok(Engine { program, layout, backend: Backend::Native(Box::new(code)) })
+        Ok(Engine { program, layout, backend: Backend::Native(Box::new(code), opt_level) })
     }
 
     #[cfg(not(feature = "native"))]
     pub fn native(_: Program, _: OptLevel, _: bool, _: i64) -> Result<Engine, String> {
         Err("this copy of skirmish was built without it".into())
+    }
+
+    /// Returns `None` for the interpreter.
+    pub fn compiled_with(&self) -> Option<OptLevel> {
+        match self.backend {
+            Backend::Interpreter(_) => None,
+            #[cfg(feature = "native")]
+            Backend::Native(_, opt_level) => Some(opt_level),
+        }
     }
 
     pub fn program(&self) -> &Program {
@@ -146,7 +155,7 @@ impl Machine {
                 host,
             ),
             #[cfg(feature = "native")]
-            Backend::Native(code) => code.run(entry, &mut self.memory, host),
+            Backend::Native(code, _) => code.run(entry, &mut self.memory, host),
         }
     }
 

@@ -1,6 +1,6 @@
 //! How often each kind of interval holds the truth, and how often a verdict is a false alarm.
 //!
-//! `SKIRMISH_CALIBRATION=10 cargo test --lib calibration -- --nocapture` takes so many scenarios of each
+//! `SKIRMISH_CALIBRATION=10 cargo test --test generated calibration -- --nocapture` takes so many scenarios of each
 //! family, and prints the tables of `docs/calibration.md`.
 
 mod families;
