@@ -1,7 +1,7 @@
 use std::fmt;
 
 use anstream::adapter::strip_str;
-use skirmish_analysis::check::{Outcome, Ruling, Wanted};
+use skirmish_analysis::check::{Outcome, Reference, Ruling};
 
 use super::Table;
 use crate::report::table::{Field, Heading};
@@ -72,8 +72,10 @@ impl Check {
         let rows = self.outcome.checked.iter().flat_map(|checked| {
             checked.verdicts.iter().map(|verdict| {
                 let (against, expected) = match verdict.wanted {
-                    Wanted::Band { low, high, .. } => ("expect", [Some(low), Some(high)]),
-                    Wanted::Baseline(earlier) => ("baseline", [earlier.map(|estimate| estimate.value()); 2]),
+                    Reference::Band { low, high, .. } => ("expect", [Some(low), Some(high)]),
+                    Reference::Baseline(earlier) => {
+                        ("baseline", [earlier.map(|estimate| estimate.value()); 2])
+                    }
                 };
                 let words =
                     [&checked.name(), &verdict.name, &Verdict::new(verdict.ruling).to_string(), against];

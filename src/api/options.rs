@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use skirmish_analysis::Effort;
+use skirmish_analysis::RunConfig;
 use skirmish_base::limits;
 use skirmish_base::monitor::CancelToken;
 use skirmish_base::number::grouped;
@@ -166,9 +166,9 @@ impl Options {
         Options { cancel: cancel.clone(), ..self }
     }
 
-    pub(super) fn effort(&self) -> Effort {
-        let default = Effort::default();
-        Effort {
+    pub(super) fn config(&self) -> RunConfig {
+        let default = RunConfig::default();
+        RunConfig {
             battles: self.battles,
             seed: self.seed.unwrap_or(default.seed),
             engine: match self.engine {

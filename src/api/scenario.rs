@@ -147,8 +147,8 @@ impl Scenario {
         let request = commands::run::Request {
             inputs: vec![self.input()],
             selection: self.selection(),
-            effort: options.effort(),
-            question: options.only_where.clone(),
+            config: options.config(),
+            filter: options.only_where.clone(),
             storage: Storage::Nothing,
         };
         let mut all = Vec::new();
@@ -169,8 +169,8 @@ impl Scenario {
         let request = commands::sweep::Request {
             input: self.input(),
             selection: self.selection(),
-            effort: options.effort(),
-            question: options.only_where.clone(),
+            config: options.config(),
+            filter: options.only_where.clone(),
             variants: false,
             rows: None,
             axes: knobs.iter().map(Knob::axis).collect::<Result<_, _>>()?,
@@ -194,7 +194,7 @@ impl Scenario {
     pub fn compare(&self, changed: &Scenario, options: &Options) -> Result<Comparison, Error> {
         let request = commands::compare::Request {
             sides: [self, changed].map(|side| (side.input(), side.selection())),
-            effort: options.effort(),
+            config: options.config(),
             false_alarms: options.false_alarms.unwrap_or(DEFAULT_FALSE_ALARMS),
             reports: None,
         };
@@ -209,7 +209,7 @@ impl Scenario {
         let request = commands::check::Request {
             inputs: vec![self.input()],
             selection: self.selection(),
-            effort: options.effort(),
+            config: options.config(),
             baseline: options.baseline.clone(),
             is_whole_baseline: false,
             patterns: options.guarded.clone(),

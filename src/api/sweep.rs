@@ -2,7 +2,7 @@ use std::fmt;
 
 use skirmish_analysis::job::{Grid, Job};
 use skirmish_analysis::knobs::Axis;
-use skirmish_analysis::sweep::Reading;
+use skirmish_analysis::sweep::PointSummary;
 
 use super::results::{Fight, report_named, table_names};
 use super::{Cell, Error, Figure, Table, Value};
@@ -110,7 +110,7 @@ impl Sweep {
         let names = if names.is_empty() { &self.grid.figures } else { &names };
         let row = |(fight, values): (&Fight, &Vec<String>)| {
             let Fight::Sampled(plan, results) = fight else { return None };
-            let figures = tidy::summary_fields(&Reading::new(names, plan, results, None));
+            let figures = tidy::summary_fields(&PointSummary::new(names, plan, results, None));
             Some([tidy::leading_fields(&plan.outline.name, values), figures].concat())
         };
         let heading = tidy::summary_heading(&self.grid.knobs, names);

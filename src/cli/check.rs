@@ -62,7 +62,7 @@ fn print(is_failure: bool, text: &str) -> Result<(), Error> {
 
 impl Check {
     pub fn execute(self, invocation: &Invocation) -> Result<Answer, Error> {
-        let effort = self.play.effort();
+        let config = self.play.config();
         let inputs = flags::inputs(self.paths);
         let selection = self.play.overrides.selection();
         if let Some(folder) = self.baseline.clone().filter(|_| self.update) {
@@ -71,13 +71,13 @@ impl Check {
                     "A baseline keeps every figure. --figure chooses among them when it is checked.",
                 );
             }
-            let command = invocation.quoted(effort.seed);
-            return write_baseline(&update::Request { inputs, selection, effort, folder, command });
+            let command = invocation.quoted(config.seed);
+            return write_baseline(&update::Request { inputs, selection, config, folder, command });
         }
         let request = check::Request {
             inputs,
             selection,
-            effort,
+            config,
             baseline: self.baseline,
             is_whole_baseline: true,
             patterns: self.patterns,

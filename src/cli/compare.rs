@@ -35,15 +35,15 @@ impl Compare {
             ));
         }
         let unchanged = Selection { overrides: Vec::new(), ..changed.clone() };
-        let effort = self.play.effort();
+        let config = self.play.config();
         let request = Request {
             sides: [
                 (Input::Path(self.a.clone()), unchanged),
                 (Input::Path(self.b.unwrap_or(self.a)), changed),
             ],
-            effort,
+            config,
             false_alarms: self.false_alarms.rate,
-            reports: Some(self.out.options(invocation.quoted(effort.seed))),
+            reports: Some(self.out.options(invocation.quoted(config.seed))),
         };
         terminal::conclude(compare(&request, &Terminal)?, invocation.start, |compared| {
             compared.summary(terminal::width())

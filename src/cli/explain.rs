@@ -63,16 +63,16 @@ fn summary(Explained { scenario, job, changes, explanation }: &Explained) -> Str
 
 impl Explain {
     pub fn execute(self, invocation: &Invocation) -> Result<Answer, Error> {
-        let effort = self.play.effort();
+        let config = self.play.config();
         let request = Request {
             input: Input::Path(self.file),
             selection: self.play.overrides.selection(),
-            effort,
+            config,
             figure: self.figure,
             step: self.step,
             kinds: self.only,
             false_alarms: self.false_alarms.rate,
-            reports: self.out.options(invocation.quoted(effort.seed)),
+            reports: self.out.options(invocation.quoted(config.seed)),
         };
         terminal::conclude(explain(&request, &Terminal)?, invocation.start, summary).map(|_| Answer::Done)
     }

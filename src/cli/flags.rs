@@ -4,7 +4,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use skirmish_analysis::Effort;
+use skirmish_analysis::RunConfig;
 use skirmish_base::limits;
 use skirmish_base::number::{grouped, parse_battles, parse_share};
 use skirmish_lang::Error;
@@ -85,7 +85,7 @@ fn parse_seed(text: &str) -> Result<Seed, String> {
 
 impl Play {
     /// Draws a random seed, so it is called once.
-    pub fn effort(&self) -> Effort {
+    pub fn config(&self) -> RunConfig {
         let seed = match self.seed {
             Seed::Fixed(seed) => seed,
             // Short enough to type again, and to survive a spreadsheet.
@@ -100,7 +100,7 @@ impl Play {
             Engine::Native => EngineChoice::Native,
             Engine::Interpreter => EngineChoice::Interpreter,
         };
-        Effort { battles: self.battles, seed, engine, ..Effort::default() }
+        RunConfig { battles: self.battles, seed, engine, ..RunConfig::default() }
     }
 }
 
@@ -138,7 +138,7 @@ pub struct Sampling {
     precision: Option<f64>,
     /// Count only the battles at whose end this is true, as in "won(heroes)"
     #[arg(long = "where", value_name = "FORMULA")]
-    pub question: Option<String>,
+    pub filter: Option<String>,
     /// Take percentiles, histograms and figures by round from the first N battles, or `all` [default: 100k]
     #[arg(long, value_name = "N", value_parser = parse_detail)]
     detail: Option<u64>,
@@ -174,9 +174,9 @@ fn parse_shard(text: &str) -> Result<Shard, String> {
 }
 
 impl Sampling {
-    pub fn effort(&self, play: &Play) -> Effort {
-        let effort = play.effort();
-        Effort { precision: self.precision, detail: self.detail.unwrap_or(effort.detail), ..effort }
+    pub fn config(&self, play: &Play) -> RunConfig {
+        let config = play.config();
+        RunConfig { precision: self.precision, detail: self.detail.unwrap_or(config.detail), ..config }
     }
 
     pub fn storage(&self, play: &Play, options: ReportOptions) -> Result<Storage, Error> {

@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use skirmish_analysis::matchups::Field;
+use skirmish_analysis::matchups::Entrants;
 use skirmish_lang::Error;
 
 use super::flags::{FalseAlarms, Out, Play};
@@ -49,19 +49,19 @@ fn summary(found: &matchups::Matchups) -> String {
 
 impl Matchups {
     pub fn execute(self, invocation: &Invocation) -> Result<Answer, Error> {
-        let effort = self.play.effort();
+        let config = self.play.config();
         let request = Request {
             input: Input::Path(self.file),
             selection: self.play.overrides.selection(),
-            effort,
+            config,
             entrants: match &self.tag {
-                Some(tag) => Field::Tagged(tag, self.count),
-                None if self.entrants.is_empty() => Field::Teams,
-                None => Field::LineUps(&self.entrants),
+                Some(tag) => Entrants::Tagged(tag, self.count),
+                None if self.entrants.is_empty() => Entrants::Teams,
+                None => Entrants::LineUps(&self.entrants),
             },
             against: self.against,
             false_alarms: self.false_alarms.rate,
-            reports: self.out.options(invocation.quoted(effort.seed)),
+            reports: self.out.options(invocation.quoted(config.seed)),
         };
         terminal::conclude(matchups::matchups(request, &Terminal)?, invocation.start, summary)
             .map(|_| Answer::Done)

@@ -140,7 +140,7 @@ impl PlayCommand {
         let request = PlayRequest {
             input: Input::Path(self.file),
             selection: self.play.overrides.selection(),
-            effort: self.play.effort(),
+            config: self.play.config(),
             battle: self.battle,
             team: self.team,
         };

@@ -29,7 +29,7 @@ pub struct Replay {
     battle: Option<u64>,
     /// Find the first battle, among -n of them, at whose end this is true
     #[arg(long = "where", value_name = "FORMULA", conflicts_with = "battle")]
-    question: Option<String>,
+    filter: Option<String>,
     /// Also show each draw, refusal and step of damage
     #[arg(long)]
     why: bool,
@@ -75,19 +75,16 @@ impl Replay {
         let request = Request {
             input: Input::Path(self.file),
             selection: self.play.overrides.selection(),
-            effort: self.play.effort(),
-            battle: self
-                .question
-                .clone()
-                .map_or(Battle::Number(self.battle.unwrap_or(1)), Battle::FirstWhere),
+            config: self.play.config(),
+            battle: self.filter.clone().map_or(Battle::Number(self.battle.unwrap_or(1)), Battle::FirstWhere),
             with_odds: self.odds,
         };
         let replay = match replay::find(&request, &Terminal)? {
             Search::Found(replay) => replay,
             Search::NotFound { searched, noun } => {
-                let question = sanitized(&self.question.unwrap_or_default());
+                let filter = sanitized(&self.filter.unwrap_or_default());
                 terminal::tell(&format!(
-                    "`{question}` is true of none of {}. Search further with -n.",
+                    "`{filter}` is true of none of {}. Search further with -n.",
                     plural(searched, noun)
                 ));
                 return Ok(Answer::No);

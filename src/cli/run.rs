@@ -39,13 +39,13 @@ pub struct Run {
 
 impl Run {
     pub fn execute(self, invocation: &Invocation) -> Result<Answer, Error> {
-        let effort = self.sampling.effort(&self.play);
+        let config = self.sampling.config(&self.play);
         let request = Request {
             inputs: flags::inputs(self.paths.clone()),
             selection: self.play.overrides.selection(),
-            effort,
-            question: self.sampling.question.clone(),
-            storage: self.sampling.storage(&self.play, self.out.options(invocation.quoted(effort.seed)))?,
+            config,
+            filter: self.sampling.filter.clone(),
+            storage: self.sampling.storage(&self.play, self.out.options(invocation.quoted(config.seed)))?,
         };
         if self.watch {
             watch(&request, Watcher::new(&self.paths)?);

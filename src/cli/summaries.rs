@@ -45,7 +45,7 @@ pub fn print_end(result: &JobResult, shard: Option<Shard>, start: Instant) -> Re
     if let Some(grid) = &result.job.sweep {
         terminal::summarize(&plot::render(
             &result.job,
-            &Surface::new(grid, &result.readings),
+            &Surface::new(grid, &result.point_summaries),
             terminal::width(),
         ))?;
     }

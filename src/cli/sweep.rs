@@ -51,19 +51,19 @@ pub struct Sweep {
 impl Sweep {
     pub fn execute(self, invocation: &Invocation) -> Result<Answer, Error> {
         let axes: Vec<_> = self.vary.iter().map(|text| Axis::parse(text)).collect::<Result<_, _>>()?;
-        let effort = self.sampling.effort(&self.play);
+        let config = self.sampling.config(&self.play);
         let request = Request {
             input: Input::Path(self.file),
             selection: self.play.overrides.selection(),
-            effort,
-            question: self.sampling.question.clone(),
+            config,
+            filter: self.sampling.filter.clone(),
             variants: self.variants,
             rows: self.rows,
             axes: if self.together { vec![Axis::together(&axes)?] } else { axes },
             sample: self.sample,
             figures: self.figures,
             resumes: self.resume,
-            storage: self.sampling.storage(&self.play, self.out.options(invocation.quoted(effort.seed)))?,
+            storage: self.sampling.storage(&self.play, self.out.options(invocation.quoted(config.seed)))?,
         };
         let result = sweep(&request, &Terminal, &mut summaries::print_point)?;
         summaries::print_end(&result, self.sampling.shard, invocation.start).map(|()| Answer::Done)

@@ -54,17 +54,17 @@ fn summary(Tuned { scope, targets, tunings, .. }: &Tuned, paths: &[&str]) -> Str
 
 impl Tune {
     pub fn execute(self, invocation: &Invocation) -> Result<Answer, Error> {
-        let effort = self.play.effort();
+        let config = self.play.config();
         let request = Request {
             input: Input::Path(self.file.clone()),
             selection: self.play.overrides.selection(),
-            effort,
+            config,
             knobs: self.vary,
             targets: self.targets,
             precision: self.precision,
             each: self.each,
             team: self.team,
-            reports: self.out.options(invocation.quoted(effort.seed)),
+            reports: self.out.options(invocation.quoted(config.seed)),
         };
         let tuned = terminal::conclude(tune(&request, &Terminal)?, invocation.start, |tuned| {
             summary(tuned, &request.paths())

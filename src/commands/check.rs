@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use skirmish_analysis::baseline::{Baseline, Change};
-use skirmish_analysis::check::{Checked, Outcome, Standard, Suite, has_question};
+use skirmish_analysis::check::{Checked, Criteria, Outcome, Suite, has_filter};
 use skirmish_analysis::guard::is_chosen;
-use skirmish_analysis::{Effort, Scenario, encounters};
+use skirmish_analysis::{RunConfig, Scenario, encounters};
 use skirmish_lang::Error;
 use skirmish_lang::scenario::{Document, Override};
 use skirmish_sim::{in_order, other_seed};
@@ -21,7 +21,7 @@ const DEFAULT_RESOLUTION: f64 = 0.01;
 pub struct Request {
     pub inputs: Vec<Input>,
     pub selection: Selection,
-    pub effort: Effort,
+    pub config: RunConfig,
     pub baseline: Option<PathBuf>,
     /// Whether the inputs are all that the baseline should have. If not, the baseline's scenarios from other
     /// files are not missed.
@@ -48,22 +48,21 @@ pub fn check(
 ) -> Result<Completed<Outcome>, Error> {
     let earlier = request.baseline.as_deref().map(baseline::read).transpose()?;
     let earlier = earlier.as_ref();
-    let question = earlier.and_then(|earlier| earlier.question.as_deref());
-    let files = inputs::load_all(&request.inputs, &request.selection, question, context)?;
-    if let Some(question) = question {
-        context
-            .notify(&format!("The baseline is of the battles where {question}, and is held against those."));
+    let filter = earlier.and_then(|earlier| earlier.filter.as_deref());
+    let files = inputs::load_all(&request.inputs, &request.selection, filter, context)?;
+    if let Some(filter) = filter {
+        context.notify(&format!("The baseline is of the battles where {filter}, and is held against those."));
     }
-    let mut effort = request.effort;
-    if earlier.is_some_and(|earlier| earlier.seed == effort.seed) {
-        effort.seed = other_seed(effort.seed);
+    let mut config = request.config;
+    if earlier.is_some_and(|earlier| earlier.seed == config.seed) {
+        config.seed = other_seed(config.seed);
         context.notify(&format!(
             "Playing with --seed {}, so that the battles are not the baseline's own.",
-            effort.seed
+            config.seed
         ));
     }
-    let standard = request.standard();
-    let suites = request.suites(&files, earlier, &effort, &standard)?;
+    let criteria = request.criteria();
+    let suites = request.suites(&files, earlier, &config, &criteria)?;
     request.junit.iter().chain(&request.markdown).try_for_each(|path| try_writing(path, &files))?;
 
     let mut outcome = Outcome {
@@ -78,7 +77,7 @@ pub fn check(
     let figures = suites.iter().map(Suite::figures).sum();
     let total = suites.iter().map(Suite::most_battles).fold(0, u64::saturating_add);
     context.task("check", Some(total), || {
-        let play = |at: usize| suites[at].play(&effort, &standard, figures, context);
+        let play = |at: usize| suites[at].play(&config, &criteria, figures, context);
         in_order(0..suites.len(), true, play, |_, checked| {
             on_checked(&outcome, &checked)?;
             outcome.checked.push(checked);
@@ -91,14 +90,14 @@ pub fn check(
 }
 
 impl Request {
-    fn standard(&self) -> Standard<'_> {
-        Standard {
+    fn criteria(&self) -> Criteria<'_> {
+        Criteria {
             false_alarms: self.false_alarms,
             tolerance: self.tolerance,
             resolution: self.resolution.unwrap_or(DEFAULT_RESOLUTION),
             may_coarsen: self.resolution.is_none()
                 && !self.is_strict
-                && self.effort.battles.or(self.max_battles).is_none(),
+                && self.config.battles.or(self.max_battles).is_none(),
             patterns: &self.patterns,
             most_battles: self.max_battles,
         }
@@ -108,16 +107,16 @@ impl Request {
         &self,
         files: &[Loaded],
         earlier: Option<&Baseline>,
-        effort: &Effort,
-        standard: &Standard,
+        config: &RunConfig,
+        criteria: &Criteria,
     ) -> Result<Vec<Suite>, Error> {
         let fights = || files.iter().flat_map(|file| file.fights.iter().map(|fight| (&file.document, fight)));
-        let main = fights().map(|(_, fight)| Suite::new(fight.clone(), earlier, effort, standard));
+        let main = fights().map(|(_, fight)| Suite::new(fight.clone(), earlier, config, criteria));
         // [expect] speaks of all battles, so under a baseline's `--where` it needs a suite of its own.
         let unfiltered = fights()
-            .filter(|(_, fight)| has_question(fight.rules()) && !fight.rules().expect.is_empty())
+            .filter(|(_, fight)| has_filter(fight.rules()) && !fight.rules().expect.is_empty())
             .map(|(document, fight)| {
-                Suite::new(Scenario::new(document, &fight.overrides, None)?, None, effort, standard)
+                Suite::new(Scenario::new(document, &fight.overrides, None)?, None, config, criteria)
             });
         let mut suites = Error::collect(main.chain(unfiltered))?;
         let fits_nothing =
@@ -131,7 +130,7 @@ impl Request {
         let has_variant =
             self.selection.overrides.iter().any(|change| matches!(change, Override::Variant(_)));
         for Loaded { document, .. } in files.iter().filter(|file| !has_variant && !file.fights.is_empty()) {
-            let of_variants = self.variant_suites(document, effort, standard)?;
+            let of_variants = self.variant_suites(document, config, criteria)?;
             if !of_variants.is_empty() {
                 // A file whose only expectations are its variants' does not count as having nothing to check.
                 suites.retain(|suite| !suite.is_empty() || suite.scenario().path != document.path);
@@ -147,14 +146,14 @@ impl Request {
     fn variant_suites(
         &self,
         document: &Document,
-        effort: &Effort,
-        standard: &Standard,
+        config: &RunConfig,
+        criteria: &Criteria,
     ) -> Result<Vec<Suite>, Error> {
         let mut suites = Vec::new();
         for variant @ (name, _) in &document.variants_with_expectations() {
             let overrides = [&[Override::Variant(name.to_string())], &self.selection.overrides[..]].concat();
             for fight in encounters::fights(document, &self.selection.encounters, &overrides, None)? {
-                suites.push(Suite::of_variant(fight, variant, effort, standard)?);
+                suites.push(Suite::of_variant(fight, variant, config, criteria)?);
             }
         }
         suites.retain(|suite| !suite.is_empty());

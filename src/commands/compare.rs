@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use skirmish_analysis::baseline::{Baseline, Change, Figures};
 use skirmish_analysis::compare::{Comparison, Side, judge};
 use skirmish_analysis::job::Job;
-use skirmish_analysis::{Effort, Prepared, Scenario, encounters};
+use skirmish_analysis::{Prepared, RunConfig, Scenario, encounters};
 use skirmish_base::monitor::Monitor;
 use skirmish_lang::Error;
 use skirmish_lang::rules::TeamId;
@@ -22,7 +22,7 @@ use crate::store::manifest::{self, Manifest};
 pub struct Request {
     /// Before the change, and after it. A path may also be a folder of reports.
     pub sides: [(Input, Selection); 2],
-    pub effort: Effort,
+    pub config: RunConfig,
     pub false_alarms: f64,
     pub reports: Option<ReportOptions>,
 }
@@ -30,14 +30,14 @@ pub struct Request {
 pub fn compare(request: &Request, context: &dyn Context) -> Result<Completed<Compared>, Error> {
     let [first, second] = &request.sides;
     let [stored_a, stored_b] = [stored(&first.0)?, stored(&second.0)?];
-    let question = stored_a.iter().chain(&stored_b).find_map(|stored| stored.question.clone());
-    let is_unlike = stored_a.iter().zip(&stored_b).any(|(a, b)| a.question != b.question);
-    let caveat = question.as_ref().map(|question| match is_unlike {
+    let filter = stored_a.iter().chain(&stored_b).find_map(|stored| stored.filter.clone());
+    let is_unlike = stored_a.iter().zip(&stored_b).any(|(a, b)| a.filter != b.filter);
+    let caveat = filter.as_ref().map(|filter| match is_unlike {
         true => "The two sides were run with different --where, so they count different battles.".to_owned(),
-        false => format!("Both sides count only the battles where {question}."),
+        false => format!("Both sides count only the battles where {filter}."),
     });
-    let mut a = versions(first, stored_a, question.as_deref(), context)?;
-    let mut b = versions(second, stored_b, question.as_deref(), context)?;
+    let mut a = versions(first, stored_a, filter.as_deref(), context)?;
+    let mut b = versions(second, stored_b, filter.as_deref(), context)?;
     pick_stored(&mut a, &b, &first.1.encounters);
     pick_stored(&mut b, &a, &second.1.encounters);
     let scenarios: Vec<_> =
@@ -52,12 +52,12 @@ pub fn compare(request: &Request, context: &dyn Context) -> Result<Completed<Com
     let output =
         request.reports.as_ref().map(|options| request.begin_output(options, &scenarios)).transpose()?;
 
-    let effort = &request.effort;
+    let config = &request.config;
     let entries = pairs.iter().map(entry).collect();
     let battles =
-        scenarios.iter().map(|scenario| effort.battles(scenario.rules())).fold(0, u64::saturating_add);
+        scenarios.iter().map(|scenario| config.battles(scenario.rules())).fold(0, u64::saturating_add);
     let mut comparisons: Vec<_> = context.task("compare", Some(battles), || {
-        pairs.into_iter().map(|(name, pair)| compare_pair(&name, pair, effort, context)).collect()
+        pairs.into_iter().map(|(name, pair)| compare_pair(&name, pair, config, context)).collect()
     })?;
     judge(&mut comparisons, request.false_alarms);
     let notes =
@@ -67,7 +67,7 @@ pub fn compare(request: &Request, context: &dyn Context) -> Result<Completed<Com
     let written = output.zip(request.reports.as_ref()).map(|(mut output, options)| {
         let folder = output.folder.path.clone();
         compared.rows().try_for_each(|row| output.add("differences", &[&row]))?;
-        let job = Job::new(options.command.clone(), &scenarios, effort);
+        let job = Job::new(options.command.clone(), &scenarios, config);
         let body = compared.page(&request.sides.each_ref().map(side_name));
         output
             .finish(&page::document("What the change did", &job, body), Manifest::new(&job))
@@ -131,11 +131,11 @@ fn stored(input: &Input) -> Result<Option<Baseline>, Error> {
 fn versions(
     (input, selection): &(Input, Selection),
     stored: Option<Baseline>,
-    question: Option<&str>,
+    filter: Option<&str>,
     context: &dyn Context,
 ) -> Result<Vec<(String, Version)>, Error> {
     let Some(stored) = stored else {
-        let mut scenarios = inputs::scenarios(std::slice::from_ref(input), selection, question, context)?;
+        let mut scenarios = inputs::scenarios(std::slice::from_ref(input), selection, filter, context)?;
         scenarios.sort_by(|a, b| a.file_name().cmp(b.file_name()));
         return Ok(scenarios
             .into_iter()
@@ -194,15 +194,15 @@ fn paired(a: Vec<(String, Version)>, b: Vec<(String, Version)>) -> (Vec<Pair>, V
 fn compare_pair(
     name: &str,
     pair: [Version; 2],
-    effort: &Effort,
+    config: &RunConfig,
     monitor: &dyn Monitor,
 ) -> Result<Comparison, Error> {
     let battles =
-        pair.iter().filter_map(Version::scenario).map(|own| effort.battles(own.rules())).max().unwrap_or(0);
+        pair.iter().filter_map(Version::scenario).map(|own| config.battles(own.rules())).max().unwrap_or(0);
     let play = |scenario: Box<Scenario>| {
         Side::play(
-            &Prepared::new(*scenario, Options::default(), effort.engine, battles, monitor)?,
-            effort.request(battles),
+            &Prepared::new(*scenario, Options::default(), config.engine, battles, monitor)?,
+            config.request(battles),
             monitor,
         )
     };

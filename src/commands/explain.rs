@@ -3,7 +3,7 @@
 use skirmish_analysis::explain::{Explainer, Explanation, Kind};
 use skirmish_analysis::figures::Plan;
 use skirmish_analysis::job::Job;
-use skirmish_analysis::{Effort, Scenario};
+use skirmish_analysis::{RunConfig, Scenario};
 use skirmish_lang::Error;
 
 use super::{Completed, Context, Input, ReportOptions, Selection, inputs};
@@ -18,7 +18,7 @@ const FEWEST_BATTLES: u64 = 1_000;
 pub struct Request {
     pub input: Input,
     pub selection: Selection,
-    pub effort: Effort,
+    pub config: RunConfig,
     /// By default, the first team's win rate.
     pub figure: Option<String>,
     /// The share by which each number is moved.
@@ -38,25 +38,25 @@ pub struct Explained {
 }
 
 pub fn explain(request: &Request, context: &dyn Context) -> Result<Completed<Explained>, Error> {
-    let effort = &request.effort;
+    let config = &request.config;
     let (document, scenario) = inputs::load_fight(&request.input, &request.selection, None, context)?;
     let name = &scenario.rules().name;
-    let of_a_run = effort.battles(scenario.rules());
-    let per_change = effort.battles.unwrap_or((of_a_run / SHARE_OF_A_RUN).max(FEWEST_BATTLES.min(of_a_run)));
+    let of_a_run = config.battles(scenario.rules());
+    let per_change = config.battles.unwrap_or((of_a_run / SHARE_OF_A_RUN).max(FEWEST_BATTLES.min(of_a_run)));
     let figure =
         request.figure.clone().unwrap_or_else(|| Plan::new(&scenario.stages).outcome_rates().swap_remove(0));
     let scenarios = std::slice::from_ref(&scenario);
     let destination = request.reports.destination(request.input.path(), "explain", scenarios);
-    let job = Job::new(request.reports.command.clone(), scenarios, effort);
+    let job = Job::new(request.reports.command.clone(), scenarios, config);
     let mut output = Output::begin(&destination, vec![explanation::heading()], &[])?;
 
     let document = &document.overridden(&scenario.overrides, &mut Vec::new());
     let explainer = Explainer { document, scenario: &scenario, figure: &figure, step: request.step };
-    let levers = explainer.levers(&request.kinds);
-    let changes = levers.len() as u64;
+    let perturbations = explainer.perturbations(&request.kinds);
+    let changes = perturbations.len() as u64;
     let battles = per_change.saturating_mul(changes + 1);
     let found = context.task(name, Some(battles), || {
-        explainer.explain(levers, effort, per_change, request.false_alarms, context)
+        explainer.explain(perturbations, config, per_change, request.false_alarms, context)
     })?;
 
     let write = || {

@@ -91,17 +91,17 @@ pub fn expand(inputs: &[Input]) -> Result<Vec<Input>, Diagnostic> {
     Ok(files)
 }
 
-/// For a command that takes several files. It gives the errors of all of them at once. `question` is the
+/// For a command that takes several files. It gives the errors of all of them at once. `filter` is the
 /// formula of `--where`.
 pub fn load_all(
     inputs: &[Input],
     selection: &Selection,
-    question: Option<&str>,
+    filter: Option<&str>,
     context: &dyn Context,
 ) -> Result<Vec<Loaded>, Error> {
     let load = |input: &Input| {
         let document = input.read()?;
-        let fights = encounters::fights(&document, &selection.encounters, &selection.overrides, question)?;
+        let fights = encounters::fights(&document, &selection.encounters, &selection.overrides, filter)?;
         Ok(Loaded { document, fights })
     };
     let files: Vec<Result<_, Error>> = expand(inputs)?.par_iter().map(load).collect();
@@ -124,10 +124,10 @@ pub fn load_all(
 pub fn scenarios(
     inputs: &[Input],
     selection: &Selection,
-    question: Option<&str>,
+    filter: Option<&str>,
     context: &dyn Context,
 ) -> Result<Vec<Scenario>, Error> {
-    Ok(load_all(inputs, selection, question, context)?.into_iter().flat_map(|file| file.fights).collect())
+    Ok(load_all(inputs, selection, filter, context)?.into_iter().flat_map(|file| file.fights).collect())
 }
 
 fn read_selected(input: &Input, selection: &Selection) -> Result<Document, Error> {
@@ -139,11 +139,11 @@ fn read_selected(input: &Input, selection: &Selection) -> Result<Document, Error
 pub fn load_file(
     input: &Input,
     selection: &Selection,
-    question: Option<&str>,
+    filter: Option<&str>,
     context: &dyn Context,
 ) -> Result<Loaded, Error> {
     let document = read_selected(input, selection)?;
-    let fights = encounters::fights(&document, &selection.encounters, &selection.overrides, question)?;
+    let fights = encounters::fights(&document, &selection.encounters, &selection.overrides, filter)?;
     fights.iter().for_each(|fight| context.loaded(fight));
     Ok(Loaded { document, fights })
 }
@@ -152,11 +152,11 @@ pub fn load_file(
 pub fn load_fight(
     input: &Input,
     selection: &Selection,
-    question: Option<&str>,
+    filter: Option<&str>,
     context: &dyn Context,
 ) -> Result<(Document, Scenario), Error> {
     let document = read_selected(input, selection)?;
-    let fight = encounters::one_fight(&document, &selection.encounters, &selection.overrides, question)?;
+    let fight = encounters::one_fight(&document, &selection.encounters, &selection.overrides, filter)?;
     context.loaded(&fight);
     Ok((document, fight))
 }

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use skirmish_analysis::figures::Plan;
 use skirmish_analysis::job::Job;
-use skirmish_analysis::slate::Slate;
-use skirmish_analysis::sweep::Reading;
-use skirmish_analysis::{Effort, Findings, Scenario};
+use skirmish_analysis::scheduler::Scheduler;
+use skirmish_analysis::sweep::PointSummary;
+use skirmish_analysis::{Findings, RunConfig, Scenario};
 use skirmish_lang::Error;
 use skirmish_sim::{Results, Shard};
 
@@ -51,7 +51,7 @@ pub type OnPoint<'a> = &'a mut (dyn FnMut(&Job, Finished) -> Result<(), Error> +
 pub struct JobResult {
     pub job: Job,
     /// The figures of a sweep's summary at each point, if the reports were written.
-    pub readings: Vec<Reading>,
+    pub point_summaries: Vec<PointSummary>,
     /// Those that went into the reports.
     pub battles: u64,
     pub folder: Option<PathBuf>,
@@ -59,8 +59,8 @@ pub struct JobResult {
 
 pub(super) struct Task<'a> {
     pub job: Job,
-    pub slate: Slate<'a>,
-    pub effort: &'a Effort,
+    pub scheduler: Scheduler<'a>,
+    pub config: &'a RunConfig,
     pub resumes: bool,
     pub context: &'a dyn Context,
 }
@@ -84,13 +84,13 @@ impl Origin<'_> {
 
 impl Task<'_> {
     pub fn execute(self, storage: &Storage, origin: &Origin, on_point: OnPoint) -> Result<JobResult, Error> {
-        let mut readings = Vec::new();
+        let mut point_summaries = Vec::new();
         let mut battles = 0;
         let folder = match storage {
             Storage::Nothing => self.keep_in_memory(on_point).map(|()| None)?,
             Storage::Reports { options, each_battle } => {
                 let destination = origin.destination(options, "");
-                (readings, battles) = self.write_reports(&destination, *each_battle, on_point)?;
+                (point_summaries, battles) = self.write_reports(&destination, *each_battle, on_point)?;
                 Some(destination.folder)
             }
             Storage::Shard { options, shard } => {
@@ -100,7 +100,7 @@ impl Task<'_> {
                 Some(destination.folder)
             }
         };
-        Ok(JobResult { job: self.job, readings, battles, folder })
+        Ok(JobResult { job: self.job, point_summaries, battles, folder })
     }
 
     /// Only a sweep keeps checkpoints.
@@ -109,7 +109,7 @@ impl Task<'_> {
         self.job.sweep.as_ref().map(open).transpose()
     }
 
-    /// As `Slate::play`, but the points that the checkpoints already hold are read and not played.
+    /// As `Scheduler::play`, but the points that the checkpoints already hold are read and not played.
     fn play<T: Send>(
         &self,
         shard: Shard,
@@ -132,11 +132,13 @@ impl Task<'_> {
             }
             take(digested)
         };
-        let total =
-            wanted.iter().map(|at| self.slate.points[*at].battles / batches.of).fold(0, u64::saturating_add);
+        let total = wanted
+            .iter()
+            .map(|at| self.scheduler.points[*at].battles / batches.of)
+            .fold(0, u64::saturating_add);
         let name = self.job.name().unwrap_or("scenarios");
-        self.context.task(name, self.effort.precision.is_none().then_some(total), || {
-            self.slate.play((&wanted, batches), self.effort, self.context, with_entry, keep)
+        self.context.task(name, self.config.precision.is_none().then_some(total), || {
+            self.scheduler.play((&wanted, batches), self.config, self.context, with_entry, keep)
         })
     }
 
@@ -155,8 +157,8 @@ impl Task<'_> {
         destination: &Destination,
         each_battle: bool,
         on_point: OnPoint,
-    ) -> Result<(Vec<Reading>, u64), Error> {
-        let list = each_battle.then(|| BattleList::new(&self.job, &self.slate)).transpose()?;
+    ) -> Result<(Vec<PointSummary>, u64), Error> {
+        let list = each_battle.then(|| BattleList::new(&self.job, &self.scheduler)).transpose()?;
         let headings = list.iter().map(BattleList::heading).collect();
         let mut publisher = Publisher::begin(&self.job, destination, headings)?;
         let mut checkpoints = self.checkpoints(&publisher.output.folder, Shard::WHOLE)?;
@@ -170,13 +172,13 @@ impl Task<'_> {
         if let Some(list) = list {
             let total = played.iter().copied().fold(0, u64::saturating_add);
             self.context.task("battles.csv", Some(total), || {
-                list.write(&mut publisher.output, &played, self.effort, self.context)
+                list.write(&mut publisher.output, &played, self.config, self.context)
             })?;
         }
         let battles = publisher.battles;
-        let readings = publisher.finish()?;
+        let point_summaries = publisher.finish()?;
         checkpoints.into_iter().for_each(Checkpoints::remove);
-        Ok((readings, battles))
+        Ok((point_summaries, battles))
     }
 
     fn write_shard(&self, destination: &Destination, shard: Shard) -> Result<(), Error> {

@@ -1,9 +1,9 @@
 //! `matchups`: plays every entrant against every other, from both sides.
 
 use skirmish_analysis::job::Job;
-use skirmish_analysis::matchups::{Field, League, Organizer};
+use skirmish_analysis::matchups::{Entrants, League, Tournament};
 use skirmish_analysis::standings::Standings;
-use skirmish_analysis::{Effort, Scenario};
+use skirmish_analysis::{RunConfig, Scenario};
 use skirmish_lang::Error;
 
 use super::{Completed, Context, Input, ReportOptions, Selection, inputs};
@@ -16,8 +16,8 @@ const DEFAULT_BATTLES_PER_PAIR: u64 = 10_000;
 pub struct Request<'a> {
     pub input: Input,
     pub selection: Selection,
-    pub effort: Effort,
-    pub entrants: Field<'a>,
+    pub config: RunConfig,
+    pub entrants: Entrants<'a>,
     /// The one team that each entrant plays, if they do not play each other.
     pub against: Option<String>,
     pub false_alarms: f64,
@@ -32,23 +32,23 @@ pub struct Matchups {
 }
 
 pub fn matchups(request: Request, context: &dyn Context) -> Result<Completed<Matchups>, Error> {
-    let Request { input, selection, effort, entrants, against, false_alarms, reports } = request;
+    let Request { input, selection, config, entrants, against, false_alarms, reports } = request;
     let (document, scenario) = match entrants {
-        Field::Teams => inputs::load_fight(&input, &selection, None, context)?,
+        Entrants::Teams => inputs::load_fight(&input, &selection, None, context)?,
         _ => inputs::load_base_fight(&input, &selection, context)?,
     };
     let name = &scenario.rules().name;
     let document = document.overridden(&scenario.overrides, &mut Vec::new());
-    let organizer = Organizer::new(&document, &scenario, entrants, against.as_deref())?;
+    let tournament = Tournament::new(&document, &scenario, entrants, against.as_deref())?;
     let scenarios = std::slice::from_ref(&scenario);
     let destination = reports.destination(input.path(), "matchups", scenarios);
-    let job = Job::new(reports.command, scenarios, &effort);
-    let opponents = against.map_or(organizer.entrants.clone(), |team| vec![team]);
+    let job = Job::new(reports.command, scenarios, &config);
+    let opponents = against.map_or(tournament.entrants.clone(), |team| vec![team]);
     let mut output = Output::begin(&destination, league::headings(&opponents), &[])?;
 
-    let per_pair = effort.battles.unwrap_or(DEFAULT_BATTLES_PER_PAIR).max(2);
-    let battles = per_pair.saturating_mul(organizer.pairs().len() as u64);
-    let found = context.task(name, Some(battles), || organizer.play(&effort, per_pair, context))?;
+    let per_pair = config.battles.unwrap_or(DEFAULT_BATTLES_PER_PAIR).max(2);
+    let battles = per_pair.saturating_mul(tournament.pairs().len() as u64);
+    let found = context.task(name, Some(battles), || tournament.play(&config, per_pair, context))?;
     let standings = Standings::new(&found, false_alarms);
 
     let write = || {

@@ -33,6 +33,6 @@ pub fn merge(request: &Request, on_point: OnPoint) -> Result<JobResult, Error> {
         let (plan, results) = shards.point(point)?;
         on_point(&job, publisher.add(Digest::new(&job, point, Findings::new(plan, results)))?)?;
     }
-    let readings = publisher.finish()?;
-    Ok(JobResult { job, readings, battles: 0, folder: Some(destination.folder) })
+    let point_summaries = publisher.finish()?;
+    Ok(JobResult { job, point_summaries, battles: 0, folder: Some(destination.folder) })
 }

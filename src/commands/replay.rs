@@ -1,7 +1,7 @@
 //! `replay` and `play`: one battle, told to an audience as it happens.
 
 use skirmish_analysis::replay::{self, Viewer};
-use skirmish_analysis::{Effort, Scenario, lineups};
+use skirmish_analysis::{RunConfig, Scenario, lineups};
 use skirmish_lang::Error;
 use skirmish_lang::rules::TeamId;
 use skirmish_sim::CompiledScenario;
@@ -12,7 +12,7 @@ use super::{Context, Input, Selection, inputs};
 pub struct Request {
     pub input: Input,
     pub selection: Selection,
-    pub effort: Effort,
+    pub config: RunConfig,
     pub battle: Battle,
     /// Whether each outcome's chance is worked out before each decision.
     pub with_odds: bool,
@@ -43,30 +43,30 @@ pub enum Search {
 }
 
 pub fn find(request: &Request, context: &dyn Context) -> Result<Search, Error> {
-    let effort = &request.effort;
-    let question =
+    let config = &request.config;
+    let filter =
         if let Battle::FirstWhere(formula) = &request.battle { Some(formula.as_str()) } else { None };
-    let (_, scenario) = inputs::load_fight(&request.input, &request.selection, question, context)?;
+    let (_, scenario) = inputs::load_fight(&request.input, &request.selection, filter, context)?;
     let battle = match request.battle {
         Battle::Number(number) => number,
         Battle::FirstWhere(_) => {
-            let searched = effort.battles(scenario.rules());
-            let compiled = scenario.compile(&Options::default(), effort.engine, searched, context)?;
+            let searched = config.battles(scenario.rules());
+            let compiled = scenario.compile(&Options::default(), config.engine, searched, context)?;
             let found = context.task(&scenario.rules().name, Some(searched), || {
                 compiled
-                    .find(effort.request(searched), context)
-                    .map_err(|failure| scenario.error(failure, effort.seed))
+                    .find(config.request(searched), context)
+                    .map_err(|failure| scenario.error(failure, config.seed))
             })?;
             let Some(number) = found else { return Ok(Search::NotFound { searched, noun: scenario.noun() }) };
             number
         }
     };
     let options = Options { trace: true, stepwise: request.with_odds, ..Options::default() };
-    let compiled = scenario.compile(&options, effort.engine, 1, context)?;
+    let compiled = scenario.compile(&options, config.engine, 1, context)?;
     Ok(Search::Found(Box::new(Replay {
         scenario,
         compiled,
-        seed: effort.seed,
+        seed: config.seed,
         battle,
         with_odds: request.with_odds,
     })))
@@ -75,7 +75,7 @@ pub fn find(request: &Request, context: &dyn Context) -> Result<Search, Error> {
 pub struct PlayRequest {
     pub input: Input,
     pub selection: Selection,
-    pub effort: Effort,
+    pub config: RunConfig,
     pub battle: u64,
     /// By default, the first that has a `player`, or else the first.
     pub team: Option<String>,
@@ -92,10 +92,10 @@ pub fn play(request: &PlayRequest, context: &dyn Context) -> Result<(String, Rep
         Some(name) => lineups::team_named(&scenario, name).map(|_| name.clone())?,
     };
     let options = Options { trace: true, human_team: Some(team.clone()), ..Options::default() };
-    let compiled = scenario.compile(&options, request.effort.engine, 1, context)?;
+    let compiled = scenario.compile(&options, request.config.engine, 1, context)?;
     Ok((
         team,
-        Replay { scenario, compiled, seed: request.effort.seed, battle: request.battle, with_odds: false },
+        Replay { scenario, compiled, seed: request.config.seed, battle: request.battle, with_odds: false },
     ))
 }
 

@@ -1,8 +1,8 @@
 //! `run`: plays each scenario many times.
 
 use skirmish_analysis::job::Job;
-use skirmish_analysis::slate::Slate;
-use skirmish_analysis::{Effort, Scenario};
+use skirmish_analysis::scheduler::Scheduler;
+use skirmish_analysis::{RunConfig, Scenario};
 use skirmish_lang::Error;
 
 use super::jobs::{JobResult, OnPoint, Origin, Storage, Task};
@@ -13,9 +13,9 @@ pub struct Request {
     /// At least one.
     pub inputs: Vec<Input>,
     pub selection: Selection,
-    pub effort: Effort,
+    pub config: RunConfig,
     /// The formula of `--where`.
-    pub question: Option<String>,
+    pub filter: Option<String>,
     pub storage: Storage,
 }
 
@@ -25,7 +25,7 @@ pub fn run(request: &Request, context: &dyn Context, on_point: OnPoint) -> Resul
 
 /// The first half of `run`, for a caller that must know which files were read.
 pub fn load(request: &Request, context: &dyn Context) -> Result<Vec<Scenario>, Error> {
-    inputs::scenarios(&request.inputs, &request.selection, request.question.as_deref(), context)
+    inputs::scenarios(&request.inputs, &request.selection, request.filter.as_deref(), context)
 }
 
 pub fn play(
@@ -34,11 +34,11 @@ pub fn play(
     context: &dyn Context,
     on_point: OnPoint,
 ) -> Result<JobResult, Error> {
-    let effort = &request.effort;
+    let config = &request.config;
     let command = quoted_command(request.storage.options());
-    let job = Job { question: request.question.clone(), ..Job::new(command, scenarios, effort) };
+    let job = Job { filter: request.filter.clone(), ..Job::new(command, scenarios, config) };
     let origin = Origin { input: request.inputs[0].path(), subfolder: "", scenarios, other_input: None };
-    Task { job, slate: Slate::of(scenarios, effort), effort, resumes: false, context }.execute(
+    Task { job, scheduler: Scheduler::of(scenarios, config), config, resumes: false, context }.execute(
         &request.storage,
         &origin,
         on_point,

@@ -1,6 +1,6 @@
 //! `show`: a scenario as TOML, after its includes, sheets, overrides and `like`.
 
-use skirmish_analysis::shown;
+use skirmish_analysis::show;
 use skirmish_base::limits;
 use skirmish_base::number::grouped;
 use skirmish_lang::Error;
@@ -30,10 +30,10 @@ pub fn show(request: &Request, context: &dyn Context) -> Result<String, Error> {
         ));
     }
     let text = toml::document(&match &request.path {
-        Some(path) => shown::part(&document, if is_list { overrides } else { &scenario.overrides }, path)?,
-        None if is_list => shown::list_of_fights(&document, scenario),
-        None if request.is_standalone => shown::standalone(&document, scenario),
-        None => shown::resolved(&document, scenario),
+        Some(path) => show::part(&document, if is_list { overrides } else { &scenario.overrides }, path)?,
+        None if is_list => show::list_of_fights(&document, scenario),
+        None if request.is_standalone => show::standalone(&document, scenario),
+        None => show::resolved(&document, scenario),
     });
     if request.is_standalone && text.len() as u64 > limits::FILE_BYTES {
         let limit = grouped(limits::FILE_BYTES);

@@ -1,7 +1,7 @@
 //! `solve`: works out the exact odds of each fight of a file.
 
 use skirmish_analysis::job::Job;
-use skirmish_analysis::{Effort, Findings, Scenario, solution};
+use skirmish_analysis::{Findings, RunConfig, Scenario, solution};
 use skirmish_lang::Error;
 use skirmish_sim::Obstacle;
 
@@ -47,7 +47,7 @@ impl Solutions {
         Job::new(
             quoted_command(reports),
             &self.solved,
-            &Effort { battles: Some(0), detail: 0, ..Effort::default() },
+            &RunConfig { battles: Some(0), detail: 0, ..RunConfig::default() },
         )
     }
 

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use skirmish_analysis::job::{Grid, Job};
 use skirmish_analysis::knobs::{self, Axis};
 use skirmish_analysis::sweep::{Sweep, usual_figures};
-use skirmish_analysis::{Effort, Scenario};
+use skirmish_analysis::{RunConfig, Scenario};
 use skirmish_lang::Error;
 use skirmish_lang::scenario::{Document, read_points, trace_to_points};
 
@@ -19,9 +19,9 @@ use crate::store::Disk;
 pub struct Request {
     pub input: Input,
     pub selection: Selection,
-    pub effort: Effort,
+    pub config: RunConfig,
     /// The formula of `--where`.
-    pub question: Option<String>,
+    pub filter: Option<String>,
     /// Whether the file's variants are an axis of the grid.
     pub variants: bool,
     /// A sheet whose rows are an axis of the grid.
@@ -87,8 +87,8 @@ fn grid(request: &Request, Loaded { document, fights }: &Loaded) -> Result<Grid,
 }
 
 pub fn sweep(request: &Request, context: &dyn Context, on_point: OnPoint) -> Result<JobResult, Error> {
-    let question = request.question.as_deref();
-    let loaded = inputs::load_file(&request.input, &request.selection, question, context)?;
+    let filter = request.filter.as_deref();
+    let loaded = inputs::load_file(&request.input, &request.selection, filter, context)?;
     let document = &loaded.document;
     let first = &loaded.fights[0];
     let has_encounters = loaded.fights.len() > 1;
@@ -100,16 +100,16 @@ pub fn sweep(request: &Request, context: &dyn Context, on_point: OnPoint) -> Res
     let mut grid = grid(request, &loaded)?;
     if grid.figures.is_empty() {
         grid.figures = usual_figures(
-            &Sweep { document, overrides, question, grid: &grid }.scenario(0).map_err(with_cell)?,
+            &Sweep { document, overrides, filter, grid: &grid }.scenario(0).map_err(with_cell)?,
         );
     }
 
-    let effort = &request.effort;
+    let config = &request.config;
     let scenarios = std::slice::from_ref(first);
     let mut job = Job {
-        question: request.question.clone(),
+        filter: request.filter.clone(),
         sweep: Some(grid.clone()),
-        ..Job::new(quoted_command(request.storage.options()), scenarios, effort)
+        ..Job::new(quoted_command(request.storage.options()), scenarios, config)
     };
     if has_encounters {
         let file = &mut job.scenarios[0];
@@ -118,15 +118,15 @@ pub fn sweep(request: &Request, context: &dyn Context, on_point: OnPoint) -> Res
         file.resolved["description"] =
             serde_json::to_value(document.root.get("description")).unwrap_or_default();
     }
-    let sweep = Sweep { document, overrides, question, grid: &grid };
-    let slate = sweep.slate(effort, context).map_err(with_cell)?;
+    let sweep = Sweep { document, overrides, filter, grid: &grid };
+    let scheduler = sweep.scheduler(config, context).map_err(with_cell)?;
     let origin = Origin {
         input: request.input.path(),
         subfolder: "sweep",
         scenarios,
         other_input: request.rows.as_deref(),
     };
-    Task { job, slate, effort, resumes: request.resumes, context }.execute(
+    Task { job, scheduler, config, resumes: request.resumes, context }.execute(
         &request.storage,
         &origin,
         on_point,

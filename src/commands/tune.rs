@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use skirmish_analysis::figures::Plan;
 use skirmish_analysis::job::Job;
 use skirmish_analysis::tune::{Knob, Reach, Target, Tuner, Tuning, each};
-use skirmish_analysis::{Effort, Scenario, lineups};
+use skirmish_analysis::{RunConfig, Scenario, lineups};
 use skirmish_lang::Error;
 use skirmish_lang::rules::Section;
 use skirmish_lang::scenario::{Document, Override};
@@ -23,7 +23,7 @@ use crate::store::manifest::Manifest;
 pub struct Request {
     pub input: Input,
     pub selection: Selection,
-    pub effort: Effort,
+    pub config: RunConfig,
     /// Each is `PATH=LO..HI`. They are read against each fight, whose own values say what a knob can be.
     pub knobs: Vec<String>,
     /// Each is `FIGURE=VALUE`, or a bound.
@@ -106,7 +106,7 @@ pub fn tune(request: &Request, context: &dyn Context) -> Result<Completed<Tuned>
         context,
         document: &document,
         targets: &targets,
-        job: Job::new(request.reports.command.clone(), &fights, &request.effort),
+        job: Job::new(request.reports.command.clone(), &fights, &request.config),
         destination: request.reports.destination(request.input.path(), "tune", &fights),
     };
     let (scope, (tunings, written)) = match (&request.each, &fights[..]) {
@@ -160,14 +160,14 @@ impl Search<'_> {
         if let Some(twice) = knobs.iter().find(|knob| !seen.insert(&knob.path)) {
             return Err(Error::general(format!("`{}` is varied twice", twice.path), "give it one range"));
         }
-        let most_battles = self.request.effort.battles(scenario.rules());
-        let effort = Effort { precision: Some(self.request.precision), ..self.request.effort };
+        let most_battles = self.request.config.battles(scenario.rules());
+        let config = RunConfig { precision: Some(self.request.precision), ..self.request.config };
         Tuner {
             document,
             overrides,
             knobs,
             targets,
-            effort,
+            config,
             most_battles,
             monitor: self.context,
             trials: Vec::new(),
@@ -223,7 +223,7 @@ impl Search<'_> {
             let job = Job::new(
                 self.job.command.clone(),
                 std::slice::from_ref(&found.scenario),
-                &self.request.effort,
+                &self.request.config,
             );
             let mut publisher = Publisher::begin(&job, &self.destination, headings())?;
             tuning::rows(&found).try_for_each(|row| publisher.output.add("tuned", &[&row]))?;
@@ -283,7 +283,7 @@ impl Search<'_> {
             let confirmed: Vec<_> = tunings.iter().map(|(_, found)| found.scenario.clone()).collect();
             let job = Job {
                 overrides: self.job.overrides.clone(),
-                ..Job::new(self.job.command.clone(), &confirmed, &self.request.effort)
+                ..Job::new(self.job.command.clone(), &confirmed, &self.request.config)
             };
             let mut publisher = Publisher::begin(&job, &self.destination, headings())?;
             publisher.sections.push(tuning::roster_section("encounter", &tunings, &paths, self.targets));

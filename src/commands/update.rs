@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use skirmish_analysis::baseline::Figures;
 use skirmish_analysis::job::Job;
-use skirmish_analysis::slate::Slate;
-use skirmish_analysis::{Effort, Findings};
+use skirmish_analysis::scheduler::Scheduler;
+use skirmish_analysis::{Findings, RunConfig};
 use skirmish_lang::Error;
 use skirmish_sim::Shard;
 
@@ -18,7 +18,7 @@ use crate::store::manifest::Manifest;
 pub struct Request {
     pub inputs: Vec<Input>,
     pub selection: Selection,
-    pub effort: Effort,
+    pub config: RunConfig,
     pub folder: PathBuf,
     /// The command line that the manifest quotes.
     pub command: String,
@@ -32,11 +32,11 @@ pub struct Updated {
 
 /// The new baseline keeps the `--where` of the one that it replaces.
 pub fn update(request: &Request, context: &dyn Context) -> Result<Updated, Error> {
-    let effort = &request.effort;
+    let config = &request.config;
     let earlier = Manifest::read(&request.folder, "").ok();
-    let question = earlier.as_ref().and_then(|earlier| earlier.question.clone());
-    let scenarios = &inputs::scenarios(&request.inputs, &request.selection, question.as_deref(), context)?;
-    let job = Job { question, ..Job::new(request.command.clone(), scenarios, effort) };
+    let filter = earlier.as_ref().and_then(|earlier| earlier.filter.clone());
+    let scenarios = &inputs::scenarios(&request.inputs, &request.selection, filter.as_deref(), context)?;
+    let job = Job { filter, ..Job::new(request.command.clone(), scenarios, config) };
 
     let mut folder = Folder::claim(&request.folder, &[baseline::FILE.to_owned()], &files_read(scenarios))?;
     let mut manifest = Manifest::new(&job).without_scenarios();
@@ -49,11 +49,12 @@ pub fn update(request: &Request, context: &dyn Context) -> Result<Updated, Error
         findings.results.iter().for_each(|results| manifest.count(at, results));
         writer.add(&job.scenarios[at].name, &Figures::of(&findings)).map_err(|error| folder.unwritable(error))
     };
-    let slate = Slate::of(scenarios, effort);
+    let scheduler = Scheduler::of(scenarios, config);
     let all = Vec::from_iter(0..scenarios.len());
-    let total = slate.points.iter().map(|point| point.battles).fold(0, u64::saturating_add);
-    context
-        .task("baseline", Some(total), || slate.play((&all, Shard::WHOLE), effort, context, digest, take))?;
+    let total = scheduler.points.iter().map(|point| point.battles).fold(0, u64::saturating_add);
+    context.task("baseline", Some(total), || {
+        scheduler.play((&all, Shard::WHOLE), config, context, digest, take)
+    })?;
     drop(writer);
     folder.commit(manifest)?;
 

@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use skirmish_analysis::check::{Outcome, Standard, Suite};
-use skirmish_analysis::{Effort, Scenario};
+use skirmish_analysis::check::{Criteria, Outcome, Suite};
+use skirmish_analysis::{RunConfig, Scenario};
 use skirmish_base::monitor::Silent;
 use skirmish_lang::Error;
 
-use super::play::{self, EFFORT};
+use super::play::{self, CONFIG};
 use super::{files, scenarios};
 use crate::report::{junit, markdown, verdicts};
 use crate::store::shards::{self, Shards};
@@ -37,8 +37,8 @@ pub fn baseline(input: &str, folder: &Path) -> Result<(), Error> {
     let (manifest, figures) = (texts.next().unwrap_or(""), texts.next().unwrap_or(""));
     write_folder(&folder.join("earlier"), manifest, baseline::FILE, figures);
     let earlier = baseline::read(&folder.join("earlier"))?;
-    let scenario = Scenario::new(&scenarios::document(DUEL, folder)?, &[], earlier.question.as_deref())?;
-    let standard = Standard {
+    let scenario = Scenario::new(&scenarios::document(DUEL, folder)?, &[], earlier.filter.as_deref())?;
+    let criteria = Criteria {
         false_alarms: 0.001,
         tolerance: 0.0,
         resolution: 0.01,
@@ -46,9 +46,9 @@ pub fn baseline(input: &str, folder: &Path) -> Result<(), Error> {
         most_battles: Some(12),
         patterns: &[],
     };
-    let effort = Effort { battles: None, ..EFFORT };
-    let suite = Suite::new(scenario, Some(&earlier), &effort, &standard)?;
-    let checked = vec![suite.play(&effort, &standard, suite.figures(), &Silent)?];
+    let config = RunConfig { battles: None, ..CONFIG };
+    let suite = Suite::new(scenario, Some(&earlier), &config, &criteria)?;
+    let checked = vec![suite.play(&config, &criteria, suite.figures(), &Silent)?];
     let outcome = Outcome { checked, gone: Vec::new(), baseline: baseline::FILE.into(), is_strict: true };
     verdicts::render(&outcome.checked[0], &outcome.baseline, play::WIDTH);
     markdown::render(&outcome);

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use skirmish_analysis::figures::Plan;
 use skirmish_analysis::job::Job;
 use skirmish_analysis::replay::{self, ReplayLine, Viewer};
-use skirmish_analysis::slate::Slate;
+use skirmish_analysis::scheduler::Scheduler;
 use skirmish_analysis::surface::Surface;
-use skirmish_analysis::{Effort, Findings, Scenario, expected};
+use skirmish_analysis::{Findings, RunConfig, Scenario, expected};
 use skirmish_base::monitor::Silent;
 use skirmish_lang::Error;
 use skirmish_lang::diagnostic::Diagnostic;
@@ -21,8 +21,8 @@ use crate::report::publish::{Digest, Publisher};
 use crate::report::story::Narrator;
 use crate::report::{diagnostics, encounters, plot, summary};
 
-pub const EFFORT: Effort =
-    Effort { battles: Some(3), seed: 1, engine: EngineChoice::Interpreter, detail: 2, precision: None };
+pub const CONFIG: RunConfig =
+    RunConfig { battles: Some(3), seed: 1, engine: EngineChoice::Interpreter, detail: 2, precision: None };
 pub const WIDTH: usize = 80;
 
 pub fn rendered(problems: &[Diagnostic], sources: &Sources) -> String {
@@ -41,13 +41,13 @@ pub fn shortened(mut scenario: Scenario) -> Scenario {
 
 pub type Played = Vec<(Arc<Plan>, Results)>;
 
-pub fn play(slate: &Slate, effort: &Effort, shard: Shard) -> Result<Played, Error> {
-    let (all, mut played) = (Vec::from_iter(0..slate.points.len()), Vec::new());
+pub fn play(scheduler: &Scheduler, config: &RunConfig, shard: Shard) -> Result<Played, Error> {
+    let (all, mut played) = (Vec::from_iter(0..scheduler.points.len()), Vec::new());
     let keep = |point| {
         played.push(point);
         Ok(())
     };
-    slate.play((&all, shard), effort, &Silent, |_, plan, results| (plan, results), keep)?;
+    scheduler.play((&all, shard), config, &Silent, |_, plan, results| (plan, results), keep)?;
     Ok(played)
 }
 
@@ -63,15 +63,15 @@ pub fn publish(job: &Job, points: Played, folder: &Path) -> Result<(), Error> {
             summary::render(job, &job.scenarios[point], &finished.findings, WIDTH);
         }
     }
-    let readings = publisher.finish()?;
-    job.sweep.iter().for_each(|grid| drop(plot::render(job, &Surface::new(grid, &readings), WIDTH)));
+    let point_summaries = publisher.finish()?;
+    job.sweep.iter().for_each(|grid| drop(plot::render(job, &Surface::new(grid, &point_summaries), WIDTH)));
     Ok(())
 }
 
 /// Both engines must write the same reports, or stop at the same fault.
-pub fn on_both_engines(job: &Job, slate: &Slate, folder: &Path) -> Result<(), Error> {
+pub fn on_both_engines(job: &Job, scheduler: &Scheduler, folder: &Path) -> Result<(), Error> {
     let on = |engine| {
-        publish(job, play(slate, &Effort { engine, ..EFFORT }, Shard::WHOLE)?, folder)?;
+        publish(job, play(scheduler, &RunConfig { engine, ..CONFIG }, Shard::WHOLE)?, folder)?;
         let mut files: Vec<_> =
             folder.join("reports").read_dir().unwrap().map(|file| file.unwrap().path()).collect();
         files.sort_by_key(|file| (!file.to_string_lossy().ends_with(".csv"), file.clone()));
@@ -104,11 +104,15 @@ pub fn all_the_way(scenario: Scenario, folder: &Path) -> Result<(), Error> {
         expected::resolve(&scenario.rules().expect, &Plan::new(&scenario.stages)).err().unwrap_or_default();
     rendered(&[slips, scenario.warnings.clone()].concat(), &scenario.sources);
     let compiled =
-        scenario.compile(&Options { trace: true, ..Options::default() }, EFFORT.engine, 1, &Silent)?;
+        scenario.compile(&Options { trace: true, ..Options::default() }, CONFIG.engine, 1, &Silent)?;
     let told =
-        replay::run(&compiled, &scenario.sources, EFFORT.seed, 1, false, &mut Listener(Narrator::new(true)));
+        replay::run(&compiled, &scenario.sources, CONFIG.seed, 1, false, &mut Listener(Narrator::new(true)));
     let scenarios = [scenario];
-    on_both_engines(&Job::new(String::new(), &scenarios, &EFFORT), &Slate::of(&scenarios, &EFFORT), folder)?;
+    on_both_engines(
+        &Job::new(String::new(), &scenarios, &CONFIG),
+        &Scheduler::of(&scenarios, &CONFIG),
+        folder,
+    )?;
     assert_eq!(told, Ok(()), "only the replay has a fault");
     Ok(())
 }

@@ -10,7 +10,7 @@ use skirmish_base::monitor::Silent;
 use skirmish_lang::Error;
 use skirmish_lang::scenario::{Assignment, Document, Hints, Override, guess, read_points};
 
-use super::play::{self, EFFORT};
+use super::play::{self, CONFIG};
 use super::{NEXT_FILE, files};
 use crate::report::starter;
 use crate::store::Disk;
@@ -140,19 +140,19 @@ fn values<'a>(flags: &'a str, flag: &'a str) -> impl Iterator<Item = &'a str> {
 pub fn overrides(flags: &str, folder: &Path) -> Result<(), Error> {
     let variants = values(flags, "--variant ").map(|name| Override::Variant(name.to_owned()));
     let sets = values(flags, "--set ").map(|text| Override::Set(Assignment::parse(text)));
-    let (overrides, question) = (&Vec::from_iter(variants.chain(sets)), values(flags, "--where ").next());
+    let (overrides, filter) = (&Vec::from_iter(variants.chain(sets)), values(flags, "--where ").next());
     let document = &document(ARENA, folder)?;
-    let base = Scenario::new(document, overrides, question)?;
+    let base = Scenario::new(document, overrides, filter)?;
     if values(flags, "--vary ").next().is_none() {
         return play::all_the_way(base, folder);
     }
     let grid = &grid(flags, &base)?;
-    let sweep = sweep::Sweep { document, overrides, question, grid };
-    let mut slate = sweep.slate(&EFFORT, &Silent)?;
-    slate.scenario = Box::new(|at| sweep.scenario(at).map(play::shortened));
+    let sweep = sweep::Sweep { document, overrides, filter, grid };
+    let mut scheduler = sweep.scheduler(&CONFIG, &Silent)?;
+    scheduler.scenario = Box::new(|at| sweep.scenario(at).map(play::shortened));
     play::on_both_engines(
-        &Job { sweep: Some(grid.clone()), ..Job::new(String::new(), &[base], &EFFORT) },
-        &slate,
+        &Job { sweep: Some(grid.clone()), ..Job::new(String::new(), &[base], &CONFIG) },
+        &scheduler,
         folder,
     )
 }

@@ -4,16 +4,16 @@ use std::io::{Cursor, Read};
 use std::path::{Path, PathBuf};
 
 use skirmish_analysis::job::Job;
-use skirmish_analysis::slate::Slate;
+use skirmish_analysis::scheduler::Scheduler;
 use skirmish_analysis::sweep::Sweep;
-use skirmish_analysis::{Effort, Scenario};
+use skirmish_analysis::{RunConfig, Scenario};
 use skirmish_base::monitor::Silent;
 use skirmish_lang::Error;
 use skirmish_lang::scenario::Node;
 use skirmish_sim::Shard;
 
 use super::folders::{CHECKSUM, DUEL};
-use super::play::{self, EFFORT};
+use super::play::{self, CONFIG};
 use super::{NEXT_FILE, Target, scenarios};
 use crate::store::journal::{Entry, Writer};
 use crate::store::manifest::Manifest;
@@ -104,9 +104,9 @@ fn manifest(job: &Job, file: &str) -> String {
 
 fn baseline_of(text: &str, folder: &Path) -> Result<Vec<String>, Error> {
     let scenarios = [Scenario::new(&scenarios::document(text, folder)?, &[], None)?];
-    let effort = Effort { battles: Some(200), detail: 200, ..EFFORT };
-    let job = Job::new(String::new(), &scenarios, &effort);
-    play::publish(&job, play::play(&Slate::of(&scenarios, &effort), &effort, Shard::WHOLE)?, folder)?;
+    let config = RunConfig { battles: Some(200), detail: 200, ..CONFIG };
+    let job = Job::new(String::new(), &scenarios, &config);
+    play::publish(&job, play::play(&Scheduler::of(&scenarios, &config), &config, Shard::WHOLE)?, folder)?;
     let figures = std::fs::read_to_string(folder.join("reports").join(baseline::FILE)).unwrap();
     Ok(vec![format!("{}{NEXT_FILE}\n{figures}", manifest(&job, baseline::FILE))])
 }
@@ -114,17 +114,17 @@ fn baseline_of(text: &str, folder: &Path) -> Result<Vec<String>, Error> {
 /// A run in one shard and in two, and a sweep.
 fn shards_of(text: &str, folder: &Path) -> Result<Vec<String>, Error> {
     let document = &scenarios::document(text, folder)?;
-    let (scenarios, effort) =
-        ([Scenario::new(document, &[], None)?], Effort { battles: Some(8), detail: 8, ..EFFORT });
+    let (scenarios, config) =
+        ([Scenario::new(document, &[], None)?], RunConfig { battles: Some(8), detail: 8, ..CONFIG });
     let (run, grid) =
-        (Job::new(String::new(), &scenarios, &effort), &scenarios::grid("--vary knob=1,2", &scenarios[0])?);
-    let sweep = Sweep { document, overrides: &[], question: None, grid };
-    let seed = |job: &Job, slate: Slate, of| {
+        (Job::new(String::new(), &scenarios, &config), &scenarios::grid("--vary knob=1,2", &scenarios[0])?);
+    let sweep = Sweep { document, overrides: &[], filter: None, grid };
+    let seed = |job: &Job, scheduler: Scheduler, of| {
         let mut seed = manifest(job, shards::FILE);
         for shard in (0..of).map(|index| Shard { index, of }) {
             let mut bytes = Vec::new();
             let mut writer = Writer::begin(&mut bytes, job, shard).unwrap();
-            for (point, (plan, results)) in play::play(&slate, &effort, shard)?.iter().enumerate() {
+            for (point, (plan, results)) in play::play(&scheduler, &config, shard)?.iter().enumerate() {
                 writer.add(&Entry::new(point, plan, results)).unwrap();
             }
             seed += NEXT_FILE;
@@ -134,8 +134,8 @@ fn shards_of(text: &str, folder: &Path) -> Result<Vec<String>, Error> {
         Ok::<_, Error>(seed)
     };
     Ok(vec![
-        seed(&run, Slate::of(&scenarios, &effort), 1)?,
-        seed(&run, Slate::of(&scenarios, &effort), 2)?,
-        seed(&Job { sweep: Some(grid.clone()), ..run.clone() }, sweep.slate(&effort, &Silent)?, 1)?,
+        seed(&run, Scheduler::of(&scenarios, &config), 1)?,
+        seed(&run, Scheduler::of(&scenarios, &config), 2)?,
+        seed(&Job { sweep: Some(grid.clone()), ..run.clone() }, sweep.scheduler(&config, &Silent)?, 1)?,
     ])
 }

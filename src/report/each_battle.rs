@@ -3,9 +3,9 @@
 //! The battles are played again for it, in order and a stretch at a time. So it takes little memory, and a
 //! run that does not ask for it pays nothing.
 
-use skirmish_analysis::Effort;
+use skirmish_analysis::RunConfig;
 use skirmish_analysis::job::Job;
-use skirmish_analysis::slate::Slate;
+use skirmish_analysis::scheduler::Scheduler;
 use skirmish_base::monitor::Monitor;
 use skirmish_lang::Error;
 use skirmish_lang::rules::{Formula, Rules};
@@ -22,7 +22,7 @@ const OWN_COLUMNS: [&str; 4] = ["battle", "outcome", "rounds", "turns"];
 
 pub struct BattleList<'a> {
     job: &'a Job,
-    slate: &'a Slate<'a>,
+    scheduler: &'a Scheduler<'a>,
     /// Of all the scenarios. A campaign's length is the metric `battles`.
     metrics: Vec<String>,
 }
@@ -38,12 +38,12 @@ fn metrics(rules: &Rules) -> Vec<&str> {
 }
 
 impl<'a> BattleList<'a> {
-    pub fn new(job: &'a Job, slate: &'a Slate<'a>) -> Result<Self, Error> {
+    pub fn new(job: &'a Job, scheduler: &'a Scheduler<'a>) -> Result<Self, Error> {
         let mut all = std::collections::BTreeSet::new();
         for at in 0..job.scenarios.len() {
-            all.extend(metrics((slate.scenario)(at)?.rules()).into_iter().map(str::to_owned));
+            all.extend(metrics((scheduler.scenario)(at)?.rules()).into_iter().map(str::to_owned));
         }
-        Ok(BattleList { job, slate, metrics: all.into_iter().collect() })
+        Ok(BattleList { job, scheduler, metrics: all.into_iter().collect() })
     }
 
     /// A metric or a param that has the name of another column is given its whole path.
@@ -65,15 +65,15 @@ impl<'a> BattleList<'a> {
         &self,
         output: &mut Output,
         played: &[u64],
-        effort: &Effort,
+        config: &RunConfig,
         monitor: &dyn Monitor,
     ) -> Result<(), Error> {
         let stretch = VALUES_IN_A_STRETCH / (OWN_COLUMNS.len() + self.metrics.len()) as u64 + 1;
         let mut fields = Vec::new();
         for (point, &battles) in played.iter().enumerate() {
-            let scenario = (self.slate.scenario)(point)?;
+            let scenario = (self.scheduler.scenario)(point)?;
             let (rules, compiled) =
-                (scenario.rules(), scenario.compile(&Options::default(), effort.engine, battles, monitor)?);
+                (scenario.rules(), scenario.compile(&Options::default(), config.engine, battles, monitor)?);
             let leading = tidy::leading_fields(
                 &rules.name,
                 self.job.sweep.as_ref().map_or(&[], |grid| &grid.points[point]),
@@ -87,9 +87,9 @@ impl<'a> BattleList<'a> {
             let mut after = 0;
             while after < battles {
                 let last = stopping_point(after + stretch).min(battles);
-                let samples = compiled.samples(Request { after, ..effort.request(last) }, monitor);
+                let samples = compiled.samples(Request { after, ..config.request(last) }, monitor);
                 for Sample { number, ending, metrics } in
-                    samples.map_err(|own| scenario.error(own, effort.seed))?
+                    samples.map_err(|own| scenario.error(own, config.seed))?
                 {
                     let length = Field::Count(ending.rounds.into());
                     let metric = |at: usize| metrics.get(at).copied().map_or(length.clone(), Field::Number);

@@ -44,9 +44,9 @@ fn shown(job: &Job, own: &Difficulty) -> String {
 fn extent(job: &Job, list: &[Difficulty]) -> String {
     let battles = list.iter().map(|own| own.battles);
     let count = plural(list.len() as u64, "encounter");
-    let kept = job.question.as_ref().map_or(String::new(), |question| format!(" where {question}"));
+    let kept = job.filter.as_ref().map_or(String::new(), |filter| format!(" where {filter}"));
     match (battles.clone().min().unwrap_or(0), battles.max().unwrap_or(0)) {
-        (_, 0) if job.question.is_none() => format!("{count}, with exact odds"),
+        (_, 0) if job.filter.is_none() => format!("{count}, with exact odds"),
         (least, most) if least == most => {
             format!("{count} of {}{kept}, seed {}", plural(most, "battle"), job.seed)
         }

@@ -24,13 +24,13 @@ pub fn heading() -> Heading {
 }
 
 pub fn fields(scenario: &str, effect: &Effect) -> Vec<Field> {
-    let Effect { lever, contrast, .. } = effect;
+    let Effect { perturbation, contrast, .. } = effect;
     let texts = [
         scenario,
         &contrast.figure,
-        lever.kind.name(),
-        &lever.name,
-        &lever.change.replace('→', "to").replace('×', "times"),
+        perturbation.kind.name(),
+        &perturbation.name,
+        &perturbation.change.replace('→', "to").replace('×', "times"),
     ]
     .map(Field::text);
     let sides = contrast.sides.map(|side| Field::of(side.map(Estimate::value), contrast.is_rate));
@@ -44,7 +44,7 @@ pub fn fields(scenario: &str, effect: &Effect) -> Vec<Field> {
         &[Field::of(Some(effect.worth()), contrast.is_rate), Field::Flag(contrast.is_significant)],
         &sides,
         &difference,
-        &[Field::Flag(effect.is_unused), Field::text(&lever.label)],
+        &[Field::Flag(effect.is_unused), Field::text(&perturbation.label)],
     ]
     .concat()
 }
@@ -55,12 +55,12 @@ fn tornado<'a>(explanation: &'a Explanation, kinds: &[Kind]) -> Vec<Vec<&'a Effe
     for effect in explanation
         .effects
         .iter()
-        .filter(|effect| effect.contrast.is_significant && kinds.contains(&effect.lever.kind))
+        .filter(|effect| effect.contrast.is_significant && kinds.contains(&effect.perturbation.kind))
     {
-        match pairs
-            .iter_mut()
-            .find(|pair| (pair[0].lever.kind, &pair[0].lever.name) == (effect.lever.kind, &effect.lever.name))
-        {
+        match pairs.iter_mut().find(|pair| {
+            (pair[0].perturbation.kind, &pair[0].perturbation.name)
+                == (effect.perturbation.kind, &effect.perturbation.name)
+        }) {
             Some(pair) => pair.push(effect),
             None => pairs.push(vec![effect]),
         }
@@ -69,10 +69,10 @@ fn tornado<'a>(explanation: &'a Explanation, kinds: &[Kind]) -> Vec<Vec<&'a Effe
 }
 
 fn label(effect: &Effect) -> String {
-    if effect.lever.change == "banned" {
-        format!("{} {}", effect.lever.kind.name().to_owned(), effect.lever.shown())
+    if effect.perturbation.change == "banned" {
+        format!("{} {}", effect.perturbation.kind.name().to_owned(), effect.perturbation.shown())
     } else {
-        format!("{} {}", effect.lever.shown(), effect.lever.change)
+        format!("{} {}", effect.perturbation.shown(), effect.perturbation.change)
     }
 }
 
@@ -91,7 +91,7 @@ fn sentences(explanation: &Explanation) -> Vec<String> {
         format!("{} it by {}", if effect.worth() > 0.0 { "raises" } else { "lowers" }, amount(effect))
     };
     let [number, rule, order] =
-        GROUPS.map(|(_, kinds)| effects.iter().find(|effect| kinds.contains(&effect.lever.kind)));
+        GROUPS.map(|(_, kinds)| effects.iter().find(|effect| kinds.contains(&effect.perturbation.kind)));
     let mut sentences = vec![format!(
         "The {} is {}.",
         figure_words(name),
@@ -115,13 +115,15 @@ fn sentences(explanation: &Explanation) -> Vec<String> {
     );
     tell(
         order,
-        &|effect| format!("For {}, going first rather than last {}.", effect.lever.shown(), way(effect)),
+        &|effect| {
+            format!("For {}, going first rather than last {}.", effect.perturbation.shown(), way(effect))
+        },
         "Going first is worth nothing beyond noise.",
     );
     for (effect, (outcome, [with, without])) in
         effects.iter().filter_map(|effect| Some((effect, effect.needed_for.as_ref()?))).take(MOST_NAMED)
     {
-        let shown = effect.lever.shown();
+        let shown = effect.perturbation.shown();
         let (team, own) = shown.split_once('.').unwrap_or_default();
         let how = if without.value() == 0.0 { "cannot" } else { "can hardly" };
         sentences.push(format!(
@@ -134,8 +136,10 @@ fn sentences(explanation: &Explanation) -> Vec<String> {
     let idle = Vec::from_iter(
         effects
             .iter()
-            .filter(|effect| effect.lever.kind == Kind::Move && effect.is_negligible() && !effect.is_unused)
-            .map(|effect| effect.lever.shown()),
+            .filter(|effect| {
+                effect.perturbation.kind == Kind::Move && effect.is_negligible() && !effect.is_unused
+            })
+            .map(|effect| effect.perturbation.shown()),
     );
     let bound = if *is_rate { points(NEGLIGIBLE) } else { percent(NEGLIGIBLE, 0) };
     sentences.extend((!idle.is_empty()).then(|| {
@@ -154,19 +158,22 @@ fn remarks(explanation: &Explanation) -> Vec<String> {
         explanation
             .effects
             .iter()
-            .filter(|effect| effect.lever.kind != Kind::Order && !effect.is_unused)
-            .map(|effect| &effect.lever),
+            .filter(|effect| effect.perturbation.kind != Kind::Order && !effect.is_unused)
+            .map(|effect| &effect.perturbation),
     );
-    quiet.retain(|lever| {
+    quiet.retain(|perturbation| {
         explanation
             .effects
             .iter()
-            .all(|effect| effect.lever.name != lever.name || !effect.contrast.is_significant)
+            .all(|effect| effect.perturbation.name != perturbation.name || !effect.contrast.is_significant)
     });
     let mut seen = std::collections::HashSet::new();
-    quiet.retain(|lever| seen.insert(&lever.name));
+    quiet.retain(|perturbation| seen.insert(&perturbation.name));
     let none = (!quiet.is_empty()).then(|| {
-        format!("No effect beyond noise: {}.", some_of(quiet.iter().map(|lever| lever.shown()).collect()))
+        format!(
+            "No effect beyond noise: {}.",
+            some_of(quiet.iter().map(|perturbation| perturbation.shown()).collect())
+        )
     });
     let skipped = (!explanation.skipped.is_empty()).then(|| {
         format!(

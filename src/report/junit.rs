@@ -2,7 +2,7 @@
 
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 use skirmish_analysis::baseline::Change;
-use skirmish_analysis::check::{Outcome, Ruling, Wanted};
+use skirmish_analysis::check::{Outcome, Reference, Ruling};
 
 use super::comparison::come_or_gone;
 use super::text::sanitized;
@@ -31,7 +31,7 @@ pub fn render(outcome: &Outcome) -> std::io::Result<String> {
         for verdict in &checked.verdicts {
             let Words { position, expected, found, change } = words(verdict, checked, &outcome.baseline);
             let against =
-                if matches!(verdict.wanted, Wanted::Baseline(_)) { " against the baseline" } else { "" };
+                if matches!(verdict.wanted, Reference::Baseline(_)) { " against the baseline" } else { "" };
             suite.add_test_case(case(
                 name,
                 &format!("{}{against}", verdict.name),

@@ -1,7 +1,7 @@
 //! What `solve` says, in plain words.
 
-use skirmish_analysis::digest::{NEGLIGIBLE, of, ranked};
 use skirmish_analysis::figures::{Cell, METRICS, Row, WIN_RATES};
+use skirmish_analysis::highlights::{NEGLIGIBLE, of, ranked};
 use skirmish_analysis::solution::Solved;
 use skirmish_analysis::{Findings, Scenario};
 use skirmish_base::number::grouped;

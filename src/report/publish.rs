@@ -10,7 +10,7 @@ use skirmish_analysis::difficulty::{Difficulty, mark_spikes};
 use skirmish_analysis::figures::REPORTS;
 use skirmish_analysis::job::Job;
 use skirmish_analysis::surface::Surface;
-use skirmish_analysis::sweep::Reading;
+use skirmish_analysis::sweep::PointSummary;
 use skirmish_lang::Error;
 
 use super::output::{Destination, Output};
@@ -32,7 +32,7 @@ pub struct Digest {
 
 enum Part {
     Scenario { section: Markup, figures: Figures },
-    Point(Reading),
+    Point(PointSummary),
 }
 
 impl Digest {
@@ -40,7 +40,7 @@ impl Digest {
         let is_in_list = job.is_in_list(point);
         let part = match job.sweep.as_ref().zip(findings.results.as_ref()) {
             Some((grid, results)) => {
-                Part::Point(Reading::new(&grid.figures, &findings.plan, results, job.precision))
+                Part::Point(PointSummary::new(&grid.figures, &findings.plan, results, job.precision))
             }
             None => Part::Scenario {
                 section: match is_in_list && point >= MOST_SECTIONS {
@@ -69,7 +69,7 @@ pub struct Publisher<'a> {
     manifest: Manifest,
     /// Of the page.
     pub sections: Vec<Markup>,
-    readings: Vec<Reading>,
+    point_summaries: Vec<PointSummary>,
     /// The encounters so far of the file at hand.
     encounters: Vec<Difficulty>,
     /// Those of campaigns too.
@@ -102,7 +102,7 @@ impl<'a> Publisher<'a> {
             output,
             manifest: Manifest::new(job),
             sections: Vec::new(),
-            readings: Vec::new(),
+            point_summaries: Vec::new(),
             encounters: Vec::new(),
             battles: 0,
         })
@@ -126,9 +126,9 @@ impl<'a> Publisher<'a> {
             self.battles = self.battles.saturating_add(counted.max(results.played));
         }
         match part {
-            Part::Point(reading) => {
-                self.output.add("summary", &[&leading, &tidy::summary_fields(&reading)])?;
-                self.readings.push(reading);
+            Part::Point(point_summary) => {
+                self.output.add("summary", &[&leading, &tidy::summary_fields(&point_summary)])?;
+                self.point_summaries.push(point_summary);
             }
             Part::Scenario { section, figures, .. } => {
                 self.sections.push(section);
@@ -159,10 +159,10 @@ impl<'a> Publisher<'a> {
     }
 
     /// Gives the figures of a sweep's summary, which are none for any other job.
-    pub fn finish(self) -> Result<Vec<Reading>, Error> {
-        let Publisher { job, baseline, output, manifest, sections, readings, .. } = self;
+    pub fn finish(self) -> Result<Vec<PointSummary>, Error> {
+        let Publisher { job, baseline, output, manifest, sections, point_summaries, .. } = self;
         drop(baseline);
-        let surface = job.sweep.as_ref().map(|grid| Surface::new(grid, &readings));
+        let surface = job.sweep.as_ref().map(|grid| Surface::new(grid, &point_summaries));
         let title = job.name().map_or_else(|| format!("{} scenarios", job.scenarios.len()), str::to_owned);
         let linked = job.scenarios.iter().enumerate().filter(|(at, _)| !job.is_in_list(*at));
         let body = html! {
@@ -173,6 +173,6 @@ impl<'a> Publisher<'a> {
             @if let Some(surface) = &surface { (page::sweep::section(job, surface)) }
         };
         output.finish(&page::document(&title, job, body), manifest)?;
-        Ok(readings)
+        Ok(point_summaries)
     }
 }

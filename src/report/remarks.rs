@@ -1,7 +1,7 @@
 //! Sentences that the terminal and the page both have.
 
-use skirmish_analysis::digest::{self, Remark, of};
 use skirmish_analysis::figures::{Cell, DamageKeys, ENDINGS, Row, UNITS};
+use skirmish_analysis::highlights::{self, Remark, of};
 use skirmish_analysis::job::Job;
 use skirmish_analysis::surface::Surface;
 use skirmish_analysis::{Findings, is_precise};
@@ -20,7 +20,7 @@ pub fn unit_name(rows: &[Row<Cell>], row: &Row<Cell>) -> String {
 /// The commonest outcomes of the campaigns that reach a stage and end there, if any do.
 pub fn endings(rows: &[Row<Cell>], stage: &Row<Cell>) -> Option<String> {
     const MOST: usize = 3;
-    let all = digest::ranked(of(rows, &ENDINGS).filter(|row| row.keys[0] == stage.keys[0]), ENDINGS.rate);
+    let all = highlights::ranked(of(rows, &ENDINGS).filter(|row| row.keys[0] == stage.keys[0]), ENDINGS.rate);
     let each =
         all.iter().take(MOST).map(|row| format!("{} {}", percent(row.value(ENDINGS.rate), 0), row.shown(1)));
     (!all.is_empty()).then(|| listed(each.chain((all.len() > MOST).then(|| "others".to_owned()))))
@@ -30,9 +30,9 @@ pub fn endings(rows: &[Row<Cell>], stage: &Row<Cell>) -> Option<String> {
 pub fn extent(job: &Job, findings: &Findings) -> String {
     let Some(results) = &findings.results else { return findings.solved.map_or(String::new(), odds::extent) };
     let played = plural(results.played, findings.plan.outline.noun());
-    match &job.question {
-        Some(question) => {
-            format!("the {} of {played} where {question}, seed {}", grouped(findings.battles()), job.seed)
+    match &job.filter {
+        Some(filter) => {
+            format!("the {} of {played} where {filter}, seed {}", grouped(findings.battles()), job.seed)
         }
         None => format!("{played}, seed {}", job.seed),
     }
@@ -67,24 +67,26 @@ pub fn caveats(job: &Job, findings: &Findings) -> Vec<String> {
 }
 
 pub fn sweep_extent(job: &Job, surface: &Surface) -> String {
-    let battles = surface.readings.iter().map(|reading| reading.battles);
+    let battles = surface.point_summaries.iter().map(|point_summary| point_summary.battles);
     let (least, most) = (battles.clone().min().unwrap_or(0), battles.max().unwrap_or(0));
     let each = if least == most {
         plural(most, "battle")
     } else {
         format!("{} to {}", grouped(least), plural(most, "battle"))
     };
-    let kept = job.question.as_ref().map_or(String::new(), |question| format!(" where {question}"));
-    format!("{} of {each}{kept}, seed {}", plural(surface.readings.len() as u64, "point"), job.seed)
+    let kept = job.filter.as_ref().map_or(String::new(), |filter| format!(" where {filter}"));
+    format!("{} of {each}{kept}, seed {}", plural(surface.point_summaries.len() as u64, "point"), job.seed)
 }
 
 pub fn sweep_caveat(job: &Job, surface: &Surface) -> Option<String> {
-    precision(job).map(|text| match surface.readings.iter().filter(|reading| !reading.is_precise).count() {
-        0 => format!("Each outcome's rate is known to {text}."),
-        short => format!(
-            "The precision of {text} was not reached at {}, which stopped at the cap. Raise -n.",
-            plural(short as u64, "point")
-        ),
+    precision(job).map(|text| {
+        match surface.point_summaries.iter().filter(|point_summary| !point_summary.is_precise).count() {
+            0 => format!("Each outcome's rate is known to {text}."),
+            short => format!(
+                "The precision of {text} was not reached at {}, which stopped at the cap. Raise -n.",
+                plural(short as u64, "point")
+            ),
+        }
     })
 }
 
@@ -130,5 +132,5 @@ pub fn notes(findings: &Findings, stage: usize, rows: &[Row<Cell>]) -> Vec<Strin
     if findings.results.is_some() && findings.battles() == 0 {
         return vec!["--where is true of none, so every figure is empty".to_owned()];
     }
-    digest::remarks(own, rows).iter().map(sentence).collect()
+    highlights::remarks(own, rows).iter().map(sentence).collect()
 }

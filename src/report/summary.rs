@@ -1,9 +1,9 @@
 //! One screen on how a fight goes.
 
 use skirmish_analysis::Findings;
-use skirmish_analysis::digest::{NEGLIGIBLE, of, ranked};
 use skirmish_analysis::figures::*;
-use skirmish_analysis::job::{Job, Subject};
+use skirmish_analysis::highlights::{NEGLIGIBLE, of, ranked};
+use skirmish_analysis::job::{Job, JobScenario};
 use skirmish_sim::Totals;
 use unicode_width::UnicodeWidthStr;
 
@@ -66,7 +66,7 @@ struct Summary<'a> {
     width: usize,
 }
 
-pub fn render(job: &Job, subject: &Subject, findings: &Findings, width: usize) -> String {
+pub fn render(job: &Job, subject: &JobScenario, findings: &Findings, width: usize) -> String {
     let (outline, stage) = (&findings.plan.outline, findings.main_stage());
     let (rows, totals) =
         (findings.rows_with(stage), findings.results.as_ref().map(|results| results.whole()));

@@ -1,7 +1,7 @@
 //! The reports' rows as the fields of tables.
 
 use skirmish_analysis::figures::{Cell, Column, ColumnKind, REPORTS, Report, Row};
-use skirmish_analysis::sweep::Reading;
+use skirmish_analysis::sweep::PointSummary;
 
 use super::table::{Field, Heading};
 
@@ -92,10 +92,10 @@ pub fn summary_heading(knobs: &[String], figures: &[String]) -> Heading {
     }
 }
 
-pub fn summary_fields(reading: &Reading) -> Vec<Field> {
-    let figures = reading
+pub fn summary_fields(point_summary: &PointSummary) -> Vec<Field> {
+    let figures = point_summary
         .figures
         .iter()
         .flat_map(|figure| Field::estimate(*figure, figure.is_some_and(|own| own.is_rate())));
-    [Field::Count(reading.battles.into())].into_iter().chain(figures).collect()
+    [Field::Count(point_summary.battles.into())].into_iter().chain(figures).collect()
 }

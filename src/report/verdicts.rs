@@ -1,7 +1,7 @@
 //! What `check` found.
 
 use skirmish_analysis::baseline::Change;
-use skirmish_analysis::check::{Checked, Outcome, Ruling, Verdict, Wanted};
+use skirmish_analysis::check::{Checked, Outcome, Reference, Ruling, Verdict};
 use skirmish_base::number::{exact_text, short_text};
 use skirmish_stats::{ALPHA, Estimate};
 
@@ -39,8 +39,8 @@ fn size(share: f64, is_rate: bool) -> String {
 pub fn words(verdict: &Verdict, checked: &Checked, baseline: &str) -> Words {
     const EMPTY: &str = "nothing: what it is a rate of never happened";
     let (position, expected) = match verdict.wanted {
-        Wanted::Baseline(earlier) => (baseline.to_owned(), earlier.map_or(EMPTY.to_owned(), estimate)),
-        Wanted::Band { low, high, ref site } => (
+        Reference::Baseline(earlier) => (baseline.to_owned(), earlier.map_or(EMPTY.to_owned(), estimate)),
+        Reference::Band { low, high, ref site } => (
             checked.scenario.sources.position(site.span),
             match (low, high) {
                 _ if low == high => exact_text(low),
@@ -53,8 +53,8 @@ pub fn words(verdict: &Verdict, checked: &Checked, baseline: &str) -> Words {
     // Below 1 a mean is measured against 1, so a percentage would mislead.
     let is_small = !verdict.is_rate
         && match (&verdict.wanted, verdict.found) {
-            (Wanted::Band { low, high, .. }, Some(found)) => found.value().clamp(*low, *high).abs() < 1.0,
-            (Wanted::Baseline(Some(earlier)), _) => earlier.value().abs() < 1.0,
+            (Reference::Band { low, high, .. }, Some(found)) => found.value().clamp(*low, *high).abs() < 1.0,
+            (Reference::Baseline(Some(earlier)), _) => earlier.value().abs() < 1.0,
             _ => false,
         };
     let amount = |share| if is_small { few_digits(share) } else { size(share, verdict.is_rate) };
@@ -204,7 +204,7 @@ pub fn conclusion(outcome: &Outcome) -> Vec<String> {
         }));
     let differs = verdicts
         .clone()
-        .any(|verdict| verdict.ruling == Ruling::Failed && matches!(verdict.wanted, Wanted::Baseline(_)));
+        .any(|verdict| verdict.ruling == Ruling::Failed && matches!(verdict.wanted, Reference::Baseline(_)));
     if differs
         || !outcome.gone.is_empty()
         || outcome.checked.iter().any(|checked| !checked.changes.is_empty())

@@ -158,7 +158,7 @@ pub fn read(folder: &Path) -> Result<Baseline, Error> {
         scenarios.into_values().map(|(own, figures)| (own.name.clone(), (own.battles, figures))).collect();
     Ok(Baseline {
         seed: manifest.seed,
-        question: manifest.question,
+        filter: manifest.filter,
         has_rounded_cuts: is_first_release,
         scenarios,
     })

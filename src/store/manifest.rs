@@ -20,7 +20,7 @@ pub struct Manifest {
     pub seed: u64,
     overrides: Vec<String>,
     #[serde(rename = "where", default, skip_serializing_if = "Option::is_none")]
-    pub question: Option<String>,
+    pub filter: Option<String>,
     pub files: BTreeMap<String, String>,
     pub scenarios: Vec<Played>,
 }
@@ -53,7 +53,7 @@ pub fn is_newer(json: &serde_json::Value, format: u64) -> bool {
 impl Manifest {
     /// With no battles yet.
     pub fn new(job: &Job) -> Manifest {
-        let played = |subject: &skirmish_analysis::job::Subject| Played {
+        let played = |subject: &skirmish_analysis::job::JobScenario| Played {
             name: subject.name.clone(),
             file: subject.file.clone(),
             battles: 0,
@@ -67,7 +67,7 @@ impl Manifest {
             command: job.command.clone(),
             seed: job.seed,
             overrides: job.overrides.clone(),
-            question: job.question.clone(),
+            filter: job.filter.clone(),
             files: BTreeMap::new(),
             scenarios: job.scenarios.iter().map(played).collect(),
         }

@@ -19,7 +19,7 @@ pub struct Figures(pub BTreeMap<String, Option<Estimate>>);
 
 pub struct Baseline {
     pub seed: u64,
-    pub question: Option<String>,
+    pub filter: Option<String>,
     /// Whether release 0.1 wrote it, which cut each distribution after rounding the values.
     pub has_rounded_cuts: bool,
     /// With the battles that were played of each.

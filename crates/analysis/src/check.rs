@@ -14,7 +14,7 @@ use super::baseline::{Baseline, Change, Figures, changes};
 use super::compare::{ROUNDING, scale};
 use super::figures::{Figure, Measure, Plan};
 use super::guard::{Guard, affordable_resolution, guard_of};
-use super::{Effort, Prepared, Scenario, expected};
+use super::{Prepared, RunConfig, Scenario, expected};
 
 /// How often, at most, a figure that is off by more than the resolution passes at one look.
 const FALSE_PASSES: f64 = 0.01;
@@ -24,7 +24,7 @@ const MOST_TIMES: u64 = 4;
 
 /// A tolerance or a resolution is a share of a figure's `scale`.
 #[derive(Clone, Copy)]
-pub struct Standard<'a> {
+pub struct Criteria<'a> {
     /// How often, at most, a whole check fails although every figure is as expected.
     pub false_alarms: f64,
     pub tolerance: f64,
@@ -37,7 +37,7 @@ pub struct Standard<'a> {
 }
 
 #[derive(Clone)]
-pub enum Wanted {
+pub enum Reference {
     Band { low: f64, high: f64, site: Site },
     Baseline(Option<Estimate>),
 }
@@ -52,7 +52,7 @@ pub enum Ruling {
 pub struct Verdict {
     pub name: String,
     pub is_rate: bool,
-    pub wanted: Wanted,
+    pub wanted: Reference,
     /// Nothing for an empty figure.
     pub found: Option<Estimate>,
     pub ruling: Ruling,
@@ -68,7 +68,7 @@ impl Verdict {
     /// either side's events count for both.
     pub fn hangs_on_rare_values(&self) -> bool {
         self.ruling == Ruling::Failed
-            && matches!(self.wanted, Wanted::Band { .. })
+            && matches!(self.wanted, Reference::Band { .. })
             && self.found.is_some_and(|found| found.has_open_tail(self.change < 0.0))
     }
 }
@@ -76,14 +76,14 @@ impl Verdict {
 struct Test {
     name: String,
     figure: Figure,
-    wanted: Wanted,
+    wanted: Reference,
     guard: Guard,
     resolution: f64,
 }
 
 impl Test {
     /// Nothing if it is empty, as it was.
-    fn judge(&self, plan: &Plan, results: &Results, standard: &Standard, alpha: f64) -> Option<Verdict> {
+    fn judge(&self, plan: &Plan, results: &Results, criteria: &Criteria, alpha: f64) -> Option<Verdict> {
         let found = plan.settled(self.figure, results);
         let is_rate = self.figure.is_rate();
         let verdict = |ruling, change, slack| {
@@ -100,14 +100,16 @@ impl Test {
         };
         // The nearest value that is wanted, and the true distances from what is wanted that the battles allow.
         let (nearest, distance): (_, Box<dyn Fn(f64) -> Interval>) = match (&self.wanted, found) {
-            (Wanted::Baseline(None), None) => return None,
-            (Wanted::Band { .. }, None) => return verdict(Ruling::Failed, f64::INFINITY, f64::INFINITY),
-            (Wanted::Baseline(None), _) | (_, None) => return verdict(Ruling::Undecided, 0.0, f64::INFINITY),
-            (&Wanted::Baseline(Some(earlier)), Some(found)) => (
+            (Reference::Baseline(None), None) => return None,
+            (Reference::Band { .. }, None) => return verdict(Ruling::Failed, f64::INFINITY, f64::INFINITY),
+            (Reference::Baseline(None), _) | (_, None) => {
+                return verdict(Ruling::Undecided, 0.0, f64::INFINITY);
+            }
+            (&Reference::Baseline(Some(earlier)), Some(found)) => (
                 earlier.value(),
                 Box::new(move |alpha| Difference::Independent([earlier, found]).plausible(alpha)),
             ),
-            (&Wanted::Band { low, high, .. }, Some(found)) => {
+            (&Reference::Band { low, high, .. }, Some(found)) => {
                 let outside = move |value: f64| {
                     if (low..=high).contains(&value) { 0.0 } else { value - value.clamp(low, high) }
                 };
@@ -120,7 +122,7 @@ impl Test {
         };
         let (scale, change) = (scale(is_rate, nearest), found?.value() - nearest);
         let (ignored, allowed, likely) =
-            (standard.tolerance * scale + ROUNDING * nearest.abs(), distance(alpha), distance(FALSE_PASSES));
+            (criteria.tolerance * scale + ROUNDING * nearest.abs(), distance(alpha), distance(FALSE_PASSES));
         let slack = match found? {
             // No run shows that an extreme is never passed, only that few battles pass it.
             Estimate::Least(_) | Estimate::Greatest(_) => {
@@ -138,7 +140,7 @@ impl Test {
 }
 
 /// Whether a `--where` picks among its battles.
-pub fn has_question(rules: &Rules) -> bool {
+pub fn has_filter(rules: &Rules) -> bool {
     rules.filter.is_some() || rules.stage.as_ref().is_some_and(|stage| stage.filter.is_some())
 }
 
@@ -229,7 +231,7 @@ fn of_baseline(
     resolution: f64,
 ) -> Vec<Test> {
     let test = |name: &str| {
-        let (wanted, mut figure) = (Wanted::Baseline(figures.get(name)?), plan.find(name)?);
+        let (wanted, mut figure) = (Reference::Baseline(figures.get(name)?), plan.find(name)?);
         if let Measure::Between { is_rounded, .. } = &mut figure.measure {
             *is_rounded = has_rounded_cuts;
         }
@@ -245,20 +247,20 @@ impl Suite {
     pub fn new(
         scenario: Scenario,
         baseline: Option<&Baseline>,
-        effort: &Effort,
-        standard: &Standard,
+        config: &RunConfig,
+        criteria: &Criteria,
     ) -> Result<Suite, Error> {
-        Suite::with(scenario, &|_| true, baseline, effort, standard)
+        Suite::with(scenario, &|_| true, baseline, config, criteria)
     }
 
     /// With only the expectations that are written at these places, which are a variant's own.
     pub fn of_variant(
         scenario: Scenario,
         (variant, places): &(&str, HashSet<Span>),
-        effort: &Effort,
-        standard: &Standard,
+        config: &RunConfig,
+        criteria: &Criteria,
     ) -> Result<Suite, Error> {
-        let suite = Suite::with(scenario, &|own| places.contains(&own.site.span), None, effort, standard)?;
+        let suite = Suite::with(scenario, &|own| places.contains(&own.site.span), None, config, criteria)?;
         Ok(Suite { variant: Some(variant.to_string()), ..suite })
     }
 
@@ -266,8 +268,8 @@ impl Suite {
         scenario: Scenario,
         is_wanted: &dyn Fn(&Expectation) -> bool,
         baseline: Option<&Baseline>,
-        effort: &Effort,
-        standard: &Standard,
+        config: &RunConfig,
+        criteria: &Criteria,
     ) -> Result<Suite, Error> {
         let (plan, rules) = (Plan::new(&scenario.stages), scenario.rules());
         let expected = Vec::from_iter(rules.expect.iter().filter(|own| is_wanted(own)).cloned());
@@ -275,25 +277,25 @@ impl Suite {
             .map_err(|problems| Error::new(problems, &scenario.sources))?;
         let mut tests: Vec<_> = expected
             .into_iter()
-            .filter(|_| !has_question(rules))
+            .filter(|_| !has_filter(rules))
             .map(|(own, figure)| Test {
                 name: own.figure,
                 figure,
-                wanted: Wanted::Band { low: own.low, high: own.high, site: own.site },
+                wanted: Reference::Band { low: own.low, high: own.high, site: own.site },
                 guard: Guard::Always,
-                resolution: standard.resolution,
+                resolution: criteria.resolution,
             })
             .collect();
         let (mut found, mut first, mut most) =
-            (Vec::new(), FIRST_LOOK, effort.battles(rules).saturating_mul(MOST_TIMES));
-        let mut resolution = standard.resolution;
+            (Vec::new(), FIRST_LOOK, config.battles(rules).saturating_mul(MOST_TIMES));
+        let mut resolution = criteria.resolution;
         match baseline.map(|baseline| (baseline, baseline.scenarios.get(&rules.name))) {
             None => {}
             Some((_, None)) => {
                 found.push(Change { noun: "scenario", name: rules.name.clone(), is_new: true })
             }
             Some((baseline, Some((battles, figures)))) => {
-                if standard.may_coarsen && rules.battles.is_some_and(|own| own <= *battles) {
+                if criteria.may_coarsen && rules.battles.is_some_and(|own| own <= *battles) {
                     resolution = affordable_resolution(resolution, *battles);
                 }
                 let cells = plan.rows.iter().flat_map(|row| row.named_cells());
@@ -304,7 +306,7 @@ impl Suite {
                     &now,
                     figures,
                     baseline.has_rounded_cuts,
-                    standard.patterns,
+                    criteria.patterns,
                     resolution,
                 ));
                 found = changes(figures.names(), now.iter().map(String::as_str));
@@ -319,15 +321,15 @@ impl Suite {
             }
         }
         let most =
-            effort.battles.or(standard.most_battles).unwrap_or(most.min(skirmish_base::limits::BATTLES));
+            config.battles.or(criteria.most_battles).unwrap_or(most.min(skirmish_base::limits::BATTLES));
         let earlier_looks = std::iter::successors(Some(stopping_point(first.min(most))), |battles| {
             Some(stopping_point(2 * battles))
         });
         let looks = earlier_looks
-            .take_while(|battles| effort.battles.is_none() && *battles < most - most / 4)
+            .take_while(|battles| config.battles.is_none() && *battles < most - most / 4)
             .chain([most])
             .collect();
-        let coarser_resolution = Some(resolution).filter(|own| *own > standard.resolution);
+        let coarser_resolution = Some(resolution).filter(|own| *own > criteria.resolution);
         Ok(Suite { scenario, variant: None, coarser_resolution, tests, changes: found, looks })
     }
 
@@ -339,7 +341,7 @@ impl Suite {
     pub fn guarded(&self) -> impl Iterator<Item = &str> {
         self.tests
             .iter()
-            .filter(|test| matches!(test.wanted, Wanted::Baseline(_)))
+            .filter(|test| matches!(test.wanted, Reference::Baseline(_)))
             .map(|test| test.name.as_str())
     }
 
@@ -359,8 +361,8 @@ impl Suite {
     /// the check, and among the looks.
     pub fn play(
         &self,
-        effort: &Effort,
-        standard: &Standard,
+        config: &RunConfig,
+        criteria: &Criteria,
         figures: usize,
         monitor: &dyn Monitor,
     ) -> Result<Checked, Error> {
@@ -379,22 +381,22 @@ impl Suite {
         let prepared = Prepared::new(
             self.scenario.clone(),
             Options::default(),
-            effort.engine,
+            config.engine,
             self.most_battles(),
             monitor,
         )?;
         let detail = if self.tests.iter().any(|test| test.figure.needs_detail()) { u64::MAX } else { 0 };
-        let (alpha, mut results) = (standard.false_alarms / (figures * self.looks.len()) as f64, None);
+        let (alpha, mut results) = (criteria.false_alarms / (figures * self.looks.len()) as f64, None);
         for &last in &self.looks {
             let found = results.insert(prepared.play_on(
                 results.clone(),
-                Effort { detail, ..*effort }.request(last),
+                RunConfig { detail, ..*config }.request(last),
                 monitor,
             )?);
             checked.verdicts = self
                 .tests
                 .iter()
-                .filter_map(|test| test.judge(&prepared.plan, found, standard, alpha))
+                .filter_map(|test| test.judge(&prepared.plan, found, criteria, alpha))
                 .collect();
             checked.battles = last;
             let may_change = |verdict: &Verdict| {
@@ -418,7 +420,7 @@ impl Suite {
             if verdict.ruling == Ruling::Failed { verdict.change.abs() } else { verdict.slack }
         };
         checked.verdicts.sort_by(|a, b| {
-            let rank = |own: &Verdict| (own.ruling, matches!(own.wanted, Wanted::Baseline(_)));
+            let rank = |own: &Verdict| (own.ruling, matches!(own.wanted, Reference::Baseline(_)));
             rank(a).cmp(&rank(b)).then(weight(b).total_cmp(&weight(a)))
         });
         Ok(checked)

@@ -3,8 +3,8 @@
 use skirmish_stats::{ALPHA, Difference, Estimate};
 
 use super::Findings;
-use super::digest::of;
 use super::figures::{BY_ROUND, METRICS, WIN_RATES};
+use super::highlights::of;
 
 /// A spike is won so much less often than each neighbour, or leaves so much less of the team's hp.
 const SPIKE_IN_WIN_RATE: f64 = 0.1;

@@ -121,20 +121,16 @@ pub fn fights(
     document: &Document,
     wanted: &[String],
     overrides: &[Override],
-    question: Option<&str>,
+    filter: Option<&str>,
 ) -> Result<Vec<Scenario>, Error> {
     let picked = picked(document, wanted);
     let Some((first, rest)) = picked.split_first() else {
-        return wanted
-            .is_empty()
-            .then(|| Scenario::whole(document, overrides, question))
-            .into_iter()
-            .collect();
+        return wanted.is_empty().then(|| Scenario::whole(document, overrides, filter)).into_iter().collect();
     };
-    let whole = Scenario::whole(document, &in_encounter(first, overrides), question);
+    let whole = Scenario::whole(document, &in_encounter(first, overrides), filter);
     let mut scenarios = vec![whole.map_err(|error| traced(first, error))?];
     for some in rest.chunks(CHECKED_AT_ONCE) {
-        let load = |own: &&Encounter| Scenario::new(document, &in_encounter(own, overrides), question);
+        let load = |own: &&Encounter| Scenario::new(document, &in_encounter(own, overrides), filter);
         let mut failures = Vec::new();
         for (own, loaded) in some.iter().zip(some.par_iter().map(load).collect::<Vec<_>>()) {
             loaded
@@ -166,11 +162,11 @@ pub fn one_fight(
     document: &Document,
     wanted: &[String],
     overrides: &[Override],
-    question: Option<&str>,
+    filter: Option<&str>,
 ) -> Result<Scenario, Error> {
     let picked = picked(document, wanted);
     if let [first, _, ..] = picked[..] {
-        let shown = |own: &&Encounter| super::load::titled(own.label(), &own.name);
+        let shown = |own: &&Encounter| super::scenario::titled(own.label(), &own.name);
         let mut listed = Vec::from_iter(picked.iter().take(MOST_LISTED).map(shown)).join(", ");
         if picked.len() > MOST_LISTED {
             listed += &format!(" and {} more", picked.len() - MOST_LISTED);
@@ -185,5 +181,5 @@ pub fn one_fight(
             format!("add one such as --encounter {}; they are {listed}", super::shell_word(&first.name)),
         ));
     }
-    fights(document, wanted, overrides, question).map(|mut only| only.remove(0))
+    fights(document, wanted, overrides, filter).map(|mut only| only.remove(0))
 }

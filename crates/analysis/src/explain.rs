@@ -11,7 +11,7 @@ use skirmish_sim::lower::{Ban, Options};
 use skirmish_stats::{ALPHA, Estimate};
 
 use super::compare::{Contrast, Side, scale};
-use super::{Effort, Prepared, Scenario, bans, lineups};
+use super::{Prepared, RunConfig, Scenario, bans, lineups};
 
 /// A move does not matter if its ban is shown to be worth less than this share of the figure's scale.
 pub const NEGLIGIBLE: f64 = 0.01;
@@ -61,7 +61,7 @@ impl Kind {
 }
 
 /// One change to try.
-pub struct Lever {
+pub struct Perturbation {
     pub kind: Kind,
     pub name: String,
     /// Of the definition that it changes. Empty if that has none.
@@ -72,7 +72,7 @@ pub struct Lever {
     how: How,
 }
 
-impl Lever {
+impl Perturbation {
     /// Its name, with the label in place of the definition's own.
     pub fn shown(&self) -> String {
         match (self.kind, &self.name.splitn(3, '.').collect::<Vec<_>>()[..]) {
@@ -92,7 +92,7 @@ enum How {
 }
 
 pub struct Effect {
-    pub lever: Lever,
+    pub perturbation: Perturbation,
     pub contrast: Contrast,
     /// The outcome that all but never comes without it, and that outcome's rate with it and without.
     pub needed_for: Option<(String, [Estimate; 2])>,
@@ -138,7 +138,7 @@ pub struct Explainer<'a> {
 
 impl Explainer<'_> {
     /// A step down and a step up. A whole number stays whole, a chance stays one, and dice are scaled.
-    fn steps(&self, kind: Kind, keys: &[&str]) -> Vec<Lever> {
+    fn steps(&self, kind: Kind, keys: &[&str]) -> Vec<Perturbation> {
         let name = keys[usize::from(kind == Kind::Param)..].join(".");
         let last = keys[keys.len() - 1];
         let declared = of_unit_or_move(last);
@@ -152,7 +152,7 @@ impl Explainer<'_> {
             _ => None,
         };
         let label = section.map_or("", |section| self.scenario.rules().labels.of(section, keys[1]));
-        let lever = |change: String, operator: &str, value: f64| Lever {
+        let perturbation = |change: String, operator: &str, value: f64| Perturbation {
             kind,
             name: name.clone(),
             label: label.to_owned(),
@@ -191,17 +191,19 @@ impl Explainer<'_> {
                     && is_stepped_hp =>
             {
                 return [1.0 - self.step, 1.0 + self.step]
-                    .map(|factor| lever(format!("× {}", short_text(factor)), "*", round_to_15_digits(factor)))
+                    .map(|factor| {
+                        perturbation(format!("× {}", short_text(factor)), "*", round_to_15_digits(factor))
+                    })
                     .into();
             }
             _ => Vec::new(),
         };
         ways.into_iter()
-            .map(|(now, to)| lever(format!("{} → {}", short_text(now), short_text(to)), "", to))
+            .map(|(now, to)| perturbation(format!("{} → {}", short_text(now), short_text(to)), "", to))
             .collect()
     }
 
-    fn numbers(&self) -> Vec<Lever> {
+    fn numbers(&self) -> Vec<Perturbation> {
         let (tree, mut paths) = (&self.scenario.tree, Vec::new());
         let (mut units, mut moves, mut choices) = (
             std::collections::BTreeSet::new(),
@@ -249,15 +251,15 @@ impl Explainer<'_> {
         paths.iter().flat_map(|(kind, keys)| self.steps(*kind, keys)).collect()
     }
 
-    fn bans(&self) -> Vec<Lever> {
-        let lever = |(kind, ban, keys): (Kind, Ban, Vec<&str>)| {
+    fn bans(&self) -> Vec<Perturbation> {
+        let perturbation = |(kind, ban, keys): (Kind, Ban, Vec<&str>)| {
             let section = match ban {
                 Ban::Move(..) | Ban::MoveOfRole(..) => Section::Moves,
                 Ban::Trigger(_) => Section::Triggers,
                 Ban::Status(_) => Section::Statuses,
             };
             let label = self.scenario.rules().labels.of(section, keys[keys.len() - 1]).to_owned();
-            Lever {
+            Perturbation {
                 kind,
                 label,
                 name: keys.join("."),
@@ -266,11 +268,11 @@ impl Explainer<'_> {
                 how: How::Ban(ban),
             }
         };
-        bans::all(&self.scenario.stages).into_iter().map(lever).collect()
+        bans::all(&self.scenario.stages).into_iter().map(perturbation).collect()
     }
 
     /// For the team whose win rate is the figure, or else the first.
-    fn order(&self) -> Lever {
+    fn order(&self) -> Perturbation {
         let names = Vec::from_iter(self.scenario.rules().teams.iter().map(|team| &team.name));
         let team = names.iter().position(|name| self.figure == format!("win_rates.{name}.rate")).unwrap_or(0);
         let [first, last] = [true, false].map(|is_first| {
@@ -288,7 +290,7 @@ impl Explainer<'_> {
             }
             Box::new(document)
         });
-        Lever {
+        Perturbation {
             kind: Kind::Order,
             name: names[team].clone(),
             label: self.scenario.rules().labels.of(Section::Teams, names[team]).to_owned(),
@@ -298,28 +300,28 @@ impl Explainer<'_> {
         }
     }
 
-    pub fn levers(&self, kinds: &[Kind]) -> Vec<Lever> {
+    pub fn perturbations(&self, kinds: &[Kind]) -> Vec<Perturbation> {
         self.numbers()
             .into_iter()
             .chain(self.bans())
             .chain([self.order()])
-            .filter(|lever| kinds.is_empty() || kinds.contains(&lever.kind))
+            .filter(|perturbation| kinds.is_empty() || kinds.contains(&perturbation.kind))
             .collect()
     }
 
     pub fn explain(
         &self,
-        levers: Vec<Lever>,
-        effort: &Effort,
+        perturbations: Vec<Perturbation>,
+        config: &RunConfig,
         battles: u64,
         false_alarms: f64,
         monitor: &dyn Monitor,
     ) -> Result<Explanation, Error> {
         let prepared =
-            Prepared::new(self.scenario.clone(), Options::default(), effort.engine, battles, monitor)?;
+            Prepared::new(self.scenario.clone(), Options::default(), config.engine, battles, monitor)?;
         let (figure, outcomes) = (prepared.plan.figure(self.figure)?, prepared.plan.outcome_rates());
-        let request =
-            Effort { detail: if figure.needs_detail() { u64::MAX } else { 0 }, ..*effort }.request(battles);
+        let request = RunConfig { detail: if figure.needs_detail() { u64::MAX } else { 0 }, ..*config }
+            .request(battles);
         let base = Side::play(&prepared, request, monitor)?;
         let empty = || {
             Error::general(
@@ -339,27 +341,29 @@ impl Explainer<'_> {
             let prepared = Prepared::new(
                 Scenario::new(document, overrides, None)?,
                 Options { ban, ..Options::default() },
-                effort.engine,
+                config.engine,
                 battles,
                 monitor,
             )?;
             Side::play(&prepared, request, monitor)
         };
-        let attempt = |lever: &Lever| {
-            let side = match &lever.how {
+        let attempt = |perturbation: &Perturbation| {
+            let side = match &perturbation.how {
                 How::Set(change) => play(self.document, &[Override::Set(change.clone())], None),
                 How::Ban(ban) => play(self.document, &[], Some(*ban)),
                 How::Document(document) => play(document, &[], None),
             };
-            let (side, from) =
-                (side.ok()?, lever.from.as_ref().map(|document| play(document, &[], None)).transpose().ok()?);
+            let (side, from) = (
+                side.ok()?,
+                perturbation.from.as_ref().map(|document| play(document, &[], None)).transpose().ok()?,
+            );
             let mut contrast = from
                 .as_ref()
                 .unwrap_or(&base)
                 .contrast(&side, self.figure)
                 .filter(|contrast| contrast.difference.is_some())?;
-            contrast.judge(false_alarms / levers.len() as f64);
-            let needed_for = match lever.how {
+            contrast.judge(false_alarms / perturbations.len() as f64);
+            let needed_for = match perturbation.how {
                 How::Ban(Ban::Move(_, team)) => Some(if prepared.plan.outline.is_campaign {
                     self.figure
                 } else {
@@ -379,22 +383,22 @@ impl Explainer<'_> {
         };
         let mut found = Vec::new();
         in_order(
-            0..levers.len(),
+            0..perturbations.len(),
             true,
-            |at| Ok::<_, Error>(attempt(&levers[at])),
+            |at| Ok::<_, Error>(attempt(&perturbations[at])),
             |_, own| {
                 found.push(own);
                 Ok(())
             },
         )?;
-        for (lever, found) in levers.into_iter().zip(found) {
+        for (perturbation, found) in perturbations.into_iter().zip(found) {
             match found {
                 Some((contrast, needed_for)) => {
-                    let is_unused = matches!(lever.how, How::Ban(ban)
+                    let is_unused = matches!(perturbation.how, How::Ban(ban)
                         if !contrast.is_significant && bans::is_unused(self.scenario.rules(), ban, &base.findings.rows));
-                    explanation.effects.push(Effect { lever, contrast, needed_for, is_unused })
+                    explanation.effects.push(Effect { perturbation, contrast, needed_for, is_unused })
                 }
-                None => explanation.skipped.push(format!("{} {}", lever.name, lever.change)),
+                None => explanation.skipped.push(format!("{} {}", perturbation.name, perturbation.change)),
             }
         }
         explanation.effects.sort_by(|a, b| b.worth().abs().total_cmp(&a.worth().abs()));

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use skirmish_lang::scenario::Override;
 use skirmish_sim::Shard;
 
-use super::{Effort, Scenario};
+use super::{RunConfig, Scenario};
 
 /// With so many points for each shard, a shard takes whole points.
 const POINTS_PER_SHARD: u64 = 8;
@@ -17,15 +17,16 @@ pub struct Job {
     pub command: String,
     pub seed: u64,
     pub overrides: Vec<String>,
-    pub question: Option<String>,
+    #[serde(rename = "question")]
+    pub filter: Option<String>,
     pub precision: Option<f64>,
     pub detail: u64,
-    pub scenarios: Vec<Subject>,
+    pub scenarios: Vec<JobScenario>,
     pub sweep: Option<Grid>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Subject {
+pub struct JobScenario {
     pub name: String,
     pub file: String,
     /// The one of its file that it is.
@@ -58,27 +59,27 @@ pub struct Grid {
     pub encounters: serde_json::Value,
 }
 
-impl Subject {
+impl JobScenario {
     pub fn file_name(&self) -> &str {
-        super::load::file_name(&self.name, self.encounter.as_deref())
+        super::scenario::file_name(&self.name, self.encounter.as_deref())
     }
 }
 
 impl Job {
-    pub fn new(command: String, scenarios: &[Scenario], effort: &Effort) -> Job {
-        let subject = |scenario: &Scenario| Subject {
+    pub fn new(command: String, scenarios: &[Scenario], config: &RunConfig) -> Job {
+        let subject = |scenario: &Scenario| JobScenario {
             name: scenario.rules().name.clone(),
             file: scenario.path.display().to_string(),
             encounter: scenario.encounter.clone(),
-            battles: effort.battles(scenario.rules()),
+            battles: config.battles(scenario.rules()),
             warnings: scenario.warning_lines(),
-            replay: scenario.replay_command(effort.seed),
+            replay: scenario.replay_command(config.seed),
             resolved: serde_json::to_value(&scenario.tree).unwrap_or_default(),
         };
         Job {
             release: env!("CARGO_PKG_VERSION").to_owned(),
             command,
-            seed: effort.seed,
+            seed: config.seed,
             overrides: scenarios
                 .iter()
                 .take(1)
@@ -86,9 +87,9 @@ impl Job {
                 .filter(|own| !matches!(own, Override::Encounter(_)))
                 .map(ToString::to_string)
                 .collect(),
-            question: None,
-            precision: effort.precision,
-            detail: effort.detail,
+            filter: None,
+            precision: config.precision,
+            detail: config.detail,
             scenarios: scenarios.iter().map(subject).collect(),
             sweep: None,
         }
@@ -104,7 +105,7 @@ impl Job {
             [only] => Some(&only.name),
             all => (1..all.len())
                 .all(|at| self.are_listed_together(0, at))
-                .then(|| all.first().map(Subject::file_name))?,
+                .then(|| all.first().map(JobScenario::file_name))?,
         }
     }
 
@@ -122,7 +123,7 @@ impl Job {
 
     /// The first thing in which two jobs differ so that their results cannot be mixed.
     pub fn difference(&self, other: &Job) -> Option<&'static str> {
-        fn each<'a, T>(job: &'a Job, part: impl Fn(&'a Subject) -> T) -> Vec<T> {
+        fn each<'a, T>(job: &'a Job, part: impl Fn(&'a JobScenario) -> T) -> Vec<T> {
             job.scenarios.iter().map(part).collect()
         }
         let [own, others] = [self, other].map(|job| each(job, |subject| (&subject.name, &subject.resolved)));
@@ -135,7 +136,7 @@ impl Job {
                 each(self, |subject| subject.battles) != each(other, |subject| subject.battles),
             ),
             ("sweep", self.sweep != other.sweep),
-            ("--where", self.question != other.question),
+            ("--where", self.filter != other.filter),
             ("--precision", self.precision != other.precision),
             ("--detail", self.detail != other.detail),
         ];

@@ -10,9 +10,9 @@ use skirmish_sim::{CompiledScenario, Measures, Request, in_order, other_seed};
 use skirmish_stats::{Estimate, Sampled};
 
 use super::lineups::{self, entry, lined_up};
-use super::{Effort, Scenario};
+use super::{RunConfig, Scenario};
 
-pub enum Field<'a> {
+pub enum Entrants<'a> {
     Teams,
     /// Each fights in so many copies, or by default as many as the entry that draws them has.
     Tagged(&'a str, Option<u64>),
@@ -80,7 +80,7 @@ impl League {
     }
 }
 
-pub struct Organizer {
+pub struct Tournament {
     document: Document,
     teams: Vec<Node>,
     pub entrants: Vec<String>,
@@ -93,14 +93,14 @@ pub struct Organizer {
     open_place: Option<Node>,
 }
 
-impl Organizer {
+impl Tournament {
     /// `document` has had the overrides applied.
     pub fn new(
         document: &Document,
         scenario: &Scenario,
-        field: Field,
+        entrants_from: Entrants,
         against: Option<&str>,
-    ) -> Result<Organizer, Error> {
+    ) -> Result<Tournament, Error> {
         if scenario.rules().stage.is_some() {
             return Err(Error::general(
                 "matchups are of single battles, and this is a campaign",
@@ -117,14 +117,14 @@ impl Organizer {
         let against = against.map(|name| lineups::team_named(scenario, name)).transpose()?;
         let (mut seats, mut open_place) =
             (Vec::from_iter((0..teams.len()).filter(|team| Some(*team) != against)), None);
-        let section = if matches!(field, Field::Teams) { Section::Teams } else { Section::Units };
+        let section = if matches!(entrants_from, Entrants::Teams) { Section::Teams } else { Section::Units };
         let label = |name: &String| scenario.rules().labels.of(section, name).to_owned();
-        let (entrants, lines): (Vec<String>, _) = match field {
-            Field::Teams => (
+        let (entrants, lines): (Vec<String>, _) = match entrants_from {
+            Entrants::Teams => (
                 seats.iter().map(|team| scenario.rules().teams[TeamId::new(*team)].name.clone()).collect(),
                 None,
             ),
-            Field::Tagged(tag, count) => {
+            Entrants::Tagged(tag, count) => {
                 let names = lineups::tagged(scenario, tag)?;
                 let drawn = |team: &usize| {
                     teams[*team]
@@ -147,7 +147,7 @@ impl Organizer {
                 let lines = names.iter().map(|name| vec![entry("unit", name, count.clone(), site)]).collect();
                 (names, Some(lines))
             }
-            Field::LineUps(written) => {
+            Entrants::LineUps(written) => {
                 let mut line = |text: &String| {
                     let (name, units) = text
                         .split_once('=')
@@ -186,7 +186,7 @@ impl Organizer {
                 format!("two entrants are named `{name}`"),
                 "give each a name of its own, as in --entrant mages=mage,mage",
             )),
-            None => Ok(Organizer {
+            None => Ok(Tournament {
                 labels: entrants.iter().map(label).collect(),
                 document,
                 teams,
@@ -212,7 +212,7 @@ impl Organizer {
         [a, b]: [usize; 2],
         side: usize,
         line: impl Fn(usize) -> Option<Vec<Node>>,
-        effort: &Effort,
+        config: &RunConfig,
         battles: u64,
         monitor: &dyn Monitor,
     ) -> Result<(Scenario, CompiledScenario), Error> {
@@ -233,10 +233,10 @@ impl Organizer {
         let scenario = Scenario::new(&document, &[], None)
             .map_err(|error| Error { advice, ..error.without_warnings() })?;
         let options = Options { open_draws: self.open_place.is_some(), ..Options::default() };
-        scenario.compile(&options, effort.engine, battles, monitor).map(|compiled| (scenario, compiled))
+        scenario.compile(&options, config.engine, battles, monitor).map(|compiled| (scenario, compiled))
     }
 
-    pub fn play(&self, effort: &Effort, battles: u64, monitor: &dyn Monitor) -> Result<League, Error> {
+    pub fn play(&self, config: &RunConfig, battles: u64, monitor: &dyn Monitor) -> Result<League, Error> {
         let (pairs, mut shared) = (self.pairs(), Vec::new());
         if let Some(place) = &self.open_place {
             for side in 0..if self.against.is_some() { 2 } else { 1 } {
@@ -244,7 +244,7 @@ impl Organizer {
                     [0, 0],
                     side,
                     |_| Some(vec![place.clone()]),
-                    effort,
+                    config,
                     battles.saturating_mul(pairs.len() as u64),
                     monitor,
                 )?);
@@ -271,7 +271,7 @@ impl Organizer {
                     pair,
                     side,
                     |entrant| Some(self.lines.as_ref()?[entrant].clone()),
-                    effort,
+                    config,
                     battles / 2,
                     monitor,
                 )?,
@@ -280,8 +280,8 @@ impl Organizer {
             let request = Request {
                 detail: 0,
                 ..[
-                    Request::first(battles.div_ceil(2), effort.seed),
-                    Request::first(battles / 2, other_seed(effort.seed)),
+                    Request::first(battles.div_ceil(2), config.seed),
+                    Request::first(battles / 2, other_seed(config.seed)),
                 ][side]
             };
             let results =

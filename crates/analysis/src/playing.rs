@@ -18,7 +18,7 @@ const MOST_FOR_PRECISION: u64 = 100_000_000;
 const FIRST_LOOK: u64 = 1_024;
 
 #[derive(Clone, Copy)]
-pub struct Effort {
+pub struct RunConfig {
     /// From `-n`.
     pub battles: Option<u64>,
     pub seed: u64,
@@ -29,13 +29,19 @@ pub struct Effort {
     pub precision: Option<f64>,
 }
 
-impl Default for Effort {
-    fn default() -> Effort {
-        Effort { battles: None, seed: 1, engine: EngineChoice::Auto, detail: DEFAULT_DETAIL, precision: None }
+impl Default for RunConfig {
+    fn default() -> RunConfig {
+        RunConfig {
+            battles: None,
+            seed: 1,
+            engine: EngineChoice::Auto,
+            detail: DEFAULT_DETAIL,
+            precision: None,
+        }
     }
 }
 
-impl Effort {
+impl RunConfig {
     /// With a precision, the most.
     pub fn battles(&self, rules: &Rules) -> u64 {
         self.battles.or(rules.battles).unwrap_or(if self.precision.is_some() {
@@ -135,20 +141,20 @@ impl Prepared {
     /// Plays a shard of so many battles, or as many of them as the precision needs.
     pub fn play_as_asked(
         &self,
-        effort: &Effort,
+        config: &RunConfig,
         most: u64,
         shard: Shard,
         monitor: &dyn Monitor,
     ) -> Result<Results, Error> {
-        let Some(precision) = effort.precision else {
-            return self.play(Request { shard, ..effort.request(most) }, monitor);
+        let Some(precision) = config.precision else {
+            return self.play(Request { shard, ..config.request(most) }, monitor);
         };
-        let mut results = self.play(effort.request(FIRST_LOOK.min(most)), monitor)?;
+        let mut results = self.play(config.request(FIRST_LOOK.min(most)), monitor)?;
         while results.played < most && !is_precise(&results, precision) {
             let growth =
                 (needed(&results, precision) / results.whole().battles().max(1) as f64).clamp(1.02, 4.0);
             let last = stopping_point(((results.played as f64 * growth) as u64).min(most)).min(most);
-            results = self.play_on(Some(results), effort.request(last), monitor)?;
+            results = self.play_on(Some(results), config.request(last), monitor)?;
         }
         Ok(results)
     }

@@ -70,7 +70,7 @@ pub fn figure(plan: &Plan, measure: Measure, solution: &Solution) -> Option<f64>
     let range = |metric: usize| solution.metrics[metric].range.filter(|_| solution.cut_off == 0.0);
     match measure {
         Measure::Count(_) | Measure::OutcomeCount(_) | Measure::Detailed => None,
-        Measure::Tries { .. } | Measure::Between { .. } | Measure::Course { .. } => None,
+        Measure::Tries { .. } | Measure::Between { .. } | Measure::RoundHistory { .. } => None,
         Measure::Damage(row) => Some(solution.damage.get(&row).copied().map_or(0.0, tidy)),
         Measure::OutcomeRate(id) => Some(tidy(solution.outcomes[id])),
         Measure::Share(ratio) | Measure::Amount(ratio) => {

@@ -6,7 +6,7 @@ use skirmish_base::number::{parse_share, short_text};
 use skirmish_stats::Estimate;
 
 use super::job::Grid;
-use super::sweep::Reading;
+use super::sweep::PointSummary;
 
 /// A knob's values are averaged in at most so many groups, to show what it does among many others.
 const MOST_GROUPS: usize = 10;
@@ -24,7 +24,7 @@ pub struct Dimension {
 
 pub struct Surface<'a> {
     pub grid: &'a Grid,
-    pub readings: &'a [Reading],
+    pub point_summaries: &'a [PointSummary],
     pub dimensions: Vec<Dimension>,
 }
 
@@ -62,7 +62,7 @@ impl Dimension {
 }
 
 impl<'a> Surface<'a> {
-    pub fn new(grid: &'a Grid, readings: &'a [Reading]) -> Self {
+    pub fn new(grid: &'a Grid, point_summaries: &'a [PointSummary]) -> Self {
         let ranges =
             grid.axes.iter().scan(0, |start, knobs| Some(std::mem::replace(start, *start + knobs)..*start));
         let mut dimensions: Vec<_> = ranges.map(|knobs| Dimension::new(grid, knobs)).collect();
@@ -72,11 +72,13 @@ impl<'a> Surface<'a> {
         let varies = dimensions.iter().any(|own| own.levels.len() > 1);
         dimensions.retain(|own| own.levels.len() > 1 || !varies);
         dimensions.truncate(if varies { usize::MAX } else { 1 });
-        Surface { grid, readings, dimensions }
+        Surface { grid, point_summaries, dimensions }
     }
 
     pub fn is_rate(&self, figure: usize) -> bool {
-        self.readings.iter().any(|reading| reading.figures[figure].is_some_and(Estimate::is_rate))
+        self.point_summaries
+            .iter()
+            .any(|point_summary| point_summary.figures[figure].is_some_and(Estimate::is_rate))
     }
 
     /// With one dimension: the figure at each level.
@@ -85,20 +87,19 @@ impl<'a> Surface<'a> {
         let mut curve = vec![None; only.levels.len()];
         only.level_of
             .iter()
-            .zip(self.readings)
-            .for_each(|(level, reading)| curve[*level] = reading.figures[figure]);
+            .zip(self.point_summaries)
+            .for_each(|(level, point_summary)| curve[*level] = point_summary.figures[figure]);
         Some(curve)
     }
 
     /// With a whole grid of two dimensions: a row for each level of the first.
     pub fn map(&self, figure: usize) -> Option<Vec<Vec<Option<Estimate>>>> {
         let [down, across] = &self.dimensions[..] else { return None };
-        let mut map = (down.levels.len() * across.levels.len() <= self.readings.len())
+        let mut map = (down.levels.len() * across.levels.len() <= self.point_summaries.len())
             .then(|| vec![vec![None; across.levels.len()]; down.levels.len()])?;
-        self.readings
-            .iter()
-            .enumerate()
-            .for_each(|(at, reading)| map[down.level_of[at]][across.level_of[at]] = reading.figures[figure]);
+        self.point_summaries.iter().enumerate().for_each(|(at, point_summary)| {
+            map[down.level_of[at]][across.level_of[at]] = point_summary.figures[figure]
+        });
         Some(map)
     }
 
@@ -108,8 +109,8 @@ impl<'a> Surface<'a> {
         for (level, found) in dimension
             .level_of
             .iter()
-            .zip(self.readings)
-            .filter_map(|(level, reading)| Some((*level, reading.figures[figure]?)))
+            .zip(self.point_summaries)
+            .filter_map(|(level, point_summary)| Some((*level, point_summary.figures[figure]?)))
         {
             sums[level] = (sums[level].0 + found.value(), sums[level].1 + 1.0);
         }

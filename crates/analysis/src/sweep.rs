@@ -12,26 +12,26 @@ use skirmish_stats::Estimate;
 
 use super::figures::Plan;
 use super::job::Grid;
-use super::slate::{Point, Slate};
-use super::{Effort, Scenario, knobs};
+use super::scheduler::{Point, Scheduler};
+use super::{RunConfig, Scenario, knobs};
 
 pub struct Sweep<'a> {
     pub document: &'a Document,
     pub overrides: &'a [Override],
-    pub question: Option<&'a str>,
+    pub filter: Option<&'a str>,
     pub grid: &'a Grid,
 }
 
 /// The figures of `summary.csv` at one point.
-pub struct Reading {
+pub struct PointSummary {
     pub battles: u64,
     pub is_precise: bool,
     pub figures: Vec<Option<Estimate>>,
 }
 
-impl Reading {
-    pub fn new(names: &[String], plan: &Plan, results: &Results, precision: Option<f64>) -> Reading {
-        Reading {
+impl PointSummary {
+    pub fn new(names: &[String], plan: &Plan, results: &Results, precision: Option<f64>) -> PointSummary {
+        PointSummary {
             is_precise: precision.is_none_or(|precision| super::is_precise(results, precision)),
             battles: results.whole().battles(),
             figures: names.iter().map(|name| plan.estimate(plan.find(name)?, results)).collect(),
@@ -62,7 +62,7 @@ impl<'a> Sweep<'a> {
         let (encounter, values) = points[at].split_at(self.first_own_knob());
         let own = knobs::overrides(&self.document.root, self.overrides, &knobs[encounter.len()..], values);
         let overrides = Vec::from_iter(encounter.iter().cloned().map(Override::Encounter).chain(own));
-        Scenario::new(self.document, &overrides, self.question).map_err(|mut error| {
+        Scenario::new(self.document, &overrides, self.filter).map_err(|mut error| {
             error.problems.retain(skirmish_lang::diagnostic::Diagnostic::is_error);
             let values: Vec<_> =
                 knobs.iter().zip(&points[at]).map(|(knob, value)| format!("{knob}={value}")).collect();
@@ -75,7 +75,7 @@ impl<'a> Sweep<'a> {
 
     /// Checks every point. Those that differ only in params, and in nothing that is worked out at load,
     /// get one program.
-    pub fn slate(&'a self, effort: &Effort, monitor: &dyn Monitor) -> Result<Slate<'a>, Error> {
+    pub fn scheduler(&'a self, config: &RunConfig, monitor: &dyn Monitor) -> Result<Scheduler<'a>, Error> {
         let (root, Grid { knobs, figures, .. }) = (&self.document.root, self.grid);
         let mut paths = BTreeSet::new();
         if let Some(twice) = knobs
@@ -107,7 +107,7 @@ impl<'a> Sweep<'a> {
                 .filter(|((.., value), first)| value.to_bits() != first.to_bits())
                 .map(|(param, _)| param)
                 .collect();
-            points.push(Point { battles: effort.battles(scenario.rules()), leader: *leader, params });
+            points.push(Point { battles: config.battles(scenario.rules()), leader: *leader, params });
             Ok(())
         };
         let cancel = monitor.cancel_token();
@@ -116,6 +116,6 @@ impl<'a> Sweep<'a> {
         if let Some(name) = unknown.first() {
             Plan::new(&self.scenario(0)?.stages).figure(name)?;
         }
-        Ok(Slate { points, scenario: Box::new(|at| self.scenario(at)) })
+        Ok(Scheduler { points, scenario: Box::new(|at| self.scenario(at)) })
     }
 }

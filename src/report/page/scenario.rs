@@ -2,8 +2,8 @@
 
 use maud::{Markup, html};
 use skirmish_analysis::Findings;
-use skirmish_analysis::digest::{NEGLIGIBLE, of, ranked};
 use skirmish_analysis::figures::*;
+use skirmish_analysis::highlights::{NEGLIGIBLE, of, ranked};
 use skirmish_analysis::job::Job;
 
 use super::charts::{self, Bar, Series};

@@ -38,8 +38,8 @@ fn extremes(surface: &Surface) -> Option<String> {
     let found = grid
         .points
         .iter()
-        .zip(surface.readings)
-        .filter_map(|(point, reading)| Some((point, (*reading.figures.first()?)?.value())));
+        .zip(surface.point_summaries)
+        .filter_map(|(point, point_summary)| Some((point, (*point_summary.figures.first()?)?.value())));
     let ends = [found.clone().min_by(|a, b| a.1.total_cmp(&b.1))?, found.max_by(|a, b| a.1.total_cmp(&b.1))?];
     let [low, high] = ends.map(|(point, value)| {
         let knobs = grid.knobs.iter().zip(point).filter(|(_, value)| !value.is_empty());
@@ -105,21 +105,21 @@ pub fn section(job: &Job, surface: &Surface) -> Markup {
     let is_ever = |at: &usize| {
         *at == 0
             || surface
-                .readings
+                .point_summaries
                 .iter()
-                .any(|reading| reading.figures[*at].is_some_and(|own| own.value() != 0.0))
+                .any(|point_summary| point_summary.figures[*at].is_some_and(|own| own.value() != 0.0))
     };
     let (shown, never): (Vec<_>, Vec<_>) = figures.partition(is_ever);
     let titles: Vec<_> = shown.iter().map(|at| title(&grid.figures[*at])).collect();
     let header: Vec<_> = grid.knobs.iter().chain(&titles).map(String::as_str).collect();
     let row = |point: usize| {
         let cell = |at: &usize| {
-            surface.readings[point].figures[*at]
+            surface.point_summaries[point].figures[*at]
                 .map_or(String::new(), |own| figure(own.value(), own.is_rate()))
         };
         grid.points[point].iter().cloned().chain(shown.iter().map(cell)).collect()
     };
-    let points = thinned(&Vec::from_iter(0..surface.readings.len()), MOST_ROWS);
+    let points = thinned(&Vec::from_iter(0..surface.point_summaries.len()), MOST_ROWS);
     let caption = if points.len() < grid.points.len() {
         "Some of them: summary.csv has all"
     } else {

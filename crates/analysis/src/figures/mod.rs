@@ -49,7 +49,7 @@ pub enum Measure {
         /// Whether the values are first rounded as release 0.1 kept them, to compare with its baselines.
         is_rounded: bool,
     },
-    Course {
+    RoundHistory {
         team: usize,
         round: usize,
         of_survivors: bool,
@@ -78,7 +78,10 @@ impl Figure {
     }
 
     pub fn needs_detail(self) -> bool {
-        matches!(self.measure, Measure::Percentile { .. } | Measure::Between { .. } | Measure::Course { .. })
+        matches!(
+            self.measure,
+            Measure::Percentile { .. } | Measure::Between { .. } | Measure::RoundHistory { .. }
+        )
     }
 }
 
@@ -238,7 +241,7 @@ impl Plan {
                 }
                 Measure::Tries { stage, .. } => stage < stages.len(),
                 Measure::Detailed => true,
-                Measure::Between { .. } | Measure::Course { .. } | Measure::Damage(_) => false,
+                Measure::Between { .. } | Measure::RoundHistory { .. } | Measure::Damage(_) => false,
             };
             row.keys.len() == row.report.keys.len()
                 && (1..=row.report.columns.len()).contains(&row.cells.len())

@@ -67,7 +67,7 @@ impl Plan {
                     (self.metrics_of(part).find(|(name, _)| *name == key)?, ends(value)?);
                 Some(Measure::Between { metric, low, high, is_rounded: false })
             }
-            "hp" | "survivors" if report == BY_ROUND.name => Some(Measure::Course {
+            "hp" | "survivors" if report == BY_ROUND.name => Some(Measure::RoundHistory {
                 team: self.outline.stages.get(part)?.teams.iter().position(|team| team == key)?,
                 round: value.parse().ok().filter(|round| *round <= HISTORY_ROUNDS)?,
                 of_survivors: column == "survivors",

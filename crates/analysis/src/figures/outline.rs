@@ -56,7 +56,7 @@ impl Outline {
 
     /// What people are shown.
     pub fn title(&self) -> String {
-        crate::load::titled(&self.label, &self.name)
+        crate::scenario::titled(&self.label, &self.name)
     }
 
     /// Empty for a campaign as a whole.

@@ -171,7 +171,7 @@ impl Plan {
             }
             Measure::OutcomeRate(id) => return Some([totals.outcomes[id] as f64, totals.battles() as f64]),
             Measure::Mean { metric, .. } => return Some([totals.sum_of(metric), totals.battles() as f64]),
-            Measure::Between { .. } | Measure::Course { .. } => totals.detail.battles as f64,
+            Measure::Between { .. } | Measure::RoundHistory { .. } => totals.detail.battles as f64,
             Measure::Damage(_) => totals.battles() as f64,
             _ => return None,
         };
@@ -189,7 +189,7 @@ impl Plan {
             _ if battles == 0 => None,
             Measure::Percentile { metric, share } => self.percentile(part, metric, share, results),
             Measure::Between { .. } => self.between(part, measure, results),
-            Measure::Course { team, round, of_survivors } => {
+            Measure::RoundHistory { team, round, of_survivors } => {
                 let round_history = self.round_history(part, team, of_survivors, results);
                 round_history.get(round).or(round_history.last()).copied()
             }

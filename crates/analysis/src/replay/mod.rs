@@ -14,7 +14,7 @@ use skirmish_sim::{
 };
 pub use state::ReplayState;
 
-use super::load::titled;
+use super::scenario::titled;
 
 /// Enough to know each chance to about three points.
 pub const ODDS_ROLLOUTS: u64 = 1_000;

@@ -15,7 +15,7 @@ use skirmish_sim::{Results, other_seed, stopping_point};
 use skirmish_stats::{ALPHA, Estimate, Interval};
 
 use super::knobs::Range;
-use super::{Effort, Findings, Prepared, Scenario};
+use super::{Findings, Prepared, RunConfig, Scenario};
 
 const FIRST_LOOK: u64 = 2_048;
 /// An interval that reaches two margins from its figure.
@@ -211,7 +211,7 @@ pub struct Tuner<'a> {
     pub knobs: Vec<Knob>,
     pub targets: &'a [Target],
     /// Its precision is how near a target is near enough, in points of a rate or as a share of any other target.
-    pub effort: Effort,
+    pub config: RunConfig,
     /// For one setting.
     pub most_battles: u64,
     pub monitor: &'a dyn Monitor,
@@ -221,7 +221,7 @@ pub struct Tuner<'a> {
 impl Tuner<'_> {
     fn margin(&self, target: usize) -> f64 {
         let Target { is_rate, value, .. } = self.targets[target];
-        self.effort.precision.unwrap_or(0.0) * if is_rate || value == 0.0 { 1.0 } else { value.abs() }
+        self.config.precision.unwrap_or(0.0) * if is_rate || value == 0.0 { 1.0 } else { value.abs() }
     }
 
     /// How far a figure is above its target, in margins.
@@ -272,20 +272,20 @@ impl Tuner<'_> {
         values: &[f64],
         earlier: Option<Results>,
         battles: u64,
-        effort: Effort,
+        config: RunConfig,
     ) -> Result<(Prepared, Trial), Error> {
         let battles = stopping_point(battles.min(self.most_battles)).min(self.most_battles);
         let prepared =
-            Prepared::new(self.scenario(values)?, Options::default(), effort.engine, battles, self.monitor)?;
+            Prepared::new(self.scenario(values)?, Options::default(), config.engine, battles, self.monitor)?;
         let figures: Vec<_> = self
             .targets
             .iter()
             .map(|target| prepared.plan.figure(&target.figure))
             .collect::<Result<_, _>>()?;
         let detail =
-            if figures.iter().any(|figure| figure.needs_detail()) { u64::MAX } else { effort.detail };
+            if figures.iter().any(|figure| figure.needs_detail()) { u64::MAX } else { config.detail };
         let results =
-            prepared.play_on(earlier, Effort { detail, ..effort }.request(battles), self.monitor)?;
+            prepared.play_on(earlier, RunConfig { detail, ..config }.request(battles), self.monitor)?;
         let found = |(figure, target): (&_, &Target)| {
             let setting =
                 Vec::from_iter(settings(&self.knobs, values).iter().map(ToString::to_string)).join(", ");
@@ -303,15 +303,15 @@ impl Tuner<'_> {
 
     /// The trial of these values, which has now had at least so many battles. All have the same dice.
     fn look(&mut self, values: &[f64], battles: u64) -> Result<usize, Error> {
-        let effort = Effort { seed: other_seed(self.effort.seed), detail: 0, ..self.effort };
+        let config = RunConfig { seed: other_seed(self.config.seed), detail: 0, ..self.config };
         let Some(at) = self.trials.iter().position(|trial| trial.values == values) else {
-            self.trials.push(self.play(values, None, battles, effort)?.1);
+            self.trials.push(self.play(values, None, battles, config)?.1);
             return Ok(self.trials.len() - 1);
         };
         if self.trials[at].results.played < battles.min(self.most_battles)
             && self.trials[at].results.has_chance
         {
-            self.trials[at] = self.play(values, Some(self.trials[at].results.clone()), battles, effort)?.1;
+            self.trials[at] = self.play(values, Some(self.trials[at].results.clone()), battles, config)?.1;
         }
         Ok(at)
     }
@@ -356,11 +356,11 @@ impl Tuner<'_> {
             .min_by(|a, b| distance(a).total_cmp(&distance(b)))
             .map_or(FIRST_LOOK, |trial| self.sharp_battles(trial));
         // On the fresh battles too, a value that is shown beside the answer must not look better than it.
-        let mut finals = vec![self.play(&found.values, None, battles, self.effort)?];
+        let mut finals = vec![self.play(&found.values, None, battles, self.config)?];
         let fallback =
             found.tried.take().filter(|tried| *tried != found.values && !self.is_hit(&finals[0].1));
         for values in fallback.into_iter().chain(found.neighbours.iter().map(|value| vec![*value])) {
-            finals.push(self.play(&values, None, battles, self.effort)?);
+            finals.push(self.play(&values, None, battles, self.config)?);
         }
         let mut spent: u64 = finals.iter().map(|(_, trial)| trial.results.played).sum();
         finals.sort_by(|a, b| self.worst_miss(&a.1).total_cmp(&self.worst_miss(&b.1)));
@@ -373,7 +373,7 @@ impl Tuner<'_> {
         let mut neighbours = Vec::new();
         for value in beside.into_iter().filter(|value| *value != fresh.values[0]) {
             if finals.iter().all(|(_, trial)| trial.values != [value]) {
-                finals.push(self.play(&[value], None, battles, self.effort)?);
+                finals.push(self.play(&[value], None, battles, self.config)?);
                 spent += finals[finals.len() - 1].1.results.played;
             }
             neighbours.extend(

@@ -7,7 +7,7 @@ use crate::{generate, solver};
 /// Each has a param `knob` of 3, which changes the fight.
 pub struct Case {
     pub text: String,
-    pub question: Option<&'static str>,
+    pub filter: Option<&'static str>,
     pub battles: u64,
 }
 
@@ -25,7 +25,7 @@ pub const FAMILIES: [Family; 7] = [
 ];
 
 fn case(text: String, battles: u64) -> Option<Case> {
-    Some(Case { text, question: None, battles })
+    Some(Case { text, filter: None, battles })
 }
 
 fn picker(seed: u64) -> impl FnMut(&[&'static str]) -> &'static str {
@@ -42,8 +42,8 @@ fn generated(seed: u64, has_player: bool) -> Option<String> {
 
 fn filtered(seed: u64) -> Option<Case> {
     let text = generated(seed, false).filter(|text| !text.contains("[campaign]"))?;
-    let question = picker(seed)(&["mod(turns, 3) == 0", "mod(floor(vars), 6) == 1", "not won(t0)"]);
-    Some(Case { text, question: Some(question), battles: 3_000 })
+    let filter = picker(seed)(&["mod(turns, 3) == 0", "mod(floor(vars), 6) == 1", "not won(t0)"]);
+    Some(Case { text, filter: Some(filter), battles: 3_000 })
 }
 
 fn duel(hp: &str, damage: &str, rest: &str) -> String {
@@ -75,8 +75,8 @@ stages.dungeon.next = "depth += 1; if depth < {floors} {{ go(dungeon) }}; go(bos
 stages.boss.next = "if won(left) {{ finish(cleared) }}; if chance(15%) {{ finish(quit) }}; go(boss)"
 "#
     );
-    let question = Some(pick(&["", "", "floors > 0"])).filter(|text| !text.is_empty());
-    Some(Case { text: duel("12", "level + d2", &rest), question, battles: 2_000 })
+    let filter = Some(pick(&["", "", "floors > 0"])).filter(|text| !text.is_empty());
+    Some(Case { text: duel("12", "level + d2", &rest), filter, battles: 2_000 })
 }
 
 /// Each jackpot is expected from 4 to 40 times in a run. No interval can allow for one that is never seen.

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use skirmish_analysis::baseline::{Baseline, Figures};
-use skirmish_analysis::check::{Ruling, Standard, Suite};
+use skirmish_analysis::check::{Criteria, Ruling, Suite};
 use skirmish_analysis::compare::{self, Comparison, Side};
 use skirmish_analysis::figures::*;
 use skirmish_analysis::matchups::Record;
-use skirmish_analysis::{self as analysis, Effort, Prepared, Scenario, solution};
+use skirmish_analysis::{self as analysis, Prepared, RunConfig, Scenario, solution};
 use skirmish_base::monitor::Silent;
 use skirmish_base::number::exact_text;
 use skirmish_lang::scenario::{Assignment, Override};
@@ -115,7 +115,7 @@ struct Known {
 fn known_figures(prepared: &Prepared, long: &Results, case: &Case) -> Vec<Known> {
     let Prepared { plan, scenario, .. } = prepared;
     let solved =
-        solve(scenario.rules(), &plan.measures[0], 2, &Silent).ok().filter(|_| case.question.is_none());
+        solve(scenario.rules(), &plan.measures[0], 2, &Silent).ok().filter(|_| case.filter.is_none());
     let mut by_kind: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for row in plan.fill(long) {
         for (mut name, column, cell) in row.named_cells() {
@@ -140,10 +140,10 @@ fn known_figures(prepared: &Prepared, long: &Results, case: &Case) -> Vec<Known>
     by_kind.into_values().flat_map(some).collect()
 }
 
-fn load(text: &str, case: &Case, question: Option<&str>, set: &str) -> Scenario {
+fn load(text: &str, case: &Case, filter: Option<&str>, set: &str) -> Scenario {
     let overrides = [format!("battles={}", case.battles), set.to_owned()]
         .map(|text| Override::Set(Assignment::parse(&text)));
-    with_draft(text, |draft| Scenario::new(&draft, &overrides, question))
+    with_draft(text, |draft| Scenario::new(&draft, &overrides, filter))
 }
 
 fn prepare(scenario: Scenario) -> Prepared {
@@ -151,8 +151,8 @@ fn prepare(scenario: Scenario) -> Prepared {
 }
 
 fn check_fails(scenario: &Scenario, baseline: Option<&Baseline>, seed: u64, false_alarms: f64) -> bool {
-    let effort = Effort { battles: None, seed, engine: EngineChoice::Auto, detail: 0, precision: None };
-    let standard = Standard {
+    let config = RunConfig { battles: None, seed, engine: EngineChoice::Auto, detail: 0, precision: None };
+    let criteria = Criteria {
         false_alarms,
         tolerance: 0.0,
         resolution: 0.01,
@@ -160,8 +160,8 @@ fn check_fails(scenario: &Scenario, baseline: Option<&Baseline>, seed: u64, fals
         most_battles: None,
         patterns: &[],
     };
-    let suite = Suite::new(scenario.clone(), baseline, &effort, &standard).ok().unwrap();
-    let checked = suite.play(&effort, &standard, suite.figures(), &Silent);
+    let suite = Suite::new(scenario.clone(), baseline, &config, &criteria).ok().unwrap();
+    let checked = suite.play(&config, &criteria, suite.figures(), &Silent);
     checked.is_ok_and(|checked| checked.ruling() == Ruling::Failed)
 }
 
@@ -173,7 +173,7 @@ fn record(results: &Results) -> [u64; 3] {
 
 /// Nothing if a battle is at fault, or if `--where` leaves next to nothing.
 pub fn run(case: &Case, first_seed: u64, scale: &Scale) -> Option<Findings> {
-    let [own, changed] = ["knob=3", "knob=4"].map(|set| prepare(load(&case.text, case, case.question, set)));
+    let [own, changed] = ["knob=3", "knob=4"].map(|set| prepare(load(&case.text, case, case.filter, set)));
     let play =
         |prepared: &Prepared, battles, seed| prepared.play(Request::first(battles, seed), &Silent).ok();
     let long = play(&own, case.battles * scale.longer, first_seed)
@@ -233,11 +233,11 @@ pub fn run(case: &Case, first_seed: u64, scale: &Scale) -> Option<Findings> {
             let figures = Figures::of(&analysis::Findings::new(plan.clone(), results.clone()));
             let scenarios =
                 BTreeMap::from([(plan.outline.name.clone(), (results.whole().battles(), figures))]);
-            let baseline = Baseline { seed, question: None, has_rounded_cuts: false, scenarios };
+            let baseline = Baseline { seed, filter: None, has_rounded_cuts: false, scenarios };
             findings.judge("`check --baseline`", |rate| {
                 check_fails(&own.scenario, Some(&baseline), seed + scale.runs, rate)
             });
-            if case.question.is_none() {
+            if case.filter.is_none() {
                 findings.judge("`check`", |rate| check_fails(&expecting, None, seed, rate));
             }
         }

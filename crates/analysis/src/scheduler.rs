@@ -11,7 +11,7 @@ use skirmish_sim::lower::Options;
 use skirmish_sim::{CompiledScenario, Request, Results, Shard, in_order};
 
 use super::figures::Plan;
-use super::{Effort, Prepared, Scenario};
+use super::{Prepared, RunConfig, Scenario};
 
 /// A longer point has all threads to itself, so that an interruption loses only that one.
 const LONGEST_SIDE_BY_SIDE: u64 = 2_000_000;
@@ -31,7 +31,7 @@ pub struct Point {
 }
 
 /// The points of a job, which have all been checked.
-pub struct Slate<'a> {
+pub struct Scheduler<'a> {
     pub points: Vec<Point>,
     pub scenario: Box<dyn Fn(usize) -> Result<Scenario, Error> + Sync + 'a>,
 }
@@ -39,14 +39,14 @@ pub struct Slate<'a> {
 /// A program, and the params that it reads as inputs.
 type Shared = (Prepared, Vec<ParamId>);
 
-impl<'a> Slate<'a> {
-    pub fn of(scenarios: &'a [Scenario], effort: &Effort) -> Slate<'a> {
+impl<'a> Scheduler<'a> {
+    pub fn of(scenarios: &'a [Scenario], config: &RunConfig) -> Scheduler<'a> {
         let point = |(leader, scenario): (usize, &Scenario)| Point {
-            battles: effort.battles(scenario.rules()),
+            battles: config.battles(scenario.rules()),
             leader,
             params: Vec::new(),
         };
-        Slate {
+        Scheduler {
             points: scenarios.iter().enumerate().map(point).collect(),
             scenario: Box::new(|at| Ok(scenarios[at].clone())),
         }
@@ -56,7 +56,7 @@ impl<'a> Slate<'a> {
         &self,
         leader: usize,
         points: &[usize],
-        effort: &Effort,
+        config: &RunConfig,
         shard: Shard,
         monitor: &dyn Monitor,
     ) -> Result<Shared, Error> {
@@ -72,7 +72,7 @@ impl<'a> Slate<'a> {
             open.keys().copied().collect(),
             Options { open_params: open.into_iter().collect(), ..Options::default() },
         );
-        Ok((Prepared::new(scenario, options, effort.engine, battles, monitor)?, ids))
+        Ok((Prepared::new(scenario, options, config.engine, battles, monitor)?, ids))
     }
 
     fn compiled(&self, at: usize, (prepared, ids): &Shared) -> CompiledScenario {
@@ -93,15 +93,15 @@ impl<'a> Slate<'a> {
         &self,
         at: usize,
         shared: &Shared,
-        effort: &Effort,
+        config: &RunConfig,
         shard: Shard,
         monitor: &dyn Monitor,
     ) -> Result<Results, Error> {
         let mut prepared = Prepared { compiled: self.compiled(at, shared), ..shared.0.clone() };
-        prepared.play_as_asked(effort, self.points[at].battles, shard, monitor).or_else(|_| {
+        prepared.play_as_asked(config, self.points[at].battles, shard, monitor).or_else(|_| {
             // Only a fault needs the point's own texts and overrides, for its message.
             prepared.scenario = (self.scenario)(at)?;
-            prepared.play_as_asked(effort, self.points[at].battles, shard, &Silent)
+            prepared.play_as_asked(config, self.points[at].battles, shard, &Silent)
         })
     }
 
@@ -117,18 +117,18 @@ impl<'a> Slate<'a> {
         &self,
         group: &[usize],
         shared: &Shared,
-        effort: &Effort,
+        config: &RunConfig,
         shard: Shard,
         monitor: &dyn Monitor,
     ) -> Vec<Result<Results, Error>> {
         if let [at] = *group {
-            return vec![self.play_point(at, shared, effort, shard, monitor)];
+            return vec![self.play_point(at, shared, config, shard, monitor)];
         }
         let variants = Vec::from_iter(group.iter().map(|at| self.compiled(*at, shared)));
-        let request = Request { shard, ..effort.request(self.points[group[0]].battles) };
+        let request = Request { shard, ..config.request(self.points[group[0]].battles) };
         match CompiledScenario::run_interleaved(&variants, &shared.0.plan.measures, request, monitor) {
             Ok(all) => all.into_iter().map(Ok).collect(),
-            Err(_) => group.iter().map(|at| self.play_point(*at, shared, effort, shard, &Silent)).collect(),
+            Err(_) => group.iter().map(|at| self.play_point(*at, shared, config, shard, &Silent)).collect(),
         }
     }
 
@@ -136,14 +136,14 @@ impl<'a> Slate<'a> {
     pub fn play<T: Send>(
         &self,
         (wanted, shard): (&[usize], Shard),
-        effort: &Effort,
+        config: &RunConfig,
         monitor: &dyn Monitor,
         digest: impl Fn(usize, Arc<Plan>, Results) -> T + Sync,
         mut take: impl FnMut(T) -> Result<(), Error> + Send,
     ) -> Result<(), Error> {
         let mut followers: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
         wanted.iter().for_each(|at| followers.entry(self.points[*at].leader).or_default().push(*at));
-        let prepare = |leader: usize| self.prepare(leader, &followers[&leader], effort, shard, monitor);
+        let prepare = |leader: usize| self.prepare(leader, &followers[&leader], config, shard, monitor);
         let side_by_side =
             wanted.iter().all(|at| self.points[*at].battles / shard.of <= LONGEST_SIDE_BY_SIDE);
         let mut rest = wanted;
@@ -165,7 +165,7 @@ impl<'a> Slate<'a> {
                 .map(|leader| Ok((leader, prepare(leader)?)))
                 .collect::<Result<_, Error>>()?;
             let most_interleaved = |point: &Point| match programs.get(&point.leader) {
-                Some((prepared, _)) if effort.precision.is_none() && !prepared.compiled.has_players() => {
+                Some((prepared, _)) if config.precision.is_none() && !prepared.compiled.has_players() => {
                     (MOST_BATTLES_INTERLEAVED / (point.battles / shard.of).max(1)).clamp(1, MOST_INTERLEAVED)
                         as usize
                 }
@@ -178,7 +178,7 @@ impl<'a> Slate<'a> {
                     Some(shared) => shared,
                     None => &prepare(leader)?,
                 };
-                let played = group.iter().zip(self.play_group(group, shared, effort, shard, monitor));
+                let played = group.iter().zip(self.play_group(group, shared, config, shard, monitor));
                 Ok(Vec::from_iter(
                     played.map(|(at, results)| Ok(digest(*at, shared.0.plan.clone(), results?))),
                 ))

@@ -37,17 +37,13 @@ pub fn file_name<'a>(name: &'a str, encounter: Option<&str>) -> &'a str {
 }
 
 impl Scenario {
-    /// `question` is the formula of `--where`. An encounter keeps only the definitions that it may need,
+    /// `filter` is the formula of `--where`. An encounter keeps only the definitions that it may need,
     /// so its warnings say nothing of what is unused.
-    pub fn new(
-        document: &Document,
-        overrides: &[Override],
-        question: Option<&str>,
-    ) -> Result<Scenario, Error> {
+    pub fn new(document: &Document, overrides: &[Override], filter: Option<&str>) -> Result<Scenario, Error> {
         // The errors are those of the whole, which knows every name that a slip may be for.
-        match document.pruned(overrides).map(|pruned| Scenario::check(&pruned, overrides, question, false)) {
+        match document.pruned(overrides).map(|pruned| Scenario::check(&pruned, overrides, filter, false)) {
             Some(Ok(scenario)) => Ok(scenario),
-            _ => Scenario::whole(document, overrides, question),
+            _ => Scenario::whole(document, overrides, filter),
         }
     }
 
@@ -55,25 +51,25 @@ impl Scenario {
     pub fn whole(
         document: &Document,
         overrides: &[Override],
-        question: Option<&str>,
+        filter: Option<&str>,
     ) -> Result<Scenario, Error> {
-        Scenario::check(document, overrides, question, true)
+        Scenario::check(document, overrides, filter, true)
     }
 
     fn check(
         document: &Document,
         overrides: &[Override],
-        question: Option<&str>,
+        filter: Option<&str>,
         is_whole: bool,
     ) -> Result<Scenario, Error> {
         let (mut problems, mut unused) = (Vec::new(), Vec::new());
         let overridden = document.overridden(overrides, &mut problems);
         let encounter = overridden.encounter.clone();
         let (trees, mut sources) = overridden.resolve(&mut problems)?;
-        let question =
-            question.map(|text| Node::new(Value::Text(text.into()), &sources.add("--where", text.into())));
+        let filter =
+            filter.map(|text| Node::new(Value::Text(text.into()), &sources.add("--where", text.into())));
         let stem = document.path.file_stem().unwrap_or_default().to_string_lossy();
-        let stages = rules::check(&trees, &stem, question.as_ref(), &mut problems, &mut unused);
+        let stages = rules::check(&trees, &stem, filter.as_ref(), &mut problems, &mut unused);
         if is_whole && !unused.is_empty() {
             let used_elsewhere = document.words_of_other_fights();
             let name = |warning: &Diagnostic| Some(warning.site.as_ref()?.key.rsplit('.').next()?.to_owned());
