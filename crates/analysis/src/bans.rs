@@ -9,7 +9,8 @@ use skirmish_sim::lower::Ban;
 use super::explain::Kind;
 use super::figures::{Cell, MOVES, Row, STATUSES, TRIGGERS};
 
-/// A move has its team before it, and then its unit if the ban is for that unit alone.
+/// Returns the keys that name a ban, or `None` if these rules have no name for it. A move's name comes after
+/// its team, and after its unit if the ban is for that unit alone.
 fn keys(rules: &Rules, ban: Ban) -> Option<Vec<&str>> {
     Some(match ban {
         Ban::Move(id, team) => vec![&rules.teams.get(team)?.name, &rules.moves.get(id)?.name],
@@ -22,17 +23,17 @@ fn keys(rules: &Rules, ban: Ban) -> Option<Vec<&str>> {
     })
 }
 
-/// Each with the keys that name it.
-pub fn all(stages: &[Arc<Rules>]) -> Vec<(Kind, Ban, Vec<&str>)> {
+/// Lists every ban that can be tried, with its kind and the keys that name it.
+pub fn candidates(stages: &[Arc<Rules>]) -> Vec<(Kind, Ban, Vec<&str>)> {
     let mut bans = Vec::new();
     for rules in stages {
         let triggers = |id: &TriggerId| (Kind::Trigger, Ban::Trigger(*id));
-        for (at, role) in rules.roles.iter_enumerated() {
+        for (role_id, role) in rules.roles.iter_enumerated() {
             for &id in &role.moves {
                 let mut users =
-                    rules.roles.iter().filter(|own| own.team == role.team && own.moves.contains(&id));
+                    rules.roles.iter().filter(|other| other.team == role.team && other.moves.contains(&id));
                 bans.push((Kind::Move, Ban::Move(id, role.team)));
-                bans.extend(users.nth(1).map(|_| (Kind::Move, Ban::MoveOfRole(id, at))));
+                bans.extend(users.nth(1).map(|_| (Kind::Move, Ban::MoveOfRole(id, role_id))));
             }
             bans.extend(rules.kinds[role.kind].triggers.iter().map(triggers));
         }
@@ -41,16 +42,19 @@ pub fn all(stages: &[Arc<Rules>]) -> Vec<(Kind, Ban, Vec<&str>)> {
             bans.extend(status.triggers.iter().map(|(id, _)| triggers(id)));
         }
     }
-    // A ban is by number, so it is tried only where that number has one name in every stage.
+    // A ban refers to its definition by id, so it is tried only if that id has the same name in every stage.
     let named = |(kind, ban): (Kind, Ban)| {
-        let own = keys(&stages[0], ban)?;
-        stages.iter().all(|rules| keys(rules, ban).as_ref() == Some(&own)).then_some((kind, ban, own))
+        let first_keys = keys(&stages[0], ban)?;
+        stages
+            .iter()
+            .all(|rules| keys(rules, ban).as_ref() == Some(&first_keys))
+            .then_some((kind, ban, first_keys))
     };
     let mut seen = HashSet::new();
     bans.into_iter().filter(|(_, ban)| seen.insert(*ban)).filter_map(named).collect()
 }
 
-/// Whether what a ban takes away never came into the battles that gave these rows.
+/// Returns whether the banned thing never came up in the battles that gave these rows.
 pub fn is_unused(rules: &Rules, ban: Ban, rows: &[Row<Cell>]) -> bool {
     let keys = keys(rules, ban).unwrap_or_default();
     let Some((name, owner)) = keys.split_last() else { return false };
@@ -59,8 +63,8 @@ pub fn is_unused(rules: &Rules, ban: Ban, rows: &[Row<Cell>]) -> bool {
         Ban::Trigger(_) => (&*TRIGGERS, [TRIGGERS.per_battle; 2]),
         Ban::Status(_) => (&*STATUSES, [STATUSES.applied, STATUSES.uptime]),
     };
-    let is_its = |row: &&Row<Cell>| {
+    let is_about_ban = |row: &&Row<Cell>| {
         row.is_in(report) && row.keys[2] == *name && owner.iter().zip(&*row.keys).all(|(a, b)| a == b)
     };
-    rows.iter().filter(is_its).all(|row| columns.iter().all(|column| row.value(*column) == 0.0))
+    rows.iter().filter(is_about_ban).all(|row| columns.iter().all(|column| row.value(*column) == 0.0))
 }

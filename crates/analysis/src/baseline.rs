@@ -1,4 +1,4 @@
-//! The figures of a run that a later one can be held against.
+//! Baselines: the figures of one run, kept so that a later run can be compared with them.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -8,24 +8,27 @@ use skirmish_stats::{Estimate, Sampled, bins};
 use super::Findings;
 use super::figures::{HISTOGRAMS, REFUSALS, STAGES};
 
-/// Where a metric's distribution is cut.
+/// The quantiles at which a metric's distribution is cut. A baseline keeps the share at or below each cut.
 const CUTS: [f64; 9] = [0.01, 0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95, 0.99];
-/// Stands for each reason of a move's refusals that has no line, which would be most of them.
+/// Stands in a figure's name for every reason for which a move was never refused. Most reasons never occur,
+/// so they share one entry.
 const OTHER_REASONS: &str = "*";
 
-/// Each rate, mean and distribution of one scenario, by name. Nothing for an empty one.
+/// Each rate, mean and distribution of one scenario, by name. An empty figure is `None`.
 #[derive(Default)]
 pub struct Figures(pub BTreeMap<String, Option<Estimate>>);
 
+/// The stored figures of one or more scenarios, and the seed and filter that they were played with.
 pub struct Baseline {
     pub seed: u64,
     pub filter: Option<String>,
-    /// Whether release 0.1 wrote it, which cut each distribution after rounding the values.
+    /// Whether release 0.1 wrote this baseline. That release rounded a metric's values before cutting them.
     pub has_rounded_cuts: bool,
-    /// With the battles that were played of each.
+    /// The number of battles played and the figures of each scenario, by its name.
     pub scenarios: BTreeMap<String, (u64, Figures)>,
 }
 
+/// Replaces the reason in the name of a refusal rate by `OTHER_REASONS`. Returns `None` for other figures.
 fn with_other_reasons(name: &str) -> Option<String> {
     let (stem, _) =
         name.strip_suffix(".rate").filter(|_| name.starts_with(REFUSALS.name))?.rsplit_once('.')?;
@@ -33,6 +36,7 @@ fn with_other_reasons(name: &str) -> Option<String> {
 }
 
 impl Figures {
+    /// Collects the figures of a run that a baseline keeps.
     pub fn of(Findings { plan, rows, results, .. }: &Findings) -> Figures {
         let mut figures = BTreeMap::new();
         for (name, _, cell) in rows
@@ -41,8 +45,9 @@ impl Figures {
             .flat_map(|row| row.named_cells())
             .filter(|(_, column, _)| column.has_interval())
         {
-            let is_never = cell.figure().is_none_or(|rate| rate.value() == 0.0);
-            figures.insert(with_other_reasons(&name).filter(|_| is_never).unwrap_or(name), cell.figure());
+            let never_happened = cell.figure().is_none_or(|rate| rate.value() == 0.0);
+            figures
+                .insert(with_other_reasons(&name).filter(|_| never_happened).unwrap_or(name), cell.figure());
         }
         let Some(results) = results else { return Figures(figures) };
         for part in 0..results.parts.len() {
@@ -50,11 +55,12 @@ impl Figures {
                 .filter(|stage| !stage.is_empty())
                 .map_or(String::new(), |stage| format!("{stage}."));
             for (name, metric) in plan.metrics_of(part) {
-                let all = plan.bins(part, metric, results);
-                for high in CUTS.iter().filter_map(|share| bins::quantile(&all, *share)).map(Estimate::value)
+                let metric_bins = plan.bins(part, metric, results);
+                for high in
+                    CUTS.iter().filter_map(|share| bins::quantile(&metric_bins, *share)).map(Estimate::value)
                 {
-                    let (inside, unsure) = bins::between(&all, f64::NEG_INFINITY, high);
-                    let share = bins::share(inside, unsure, &all);
+                    let (inside, uncertainty) = bins::between(&metric_bins, f64::NEG_INFINITY, high);
+                    let share = bins::share(inside, uncertainty, &metric_bins);
                     if share.is_some_and(|share| share.value() < 1.0) {
                         figures.insert(
                             format!("{}.{stage}{name}.-inf..{}.share", HISTOGRAMS.name, exact_text(high)),
@@ -70,7 +76,8 @@ impl Figures {
         Figures(figures)
     }
 
-    /// Release 0.1 took every campaign for a sample of each stage, though only some may reach it.
+    /// Corrects the sample sizes in a baseline from release 0.1, which counted every campaign as a sample of
+    /// each stage, though only some campaigns reach it.
     pub fn mend_stages(&mut self, campaigns: u64) {
         let reached = |(name, rate): (&String, &Option<Estimate>)| {
             let stage = name.strip_prefix(STAGES.name)?.strip_prefix('.')?.strip_suffix(".reach_rate")?;
@@ -79,12 +86,10 @@ impl Figures {
         let reached: BTreeMap<_, _> = self.0.iter().filter_map(reached).collect();
         for (name, figure) in &mut self.0 {
             let keys: Vec<_> = name.split('.').collect();
-            // A metric of the whole campaign may have a stage's name.
+            // The second key may also be a metric of the whole campaign that has a stage's name.
             let is_of_stage = keys.len() > 3 && keys[0] != STAGES.name && keys[2] != "-inf";
-            let (Some(&chances), Some(figure)) = (keys.get(1).and_then(|key| reached.get(*key)), figure)
-            else {
-                continue;
-            };
+            let Some(&chances) = keys.get(1).and_then(|key| reached.get(*key)) else { continue };
+            let Some(figure) = figure else { continue };
             let value = figure.value();
             match figure {
                 _ if !is_of_stage => {}
@@ -92,20 +97,20 @@ impl Figures {
                     let variance = Some(value * (1.0 - value) / chances);
                     *figure = Estimate::Share(Sampled { value, variance, freedom: chances - 1.0, chances });
                 }
-                Estimate::Share(own) | Estimate::Amount(own) | Estimate::Mean { sampled: own, .. } => {
-                    own.chances = own.chances.min(chances)
+                Estimate::Share(sampled) | Estimate::Amount(sampled) | Estimate::Mean { sampled, .. } => {
+                    sampled.chances = sampled.chances.min(chances)
                 }
                 _ => {}
             }
         }
     }
 
-    /// Nothing if it has no such figure.
+    /// Looks up a figure. Returns `None` if there is no such figure, and `Some(None)` if it is empty.
     pub fn get(&self, name: &str) -> Option<Option<Estimate>> {
         self.0.get(name).or_else(|| self.0.get(&with_other_reasons(name)?)).copied()
     }
 
-    /// Without those that stand for others.
+    /// Lists the names of the figures, without the entries that stand for several refusal reasons.
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.0.keys().map(String::as_str).filter(|name| !name.contains(OTHER_REASONS))
     }
@@ -119,7 +124,8 @@ pub struct Change {
     pub is_new: bool,
 }
 
-/// From the names of their figures. What belongs to a unit or stage that came or went is not listed too.
+/// Lists what was added or removed between two versions of a scenario, given the names of their figures. What
+/// belongs to an added or removed unit or stage is not listed separately.
 pub fn changes<'a>(
     before: impl Iterator<Item = &'a str>,
     after: impl Iterator<Item = &'a str>,
@@ -135,20 +141,22 @@ pub fn changes<'a>(
         ("metrics", "metric"),
         ("win_rates", "outcome"),
     ];
-    let thing = |name: &'a str| {
+    let definition = |name: &'a str| {
         let (report, keys) = name.rsplit_once('.')?.0.split_once('.')?;
-        Some((NOUNS.iter().position(|(own, _)| *own == report)?, keys))
+        Some((NOUNS.iter().position(|(known_report, _)| *known_report == report)?, keys))
     };
     let (before, after): (BTreeSet<_>, BTreeSet<_>) =
-        (before.filter_map(thing).collect(), after.filter_map(thing).collect());
+        (before.filter_map(definition).collect(), after.filter_map(definition).collect());
     let mut changes: Vec<Change> = Vec::new();
-    for thing @ (kind, keys) in before.symmetric_difference(&after) {
-        let is_new = after.contains(thing);
-        let holds_it = |outer: &Change| {
-            let rest = keys.strip_prefix(&outer.name).filter(|_| outer.is_new == is_new);
-            rest.is_some_and(|rest| rest.starts_with('.') || rest.is_empty() && NOUNS[*kind].0 == "cooldowns")
+    for definition @ (kind, keys) in before.symmetric_difference(&after) {
+        let is_new = after.contains(definition);
+        let is_covered_by = |outer: &Change| {
+            let suffix = keys.strip_prefix(&outer.name).filter(|_| outer.is_new == is_new);
+            suffix.is_some_and(|suffix| {
+                suffix.starts_with('.') || suffix.is_empty() && NOUNS[*kind].0 == "cooldowns"
+            })
         };
-        if !changes.iter().any(holds_it) {
+        if !changes.iter().any(is_covered_by) {
             changes.push(Change { noun: NOUNS[*kind].1, name: keys.to_string(), is_new });
         }
     }

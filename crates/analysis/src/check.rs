@@ -1,4 +1,5 @@
-//! `[expect]` and a baseline, against the battles.
+//! Tests a scenario's battles against its `[expect]` table and against a baseline. The test is sequential: it
+//! doubles the battles until every figure is decided.
 
 use std::collections::{BTreeSet, HashSet};
 
@@ -16,32 +17,37 @@ use super::figures::{Figure, Measure, Plan};
 use super::guard::{Guard, affordable_resolution, guard_of};
 use super::{Prepared, RunConfig, Scenario, expected};
 
-/// How often, at most, a figure that is off by more than the resolution passes at one look.
+/// The highest chance that a figure which is off by more than the resolution passes at one checkpoint.
 const FALSE_PASSES: f64 = 0.01;
-const FIRST_LOOK: u64 = 4_096;
-/// Of the file's battles, or the baseline's, where no cap is given. Past that, more would add little.
-const MOST_TIMES: u64 = 4;
+const FIRST_CHECKPOINT: u64 = 4_096;
+/// Without a cap, a check plays at most this many times the file's or the baseline's battles. More would add
+/// little.
+const MAX_BATTLES_FACTOR: u64 = 4;
 
-/// A tolerance or a resolution is a share of a figure's `scale`.
+/// How strict a check is. The tolerance and the resolution are shares of a figure's `scale`.
 #[derive(Clone, Copy)]
 pub struct Criteria<'a> {
-    /// How often, at most, a whole check fails although every figure is as expected.
+    /// The highest chance that a whole check fails although every figure is as expected.
     pub false_alarms: f64,
+    /// A change of up to this size is ignored.
     pub tolerance: f64,
+    /// A figure passes once its change is shown to be within this much beyond the tolerance.
     pub resolution: f64,
-    /// Whether a scenario whose own `battles` are too few for that is held to a coarser one.
+    /// Whether a scenario whose own `battles` are too few for the resolution is held to a coarser one.
     pub may_coarsen: bool,
     pub most_battles: Option<u64>,
-    /// Those that choose among a baseline's figures.
+    /// The patterns that choose among a baseline's figures. If there are none, the usual figures are guarded.
     pub patterns: &'a [String],
 }
 
+/// What a figure is held to: a range from `[expect]`, or its estimate in a baseline.
 #[derive(Clone)]
 pub enum Reference {
     Band { low: f64, high: f64, site: Site },
     Baseline(Option<Estimate>),
 }
 
+/// The result of a test. The variants are ordered from worst to best.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Ruling {
     Failed,
@@ -49,30 +55,32 @@ pub enum Ruling {
     Passed,
 }
 
+/// The result of testing one figure.
 pub struct Verdict {
     pub name: String,
     pub is_rate: bool,
     pub wanted: Reference,
-    /// Nothing for an empty figure.
+    /// The figure's estimate, or `None` if it is empty.
     pub found: Option<Estimate>,
     pub ruling: Ruling,
-    /// From what is wanted to what was found, as a share of the figure's scale.
+    /// The signed distance from the reference to the estimate, as a share of the figure's scale.
     pub change: f64,
-    /// The largest such change that the battles allow.
+    /// The largest such distance that the battles do not rule out.
     pub slack: f64,
     guard: Guard,
 }
 
 impl Verdict {
-    /// Whether it has failed, but one value too rare to have been seen could undo that. Against a baseline,
-    /// either side's events count for both.
+    /// Returns whether the figure has failed, but one value too rare to have been seen could undo that. This
+    /// never holds against a baseline, where either side's events count for both.
     pub fn hangs_on_rare_values(&self) -> bool {
         self.ruling == Ruling::Failed
             && matches!(self.wanted, Reference::Band { .. })
-            && self.found.is_some_and(|found| found.has_open_tail(self.change < 0.0))
+            && self.found.is_some_and(|estimate| estimate.has_open_tail(self.change < 0.0))
     }
 }
 
+/// One figure, and what it is held to.
 struct Test {
     name: String,
     figure: Figure,
@@ -82,96 +90,100 @@ struct Test {
 }
 
 impl Test {
-    /// Nothing if it is empty, as it was.
+    /// Judges the figure on these results. Returns `None` if it is empty both now and in the baseline.
     fn judge(&self, plan: &Plan, results: &Results, criteria: &Criteria, alpha: f64) -> Option<Verdict> {
-        let found = plan.settled(self.figure, results);
+        let estimate = plan.estimate_or_exact(self.figure, results);
         let is_rate = self.figure.is_rate();
         let verdict = |ruling, change, slack| {
             Some(Verdict {
                 name: self.name.clone(),
                 is_rate,
                 wanted: self.wanted.clone(),
-                found,
+                found: estimate,
                 ruling,
                 change,
                 slack,
                 guard: self.guard,
             })
         };
-        // The nearest value that is wanted, and the true distances from what is wanted that the battles allow.
-        let (nearest, distance): (_, Box<dyn Fn(f64) -> Interval>) = match (&self.wanted, found) {
+        // `nearest` is the reference's nearest value. `distance` gives, for a significance level, the
+        // interval of the true distance from the reference.
+        let (nearest, distance): (_, Box<dyn Fn(f64) -> Interval>) = match (&self.wanted, estimate) {
             (Reference::Baseline(None), None) => return None,
             (Reference::Band { .. }, None) => return verdict(Ruling::Failed, f64::INFINITY, f64::INFINITY),
             (Reference::Baseline(None), _) | (_, None) => {
                 return verdict(Ruling::Undecided, 0.0, f64::INFINITY);
             }
-            (&Reference::Baseline(Some(earlier)), Some(found)) => (
+            (&Reference::Baseline(Some(earlier)), Some(estimate)) => (
                 earlier.value(),
-                Box::new(move |alpha| Difference::Independent([earlier, found]).plausible(alpha)),
+                Box::new(move |alpha| Difference::Independent([earlier, estimate]).plausible(alpha)),
             ),
-            (&Reference::Band { low, high, .. }, Some(found)) => {
+            (&Reference::Band { low, high, .. }, Some(estimate)) => {
                 let outside = move |value: f64| {
                     if (low..=high).contains(&value) { 0.0 } else { value - value.clamp(low, high) }
                 };
-                let ends = move |alpha| Interval {
-                    low: outside(found.plausible(alpha).low),
-                    high: outside(found.plausible(alpha).high),
+                let interval = move |alpha| Interval {
+                    low: outside(estimate.plausible(alpha).low),
+                    high: outside(estimate.plausible(alpha).high),
                 };
-                (found.value().clamp(low, high), Box::new(ends))
+                (estimate.value().clamp(low, high), Box::new(interval))
             }
         };
-        let (scale, change) = (scale(is_rate, nearest), found?.value() - nearest);
-        let (ignored, allowed, likely) =
-            (criteria.tolerance * scale + ROUNDING * nearest.abs(), distance(alpha), distance(FALSE_PASSES));
-        let slack = match found? {
-            // No run shows that an extreme is never passed, only that few battles pass it.
+        let scale = scale(is_rate, nearest);
+        let change = estimate?.value() - nearest;
+        let tolerance = criteria.tolerance * scale + ROUNDING * nearest.abs();
+        let allowed = distance(alpha);
+        let likely = distance(FALSE_PASSES);
+        let slack = match estimate? {
+            // No run can show that an extreme is never passed, only that few battles pass it.
             Estimate::Least(_) | Estimate::Greatest(_) => {
                 change.abs() / scale - libm::log(FALSE_PASSES) / results.whole().battles() as f64
             }
             _ => likely.low.abs().max(likely.high.abs()) / scale,
         };
         let ruling = match slack {
-            _ if allowed.low > ignored || allowed.high < -ignored => Ruling::Failed,
-            slack if slack <= self.resolution + ignored / scale => Ruling::Passed,
+            _ if allowed.low > tolerance || allowed.high < -tolerance => Ruling::Failed,
+            slack if slack <= self.resolution + tolerance / scale => Ruling::Passed,
             _ => Ruling::Undecided,
         };
         verdict(ruling, change / scale, slack)
     }
 }
 
-/// Whether a `--where` picks among its battles.
+/// Returns whether a `--where` filter selects among the scenario's battles.
 pub fn has_filter(rules: &Rules) -> bool {
     rules.filter.is_some() || rules.stage.as_ref().is_some_and(|stage| stage.filter.is_some())
 }
 
-/// All that is to be tested of one scenario.
+/// All the tests of one scenario.
 pub struct Suite {
     scenario: Scenario,
     variant: Option<String>,
     coarser_resolution: Option<f64>,
     tests: Vec<Test>,
     changes: Vec<Change>,
-    /// The battles after which the figures are looked at.
-    looks: Vec<u64>,
+    /// The numbers of battles after which the figures are judged, in rising order.
+    checkpoints: Vec<u64>,
 }
 
+/// The result of checking one scenario.
 pub struct Checked {
     pub scenario: Scenario,
-    /// The one whose own `expect` was checked.
+    /// The variant whose own `expect` was checked, if any.
     pub variant: Option<String>,
-    /// What the baseline's figures were held to, if not to the usual.
+    /// The resolution that the baseline's figures were held to, if it was coarser than the usual one.
     pub coarser_resolution: Option<f64>,
-    /// How many more figures were tested, and did not fail.
+    /// How many figures were tested without failing, but are not among the verdicts.
     pub watched: usize,
     pub battles: u64,
-    /// Failures first, the largest change first; then the undecided, the vaguest first. `[expect]` comes
-    /// before the baseline in each.
+    /// The failures come first, by falling change, and then the undecided, by falling slack. Within each
+    /// ruling, `[expect]` comes before the baseline.
     pub verdicts: Vec<Verdict>,
     pub changes: Vec<Change>,
 }
 
 impl Checked {
-    /// The scenario's name or title, with the variant.
+    /// Adds the variant, if there is one, to the scenario's name or title.
     pub fn with_variant(&self, name: &str) -> String {
         self.variant.as_ref().map_or(name.to_owned(), |variant| format!("{name} with --variant {variant}"))
     }
@@ -184,13 +196,14 @@ impl Checked {
         self.verdicts.iter().filter(move |verdict| verdict.ruling == ruling)
     }
 
-    /// With nothing to check, or with something that has come or gone, it has not passed.
+    /// Returns the worst ruling. A scenario does not pass if it had nothing to check, or if a definition was
+    /// added or removed since the baseline.
     pub fn ruling(&self) -> Ruling {
-        let is_open = self.verdicts.is_empty() || !self.changes.is_empty();
+        let is_incomplete = self.verdicts.is_empty() || !self.changes.is_empty();
         self.verdicts
             .iter()
             .map(|verdict| verdict.ruling)
-            .chain(is_open.then_some(Ruling::Undecided))
+            .chain(is_incomplete.then_some(Ruling::Undecided))
             .min()
             .unwrap_or(Ruling::Undecided)
     }
@@ -199,9 +212,9 @@ impl Checked {
 /// All that a check found.
 pub struct Outcome {
     pub checked: Vec<Checked>,
-    /// Scenarios that only the baseline has.
+    /// The scenarios that only the baseline has.
     pub gone: Vec<Change>,
-    /// Where the baseline's figures are.
+    /// Where the baseline's figures are stored, for messages.
     pub baseline: String,
     pub is_strict: bool,
 }
@@ -216,34 +229,38 @@ impl Outcome {
             .unwrap_or(Ruling::Undecided)
     }
 
+    /// Returns whether a ruling fails the check. An undecided one does so only in a strict check.
     pub fn fails(&self, ruling: Ruling) -> bool {
         ruling == Ruling::Failed || self.is_strict && ruling == Ruling::Undecided
     }
 }
 
-/// `now` are the names of the figures that the scenario has before a battle is played.
-fn of_baseline(
+/// Makes the tests against a baseline's figures. `planned` holds the names of the figures that the scenario
+/// has before any battle is played.
+fn baseline_tests(
     plan: &Plan,
-    now: &BTreeSet<String>,
+    planned: &BTreeSet<String>,
     figures: &Figures,
     has_rounded_cuts: bool,
     patterns: &[String],
     resolution: f64,
 ) -> Vec<Test> {
     let test = |name: &str| {
-        let (wanted, mut figure) = (Reference::Baseline(figures.get(name)?), plan.find(name)?);
+        let wanted = Reference::Baseline(figures.get(name)?);
+        let mut figure = plan.find(name)?;
         if let Measure::Between { is_rounded, .. } = &mut figure.measure {
             *is_rounded = has_rounded_cuts;
         }
         let guard = guard_of(name, figure.part + 1 == plan.measures.len(), patterns)?;
         Some(Test { name: name.to_owned(), figure, wanted, guard, resolution })
     };
-    let cuts = figures.names().filter(|name| !now.contains(*name));
-    now.iter().map(String::as_str).chain(cuts).filter_map(test).collect()
+    let cuts = figures.names().filter(|name| !planned.contains(*name));
+    planned.iter().map(String::as_str).chain(cuts).filter_map(test).collect()
 }
 
 impl Suite {
-    /// `[expect]` speaks of all battles, so it is left out for a scenario with a `--where`.
+    /// Plans the tests of a scenario. `[expect]` is about all battles, so it is left out if the scenario has
+    /// a filter.
     pub fn new(
         scenario: Scenario,
         baseline: Option<&Baseline>,
@@ -253,14 +270,20 @@ impl Suite {
         Suite::with(scenario, &|_| true, baseline, config, criteria)
     }
 
-    /// With only the expectations that are written at these places, which are a variant's own.
+    /// Plans the tests of a variant: only the expectations written at these places, which are its own.
     pub fn of_variant(
         scenario: Scenario,
         (variant, places): &(&str, HashSet<Span>),
         config: &RunConfig,
         criteria: &Criteria,
     ) -> Result<Suite, Error> {
-        let suite = Suite::with(scenario, &|own| places.contains(&own.site.span), None, config, criteria)?;
+        let suite = Suite::with(
+            scenario,
+            &|expectation| places.contains(&expectation.site.span),
+            None,
+            config,
+            criteria,
+        )?;
         Ok(Suite { variant: Some(variant.to_string()), ..suite })
     }
 
@@ -271,73 +294,82 @@ impl Suite {
         config: &RunConfig,
         criteria: &Criteria,
     ) -> Result<Suite, Error> {
-        let (plan, rules) = (Plan::new(&scenario.stages), scenario.rules());
-        let expected = Vec::from_iter(rules.expect.iter().filter(|own| is_wanted(own)).cloned());
+        let plan = Plan::new(&scenario.stages);
+        let rules = scenario.rules();
+        let expected =
+            Vec::from_iter(rules.expect.iter().filter(|expectation| is_wanted(expectation)).cloned());
         let expected = expected::resolve(&expected, &plan)
             .map_err(|problems| Error::new(problems, &scenario.sources))?;
         let mut tests: Vec<_> = expected
             .into_iter()
             .filter(|_| !has_filter(rules))
-            .map(|(own, figure)| Test {
-                name: own.figure,
+            .map(|(expectation, figure)| Test {
+                name: expectation.figure,
                 figure,
-                wanted: Reference::Band { low: own.low, high: own.high, site: own.site },
+                wanted: Reference::Band {
+                    low: expectation.low,
+                    high: expectation.high,
+                    site: expectation.site,
+                },
                 guard: Guard::Always,
                 resolution: criteria.resolution,
             })
             .collect();
-        let (mut found, mut first, mut most) =
-            (Vec::new(), FIRST_LOOK, config.battles(rules).saturating_mul(MOST_TIMES));
+        let mut changed = Vec::new();
+        let mut first_checkpoint = FIRST_CHECKPOINT;
+        let mut max_battles = config.battles(rules).saturating_mul(MAX_BATTLES_FACTOR);
         let mut resolution = criteria.resolution;
         match baseline.map(|baseline| (baseline, baseline.scenarios.get(&rules.name))) {
             None => {}
             Some((_, None)) => {
-                found.push(Change { noun: "scenario", name: rules.name.clone(), is_new: true })
+                changed.push(Change { noun: "scenario", name: rules.name.clone(), is_new: true })
             }
             Some((baseline, Some((battles, figures)))) => {
-                if criteria.may_coarsen && rules.battles.is_some_and(|own| own <= *battles) {
+                if criteria.may_coarsen && rules.battles.is_some_and(|declared| declared <= *battles) {
                     resolution = affordable_resolution(resolution, *battles);
                 }
                 let cells = plan.rows.iter().flat_map(|row| row.named_cells());
-                let now: BTreeSet<_> =
+                let planned: BTreeSet<_> =
                     cells.filter(|(_, column, _)| column.has_interval()).map(|(name, ..)| name).collect();
-                tests.extend(of_baseline(
+                tests.extend(baseline_tests(
                     &plan,
-                    &now,
+                    &planned,
                     figures,
                     baseline.has_rounded_cuts,
                     criteria.patterns,
                     resolution,
                 ));
-                found = changes(figures.names(), now.iter().map(String::as_str));
+                changed = changes(figures.names(), planned.iter().map(String::as_str));
                 if *battles > 0 {
-                    // A check is as keen as its baseline, even where fewer battles would meet the resolution.
-                    (first, most) = (
-                        *battles,
-                        if rules.expect.is_empty() { 0 } else { most }
-                            .max(battles.saturating_mul(MOST_TIMES)),
-                    );
+                    // A check plays at least as many battles as its baseline, even if fewer would meet the
+                    // resolution.
+                    first_checkpoint = *battles;
+                    let for_expectations = if rules.expect.is_empty() { 0 } else { max_battles };
+                    max_battles = for_expectations.max(battles.saturating_mul(MAX_BATTLES_FACTOR));
                 }
             }
         }
-        let most =
-            config.battles.or(criteria.most_battles).unwrap_or(most.min(skirmish_base::limits::BATTLES));
-        let earlier_looks = std::iter::successors(Some(stopping_point(first.min(most))), |battles| {
-            Some(stopping_point(2 * battles))
-        });
-        let looks = earlier_looks
-            .take_while(|battles| config.battles.is_none() && *battles < most - most / 4)
-            .chain([most])
+        let max_battles = config
+            .battles
+            .or(criteria.most_battles)
+            .unwrap_or(max_battles.min(skirmish_base::limits::BATTLES));
+        let earlier_checkpoints =
+            std::iter::successors(Some(stopping_point(first_checkpoint.min(max_battles))), |battles| {
+                Some(stopping_point(2 * battles))
+            });
+        let checkpoints = earlier_checkpoints
+            .take_while(|battles| config.battles.is_none() && *battles < max_battles - max_battles / 4)
+            .chain([max_battles])
             .collect();
-        let coarser_resolution = Some(resolution).filter(|own| *own > criteria.resolution);
-        Ok(Suite { scenario, variant: None, coarser_resolution, tests, changes: found, looks })
+        let coarser_resolution = Some(resolution).filter(|resolution| *resolution > criteria.resolution);
+        Ok(Suite { scenario, variant: None, coarser_resolution, tests, changes: changed, checkpoints })
     }
 
     pub fn scenario(&self) -> &Scenario {
         &self.scenario
     }
 
-    /// The names of the baseline's figures that it tests.
+    /// Lists the names of the baseline's figures that the suite tests.
     pub fn guarded(&self) -> impl Iterator<Item = &str> {
         self.tests
             .iter()
@@ -354,11 +386,11 @@ impl Suite {
     }
 
     pub fn most_battles(&self) -> u64 {
-        if self.tests.is_empty() { 0 } else { self.looks[self.looks.len() - 1] }
+        if self.tests.is_empty() { 0 } else { self.checkpoints[self.checkpoints.len() - 1] }
     }
 
-    /// Plays until every figure is decided. The chance of a false alarm is shared among all `figures` of
-    /// the check, and among the looks.
+    /// Plays until every figure is decided, or the battles run out. The chance of a false alarm is divided
+    /// among all `figures` of the check and among the checkpoints (Bonferroni's correction).
     pub fn play(
         &self,
         config: &RunConfig,
@@ -386,25 +418,26 @@ impl Suite {
             monitor,
         )?;
         let detail = if self.tests.iter().any(|test| test.figure.needs_detail()) { u64::MAX } else { 0 };
-        let (alpha, mut results) = (criteria.false_alarms / (figures * self.looks.len()) as f64, None);
-        for &last in &self.looks {
-            let found = results.insert(prepared.play_on(
+        let alpha = criteria.false_alarms / (figures * self.checkpoints.len()) as f64;
+        let mut results = None;
+        for &checkpoint in &self.checkpoints {
+            let so_far = results.insert(prepared.play_on(
                 results.clone(),
-                RunConfig { detail, ..*config }.request(last),
+                RunConfig { detail, ..*config }.request(checkpoint),
                 monitor,
             )?);
             checked.verdicts = self
                 .tests
                 .iter()
-                .filter_map(|test| test.judge(&prepared.plan, found, criteria, alpha))
+                .filter_map(|test| test.judge(&prepared.plan, so_far, criteria, alpha))
                 .collect();
-            checked.battles = last;
+            checked.battles = checkpoint;
             let may_change = |verdict: &Verdict| {
                 verdict.ruling == Ruling::Undecided
                     || verdict.found.is_none()
                     || verdict.hangs_on_rare_values()
             };
-            if !found.has_chance || !checked.verdicts.iter().any(may_change) {
+            if !so_far.has_chance || !checked.verdicts.iter().any(may_change) {
                 break;
             }
         }
@@ -416,12 +449,12 @@ impl Suite {
             Guard::Watched => verdict.ruling == Ruling::Failed,
         });
         checked.watched = tested - checked.verdicts.len();
-        let weight = |verdict: &Verdict| {
+        let severity = |verdict: &Verdict| {
             if verdict.ruling == Ruling::Failed { verdict.change.abs() } else { verdict.slack }
         };
         checked.verdicts.sort_by(|a, b| {
-            let rank = |own: &Verdict| (own.ruling, matches!(own.wanted, Reference::Baseline(_)));
-            rank(a).cmp(&rank(b)).then(weight(b).total_cmp(&weight(a)))
+            let rank = |verdict: &Verdict| (verdict.ruling, matches!(verdict.wanted, Reference::Baseline(_)));
+            rank(a).cmp(&rank(b)).then(severity(b).total_cmp(&severity(a)))
         });
         Ok(checked)
     }

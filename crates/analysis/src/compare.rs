@@ -11,20 +11,22 @@ use super::baseline::{Change, Figures, changes};
 use super::figures::{HISTOGRAMS, is_rate};
 use super::{Findings, Prepared};
 
-/// Both sides play the same battles in each of so many groups, which are the samples of a difference.
+/// The battles are split into this many groups, the same on both sides. Each group is one sample of a paired
+/// difference.
 const GROUPS: u64 = 128;
 /// A stated or stored value may have been rounded by this share of itself.
-pub const ROUNDING: f64 = 1e-8;
+pub(crate) const ROUNDING: f64 = 1e-8;
 
-/// A figure's top and bottom in each group.
+/// A figure's numerator and denominator in each group.
 type Fractions = Vec<[f64; 2]>;
 
 /// One side of a paired comparison.
 pub struct Side {
     pub findings: Findings,
     groups: Vec<Results>,
-    /// The turns and the damage of each group, by which a side whose battles went differently is known.
-    course: Vec<(u128, f64)>,
+    /// The turns and the damage of each group. If these differ between two sides, their battles went
+    /// differently.
+    fingerprint: Vec<(u128, f64)>,
 }
 
 impl Side {
@@ -38,50 +40,56 @@ impl Side {
             Ok(())
         })?;
         let whole = groups.iter().cloned().reduce(Results::merge).expect("there are groups");
-        let damage = |own: &Results| own.parts.iter().map(Totals::hp_lost).sum();
-        let course = groups.iter().map(|own| (own.whole().turns(), damage(own))).collect();
-        Ok(Side { findings: Findings::new(prepared.plan.clone(), whole), groups, course })
+        let damage = |group: &Results| group.parts.iter().map(Totals::hp_lost).sum();
+        let fingerprint = groups.iter().map(|group| (group.whole().turns(), damage(group))).collect();
+        Ok(Side { findings: Findings::new(prepared.plan.clone(), whole), groups, fingerprint })
     }
 
-    fn reading(&self, name: &str) -> Option<(Option<Estimate>, Option<Fractions>)> {
-        let (plan, results) = (&self.findings.plan, self.findings.results.as_ref()?);
+    /// Returns a figure's estimate and its fraction in each group, or `None` if there is no such figure.
+    fn measure(&self, name: &str) -> Option<(Option<Estimate>, Option<Fractions>)> {
+        let plan = &self.findings.plan;
+        let results = self.findings.results.as_ref()?;
         let figure = plan.find(name)?;
-        let estimate = plan.settled(figure, results);
+        let estimate = plan.estimate_or_exact(figure, results);
         Some((estimate, self.groups.iter().map(|group| plan.fraction(figure, group)).collect()))
     }
 
     pub fn estimate(&self, name: &str) -> Option<Estimate> {
-        self.reading(name)?.0
+        self.measure(name)?.0
     }
 
-    /// From this side to another. Nothing if either lacks the figure.
+    /// Compares a figure from this side to another. The difference is paired if possible, and otherwise
+    /// independent. Returns `None` if either side lacks the figure.
     pub fn contrast(&self, other: &Side, name: &str) -> Option<Contrast> {
-        let ((a, a_groups), (b, b_groups)) = (self.reading(name)?, other.reading(name)?);
+        let (a, a_groups) = self.measure(name)?;
+        let (b, b_groups) = other.measure(name)?;
         let mut contrast = Contrast::independent(name, [a, b]);
         contrast.difference = a_groups
             .zip(b_groups)
             .and_then(|groups| Difference::paired(groups.into()))
-            // A change that alters no battle comes out as exactly 0.
-            .map(|own| {
+            // A change that alters no battle must come out as exactly 0, so it gets no allowance.
+            .map(|paired| {
                 a.zip(b)
-                    .filter(|_| self.course != other.course)
-                    .map_or(own, |both| own.allowing_for(both.into()))
+                    .filter(|_| self.fingerprint != other.fingerprint)
+                    .map_or(paired, |estimates| paired.allowing_for(estimates.into()))
             })
             .or(contrast.difference);
         Some(contrast)
     }
 }
 
+/// One figure on the two sides of a comparison.
 pub struct Contrast {
     pub figure: String,
     pub is_rate: bool,
     pub sides: [Option<Estimate>; 2],
-    /// Nothing if either side is empty.
+    /// The second side minus the first. It is `None` if the figure is empty on either side.
     pub difference: Option<Difference>,
     pub is_significant: bool,
 }
 
-/// What a change is measured against: a rate against 1, and a mean against itself, or 1 if that is more.
+/// Returns the size that a change is measured against: 1 for a rate, and for a mean its own size, or 1 if
+/// that is more.
 pub fn scale(is_rate: bool, value: f64) -> f64 {
     if is_rate { 1.0 } else { value.abs().max(1.0) }
 }
@@ -92,7 +100,7 @@ impl Contrast {
             figure: name.to_owned(),
             is_rate: is_rate(name) || sides.iter().flatten().any(|side| side.is_rate()),
             sides,
-            difference: sides[0].zip(sides[1]).map(|both| Difference::Independent(both.into())),
+            difference: sides[0].zip(sides[1]).map(|estimates| Difference::Independent(estimates.into())),
             is_significant: false,
         }
     }
@@ -101,34 +109,38 @@ impl Contrast {
         self.difference.map_or(0.0, Difference::value)
     }
 
+    /// Returns the size of the change as a share of the figure's scale.
     pub fn size(&self) -> f64 {
         self.change().abs() / scale(self.is_rate, self.sides[0].map_or(0.0, Estimate::value))
     }
 
+    /// Tests at level `alpha` whether the change is more than noise and rounding, and sets `is_significant`.
     pub fn judge(&mut self, alpha: f64) {
-        let slack = ROUNDING * self.sides[0].map_or(0.0, Estimate::value).abs();
+        let rounding = ROUNDING * self.sides[0].map_or(0.0, Estimate::value).abs();
         self.is_significant = self
             .difference
-            .map(|own| own.plausible(alpha))
-            .is_some_and(|ends| ends.low > slack || ends.high < -slack);
+            .map(|difference| difference.plausible(alpha))
+            .is_some_and(|interval| interval.low > rounding || interval.high < -rounding);
     }
 }
 
+/// All the figures of two versions of a scenario, side by side.
 pub struct Comparison {
     pub scenario: String,
     pub battles: [u64; 2],
-    /// Where both sides played the same ones: battles, or campaigns.
+    /// If both sides played the same random draws, the word for what they played: battle or campaign.
     pub paired: Option<&'static str>,
     pub contrasts: Vec<Contrast>,
     pub changes: Vec<Change>,
 }
 
-/// A distribution is cut where the first side cut it.
+/// Returns the names of the figures to compare. A distribution is cut only where the first side cut it.
 fn names([a, b]: [&Figures; 2]) -> BTreeSet<&str> {
     a.names().chain(b.names().filter(|name| !name.starts_with(HISTOGRAMS.name))).collect()
 }
 
 impl Comparison {
+    /// Compares two sides that played the same random draws.
     pub fn paired([a, b]: [&Side; 2]) -> Comparison {
         let figures = [a, b].map(|side| Figures::of(&side.findings));
         Comparison {
@@ -140,6 +152,7 @@ impl Comparison {
         }
     }
 
+    /// Compares the figures of two unrelated runs, each given with its number of battles.
     pub fn independent(scenario: &str, [(a_battles, a), (b_battles, b)]: [&(u64, Figures); 2]) -> Comparison {
         let contrast = |name| Some(Contrast::independent(name, [a.get(name)?, b.get(name)?]));
         Comparison {
@@ -151,11 +164,12 @@ impl Comparison {
         }
     }
 
-    /// Outcomes first, then the largest.
+    /// Returns the significant contrasts: outcomes first and histograms last, each with the largest first.
     pub fn moved(&self) -> Vec<&Contrast> {
         let mut moved: Vec<_> = self.contrasts.iter().filter(|contrast| contrast.is_significant).collect();
-        let rank =
-            |own: &Contrast| (own.figure.starts_with("win_rates."), !own.figure.starts_with(HISTOGRAMS.name));
+        let rank = |contrast: &Contrast| {
+            (contrast.figure.starts_with("win_rates."), !contrast.figure.starts_with(HISTOGRAMS.name))
+        };
         moved.sort_by(|a, b| {
             rank(b).cmp(&rank(a)).then(
                 skirmish_base::number::significant(b.size(), 9)
@@ -166,11 +180,11 @@ impl Comparison {
     }
 }
 
-/// All their figures share the chance of a false alarm.
+/// Tests every contrast, dividing the chance `false_alarms` among them all (Bonferroni's correction).
 pub fn judge(comparisons: &mut [Comparison], false_alarms: f64) {
-    let figures: usize = comparisons.iter().map(|own| own.contrasts.len()).sum();
+    let figures: usize = comparisons.iter().map(|comparison| comparison.contrasts.len()).sum();
     comparisons
         .iter_mut()
-        .flat_map(|own| &mut own.contrasts)
+        .flat_map(|comparison| &mut comparison.contrasts)
         .for_each(|contrast| contrast.judge(false_alarms / figures as f64));
 }

@@ -6,22 +6,23 @@ use super::Findings;
 use super::figures::{BY_ROUND, METRICS, WIN_RATES};
 use super::highlights::of;
 
-/// A spike is won so much less often than each neighbour, or leaves so much less of the team's hp.
+/// An encounter is a spike if its win rate, or its share of hp left, is this much below each neighbour's.
 const SPIKE_IN_WIN_RATE: f64 = 0.1;
 const SPIKE_IN_HP: f64 = 0.2;
 
+/// How the first team fared in one encounter.
 pub struct Difficulty {
-    /// Among the job's scenarios.
+    /// The encounter's index among the job's scenarios.
     pub point: usize,
     pub label: String,
     pub team: String,
-    /// What people are shown for the team.
+    /// The team's label, or its name if it has none.
     pub team_shown: String,
     pub battles: u64,
     pub win_rate: Option<Estimate>,
     pub timeout_rate: f64,
     pub rounds: Option<Estimate>,
-    /// The team's, as a battle starts and as it ends. Exact odds have neither.
+    /// The team's hp at the start and at the end of a battle. An exact solution has neither.
     pub hp: [Option<Estimate>; 2],
     pub is_spike: bool,
 }
@@ -48,14 +49,14 @@ impl Difficulty {
         }
     }
 
-    /// As a share of what the team started with.
+    /// Returns the team's final hp as a share of what it started with.
     pub fn hp_left(&self) -> Option<f64> {
         Some(self.hp[1]?.value() / self.hp[0]?.value()).filter(|share| share.is_finite())
     }
 
     fn is_far_harder_than(&self, other: &Difficulty) -> bool {
-        let by_wins = self.win_rate.zip(other.win_rate).is_some_and(|(own, other)| {
-            let gap = Difference::Independent([own, other]);
+        let by_wins = self.win_rate.zip(other.win_rate).is_some_and(|(win_rate, other)| {
+            let gap = Difference::Independent([win_rate, other]);
             gap.value() >= SPIKE_IN_WIN_RATE && gap.plausible(ALPHA).low > 0.0
         });
         let by_hp = || {
@@ -67,11 +68,11 @@ impl Difficulty {
     }
 }
 
-/// Marks each that is far harder than all that stand beside it, beyond noise.
+/// Marks each encounter that is far harder than all its neighbours in the list, beyond noise.
 pub fn mark_spikes(list: &mut [Difficulty]) {
-    for at in (0..list.len()).filter(|_| list.len() > 1).collect::<Vec<_>>() {
+    for index in (0..list.len()).filter(|_| list.len() > 1).collect::<Vec<_>>() {
         let mut neighbours =
-            [at.checked_sub(1), Some(at + 1)].into_iter().filter_map(|other| list.get(other?));
-        list[at].is_spike = neighbours.all(|other| list[at].is_far_harder_than(other));
+            [index.checked_sub(1), Some(index + 1)].into_iter().filter_map(|other| list.get(other?));
+        list[index].is_spike = neighbours.all(|other| list[index].is_far_harder_than(other));
     }
 }

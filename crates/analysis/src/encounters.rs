@@ -10,38 +10,46 @@ use skirmish_lang::script::name_from;
 
 use super::Scenario;
 
-/// After so many encounters with an error among them, the rest are not looked at.
+/// Encounters are checked in batches of this size. After a batch that has an error, the rest are skipped.
 const CHECKED_AT_ONCE: usize = 64;
-const MOST_LISTED: usize = 30;
+const MAX_LISTED: usize = 30;
 
-/// `*` stands for any text.
-pub(super) fn fits(pattern: &str, name: &str) -> bool {
+/// Returns whether a name matches a pattern, in which `*` stands for any text.
+pub(super) fn matches_pattern(pattern: &str, name: &str) -> bool {
     let mut parts = pattern.split('*');
-    let (first, last) = (parts.next().unwrap_or(""), parts.next_back());
+    let first = parts.next().unwrap_or("");
+    let last = parts.next_back();
     let Some(last) = last else { return pattern == name };
-    let middle = name.strip_prefix(first).and_then(|rest| rest.strip_suffix(last));
-    middle.and_then(|rest| parts.try_fold(rest, |rest, part| Some(rest.split_once(part)?.1))).is_some()
+    let middle = name.strip_prefix(first).and_then(|remainder| remainder.strip_suffix(last));
+    middle
+        .and_then(|remainder| {
+            parts.try_fold(remainder, |remainder, part| Some(remainder.split_once(part)?.1))
+        })
+        .is_some()
 }
 
-/// Those that one name, label or pattern means. `all` are the names and the labels.
-fn meant_by<'a>(word: &str, all: &[[&'a str; 2]]) -> Vec<&'a str> {
+/// Returns the names of the encounters that one name, label or pattern means. `known` holds the name and
+/// label of each encounter.
+fn meant_by<'a>(word: &str, known: &[[&'a str; 2]]) -> Vec<&'a str> {
     let matching = |test: &dyn Fn(&[&str; 2]) -> bool| {
-        Vec::from_iter(all.iter().filter(|own| test(own)).map(|own| own[0]))
+        Vec::from_iter(known.iter().filter(|entry| test(entry)).map(|entry| entry[0]))
     };
-    let (by_name, loosely) = (matching(&|[name, _]| fits(word, name)), name_from(word));
-    if !by_name.is_empty() || loosely.is_none() || word.contains('*') {
+    let by_name = matching(&|[name, _]| matches_pattern(word, name));
+    let normalized = name_from(word);
+    if !by_name.is_empty() || normalized.is_none() || word.contains('*') {
         return by_name;
     }
-    matching(&|both| both.iter().any(|text| name_from(text) == loosely))
+    matching(&|entry| entry.iter().any(|text| name_from(text) == normalized))
 }
 
-/// The names that the values of `--encounter` pick, and the words of those that pick none.
-pub fn pick<'a, 'w>(wanted: &'w [String], all: &[[&'a str; 2]]) -> (HashSet<&'a str>, Vec<&'w str>) {
-    let (mut picked, mut unknown) = (HashSet::new(), Vec::new());
+/// Returns the names that the values of `--encounter` pick, and the words in those values that pick none.
+pub fn pick<'a, 'w>(wanted: &'w [String], known: &[[&'a str; 2]]) -> (HashSet<&'a str>, Vec<&'w str>) {
+    let mut picked = HashSet::new();
+    let mut unknown = Vec::new();
     for text in wanted {
-        let is_one = all.iter().flatten().any(|own| own == text);
-        for word in text.split(|c| c == ',' && !is_one).map(str::trim) {
-            let meant = meant_by(word, all);
+        let is_single_name = known.iter().flatten().any(|name| name == text);
+        for word in text.split(|c| c == ',' && !is_single_name).map(str::trim) {
+            let meant = meant_by(word, known);
             unknown.extend(meant.is_empty().then_some(word));
             picked.extend(meant);
         }
@@ -50,7 +58,7 @@ pub fn pick<'a, 'w>(wanted: &'w [String], all: &[[&'a str; 2]]) -> (HashSet<&'a 
 }
 
 fn names_and_labels(encounters: &Encounters) -> Vec<[&str; 2]> {
-    encounters.iter().map(|own| [own.name.as_str(), own.label()]).collect()
+    encounters.iter().map(|encounter| [encounter.name.as_str(), encounter.label()]).collect()
 }
 
 /// Refuses a word of `--encounter` that picks nothing in any of the files.
@@ -58,36 +66,42 @@ pub fn check_wanted<'a>(
     files: impl IntoIterator<Item = &'a Encounters>,
     wanted: &[String],
 ) -> Result<(), Error> {
-    let all: Vec<_> = files.into_iter().flat_map(names_and_labels).collect();
-    let Some(word) = pick(wanted, &all).1.first().copied() else { return Ok(()) };
-    let remedy = match all.is_empty() {
+    let known: Vec<_> = files.into_iter().flat_map(names_and_labels).collect();
+    let Some(word) = pick(wanted, &known).1.first().copied() else { return Ok(()) };
+    let remedy = match known.is_empty() {
         true => "leave out --encounter: there are no [[encounters]] to pick from".into(),
         false => suggest(
             word,
-            all.iter().map(|[name, _]| *name),
+            known.iter().map(|[name, _]| *name),
             "give a name or a label; `skirmish show FILE` lists them",
         ),
     };
     Err(Error::general(format!("there is no encounter `{word}`"), remedy))
 }
 
-/// In the order listed. With nothing wanted, a list of fights gives all of them.
+/// Returns the encounters that `wanted` picks, in the file's order. If `wanted` is empty and the file is a
+/// list of fights, returns all of them.
 pub fn picked<'a>(document: &'a Document, wanted: &[String]) -> Vec<&'a Encounter> {
     let (names, _) = pick(wanted, &names_and_labels(&document.encounters));
     let takes_all = wanted.is_empty() && document.is_list_of_fights();
-    document.encounters.iter().filter(|own| takes_all || names.contains(own.name.as_str())).collect()
+    document
+        .encounters
+        .iter()
+        .filter(|encounter| takes_all || names.contains(encounter.name.as_str()))
+        .collect()
 }
 
-pub fn in_encounter(encounter: &Encounter, overrides: &[Override]) -> Vec<Override> {
+fn in_encounter(encounter: &Encounter, overrides: &[Override]) -> Vec<Override> {
     [&[Override::Encounter(encounter.name.clone())], overrides].concat()
 }
 
-fn traced(encounter: &Encounter, error: Error) -> Error {
+fn naming_encounter(encounter: &Encounter, error: Error) -> Error {
     Error { advice: Some(format!("That is in the encounter {}.", encounter.name)), ..error }
 }
 
-/// The errors of several encounters as one error, as far as they point into the files that all share.
-fn joined(document: &Document, mut failures: Vec<(&Encounter, Error)>) -> Error {
+/// Combines the errors of several encounters. Of all but the first, it keeps only the problems that point
+/// into the files that they share.
+fn combine_errors(document: &Document, mut failures: Vec<(&Encounter, Error)>) -> Error {
     let is_shared = |problem: &Diagnostic| {
         problem
             .site
@@ -99,13 +113,16 @@ fn joined(document: &Document, mut failures: Vec<(&Encounter, Error)>) -> Error 
     let (first, mut error) = failures.remove(0);
     error.problems.retain(Diagnostic::is_error);
     if others.is_empty() {
-        return traced(first, error);
+        return naming_encounter(first, error);
     }
-    let names: Vec<_> = others.iter().map(|(own, _)| own.name.as_str()).take(MOST_LISTED).collect();
+    let names: Vec<_> =
+        others.iter().map(|(encounter, _)| encounter.name.as_str()).take(MAX_LISTED).collect();
     error.advice =
         Some(format!("The encounters with an error include {}, {}.", first.name, names.join(", ")));
-    for problem in
-        others.iter().flat_map(|(_, own)| &own.problems).filter(|own| own.is_error() && is_shared(own))
+    for problem in others
+        .iter()
+        .flat_map(|(_, error)| &error.problems)
+        .filter(|problem| problem.is_error() && is_shared(problem))
     {
         if !error.problems.contains(problem) {
             error.problems.push(problem.clone());
@@ -115,8 +132,8 @@ fn joined(document: &Document, mut failures: Vec<(&Encounter, Error)>) -> Error 
     error
 }
 
-/// None if `wanted` picks only in other files. The first has all of the file's definitions, so that each
-/// is checked once, and no warning is given twice.
+/// Loads the fights that `wanted` picks in a file. The list is empty if it picks only in other files. The
+/// first fight keeps all the file's definitions, so that each is checked once. No warning is given twice.
 pub fn fights(
     document: &Document,
     wanted: &[String],
@@ -124,40 +141,39 @@ pub fn fights(
     filter: Option<&str>,
 ) -> Result<Vec<Scenario>, Error> {
     let picked = picked(document, wanted);
-    let Some((first, rest)) = picked.split_first() else {
+    let Some((first, others)) = picked.split_first() else {
         return wanted.is_empty().then(|| Scenario::whole(document, overrides, filter)).into_iter().collect();
     };
     let whole = Scenario::whole(document, &in_encounter(first, overrides), filter);
-    let mut scenarios = vec![whole.map_err(|error| traced(first, error))?];
-    for some in rest.chunks(CHECKED_AT_ONCE) {
-        let load = |own: &&Encounter| Scenario::new(document, &in_encounter(own, overrides), filter);
+    let mut scenarios = vec![whole.map_err(|error| naming_encounter(first, error))?];
+    for batch in others.chunks(CHECKED_AT_ONCE) {
+        let load =
+            |encounter: &&Encounter| Scenario::new(document, &in_encounter(encounter, overrides), filter);
         let mut failures = Vec::new();
-        for (own, loaded) in some.iter().zip(some.par_iter().map(load).collect::<Vec<_>>()) {
+        for (encounter, loaded) in batch.iter().zip(batch.par_iter().map(load).collect::<Vec<_>>()) {
             loaded
                 .map(|scenario| scenarios.push(scenario))
-                .unwrap_or_else(|error| failures.push((*own, error)));
+                .unwrap_or_else(|error| failures.push((*encounter, error)));
         }
         if !failures.is_empty() {
-            return Err(joined(document, failures));
+            return Err(combine_errors(document, failures));
         }
     }
-    let mut given = HashSet::new();
+    let mut seen_warnings = HashSet::new();
     for Scenario { warnings, sources, .. } in &mut scenarios {
-        warnings.retain(|own| {
-            // The first row's warning stands for the rest of its column.
+        warnings.retain(|warning| {
+            // A warning about a sheet's cell is given once for its whole column.
             let place =
                 |site: &Site| (site.span.source, sources.column(site.span).ok_or(sources.range(site.span)));
-            let is_cell = own.site.as_ref().is_some_and(|site| site.span.is_cell);
-            given.insert((
-                own.site.as_ref().map(place),
-                if is_cell { &own.remedy } else { &own.message }.clone(),
-            ))
+            let is_cell = warning.site.as_ref().is_some_and(|site| site.span.is_cell);
+            let text = if is_cell { &warning.remedy } else { &warning.message };
+            seen_warnings.insert((warning.site.as_ref().map(place), text.clone()))
         });
     }
     Ok(scenarios)
 }
 
-/// For a command that takes a single fight.
+/// Loads the fight for a command that takes only one. It is an error if several encounters are picked.
 pub fn one_fight(
     document: &Document,
     wanted: &[String],
@@ -166,18 +182,18 @@ pub fn one_fight(
 ) -> Result<Scenario, Error> {
     let picked = picked(document, wanted);
     if let [first, _, ..] = picked[..] {
-        let shown = |own: &&Encounter| super::scenario::titled(own.label(), &own.name);
-        let mut listed = Vec::from_iter(picked.iter().take(MOST_LISTED).map(shown)).join(", ");
-        if picked.len() > MOST_LISTED {
-            listed += &format!(" and {} more", picked.len() - MOST_LISTED);
+        let shown = |encounter: &&Encounter| super::scenario::titled(encounter.label(), &encounter.name);
+        let mut listed = Vec::from_iter(picked.iter().take(MAX_LISTED).map(shown)).join(", ");
+        if picked.len() > MAX_LISTED {
+            listed += &format!(" and {} more", picked.len() - MAX_LISTED);
         }
-        let have = if wanted.is_empty() {
+        let subject = if wanted.is_empty() {
             format!("{} has", document.path.display())
         } else {
             "--encounter picks".into()
         };
         return Err(Error::general(
-            format!("{have} {} encounters, and this command takes one: which is it to be?", picked.len()),
+            format!("{subject} {} encounters, and this command takes one: which is it to be?", picked.len()),
             format!("add one such as --encounter {}; they are {listed}", super::shell_word(&first.name)),
         ));
     }

@@ -1,4 +1,4 @@
-//! Which figure each line of `[expect]` speaks of.
+//! Finds the figure that each line of `[expect]` refers to.
 
 use std::collections::HashMap;
 
@@ -7,10 +7,21 @@ use skirmish_lang::rules::Expectation;
 
 use super::figures::{Figure, Plan};
 
-/// Each costs a search of all figures.
-const MOST_PROBLEMS: usize = 20;
+/// The most problems to report. Each costs a search of all the figures for a suggestion.
+const MAX_PROBLEMS: usize = 20;
 
-/// The figure of one entry in a table of shares, where the column goes without saying.
+/// What is known of the entries in one table of shares.
+#[derive(Clone, Copy, Default)]
+struct ShareTable {
+    entries: usize,
+    total: f64,
+    /// Whether some entry gives a range instead of one value.
+    has_range: bool,
+    /// Whether some entry names a share that exists.
+    has_known_share: bool,
+}
+
+/// Finds the figure that an entry in a table of shares refers to. Such an entry leaves out the column.
 fn share_named(expected: &Expectation, plan: &Plan) -> Option<(String, Figure)> {
     let (table, key) = expected.figure.split_at(expected.key_starts);
     let table = ["share.", "rate."].iter().find_map(|column| table.strip_suffix(column)).unwrap_or(table);
@@ -20,46 +31,56 @@ fn share_named(expected: &Expectation, plan: &Plan) -> Option<(String, Figure)> 
     names.find_map(|name| plan.find(&name).map(|figure| (name, figure)))
 }
 
-/// Each under the full name of its figure. A table of shares that adds up to more than 1 is one of weights.
-pub fn resolve(all: &[Expectation], plan: &Plan) -> Result<Vec<(Expectation, Figure)>, Vec<Diagnostic>> {
-    let (mut resolved, mut problems) = (Vec::new(), Vec::new());
+/// Pairs each expectation with its figure, and gives it the figure's full name. A table of shares that adds
+/// up to more than 1 is taken as weights, and scaled to add up to 1.
+pub fn resolve(
+    expectations: &[Expectation],
+    plan: &Plan,
+) -> Result<Vec<(Expectation, Figure)>, Vec<Diagnostic>> {
+    let mut resolved = Vec::new();
+    let mut problems = Vec::new();
     let table_of = |expected: &Expectation| expected.figure[..expected.key_starts].to_owned();
-    // Each that is not a whole figure's name, with the share that it stands for, if any.
-    let shares: Vec<_> = all
+    // An entry is `None` if the expectation names a figure in full. Otherwise it holds the result of looking
+    // the name up as a share.
+    let shares: Vec<_> = expectations
         .iter()
         .map(|expected| plan.find(&expected.figure).is_none().then(|| share_named(expected, plan)))
         .collect();
-    // Of each table: how many shares it has, their total, whether all are points, and whether one is spelt right.
-    let mut tables = HashMap::new();
-    for (own, share) in all.iter().zip(&shares).filter(|(own, _)| own.key_starts > 0) {
+    let mut tables: HashMap<String, ShareTable> = HashMap::new();
+    for (expected, share) in expectations.iter().zip(&shares).filter(|(expected, _)| expected.key_starts > 0)
+    {
         let Some(share) = share else { continue };
-        let (count, total, are_points, is_known) =
-            tables.entry(table_of(own)).or_insert((0, 0.0, true, false));
-        (*count, *total) = (*count + 1, *total + own.low);
-        (*are_points, *is_known) = (*are_points && own.low == own.high, *is_known || share.is_some());
+        let table = tables.entry(table_of(expected)).or_default();
+        table.entries += 1;
+        table.total += expected.low;
+        table.has_range |= expected.low != expected.high;
+        table.has_known_share |= share.is_some();
     }
-    for (expected, share) in all.iter().zip(&shares) {
-        if problems.len() == MOST_PROBLEMS {
+    for (expected, share) in expectations.iter().zip(&shares) {
+        if problems.len() == MAX_PROBLEMS {
             break;
         }
-        let (count, total, are_points, is_share) =
-            tables.get(&table_of(expected)).copied().unwrap_or_default();
+        let table = tables.get(&table_of(expected)).copied().unwrap_or_default();
         let (name, figure, total) = match share.clone().flatten().ok_or_else(|| plan.figure(&expected.figure))
         {
             Ok((name, figure)) => {
-                (name, figure, if count > 1 && are_points { f64::max(total, 1.0) } else { 1.0 })
+                let are_weights = table.entries > 1 && !table.has_range;
+                (name, figure, if are_weights { f64::max(table.total, 1.0) } else { 1.0 })
             }
             Err(Ok(figure)) => (expected.figure.clone(), figure, 1.0),
             Err(Err(problem)) => {
-                // Among shares, it is a share that was misspelt.
-                let as_share =
-                    is_share.then(|| plan.figure(&format!("{}.share", expected.figure)).err()).flatten();
+                // If other entries of the table are shares, this one is most likely a misspelt share.
+                let as_share = table
+                    .has_known_share
+                    .then(|| plan.figure(&format!("{}.share", expected.figure)).err())
+                    .flatten();
                 problems
                     .push(Diagnostic { site: Some(expected.site.clone()), ..as_share.unwrap_or(problem) });
                 continue;
             }
         };
-        let (low, high) = (expected.low / total, expected.high / total);
+        let low = expected.low / total;
+        let high = expected.high / total;
         if figure.is_rate() && low > 1.0 {
             problems.push(Diagnostic::error(
                 &expected.site,

@@ -1,4 +1,5 @@
-//! What each number and each rule is worth: the fight with one change, paired with the fight as it is.
+//! Measures what each number and rule of a fight is worth. The fight is played with one change at a time, and
+//! compared with the unchanged fight on the same random draws.
 
 use skirmish_base::monitor::Monitor;
 use skirmish_base::number::{round_to_15_digits, short_text};
@@ -13,10 +14,12 @@ use skirmish_stats::{ALPHA, Estimate};
 use super::compare::{Contrast, Side, scale};
 use super::{Prepared, RunConfig, Scenario, bans, lineups};
 
-/// A move does not matter if its ban is shown to be worth less than this share of the figure's scale.
+/// A move is negligible if banning it is shown to change the figure by less than this share of its scale.
 pub const NEGLIGIBLE: f64 = 0.01;
-/// A team cannot win without a move if its rate then is shown to be below this, and below this share of what it was.
-const HOPELESS: [f64; 2] = [0.01, 0.1];
+/// A team is said to need a move if its win rate without the move is shown to be below this rate, and also
+/// below `HOPELESS_SHARE` of its win rate with the move.
+const HOPELESS_RATE: f64 = 0.01;
+const HOPELESS_SHARE: f64 = 0.1;
 
 /// The kinds of change that can be tried.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -34,7 +37,7 @@ impl Kind {
     pub const ALL: [Kind; 7] =
         [Kind::Param, Kind::Stat, Kind::Odds, Kind::Move, Kind::Trigger, Kind::Status, Kind::Order];
 
-    /// As `--only` and `effects.csv` spell it.
+    /// Returns the name that `--only` and `effects.csv` use.
     pub fn name(self) -> &'static str {
         match self {
             Kind::Param => "param",
@@ -64,16 +67,16 @@ impl Kind {
 pub struct Perturbation {
     pub kind: Kind,
     pub name: String,
-    /// Of the definition that it changes. Empty if that has none.
+    /// The label of the definition that is changed. It is empty if the definition has none.
     pub label: String,
     pub change: String,
-    /// What it is measured from, where that is not the fight as it is.
+    /// The fight to compare with, or `None` to compare with the unchanged fight.
     from: Option<Box<Document>>,
-    how: How,
+    edit: Edit,
 }
 
 impl Perturbation {
-    /// Its name, with the label in place of the definition's own.
+    /// Returns the name to show to people, with the definition's label in place of its name.
     pub fn shown(&self) -> String {
         match (self.kind, &self.name.splitn(3, '.').collect::<Vec<_>>()[..]) {
             _ if self.label.is_empty() => self.name.clone(),
@@ -85,64 +88,72 @@ impl Perturbation {
     }
 }
 
-enum How {
+/// The way in which a perturbation changes the fight.
+enum Edit {
     Set(Assignment),
     Ban(Ban),
     Document(Box<Document>),
 }
 
+/// What one perturbation did to the figure.
 pub struct Effect {
     pub perturbation: Perturbation,
     pub contrast: Contrast,
-    /// The outcome that all but never comes without it, and that outcome's rate with it and without.
+    /// Set if a team can hardly win without the banned move. It holds the name of that win rate, and the rate
+    /// with and without the move.
     pub needed_for: Option<(String, [Estimate; 2])>,
-    /// Whether it bans what never came into a battle, so that it shows nothing of what that is worth.
+    /// Whether the banned thing never came up in a battle, in which case the ban says nothing of its worth.
     pub is_unused: bool,
 }
 
 impl Effect {
-    /// 0 for what may be noise.
+    /// Returns the change in the figure, or 0 if the change may be noise.
     pub fn worth(&self) -> f64 {
         if self.contrast.is_significant { self.contrast.change() } else { 0.0 }
     }
 
+    /// Returns whether the whole interval of the change lies within `NEGLIGIBLE` of the figure's scale.
     pub fn is_negligible(&self) -> bool {
         let bound =
             NEGLIGIBLE * scale(self.contrast.is_rate, self.contrast.sides[0].map_or(0.0, Estimate::value));
         self.contrast
             .difference
-            .and_then(|own| own.interval(ALPHA))
-            .is_some_and(|ends| -bound < ends.low && ends.high < bound)
+            .and_then(|difference| difference.interval(ALPHA))
+            .is_some_and(|interval| -bound < interval.low && interval.high < bound)
     }
 }
 
+/// The effects of all the perturbations on one figure. `base` is its value in the unchanged fight.
 pub struct Explanation {
     pub figure: String,
     pub is_rate: bool,
     pub base: Estimate,
     pub battles: u64,
-    /// The largest first.
+    /// The effects, with the largest first.
     pub effects: Vec<Effect>,
-    /// Changes that the scenario does not allow, or under which a battle cannot go on.
+    /// The changes that the scenario does not allow, or under which a battle cannot go on.
     pub skipped: Vec<String>,
 }
 
+/// Lists the perturbations of a scenario, and measures their effects on one figure.
 pub struct Explainer<'a> {
-    /// With the overrides applied.
+    /// The scenario's document, with the overrides already applied.
     pub document: &'a Document,
     pub scenario: &'a Scenario,
     pub figure: &'a str,
-    /// As a share of each number.
+    /// How far each number is moved up and down, as a share of its value.
     pub step: f64,
 }
 
 impl Explainer<'_> {
-    /// A step down and a step up. A whole number stays whole, a chance stays one, and dice are scaled.
+    /// Returns a step down and a step up for the value at the path `keys`. A whole number stays whole, a
+    /// chance stays at most 1, a boolean is flipped, and a formula for hp is scaled.
     fn steps(&self, kind: Kind, keys: &[&str]) -> Vec<Perturbation> {
         let name = keys[usize::from(kind == Kind::Param)..].join(".");
-        let last = keys[keys.len() - 1];
-        let declared = of_unit_or_move(last);
-        let is_chance = last.ends_with("chance") || declared.is_some_and(|key| key.has(Trait::Probability));
+        let last_key = keys[keys.len() - 1];
+        let declared = of_unit_or_move(last_key);
+        let is_chance =
+            last_key.ends_with("chance") || declared.is_some_and(|key| key.has(Trait::Probability));
         let is_stepped_hp =
             declared.is_some_and(|key| key.has(Trait::HpAmount) && key.rank(Trait::SteppedAsStat).is_some());
         let section = match keys[0] {
@@ -158,31 +169,27 @@ impl Explainer<'_> {
             label: label.to_owned(),
             change,
             from: None,
-            how: How::Set(Assignment::number(&(keys.join(".") + operator), value)),
+            edit: Edit::Set(Assignment::number(&(keys.join(".") + operator), value)),
         };
         let written = self.scenario.tree.at(keys).map(|node| &node.value);
-        let ways: Vec<_> = match (self.scenario.number_at(keys), written) {
-            (Some(now), Some(Value::Bool(_))) => vec![(now, 1.0 - now)],
-            (Some(now), _) => {
-                let is_whole = now.fract() == 0.0
+        let steps: Vec<_> = match (self.scenario.number_at(keys), written) {
+            (Some(current), Some(Value::Bool(_))) => vec![(current, 1.0 - current)],
+            (Some(current), _) => {
+                let is_whole = current.fract() == 0.0
                     && !is_chance
                     && !matches!(written, Some(Value::Text(text)) if text.trim_end().ends_with('%'));
                 let step = if is_whole {
-                    (now.abs() * self.step).round().max(1.0)
-                } else if now == 0.0 {
+                    (current.abs() * self.step).round().max(1.0)
+                } else if current == 0.0 {
                     self.step
                 } else {
-                    now.abs() * self.step
+                    current.abs() * self.step
                 };
-                [now - step, now + step]
+                [current - step, current + step]
                     .into_iter()
-                    .map(|to| {
-                        (
-                            now,
-                            if is_chance { round_to_15_digits(to).min(1.0) } else { round_to_15_digits(to) },
-                        )
-                    })
-                    .filter(|(_, to)| *to != now && (*to >= 0.0 || now < 0.0))
+                    .map(round_to_15_digits)
+                    .map(|stepped| (current, if is_chance { stepped.min(1.0) } else { stepped }))
+                    .filter(|(_, stepped)| *stepped != current && (*stepped >= 0.0 || current < 0.0))
                     .collect()
             }
             (None, Some(Value::Text(text)))
@@ -198,18 +205,21 @@ impl Explainer<'_> {
             }
             _ => Vec::new(),
         };
-        ways.into_iter()
-            .map(|(now, to)| perturbation(format!("{} → {}", short_text(now), short_text(to)), "", to))
+        steps
+            .into_iter()
+            .map(|(current, stepped)| {
+                perturbation(format!("{} → {}", short_text(current), short_text(stepped)), "", stepped)
+            })
             .collect()
     }
 
+    /// Returns the steps in every param, and in the numbers of the units, moves and choices in the fight.
     fn numbers(&self) -> Vec<Perturbation> {
-        let (tree, mut paths) = (&self.scenario.tree, Vec::new());
-        let (mut units, mut moves, mut choices) = (
-            std::collections::BTreeSet::new(),
-            std::collections::BTreeSet::new(),
-            std::collections::BTreeSet::new(),
-        );
+        let tree = &self.scenario.tree;
+        let mut paths = Vec::new();
+        let mut units = std::collections::BTreeSet::new();
+        let mut moves = std::collections::BTreeSet::new();
+        let mut choices = std::collections::BTreeSet::new();
         for (rules, role) in
             self.scenario.stages.iter().flat_map(|rules| rules.roles.iter().map(move |role| (rules, role)))
         {
@@ -217,7 +227,7 @@ impl Explainer<'_> {
             moves.extend(role.moves.iter().map(|id| rules.moves[*id].name.as_str()));
             choices.extend(role.choices.iter().map(|id| rules.choices[*id].name.as_str()));
         }
-        let inner = |keys: &[&str]| {
+        let keys_under = |keys: &[&str]| {
             Vec::from_iter(tree.at(keys).into_iter().flat_map(Node::children).map(|(key, _)| key))
         };
         paths.extend(tree.entries("params").map(|(name, _)| (Kind::Param, vec!["params", name])));
@@ -227,23 +237,23 @@ impl Explainer<'_> {
         for unit in units {
             paths.extend(unit_stats.iter().map(|key| (Kind::Stat, vec!["units", unit, key])));
             paths.extend(
-                inner(&["units", unit, "stats"])
+                keys_under(&["units", unit, "stats"])
                     .into_iter()
                     .map(|stat| (Kind::Stat, vec!["units", unit, "stats", stat])),
             );
         }
-        for own in moves {
-            paths.extend(move_stats.iter().map(|key| (Kind::Stat, vec!["moves", own, key])));
+        for move_name in moves {
+            paths.extend(move_stats.iter().map(|key| (Kind::Stat, vec!["moves", move_name, key])));
             paths.extend(
-                inner(&["moves", own, "stats"])
+                keys_under(&["moves", move_name, "stats"])
                     .into_iter()
-                    .map(|stat| (Kind::Stat, vec!["moves", own, "stats", stat])),
+                    .map(|stat| (Kind::Stat, vec!["moves", move_name, "stats", stat])),
             );
-            paths.extend(move_odds.iter().map(|key| (Kind::Odds, vec!["moves", own, key])));
+            paths.extend(move_odds.iter().map(|key| (Kind::Odds, vec!["moves", move_name, key])));
         }
         for choice in choices {
             paths.extend(
-                inner(&["choices", choice, "odds"])
+                keys_under(&["choices", choice, "odds"])
                     .into_iter()
                     .map(|entry| (Kind::Odds, vec!["choices", choice, "odds", entry])),
             );
@@ -265,13 +275,14 @@ impl Explainer<'_> {
                 name: keys.join("."),
                 change: "banned".into(),
                 from: None,
-                how: How::Ban(ban),
+                edit: Edit::Ban(ban),
             }
         };
-        bans::all(&self.scenario.stages).into_iter().map(perturbation).collect()
+        bans::candidates(&self.scenario.stages).into_iter().map(perturbation).collect()
     }
 
-    /// For the team whose win rate is the figure, or else the first.
+    /// Returns the change from going last to going first, for the team whose win rate is the figure, or else
+    /// for the first team.
     fn order(&self) -> Perturbation {
         let names = Vec::from_iter(self.scenario.rules().teams.iter().map(|team| &team.name));
         let team = names.iter().position(|name| self.figure == format!("win_rates.{name}.rate")).unwrap_or(0);
@@ -284,8 +295,8 @@ impl Explainer<'_> {
                 document.root.merge(initiative.under("initiative").under("rules"));
             } else {
                 let mut teams = lineups::teams(self.scenario);
-                let own = teams.remove(team.min(teams.len() - 1));
-                teams.insert(if is_first { 0 } else { teams.len() }, own);
+                let moved_team = teams.remove(team.min(teams.len() - 1));
+                teams.insert(if is_first { 0 } else { teams.len() }, moved_team);
                 lineups::set_teams(&mut document, teams);
             }
             Box::new(document)
@@ -296,10 +307,11 @@ impl Explainer<'_> {
             label: self.scenario.rules().labels.of(Section::Teams, names[team]).to_owned(),
             change: "last → first".into(),
             from: Some(last),
-            how: How::Document(first),
+            edit: Edit::Document(first),
         }
     }
 
+    /// Lists the perturbations of these kinds, or of every kind if `kinds` is empty.
     pub fn perturbations(&self, kinds: &[Kind]) -> Vec<Perturbation> {
         self.numbers()
             .into_iter()
@@ -309,6 +321,8 @@ impl Explainer<'_> {
             .collect()
     }
 
+    /// Plays `battles` battles for each perturbation. The chance `false_alarms` of calling noise an effect is
+    /// divided among them (Bonferroni's correction).
     pub fn explain(
         &self,
         perturbations: Vec<Perturbation>,
@@ -319,11 +333,12 @@ impl Explainer<'_> {
     ) -> Result<Explanation, Error> {
         let prepared =
             Prepared::new(self.scenario.clone(), Options::default(), config.engine, battles, monitor)?;
-        let (figure, outcomes) = (prepared.plan.figure(self.figure)?, prepared.plan.outcome_rates());
+        let figure = prepared.plan.figure(self.figure)?;
+        let outcomes = prepared.plan.outcome_rates();
         let request = RunConfig { detail: if figure.needs_detail() { u64::MAX } else { 0 }, ..*config }
             .request(battles);
         let base = Side::play(&prepared, request, monitor)?;
-        let empty = || {
+        let empty_figure_error = || {
             Error::general(
                 format!("`{}` is empty: what it is a rate of never happened", self.figure),
                 "name another --figure",
@@ -332,7 +347,7 @@ impl Explainer<'_> {
         let mut explanation = Explanation {
             figure: self.figure.to_owned(),
             is_rate: figure.is_rate(),
-            base: base.estimate(self.figure).ok_or_else(empty)?,
+            base: base.estimate(self.figure).ok_or_else(empty_figure_error)?,
             battles,
             effects: Vec::new(),
             skipped: Vec::new(),
@@ -347,24 +362,23 @@ impl Explainer<'_> {
             )?;
             Side::play(&prepared, request, monitor)
         };
-        let attempt = |perturbation: &Perturbation| {
-            let side = match &perturbation.how {
-                How::Set(change) => play(self.document, &[Override::Set(change.clone())], None),
-                How::Ban(ban) => play(self.document, &[], Some(*ban)),
-                How::Document(document) => play(document, &[], None),
+        let measure = |perturbation: &Perturbation| {
+            let side = match &perturbation.edit {
+                Edit::Set(change) => play(self.document, &[Override::Set(change.clone())], None),
+                Edit::Ban(ban) => play(self.document, &[], Some(*ban)),
+                Edit::Document(document) => play(document, &[], None),
             };
-            let (side, from) = (
-                side.ok()?,
-                perturbation.from.as_ref().map(|document| play(document, &[], None)).transpose().ok()?,
-            );
+            let side = side.ok()?;
+            let from =
+                perturbation.from.as_ref().map(|document| play(document, &[], None)).transpose().ok()?;
             let mut contrast = from
                 .as_ref()
                 .unwrap_or(&base)
                 .contrast(&side, self.figure)
                 .filter(|contrast| contrast.difference.is_some())?;
             contrast.judge(false_alarms / perturbations.len() as f64);
-            let needed_for = match perturbation.how {
-                How::Ban(Ban::Move(_, team)) => Some(if prepared.plan.outline.is_campaign {
+            let needed_for = match perturbation.edit {
+                Edit::Ban(Ban::Move(_, team)) => Some(if prepared.plan.outline.is_campaign {
                     self.figure
                 } else {
                     &outcomes[Rules::win(team)]
@@ -377,24 +391,24 @@ impl Explainer<'_> {
             let is_hopeless = |(_, [with, without]): &(_, [Estimate; 2])| {
                 without
                     .interval(ALPHA)
-                    .is_some_and(|ends| ends.high < HOPELESS[0].min(HOPELESS[1] * with.value()))
+                    .is_some_and(|interval| interval.high < HOPELESS_RATE.min(HOPELESS_SHARE * with.value()))
             };
             Some((contrast, rates.filter(is_hopeless)))
         };
-        let mut found = Vec::new();
+        let mut measurements = Vec::new();
         in_order(
             0..perturbations.len(),
             true,
-            |at| Ok::<_, Error>(attempt(&perturbations[at])),
-            |_, own| {
-                found.push(own);
+            |index| Ok::<_, Error>(measure(&perturbations[index])),
+            |_, measurement| {
+                measurements.push(measurement);
                 Ok(())
             },
         )?;
-        for (perturbation, found) in perturbations.into_iter().zip(found) {
-            match found {
+        for (perturbation, measurement) in perturbations.into_iter().zip(measurements) {
+            match measurement {
                 Some((contrast, needed_for)) => {
-                    let is_unused = matches!(perturbation.how, How::Ban(ban)
+                    let is_unused = matches!(perturbation.edit, Edit::Ban(ban)
                         if !contrast.is_significant && bans::is_unused(self.scenario.rules(), ban, &base.findings.rows));
                     explanation.effects.push(Effect { perturbation, contrast, needed_for, is_unused })
                 }

@@ -8,11 +8,12 @@ use skirmish_stats::Estimate;
 use super::figures::{Cell, Figure, HISTOGRAMS, METRICS, Measure, Plan, Row, STAGES};
 use super::solution::Solved;
 
+/// The rows of every report, from battles or from an exact solution.
 #[derive(Clone)]
 pub struct Findings {
     pub plan: Arc<Plan>,
     pub rows: Vec<Row<Cell>>,
-    /// Nothing if no battle was played for them.
+    /// The totals of the battles. It is `None` if the rows were solved exactly.
     pub results: Option<Results>,
     pub solved: Option<Solved>,
 }
@@ -22,13 +23,13 @@ impl Findings {
         Findings { rows: plan.fill(&results), plan, results: Some(results), solved: None }
     }
 
-    /// Or campaigns. 0 for exact odds.
+    /// Returns the number of battles or campaigns, which is 0 for an exact solution.
     pub fn battles(&self) -> u64 {
         self.results.as_ref().map_or(0, |results| results.whole().battles())
     }
 
-    /// Reads a figure from the rows, which are all that exact odds keep. `figure` is what the plan makes of
-    /// `name`.
+    /// Reads a figure from the rows, which are all that an exact solution keeps. `figure` must be what the
+    /// plan finds for `name`.
     pub fn exact_figure(&self, name: &str, figure: Figure) -> Option<Estimate> {
         let cell = || self.rows.iter().flat_map(Row::named_cells).find(|(known, ..)| known == name);
         match figure.measure {
@@ -41,7 +42,8 @@ impl Findings {
         }
     }
 
-    /// `None` if the metric has no histogram, or if an end of the range falls inside one of its bins.
+    /// Adds up the share of a metric from `low` to `high`. Returns `None` if the metric has no histogram, or
+    /// if an end of the range falls inside one of its bins.
     fn exact_share(&self, metric: usize, low: f64, high: f64) -> Option<f64> {
         let (name, _) = self.plan.metrics_of(0).find(|(_, id)| *id == metric)?;
         let mut share = None;
@@ -58,7 +60,7 @@ impl Findings {
         share.map(|share: f64| share.min(1.0))
     }
 
-    /// The stage with the most battles.
+    /// Returns the stage with the most battles. Ties go to the earliest.
     pub fn main_stage(&self) -> usize {
         let visits = |stage: &usize| match &self.results {
             Some(results) => results.parts[*stage].battles() as f64,
@@ -72,16 +74,18 @@ impl Findings {
         (0..self.plan.outline.stages.len()).rev().max_by(|a, b| visits(a).total_cmp(&visits(b))).unwrap_or(0)
     }
 
-    /// The rows of a stage, and those of the whole.
+    /// Returns the rows of one stage, and those of the scenario as a whole.
     pub fn rows_with(&self, stage: usize) -> Vec<Row<Cell>> {
         self.rows.iter().filter(|row| row.part == stage || row.stage.is_empty()).cloned().collect()
     }
 
-    /// Of the whole: the measures of length, and the scenario's own metrics.
+    /// Returns the metric rows of the scenario as a whole, in two lists: the measures of length, and the
+    /// metrics that the scenario declares.
     pub fn metrics(&self) -> [Vec<&Row<Cell>>; 2] {
         let mut lengths: Vec<_> =
             self.rows.iter().filter(|row| row.is_in(&METRICS) && row.stage.is_empty()).collect();
-        let own = lengths.split_off(lengths.len().min(if self.plan.outline.is_campaign { 1 } else { 2 }));
-        [lengths, own]
+        let declared =
+            lengths.split_off(lengths.len().min(if self.plan.outline.is_campaign { 1 } else { 2 }));
+        [lengths, declared]
     }
 }

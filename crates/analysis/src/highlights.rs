@@ -1,48 +1,54 @@
-//! What a designer would want pointed out in a run.
+//! Finds what a designer would want pointed out in a run.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::figures::*;
 
-/// The share of a unit's turns that may go by without a move before that is worth a remark.
+/// A unit gets a remark if it passes at least this share of its turns.
 const NOTABLE_PASSING: f64 = 0.25;
-/// Per battle. A status that is seldom applied may have ended with the battle each time.
+/// A status gets a remark only if it is applied this often per battle. A rarer one may have been cut short by
+/// the end of the battle each time.
 const NOTABLE_APPLYING: f64 = 0.1;
 
-/// No run can see a rarer outcome. `solve` can, and leaves it to the CSV.
+/// An outcome rarer than this is not pointed out, since no run could see it. `solve` still writes it to the
+/// CSV.
 pub const NEGLIGIBLE: f64 = 1.0 / skirmish_base::limits::BATTLES as f64;
 
+/// Something in a run that may be a mistake in the scenario.
 pub enum Remark<'a> {
     Timeouts {
         rate: f64,
     },
-    /// With the commonest reason for refusing it, if it was ever checked.
+    /// A move was never used. `reason` is the commonest reason for refusing it, if it was ever refused.
     NeverUsed {
         row: &'a Row<Cell>,
         reason: Option<&'a str>,
     },
+    /// A move was only ever used as a fallback.
     OnlyByFallback(&'a Row<Cell>),
     OftenPasses {
         row: &'a Row<Cell>,
         share: f64,
     },
-    /// A status that changes stats, and is over before its bearer's next turn.
+    /// A status that only changes stats always ended before its bearer's next turn.
     NeverBorne(&'a Row<Cell>),
+    /// The two teams are the same, but the first always moves first.
     FirstMover,
 }
 
+/// Returns the rows that belong to one report.
 pub fn of<'a>(rows: &'a [Row<Cell>], report: &'static Report) -> impl Iterator<Item = &'a Row<Cell>> + Clone {
     rows.iter().filter(move |row| row.is_in(report))
 }
 
-/// The rows in which a column is above 0, highest first.
+/// Returns the rows in which a column is above 0, with the highest first.
 pub fn ranked<'a>(rows: impl Iterator<Item = &'a Row<Cell>>, column: Column) -> Vec<&'a Row<Cell>> {
     let mut ranked: Vec<_> = rows.filter(|row| row.value(column) > 0.0).collect();
     ranked.sort_by(|a, b| b.value(column).total_cmp(&a.value(column)));
     ranked
 }
 
-/// `rows` are those of one stage, and the outcomes.
+/// Lists the remarks on one stage. `rows` must be that stage's rows, and those of the outcomes.
 pub fn remarks<'a>(stage: &StageOutline, rows: &'a [Row<Cell>]) -> Vec<Remark<'a>> {
     let timeouts = of(rows, &WIN_RATES)
         .filter(|row| row.keys[0] == "timeout" && row.value(WIN_RATES.rate) >= NEGLIGIBLE);
@@ -62,7 +68,7 @@ pub fn remarks<'a>(stage: &StageOutline, rows: &'a [Row<Cell>]) -> Vec<Remark<'a
     for refusal in ranked(of(rows, &REFUSALS), REFUSALS.rate) {
         reasons.entry(&refusal.keys[..3]).or_insert(refusal.keys[3].as_str());
     }
-    // A role that `become` could make, but never did, has nothing to explain.
+    // A role that `become` could make, but never did, needs no remark.
     let is_present =
         |unit: &&Row<Cell>| unit.value(UNITS.turns) > 0.0 || stage.starters.contains(&unit.keys[..]);
     let present: BTreeSet<_> = of(rows, &UNITS).filter(is_present).map(|unit| &unit.keys[..]).collect();

@@ -6,14 +6,14 @@ use skirmish_sim::Shard;
 
 use super::{RunConfig, Scenario};
 
-/// With so many points for each shard, a shard takes whole points.
+/// If a sweep has at least this many points per shard, each shard takes whole points.
 const POINTS_PER_SHARD: u64 = 8;
 
-/// All that the reports need besides the results. A shard keeps it.
+/// Everything that the reports need besides the results. It is stored in each shard.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Job {
     pub release: String,
-    /// Without the flags that cannot change a figure.
+    /// The command line, without the flags that cannot change a figure.
     pub command: String,
     pub seed: u64,
     pub overrides: Vec<String>,
@@ -25,36 +25,38 @@ pub struct Job {
     pub sweep: Option<Grid>,
 }
 
+/// What a job records of one of its scenarios.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct JobScenario {
     pub name: String,
     pub file: String,
-    /// The one of its file that it is.
+    /// The encounter of its file that the scenario is, if any.
     #[serde(default)]
     pub encounter: Option<String>,
-    /// With a precision, the most.
+    /// The number of battles to play. If the job has a precision, this is an upper limit.
     pub battles: u64,
     pub warnings: Vec<String>,
-    /// The command to replay a battle, less its number.
+    /// The command that replays a battle, without the battle's number.
     pub replay: String,
-    /// After `include`, sheets, overrides and `like`.
+    /// The scenario's tree after `include`, sheets, overrides and `like` have been applied.
     pub resolved: serde_json::Value,
 }
 
+/// The knobs and points of a sweep.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Grid {
     pub knobs: Vec<String>,
-    /// How many of them move together in each dimension.
+    /// For each axis, the number of knobs that move together along it.
     pub axes: Vec<usize>,
-    /// Each one's value of each knob.
+    /// For each point, the value of each knob.
     pub points: Vec<Vec<String>>,
-    /// Those of `summary.csv`.
+    /// The names of the figures in `summary.csv`.
     pub figures: Vec<String>,
     pub variants: serde_json::Value,
-    /// If the first knob is the encounter: what people are shown for each, in order.
+    /// The title of each encounter, in order, if the first knob is the encounter. Otherwise it is empty.
     #[serde(default)]
     pub encounter_labels: Vec<String>,
-    /// The overrides of those, so that shards of other encounters are told apart.
+    /// The overrides of those encounters, so that shards of different encounters are told apart.
     #[serde(default)]
     pub encounters: serde_json::Value,
 }
@@ -67,7 +69,7 @@ impl JobScenario {
 
 impl Job {
     pub fn new(command: String, scenarios: &[Scenario], config: &RunConfig) -> Job {
-        let subject = |scenario: &Scenario| JobScenario {
+        let job_scenario = |scenario: &Scenario| JobScenario {
             name: scenario.rules().name.clone(),
             file: scenario.path.display().to_string(),
             encounter: scenario.encounter.clone(),
@@ -84,13 +86,13 @@ impl Job {
                 .iter()
                 .take(1)
                 .flat_map(|first| &first.overrides)
-                .filter(|own| !matches!(own, Override::Encounter(_)))
+                .filter(|change| !matches!(change, Override::Encounter(_)))
                 .map(ToString::to_string)
                 .collect(),
             filter: None,
             precision: config.precision,
             detail: config.detail,
-            scenarios: scenarios.iter().map(subject).collect(),
+            scenarios: scenarios.iter().map(job_scenario).collect(),
             sweep: None,
         }
     }
@@ -99,41 +101,48 @@ impl Job {
         self.sweep.as_ref().map_or(self.scenarios.len(), |grid| grid.points.len())
     }
 
-    /// Of its one scenario, or of the one file whose encounters it has.
+    /// Returns the name of the job's only scenario, or of the one file that all its encounters are from.
+    /// Returns `None` if there is no such name.
     pub fn name(&self) -> Option<&str> {
         match &self.scenarios[..] {
             [only] => Some(&only.name),
-            all => (1..all.len())
-                .all(|at| self.are_listed_together(0, at))
-                .then(|| all.first().map(JobScenario::file_name))?,
+            scenarios => (1..scenarios.len())
+                .all(|index| self.are_listed_together(0, index))
+                .then(|| scenarios.first().map(JobScenario::file_name))?,
         }
     }
 
-    /// Whether both are encounters of one file.
+    /// Returns whether two scenarios are encounters of the same file.
     pub fn are_listed_together(&self, a: usize, b: usize) -> bool {
-        let file =
-            |at: usize| self.scenarios.get(at).filter(|own| own.encounter.is_some()).map(|own| &own.file);
+        let file = |index: usize| {
+            self.scenarios
+                .get(index)
+                .filter(|scenario| scenario.encounter.is_some())
+                .map(|scenario| &scenario.file)
+        };
         file(a).is_some() && file(a) == file(b)
     }
 
-    /// Whether it is one of several encounters of a file, which are summed up in a line each.
-    pub fn is_in_list(&self, at: usize) -> bool {
-        self.are_listed_together(at, at + 1) || self.are_listed_together(at, at.wrapping_sub(1))
+    /// Returns whether a scenario is one of several encounters of a file, which are summarized in a line
+    /// each.
+    pub fn is_in_list(&self, index: usize) -> bool {
+        self.are_listed_together(index, index + 1) || self.are_listed_together(index, index.wrapping_sub(1))
     }
 
-    /// The first thing in which two jobs differ so that their results cannot be mixed.
+    /// Names the first setting in which two jobs differ so that their results cannot be merged, if any.
     pub fn difference(&self, other: &Job) -> Option<&'static str> {
         fn each<'a, T>(job: &'a Job, part: impl Fn(&'a JobScenario) -> T) -> Vec<T> {
             job.scenarios.iter().map(part).collect()
         }
-        let [own, others] = [self, other].map(|job| each(job, |subject| (&subject.name, &subject.resolved)));
+        let [ours, theirs] =
+            [self, other].map(|job| each(job, |scenario| (&scenario.name, &scenario.resolved)));
         let differences = [
             ("release", self.release != other.release),
-            ("scenario", own != others),
+            ("scenario", ours != theirs),
             ("seed", self.seed != other.seed),
             (
                 "number of battles",
-                each(self, |subject| subject.battles) != each(other, |subject| subject.battles),
+                each(self, |scenario| scenario.battles) != each(other, |scenario| scenario.battles),
             ),
             ("sweep", self.sweep != other.sweep),
             ("--where", self.filter != other.filter),
@@ -143,7 +152,7 @@ impl Job {
         differences.into_iter().find(|(_, differs)| *differs).map(|(what, _)| what)
     }
 
-    /// The points that a shard has a part in, and which batches of each it plays.
+    /// Returns the points that a shard works on, and the shard of each point's battles that it plays.
     pub fn share_of(&self, shard: Shard) -> (Vec<usize>, Shard) {
         let is_long_sweep = self.sweep.is_some() && self.points() as u64 >= POINTS_PER_SHARD * shard.of;
         match is_long_sweep || self.precision.is_some() {

@@ -1,4 +1,4 @@
-//! What the commands work out. It never prints.
+//! The analyses behind the commands, and the figures of their reports. This crate never prints.
 
 mod bans;
 pub mod baseline;
@@ -14,6 +14,7 @@ pub mod guard;
 pub mod highlights;
 pub mod job;
 pub mod knobs;
+pub mod league_significance;
 pub mod lineups;
 pub mod matchups;
 mod playing;

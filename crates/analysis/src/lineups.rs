@@ -1,4 +1,4 @@
-//! A scenario with other teams than its own.
+//! Reads and replaces the teams in a scenario's document.
 
 use std::collections::BTreeSet;
 
@@ -12,15 +12,16 @@ pub fn teams(scenario: &Scenario) -> Vec<Node> {
     scenario.tree.get("teams").map_or(Vec::new(), |teams| teams.items().to_vec())
 }
 
-pub fn set_teams(document: &mut Document, teams: Vec<Node>) {
-    if let Some(own) = document.root.table_mut().and_then(|root| root.get_mut("teams")) {
-        own.value = Value::List(teams);
+pub(crate) fn set_teams(document: &mut Document, teams: Vec<Node>) {
+    if let Some(node) = document.root.table_mut().and_then(|root| root.get_mut("teams")) {
+        node.value = Value::List(teams);
     }
 }
 
+/// Returns the index of the team with this name.
 pub fn team_named(scenario: &Scenario, name: &str) -> Result<usize, Error> {
     let names = scenario.rules().teams.iter().map(|team| team.name.as_str());
-    names.clone().position(|own| own == name).ok_or_else(|| {
+    names.clone().position(|candidate| candidate == name).ok_or_else(|| {
         Error::general(
             format!("there is no team `{name}`"),
             suggest(name, names, "name one of the scenario's"),
@@ -28,11 +29,14 @@ pub fn team_named(scenario: &Scenario, name: &str) -> Result<usize, Error> {
     })
 }
 
-/// The units with this tag, in the order of their sheet or file. One without `hp` only serves as a start for others.
+/// Lists the units that have this tag, in the order of their sheet or file. A unit without `hp` is only a
+/// template for others, and is left out.
 pub fn tagged(scenario: &Scenario, tag: &str) -> Result<Vec<String>, Error> {
     let units = || scenario.tree.entries("units").filter(|(_, unit)| unit.get("hp").is_some());
-    let names: BTreeSet<_> =
-        units().filter(|(name, unit)| unit.tags(name).any(|own| own == tag)).map(|(name, _)| name).collect();
+    let names: BTreeSet<_> = units()
+        .filter(|(name, unit)| unit.tags(name).any(|unit_tag| unit_tag == tag))
+        .map(|(name, _)| name)
+        .collect();
     if names.is_empty() {
         let known: BTreeSet<_> =
             units().flat_map(|(name, unit)| unit.tags(name).filter(move |tag| *tag != name)).collect();
@@ -51,17 +55,20 @@ pub fn tagged(scenario: &Scenario, tag: &str) -> Result<Vec<String>, Error> {
     Ok(names.into_iter().map(str::to_owned).collect())
 }
 
-/// Whether an entry of a line-up draws, and could draw one of these units.
-pub fn draws_among(scenario: &Scenario, entry: &Node, units: &[String]) -> bool {
+/// Returns whether an entry of a line-up is a draw that could give one of these units.
+pub(crate) fn draws_among(scenario: &Scenario, entry: &Node, units: &[String]) -> bool {
     let mut tags = entry.get("draw").into_iter().flat_map(Node::items).filter_map(Node::text);
     tags.any(|tag| {
         units.iter().any(|name| {
-            scenario.tree.at(&["units", name]).is_some_and(|unit| unit.tags(name).any(|own| own == tag))
+            scenario
+                .tree
+                .at(&["units", name])
+                .is_some_and(|unit| unit.tags(name).any(|unit_tag| unit_tag == tag))
         })
     })
 }
 
-/// `{ unit = NAME, count = N }`, or the same with `draw`.
+/// Builds the line-up entry `{ KEY = NAME, count = N }`, where the key is `unit` or `draw`.
 pub fn entry(key: &str, name: &str, count: Option<Node>, site: &Site) -> Node {
     let name = (key.to_owned(), Node::new(Value::Text(name.to_owned()), site));
     Node::new(
@@ -72,9 +79,10 @@ pub fn entry(key: &str, name: &str, count: Option<Node>, site: &Site) -> Node {
     )
 }
 
-/// The team with these units, and all its other keys.
-pub fn lined_up(team: &Node, units: Vec<Node>) -> Node {
-    let (mut lined_up, units) = (team.clone(), Node::new(Value::List(units), &team.site));
+/// Returns a copy of the team with these units in place of its own.
+pub(crate) fn lined_up(team: &Node, units: Vec<Node>) -> Node {
+    let mut lined_up = team.clone();
+    let units = Node::new(Value::List(units), &team.site);
     if let Some(table) = lined_up.table_mut() {
         table.insert("units".into(), units);
     }

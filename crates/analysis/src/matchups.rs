@@ -1,4 +1,4 @@
-//! Entrants played against each other, or each against one team, from both sides.
+//! Plays entrants against each other, or each against one team, from both sides.
 
 use skirmish_base::limits;
 use skirmish_base::monitor::Monitor;
@@ -12,33 +12,41 @@ use skirmish_stats::{Estimate, Sampled};
 use super::lineups::{self, entry, lined_up};
 use super::{RunConfig, Scenario};
 
+/// Where the entrants of a tournament come from.
 pub enum Entrants<'a> {
     Teams,
-    /// Each fights in so many copies, or by default as many as the entry that draws them has.
+    /// The units that have this tag. Each fights in the given number of copies, or by default in as many as
+    /// the entry that draws them has.
     Tagged(&'a str, Option<u64>),
-    /// Each a unit, or `NAME=[UNIT, …]`.
+    /// Line-ups from the command line. Each is a unit, or `NAME=[UNIT, …]`.
     LineUps(&'a [String]),
 }
 
-/// For one entrant against another: wins, draws and losses, when it is listed first and when second.
+/// One entrant's wins, draws and losses against another: first with its team listed first, and then with it
+/// listed second.
 #[derive(Clone, Copy, Default)]
 pub struct Record(pub [[u64; 3]; 2]);
 
 impl Record {
+    /// Returns the wins, draws and losses from both sides together.
     pub fn counts(self) -> [u64; 3] {
-        [0, 1, 2].map(|at| self.0[0][at] + self.0[1][at])
+        [0, 1, 2].map(|index| self.0[0][index] + self.0[1][index])
     }
 
     pub fn battles(self) -> u64 {
         self.counts().iter().sum()
     }
 
-    /// The share of battles won, where one that neither side wins is half. Nothing without a battle.
+    /// Estimates the share of battles won, where a draw counts as half. Returns `None` if there were no
+    /// battles.
     pub fn score(self) -> Option<Estimate> {
-        let ([wins, draws, _], trials) = (self.counts(), self.battles());
-        let (value, chances) = ((wins as f64 + draws as f64 / 2.0) / trials as f64, trials as f64);
+        let [wins, draws, _] = self.counts();
+        let trials = self.battles();
+        let value = (wins as f64 + draws as f64 / 2.0) / trials as f64;
+        let chances = trials as f64;
         let variance = ((wins as f64 + draws as f64 / 4.0) / chances - value * value).max(0.0) / chances;
-        // Where nearly all are drawn, the variance rests on a few battles. Two more wins and losses steady it.
+        // If nearly all battles are drawn, the variance rests on a few. It is steadied by adding two wins and
+        // two losses, as in the Agresti-Coull interval.
         let variance = variance + 1.0 / (chances * chances);
         (trials > 0).then_some(match draws {
             0 => Estimate::Proportion { events: wins, trials },
@@ -56,49 +64,52 @@ impl Record {
     }
 
     pub fn plus(self, other: Record) -> Record {
-        Record([0, 1].map(|side| [0, 1, 2].map(|at| self.0[side][at] + other.0[side][at])))
+        Record([0, 1].map(|side| [0, 1, 2].map(|index| self.0[side][index] + other.0[side][index])))
     }
 }
 
+/// The results of a tournament.
 pub struct League {
     pub entrants: Vec<String>,
-    /// Of each entrant. Empty where it has none.
+    /// The label of each entrant, which is empty if it has none.
     pub labels: Vec<String>,
-    /// The entrants again, or the one team that they all meet.
+    /// The entrants again, or the one team that they all play.
     pub opponents: Vec<String>,
-    /// A row for each entrant. One has no battles against itself.
+    /// The records, indexed by entrant and then by opponent. An entrant has no battles against itself.
     pub records: Vec<Vec<Record>>,
     pub is_all_pairs: bool,
-    /// For each pair.
+    /// The number of battles that each pair played.
     pub battles: u64,
 }
 
 impl League {
-    /// What people are shown for an entrant.
+    /// Returns an entrant's label, or its name if it has none.
     pub fn shown(&self, entrant: usize) -> &str {
         if self.labels[entrant].is_empty() { &self.entrants[entrant] } else { &self.labels[entrant] }
     }
 }
 
+/// A tournament that is ready to be played.
 pub struct Tournament {
     document: Document,
     teams: Vec<Node>,
     pub entrants: Vec<String>,
     labels: Vec<String>,
-    /// Each entrant's units. Nothing if the entrants are the teams themselves, whose numbers are in `seats`.
-    lines: Option<Vec<Vec<Node>>>,
-    seats: Vec<usize>,
+    /// Each entrant's units. It is `None` if the entrants are the scenario's own teams.
+    line_ups: Option<Vec<Vec<Node>>>,
+    /// The indices of the teams that entrants play as: all the teams but the one in `against`.
+    team_indices: Vec<usize>,
     against: Option<usize>,
-    /// A place that can be any of the entrants, so that one program serves them all.
-    open_place: Option<Node>,
+    /// A line-up entry that can draw any of the entrants, so that one compiled program serves them all.
+    shared_entry: Option<Node>,
 }
 
 impl Tournament {
-    /// `document` has had the overrides applied.
+    /// Works out the entrants. `document` must already have the overrides applied.
     pub fn new(
         document: &Document,
         scenario: &Scenario,
-        entrants_from: Entrants,
+        source: Entrants,
         against: Option<&str>,
     ) -> Result<Tournament, Error> {
         if scenario.rules().stage.is_some() {
@@ -107,21 +118,26 @@ impl Tournament {
                 "use a file that includes the same rules without [campaign] and [stages]",
             ));
         }
-        let (mut document, teams, site) = (document.clone(), lineups::teams(scenario), &scenario.tree.site);
-        // They may name units that will be absent.
+        let mut document = document.clone();
+        let teams = lineups::teams(scenario);
+        let site = &scenario.tree.site;
+        // Metrics and expectations are dropped, since they may name units that will be absent.
         document
             .root
             .table_mut()
             .iter_mut()
             .for_each(|root| root.retain(|key, _| key != "metrics" && key != "expect"));
         let against = against.map(|name| lineups::team_named(scenario, name)).transpose()?;
-        let (mut seats, mut open_place) =
-            (Vec::from_iter((0..teams.len()).filter(|team| Some(*team) != against)), None);
-        let section = if matches!(entrants_from, Entrants::Teams) { Section::Teams } else { Section::Units };
+        let mut team_indices = Vec::from_iter((0..teams.len()).filter(|team| Some(*team) != against));
+        let mut shared_entry = None;
+        let section = if matches!(source, Entrants::Teams) { Section::Teams } else { Section::Units };
         let label = |name: &String| scenario.rules().labels.of(section, name).to_owned();
-        let (entrants, lines): (Vec<String>, _) = match entrants_from {
+        let (entrants, line_ups): (Vec<String>, _) = match source {
             Entrants::Teams => (
-                seats.iter().map(|team| scenario.rules().teams[TeamId::new(*team)].name.clone()).collect(),
+                team_indices
+                    .iter()
+                    .map(|team| scenario.rules().teams[TeamId::new(*team)].name.clone())
+                    .collect(),
                 None,
             ),
             Entrants::Tagged(tag, count) => {
@@ -133,22 +149,26 @@ impl Tournament {
                         .iter()
                         .find(|place| lineups::draws_among(scenario, place, &names))
                 };
-                seats.sort_by_key(|team| against.is_some() && drawn(team).is_none());
-                let usual = against.and(drawn(&seats[0])).and_then(|place| place.get("count").cloned());
-                let count = count.map(|count| Node::new(Value::Number(count as f64), site)).or(usual);
-                // Any other place that is drawn would be opened too.
-                let mut kept = scenario
+                team_indices.sort_by_key(|team| against.is_some() && drawn(team).is_none());
+                let default_count =
+                    against.and(drawn(&team_indices[0])).and_then(|place| place.get("count").cloned());
+                let count = count.map(|count| Node::new(Value::Number(count as f64), site)).or(default_count);
+                // One program can serve only if no other place is drawn, since every drawn place becomes an
+                // input.
+                let mut other_places = scenario
                     .rules()
                     .places
                     .iter()
                     .filter(|place| place.benched || Some(place.team.index()) == against);
-                open_place =
-                    kept.all(|place| place.drawn.is_empty()).then(|| entry("draw", tag, count.clone(), site));
-                let lines = names.iter().map(|name| vec![entry("unit", name, count.clone(), site)]).collect();
-                (names, Some(lines))
+                shared_entry = other_places
+                    .all(|place| place.drawn.is_empty())
+                    .then(|| entry("draw", tag, count.clone(), site));
+                let line_ups =
+                    names.iter().map(|name| vec![entry("unit", name, count.clone(), site)]).collect();
+                (names, Some(line_ups))
             }
             Entrants::LineUps(written) => {
-                let mut line = |text: &String| {
+                let mut line_up = |text: &String| {
                     let (name, units) = text
                         .split_once('=')
                         .filter(|(name, _)| !name.contains(['[', '{']))
@@ -165,15 +185,15 @@ impl Tournament {
                             .to_vec(),
                     )
                 };
-                let (names, lines) = written.iter().map(&mut line).unzip();
-                (names, Some(lines))
+                let (names, line_ups) = written.iter().map(&mut line_up).unzip();
+                (names, Some(line_ups))
             }
         };
-        match entrants
+        let duplicate = entrants
             .iter()
             .enumerate()
-            .find(|(at, name)| entrants[..(*at).min(limits::ENTRANTS)].contains(name))
-        {
+            .find(|(index, name)| entrants[..(*index).min(limits::ENTRANTS)].contains(name));
+        match duplicate {
             _ if against.is_none() && entrants.len() < 2 => Err(Error::general(
                 "there is only one entrant",
                 "add another, or name a team to play --against",
@@ -191,14 +211,15 @@ impl Tournament {
                 document,
                 teams,
                 entrants,
-                lines,
-                seats,
+                line_ups,
+                team_indices,
                 against,
-                open_place,
+                shared_entry,
             }),
         }
     }
 
+    /// Lists the index of the entrant and of the opponent in each matchup.
     pub fn pairs(&self) -> Vec<[usize; 2]> {
         let count = self.entrants.len();
         (0..count)
@@ -206,20 +227,21 @@ impl Tournament {
             .collect()
     }
 
-    /// The two teams of a pair, with the first entrant's on this side. `line` gives an entrant's units.
+    /// Compiles the fight of a pair, with the first entrant's team on this side. `line_up` gives an entrant's
+    /// units.
     fn compile(
         &self,
         [a, b]: [usize; 2],
         side: usize,
-        line: impl Fn(usize) -> Option<Vec<Node>>,
+        line_up: impl Fn(usize) -> Option<Vec<Node>>,
         config: &RunConfig,
         battles: u64,
         monitor: &dyn Monitor,
     ) -> Result<(Scenario, CompiledScenario), Error> {
-        let team = |entrant: usize, seat: usize| {
-            line(entrant).map_or_else(
-                || self.teams[self.seats[entrant]].clone(),
-                |units| lined_up(&self.teams[self.seats[seat]], units),
+        let team = |entrant: usize, slot: usize| {
+            line_up(entrant).map_or_else(
+                || self.teams[self.team_indices[entrant]].clone(),
+                |units| lined_up(&self.teams[self.team_indices[slot]], units),
             )
         };
         let mut teams = match self.against {
@@ -232,14 +254,17 @@ impl Tournament {
         let advice = Some("In a matchup there are only two teams, so a formula cannot name a team or unit that is left out.".to_owned());
         let scenario = Scenario::new(&document, &[], None)
             .map_err(|error| Error { advice, ..error.without_warnings() })?;
-        let options = Options { open_draws: self.open_place.is_some(), ..Options::default() };
+        let options = Options { open_draws: self.shared_entry.is_some(), ..Options::default() };
         scenario.compile(&options, config.engine, battles, monitor).map(|compiled| (scenario, compiled))
     }
 
+    /// Plays `battles` battles of each pair, half of them from each side.
     pub fn play(&self, config: &RunConfig, battles: u64, monitor: &dyn Monitor) -> Result<League, Error> {
-        let (pairs, mut shared) = (self.pairs(), Vec::new());
-        if let Some(place) = &self.open_place {
-            for side in 0..if self.against.is_some() { 2 } else { 1 } {
+        let pairs = self.pairs();
+        let mut shared = Vec::new();
+        if let Some(place) = &self.shared_entry {
+            let sides = if self.against.is_some() { 2 } else { 1 };
+            for side in 0..sides {
                 shared.push(self.compile(
                     [0, 0],
                     side,
@@ -250,13 +275,14 @@ impl Tournament {
                 )?);
             }
         }
-        let play = |job: usize| {
-            let (pair, side) = (pairs[job / 2], job % 2);
+        let play = |task: usize| {
+            let pair = pairs[task / 2];
+            let side = task % 2;
             let (scenario, compiled) = match shared.get(side).or(shared.first()) {
                 Some((scenario, compiled)) => {
                     let rules = scenario.rules();
                     let drawn = rules.places.iter().filter(|place| !place.drawn.is_empty());
-                    let number = |place: &skirmish_lang::rules::Place| {
+                    let drawn_index = |place: &skirmish_lang::rules::Place| {
                         place
                             .drawn
                             .iter()
@@ -265,48 +291,40 @@ impl Tournament {
                             })
                             .unwrap_or(0) as f64
                     };
-                    (scenario.clone(), compiled.with_inputs([drawn.map(number).collect()]))
+                    (scenario.clone(), compiled.with_inputs([drawn.map(drawn_index).collect()]))
                 }
                 None => self.compile(
                     pair,
                     side,
-                    |entrant| Some(self.lines.as_ref()?[entrant].clone()),
+                    |entrant| Some(self.line_ups.as_ref()?[entrant].clone()),
                     config,
                     battles / 2,
                     monitor,
                 )?,
             };
-            // The two sides have dice of their own, so that their battles are independent.
-            let request = Request {
-                detail: 0,
-                ..[
-                    Request::first(battles.div_ceil(2), config.seed),
-                    Request::first(battles / 2, other_seed(config.seed)),
-                ][side]
+            // The two sides use different seeds, so that their battles are independent.
+            let (side_battles, seed) = match side {
+                0 => (battles.div_ceil(2), config.seed),
+                _ => (battles / 2, other_seed(config.seed)),
             };
-            let results =
-                compiled.run(&[Measures::default()], request, monitor).map_err(|failure| Error {
-                    advice: Some(format!(
-                        "That is in a matchup of {}.",
-                        Vec::from_iter(
-                            pair.iter()
-                                .take(if self.against.is_some() { 1 } else { 2 })
-                                .map(|at| self.entrants[*at].as_str())
-                        )
-                        .join(" and ")
-                    )),
-                    ..Error::in_battle(failure.problem, &scenario.sources)
-                })?;
-            let (totals, [wins, losses]) =
-                (results.whole(), [side, 1 - side].map(|team| results.whole().outcomes[team]));
+            let request = Request { detail: 0, ..Request::first(side_battles, seed) };
+            let results = compiled.run(&[Measures::default()], request, monitor).map_err(|failure| {
+                let entrants = if self.against.is_some() { &pair[..1] } else { &pair[..] };
+                let names = Vec::from_iter(entrants.iter().map(|entrant| self.entrants[*entrant].as_str()));
+                let advice = format!("That is in a matchup of {}.", names.join(" and "));
+                Error { advice: Some(advice), ..Error::in_battle(failure.problem, &scenario.sources) }
+            })?;
+            let totals = results.whole();
+            let [wins, losses] = [side, 1 - side].map(|team| results.whole().outcomes[team]);
             Ok::<_, Error>([wins, totals.battles() - wins - losses, losses])
         };
         let opponents = self.against.map_or(self.entrants.clone(), |team| {
             Vec::from_iter(self.teams[team].get("name").and_then(Node::text).map(str::to_owned))
         });
         let mut records = vec![vec![Record::default(); opponents.len()]; self.entrants.len()];
-        in_order(0..2 * pairs.len(), true, play, |job, counts @ [wins, draws, losses]| {
-            let ([a, b], side) = (pairs[job / 2], job % 2);
+        in_order(0..2 * pairs.len(), true, play, |task, counts @ [wins, draws, losses]| {
+            let [a, b] = pairs[task / 2];
+            let side = task % 2;
             records[a][b].0[side] = counts;
             if self.against.is_none() {
                 records[b][a].0[1 - side] = [losses, draws, wins];

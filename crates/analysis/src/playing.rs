@@ -1,4 +1,4 @@
-//! How many battles to play of a scenario, and playing them.
+//! Compiles a scenario, decides how many battles to play, and plays them.
 
 use std::sync::Arc;
 
@@ -14,18 +14,19 @@ use super::figures::Plan;
 
 const DEFAULT_BATTLES: u64 = 1_000_000;
 const DEFAULT_DETAIL: u64 = 100_000;
-const MOST_FOR_PRECISION: u64 = 100_000_000;
-const FIRST_LOOK: u64 = 1_024;
+const MAX_BATTLES_FOR_PRECISION: u64 = 100_000_000;
+const INITIAL_BATTLES: u64 = 1_024;
 
+/// The settings that every command which plays battles has in common.
 #[derive(Clone, Copy)]
 pub struct RunConfig {
-    /// From `-n`.
+    /// The number of battles that `-n` asks for, which overrides the scenario's own.
     pub battles: Option<u64>,
     pub seed: u64,
     pub engine: EngineChoice,
     /// How many of the first battles give percentiles, histograms and figures by round.
     pub detail: u64,
-    /// How far from each outcome's rate its interval may reach.
+    /// If set, the run stops once each outcome's interval reaches no farther than this from its rate.
     pub precision: Option<f64>,
 }
 
@@ -42,10 +43,10 @@ impl Default for RunConfig {
 }
 
 impl RunConfig {
-    /// With a precision, the most.
+    /// Returns how many battles to play. If a precision is set, this is an upper limit.
     pub fn battles(&self, rules: &Rules) -> u64 {
         self.battles.or(rules.battles).unwrap_or(if self.precision.is_some() {
-            MOST_FOR_PRECISION
+            MAX_BATTLES_FOR_PRECISION
         } else {
             DEFAULT_BATTLES
         })
@@ -56,28 +57,30 @@ impl RunConfig {
     }
 }
 
-/// How many kept battles the precision needs. Each rate is taken to be as near a half as its interval
-/// allows, so that a lucky start, which understates the spread, cannot end the run.
-fn needed(results: &Results, precision: f64) -> f64 {
-    let (totals, z) = (results.whole(), normal(ALPHA));
+/// Estimates how many battles, of those that pass the filter, the precision needs. Each rate is taken to be
+/// as near a half as its interval allows, so that a lucky start, which understates the variance, cannot end
+/// the run.
+fn battles_needed(results: &Results, precision: f64) -> f64 {
+    let totals = results.whole();
+    let z = normal(ALPHA);
     let trials = totals.battles();
     let for_outcome = |&events: &u64| {
         let estimate = Estimate::Proportion { events, trials };
-        let Some(ends) = estimate.interval(ALPHA).filter(|_| trials > 0) else { return f64::INFINITY };
-        let (worst, reach) = (
-            0.5f64.clamp(ends.low, ends.high),
-            (ends.high - estimate.value()).max(estimate.value() - ends.low),
-        );
-        (z * z * worst * (1.0 - worst) / (precision * precision)).max(trials as f64 * reach / precision)
+        let Some(interval) = estimate.interval(ALPHA).filter(|_| trials > 0) else { return f64::INFINITY };
+        let worst_rate = 0.5f64.clamp(interval.low, interval.high);
+        let margin = (interval.high - estimate.value()).max(estimate.value() - interval.low);
+        (z * z * worst_rate * (1.0 - worst_rate) / (precision * precision))
+            .max(trials as f64 * margin / precision)
     };
     totals.outcomes.iter().map(for_outcome).fold(0.0, f64::max)
 }
 
+/// Returns whether every outcome's rate is known to this precision.
 pub fn is_precise(results: &Results, precision: f64) -> bool {
-    needed(results, precision) <= results.whole().battles() as f64
+    battles_needed(results, precision) <= results.whole().battles() as f64
 }
 
-/// A scenario that has been compiled.
+/// A compiled scenario, with the plan of its reports.
 #[derive(Clone)]
 pub struct Prepared {
     pub scenario: Scenario,
@@ -86,7 +89,7 @@ pub struct Prepared {
 }
 
 impl Scenario {
-    /// `battles` is about how many will be played.
+    /// Compiles every stage. `battles` is about how many will be played, which guides the choice of engine.
     pub fn compile(
         &self,
         options: &Options,
@@ -121,40 +124,41 @@ impl Prepared {
             .map_err(|failure| self.scenario.error(failure, request.seed))
     }
 
-    /// Goes on from results that end at a stopping point.
-    pub fn play_on(
+    /// Plays the battles of `request` that come after the `earlier` results, and merges the two. The earlier
+    /// results must end at a `stopping_point`.
+    pub(crate) fn play_on(
         &self,
         earlier: Option<Results>,
         request: Request,
         monitor: &dyn Monitor,
     ) -> Result<Results, Error> {
-        let more = self.play(
-            Request { after: earlier.as_ref().map_or(0, |earlier| earlier.played), ..request },
-            monitor,
-        )?;
+        let after = earlier.as_ref().map_or(0, |earlier| earlier.played);
+        let more = self.play(Request { after, ..request }, monitor)?;
         Ok(match earlier {
             Some(earlier) => earlier.merge(more),
             None => more,
         })
     }
 
-    /// Plays a shard of so many battles, or as many of them as the precision needs.
-    pub fn play_as_asked(
+    /// Plays one shard of `max_battles` battles. If a precision is set, plays unsharded until it is reached
+    /// or the battles run out.
+    pub(crate) fn play_as_asked(
         &self,
         config: &RunConfig,
-        most: u64,
+        max_battles: u64,
         shard: Shard,
         monitor: &dyn Monitor,
     ) -> Result<Results, Error> {
         let Some(precision) = config.precision else {
-            return self.play(Request { shard, ..config.request(most) }, monitor);
+            return self.play(Request { shard, ..config.request(max_battles) }, monitor);
         };
-        let mut results = self.play(config.request(FIRST_LOOK.min(most)), monitor)?;
-        while results.played < most && !is_precise(&results, precision) {
-            let growth =
-                (needed(&results, precision) / results.whole().battles().max(1) as f64).clamp(1.02, 4.0);
-            let last = stopping_point(((results.played as f64 * growth) as u64).min(most)).min(most);
-            results = self.play_on(Some(results), config.request(last), monitor)?;
+        let mut results = self.play(config.request(INITIAL_BATTLES.min(max_battles)), monitor)?;
+        while results.played < max_battles && !is_precise(&results, precision) {
+            let growth = (battles_needed(&results, precision) / results.whole().battles().max(1) as f64)
+                .clamp(1.02, 4.0);
+            let next_stop =
+                stopping_point(((results.played as f64 * growth) as u64).min(max_battles)).min(max_battles);
+            results = self.play_on(Some(results), config.request(next_stop), monitor)?;
         }
         Ok(results)
     }

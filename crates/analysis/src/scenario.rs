@@ -1,4 +1,4 @@
-//! A scenario from its document to its rules.
+//! Checks a scenario's document, and keeps the rules that result.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -11,43 +11,43 @@ use skirmish_sim::Failure;
 
 use super::command_line;
 
-/// One with no errors.
+/// A scenario that has been checked, and has no errors.
 #[derive(Clone)]
 pub struct Scenario {
     pub path: PathBuf,
     pub overrides: Vec<Override>,
-    /// The one of its file that it is.
+    /// The encounter of its file that the scenario is, if any.
     pub encounter: Option<String>,
     pub sources: Sources,
     pub tree: Arc<Node>,
     /// One set of rules, or one for each stage of a campaign.
     pub stages: Vec<Arc<Rules>>,
-    /// In the order of the files.
+    /// The warnings, in the order of the files.
     pub warnings: Vec<Diagnostic>,
 }
 
-/// A label, with the name that the reports and the commands know.
-pub fn titled(label: &str, name: &str) -> String {
+/// Returns `LABEL (NAME)`, or the name alone if the label is empty.
+pub(crate) fn titled(label: &str, name: &str) -> String {
     if label.is_empty() { name.to_owned() } else { format!("{label} ({name})") }
 }
 
-/// `FILE`, of a scenario named `FILE/ENCOUNTER`.
+/// Returns the `FILE` of a scenario named `FILE/ENCOUNTER`, and any other name unchanged.
 pub fn file_name<'a>(name: &'a str, encounter: Option<&str>) -> &'a str {
-    encounter.and_then(|own| name.strip_suffix(own)?.strip_suffix('/')).unwrap_or(name)
+    encounter.and_then(|encounter| name.strip_suffix(encounter)?.strip_suffix('/')).unwrap_or(name)
 }
 
 impl Scenario {
-    /// `filter` is the formula of `--where`. An encounter keeps only the definitions that it may need,
-    /// so its warnings say nothing of what is unused.
+    /// Checks a document with these overrides. `filter` is the formula of `--where`. An encounter keeps only
+    /// the definitions that it may need, so its warnings say nothing of what is unused.
     pub fn new(document: &Document, overrides: &[Override], filter: Option<&str>) -> Result<Scenario, Error> {
-        // The errors are those of the whole, which knows every name that a slip may be for.
+        // Errors come from checking the whole file, which knows every name that a typo could be meant for.
         match document.pruned(overrides).map(|pruned| Scenario::check(&pruned, overrides, filter, false)) {
             Some(Ok(scenario)) => Ok(scenario),
             _ => Scenario::whole(document, overrides, filter),
         }
     }
 
-    /// With every definition of its file, each of them checked.
+    /// Does what `new` does, but keeps and checks every definition in the file.
     pub fn whole(
         document: &Document,
         overrides: &[Override],
@@ -62,7 +62,8 @@ impl Scenario {
         filter: Option<&str>,
         is_whole: bool,
     ) -> Result<Scenario, Error> {
-        let (mut problems, mut unused) = (Vec::new(), Vec::new());
+        let mut problems = Vec::new();
+        let mut unused = Vec::new();
         let overridden = document.overridden(overrides, &mut problems);
         let encounter = overridden.encounter.clone();
         let (trees, mut sources) = overridden.resolve(&mut problems)?;
@@ -76,10 +77,10 @@ impl Scenario {
             problems.extend(
                 unused
                     .into_iter()
-                    .filter(|own| name(own).is_none_or(|name| !used_elsewhere.contains(&*name))),
+                    .filter(|warning| name(warning).is_none_or(|name| !used_elsewhere.contains(&*name))),
             );
         }
-        // What is inherited, or called from several places, is checked each time.
+        // What is inherited, or called from several places, is checked each time, so its problems repeat.
         problems.sort();
         problems.dedup_by(|a, b| {
             (a.site.as_ref().map(|site| site.span), &a.message)
@@ -88,37 +89,39 @@ impl Scenario {
         group_repeats(&mut problems, &sources, true);
         problems.extend(document.warnings.iter().filter(|_| is_whole).cloned());
         let Some(stages) = stages else { return Err(Error::new(problems, &sources)) };
-        let (path, overrides, tree) = (document.path.clone(), overrides.to_vec(), Arc::new(trees.whole));
+        let path = document.path.clone();
+        let overrides = overrides.to_vec();
+        let tree = Arc::new(trees.whole);
         Ok(Scenario { path, overrides, encounter, sources, tree, stages, warnings: problems })
     }
 
-    /// What people are shown.
+    /// Returns the label and name to show to people.
     pub fn title(&self) -> String {
         titled(&self.rules().label, &self.rules().name)
     }
 
-    /// What people are shown for it among the encounters of its file.
+    /// Returns the title to show in a list of the encounters of one file.
     pub fn short_title(&self) -> String {
         let Rules { label, name, .. } = self.rules();
         if label.is_empty() { sanitized(self.encounter.as_ref().unwrap_or(name)) } else { label.clone() }
     }
 
-    /// The name of its file's scenario, which an encounter's own name begins with.
+    /// Returns the name of the file's scenario, which an encounter's full name begins with.
     pub fn file_name(&self) -> &str {
         file_name(&self.rules().name, self.encounter.as_deref())
     }
 
-    /// For what all stages share, such as the name.
+    /// Returns the rules of the starting stage. They serve for what all stages share, such as the name.
     pub fn rules(&self) -> &Rules {
         &self.stages[self.stages[0].stage.as_ref().map_or(0, |stage| stage.campaign.start)]
     }
 
-    /// What `-n` counts.
+    /// Returns the word for what `-n` counts.
     pub fn noun(&self) -> &'static str {
         if self.rules().stage.is_some() { "campaign" } else { "battle" }
     }
 
-    /// It lacks only the battle's number.
+    /// Returns the command that replays a battle. The caller appends the battle's number.
     pub fn replay_command(&self, seed: u64) -> String {
         let seed = if seed == 1 { Vec::new() } else { vec!["--seed".to_owned(), seed.to_string()] };
         self.command("replay", seed) + " --battle"
@@ -135,12 +138,13 @@ impl Scenario {
         command_line(words.iter().map(String::as_str))
     }
 
+    /// Turns a battle's failure into an error that says how to replay the battle.
     pub fn error(&self, Failure { battle, problem }: Failure, seed: u64) -> Error {
         let advice = format!("To see how it came to that: {} {battle}", self.replay_command(seed));
         Error { advice: Some(advice), ..Error::in_battle(problem, &self.sources) }
     }
 
-    /// Each on one line, with where it points.
+    /// Returns each warning as one line that includes its location.
     pub fn warning_lines(&self) -> Vec<String> {
         self.warnings.iter().map(|warning| self.sources.describe(warning)).collect()
     }

@@ -13,178 +13,196 @@ use skirmish_sim::{CompiledScenario, Request, Results, Shard, in_order};
 use super::figures::Plan;
 use super::{Prepared, RunConfig, Scenario};
 
-/// A longer point has all threads to itself, so that an interruption loses only that one.
-const LONGEST_SIDE_BY_SIDE: u64 = 2_000_000;
-/// Interleaving more points gains nothing, as their machines crowd each other out of the cache.
-const MOST_INTERLEAVED: u64 = 8;
-/// Interleaved points finish together, so an interruption loses them all.
-const MOST_BATTLES_INTERLEAVED: u64 = 8_000_000;
-/// Compiled programs that are kept at once for the points that share them.
-const MOST_SHARED_PROGRAMS: usize = 32;
+/// The most battles that a point may have and still be played in parallel with others. A longer point has all
+/// the threads to itself, so that an interruption loses only that one.
+const MAX_BATTLES_IN_PARALLEL: u64 = 2_000_000;
+/// Interleaving more points gains nothing, as their machines evict each other from the cache.
+const MAX_INTERLEAVED: u64 = 8;
+/// The most battles in one interleaved group. Its points finish together, so an interruption loses them all.
+const MAX_BATTLES_INTERLEAVED: u64 = 8_000_000;
+/// The most compiled programs that are kept at once for the points that share them.
+const MAX_SHARED_PROGRAMS: usize = 32;
 
+/// One scenario, or one setting of a sweep, that is to be played.
 pub struct Point {
     pub battles: u64,
-    /// The first point whose program it can use, which may be itself.
-    pub leader: usize,
-    /// The stage, and the value there, of each param in which it differs from that one.
+    /// The first point whose compiled program this one can use. It may be this point itself.
+    pub program_owner: usize,
+    /// The stage, id and value of each param in which this point differs from that one.
     pub params: Vec<(usize, ParamId, f64)>,
 }
 
-/// The points of a job, which have all been checked.
+/// Plays the points of a job, which have all been checked. `scenario` loads the point of a given index.
 pub struct Scheduler<'a> {
     pub points: Vec<Point>,
     pub scenario: Box<dyn Fn(usize) -> Result<Scenario, Error> + Sync + 'a>,
 }
 
-/// A program, and the params that it reads as inputs.
-type Shared = (Prepared, Vec<ParamId>);
+/// A compiled program, and the params that it reads as inputs.
+type SharedProgram = (Prepared, Vec<ParamId>);
 
 impl<'a> Scheduler<'a> {
+    /// Makes a scheduler in which each scenario is a point with a program of its own.
     pub fn of(scenarios: &'a [Scenario], config: &RunConfig) -> Scheduler<'a> {
-        let point = |(leader, scenario): (usize, &Scenario)| Point {
+        let point = |(program_owner, scenario): (usize, &Scenario)| Point {
             battles: config.battles(scenario.rules()),
-            leader,
+            program_owner,
             params: Vec::new(),
         };
         Scheduler {
             points: scenarios.iter().enumerate().map(point).collect(),
-            scenario: Box::new(|at| Ok(scenarios[at].clone())),
+            scenario: Box::new(|index| Ok(scenarios[index].clone())),
         }
     }
 
+    /// Compiles the program that these points share. The params in which they differ become its inputs.
     fn prepare(
         &self,
-        leader: usize,
+        program_owner: usize,
         points: &[usize],
         config: &RunConfig,
         shard: Shard,
         monitor: &dyn Monitor,
-    ) -> Result<Shared, Error> {
-        let (scenario, mut open) = ((self.scenario)(leader)?, BTreeMap::new());
-        for &(_, id, value) in points.iter().flat_map(|at| &self.points[*at].params) {
-            open.entry(id)
+    ) -> Result<SharedProgram, Error> {
+        let scenario = (self.scenario)(program_owner)?;
+        let mut inputs = BTreeMap::new();
+        for &(_, id, value) in points.iter().flat_map(|index| &self.points[*index].params) {
+            inputs
+                .entry(id)
                 .or_insert_with(|| Vec::from_iter(scenario.stages.iter().map(|rules| rules.params[id].value)))
                 .push(value);
         }
         let battles =
-            points.iter().fold(0u64, |sum, at| sum.saturating_add(self.points[*at].battles)) / shard.of;
-        let (ids, options) = (
-            open.keys().copied().collect(),
-            Options { open_params: open.into_iter().collect(), ..Options::default() },
-        );
+            points.iter().fold(0u64, |sum, index| sum.saturating_add(self.points[*index].battles)) / shard.of;
+        let ids = inputs.keys().copied().collect();
+        let options = Options { open_params: inputs.into_iter().collect(), ..Options::default() };
         Ok((Prepared::new(scenario, options, config.engine, battles, monitor)?, ids))
     }
 
-    fn compiled(&self, at: usize, (prepared, ids): &Shared) -> CompiledScenario {
+    /// Returns the shared program with its inputs set to one point's params.
+    fn compiled(&self, index: usize, (prepared, ids): &SharedProgram) -> CompiledScenario {
         let inputs = prepared.scenario.stages.iter().enumerate().map(|(stage, rules)| {
-            let own = |id: &ParamId| {
-                self.points[at]
-                    .params
-                    .iter()
-                    .find(|own| (own.0, own.1) == (stage, *id))
-                    .map_or(rules.params[*id].value, |own| own.2)
+            let value_of = |id: &ParamId| {
+                let mut changed = self.points[index].params.iter();
+                changed
+                    .find(|(param_stage, param, _)| (*param_stage, param) == (stage, id))
+                    .map_or(rules.params[*id].value, |(.., value)| *value)
             };
-            ids.iter().map(own).collect()
+            ids.iter().map(value_of).collect()
         });
         prepared.compiled.with_inputs(inputs)
     }
 
     fn play_point(
         &self,
-        at: usize,
-        shared: &Shared,
+        index: usize,
+        shared: &SharedProgram,
         config: &RunConfig,
         shard: Shard,
         monitor: &dyn Monitor,
     ) -> Result<Results, Error> {
-        let mut prepared = Prepared { compiled: self.compiled(at, shared), ..shared.0.clone() };
-        prepared.play_as_asked(config, self.points[at].battles, shard, monitor).or_else(|_| {
-            // Only a fault needs the point's own texts and overrides, for its message.
-            prepared.scenario = (self.scenario)(at)?;
-            prepared.play_as_asked(config, self.points[at].battles, shard, &Silent)
+        let mut prepared = Prepared { compiled: self.compiled(index, shared), ..shared.0.clone() };
+        prepared.play_as_asked(config, self.points[index].battles, shard, monitor).or_else(|_| {
+            // The error's message needs the point's own texts and overrides, so they are loaded and it is
+            // played again.
+            prepared.scenario = (self.scenario)(index)?;
+            prepared.play_as_asked(config, self.points[index].battles, shard, &Silent)
         })
     }
 
-    /// Splits points into runs of neighbours that can be played interleaved.
-    fn groups<'w>(&self, points: &'w [usize], most: impl Fn(&Point) -> usize) -> Vec<&'w [usize]> {
-        let kind = |at: &usize| (self.points[*at].leader, self.points[*at].battles);
+    /// Splits points into runs of neighbours that can be interleaved, each no longer than `max_size` allows.
+    fn groups<'w>(&self, points: &'w [usize], max_size: impl Fn(&Point) -> usize) -> Vec<&'w [usize]> {
+        let kind = |index: &usize| (self.points[*index].program_owner, self.points[*index].battles);
         let alike = points.chunk_by(|a, b| kind(a) == kind(b));
-        alike.flat_map(|alike| alike.chunks(most(&self.points[alike[0]]))).collect()
+        alike.flat_map(|alike| alike.chunks(max_size(&self.points[alike[0]]))).collect()
     }
 
-    /// After a fault they are played one by one, which finds the first that has it and keeps those before.
+    /// Plays a group of points interleaved. After a fault they are played one by one, which finds the first
+    /// point that has it and keeps the results of those before.
     fn play_group(
         &self,
         group: &[usize],
-        shared: &Shared,
+        shared: &SharedProgram,
         config: &RunConfig,
         shard: Shard,
         monitor: &dyn Monitor,
     ) -> Vec<Result<Results, Error>> {
-        if let [at] = *group {
-            return vec![self.play_point(at, shared, config, shard, monitor)];
+        if let [index] = *group {
+            return vec![self.play_point(index, shared, config, shard, monitor)];
         }
-        let variants = Vec::from_iter(group.iter().map(|at| self.compiled(*at, shared)));
+        let variants = Vec::from_iter(group.iter().map(|index| self.compiled(*index, shared)));
         let request = Request { shard, ..config.request(self.points[group[0]].battles) };
         match CompiledScenario::run_interleaved(&variants, &shared.0.plan.measures, request, monitor) {
-            Ok(all) => all.into_iter().map(Ok).collect(),
-            Err(_) => group.iter().map(|at| self.play_point(*at, shared, config, shard, &Silent)).collect(),
+            Ok(results) => results.into_iter().map(Ok).collect(),
+            Err(_) => {
+                group.iter().map(|index| self.play_point(*index, shared, config, shard, &Silent)).collect()
+            }
         }
     }
 
-    /// `digest` runs on the thread that played a point, and `take` gets what it made of each in order.
+    /// Plays the `wanted` points. `summarize` runs on the thread that played a point, and `consume` receives
+    /// the summaries in order.
     pub fn play<T: Send>(
         &self,
         (wanted, shard): (&[usize], Shard),
         config: &RunConfig,
         monitor: &dyn Monitor,
-        digest: impl Fn(usize, Arc<Plan>, Results) -> T + Sync,
-        mut take: impl FnMut(T) -> Result<(), Error> + Send,
+        summarize: impl Fn(usize, Arc<Plan>, Results) -> T + Sync,
+        mut consume: impl FnMut(T) -> Result<(), Error> + Send,
     ) -> Result<(), Error> {
-        let mut followers: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
-        wanted.iter().for_each(|at| followers.entry(self.points[*at].leader).or_default().push(*at));
-        let prepare = |leader: usize| self.prepare(leader, &followers[&leader], config, shard, monitor);
-        let side_by_side =
-            wanted.iter().all(|at| self.points[*at].battles / shard.of <= LONGEST_SIDE_BY_SIDE);
-        let mut rest = wanted;
-        // Shared programs are compiled before their points begin: a thread that waited for one could be the very one that is compiling it.
-        while !rest.is_empty() {
-            let mut leaders = BTreeSet::new();
-            let fits = |at: &&usize| {
-                let leader = self.points[**at].leader;
-                let has_room = followers[&leader].len() == 1
-                    || leaders.contains(&leader)
-                    || leaders.len() < MOST_SHARED_PROGRAMS;
-                leaders.extend((has_room && followers[&leader].len() > 1).then_some(leader));
+        let mut points_by_owner: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
+        wanted.iter().for_each(|index| {
+            points_by_owner.entry(self.points[*index].program_owner).or_default().push(*index)
+        });
+        let prepare = |program_owner: usize| {
+            self.prepare(program_owner, &points_by_owner[&program_owner], config, shard, monitor)
+        };
+        let in_parallel =
+            wanted.iter().all(|index| self.points[*index].battles / shard.of <= MAX_BATTLES_IN_PARALLEL);
+        let mut remaining = wanted;
+        // Shared programs are compiled before their points begin, since a thread that waited for one could be
+        // the very thread that is compiling it.
+        while !remaining.is_empty() {
+            let mut owners = BTreeSet::new();
+            let fits = |index: &&usize| {
+                let program_owner = self.points[**index].program_owner;
+                let has_room = points_by_owner[&program_owner].len() == 1
+                    || owners.contains(&program_owner)
+                    || owners.len() < MAX_SHARED_PROGRAMS;
+                owners
+                    .extend((has_room && points_by_owner[&program_owner].len() > 1).then_some(program_owner));
                 has_room
             };
-            let window;
-            (window, rest) = rest.split_at(rest.iter().take_while(fits).count());
-            let programs: BTreeMap<_, _> = leaders
+            let (window, later) = remaining.split_at(remaining.iter().take_while(fits).count());
+            remaining = later;
+            let programs: BTreeMap<_, _> = owners
                 .into_par_iter()
-                .map(|leader| Ok((leader, prepare(leader)?)))
+                .map(|program_owner| Ok((program_owner, prepare(program_owner)?)))
                 .collect::<Result<_, Error>>()?;
-            let most_interleaved = |point: &Point| match programs.get(&point.leader) {
+            let max_interleaved = |point: &Point| match programs.get(&point.program_owner) {
                 Some((prepared, _)) if config.precision.is_none() && !prepared.compiled.has_players() => {
-                    (MOST_BATTLES_INTERLEAVED / (point.battles / shard.of).max(1)).clamp(1, MOST_INTERLEAVED)
+                    (MAX_BATTLES_INTERLEAVED / (point.battles / shard.of).max(1)).clamp(1, MAX_INTERLEAVED)
                         as usize
                 }
                 _ => 1,
             };
-            let groups = self.groups(window, most_interleaved);
+            let groups = self.groups(window, max_interleaved);
             let work = |nth: usize| {
-                let (group, leader) = (groups[nth], self.points[groups[nth][0]].leader);
-                let shared = match programs.get(&leader) {
+                let group = groups[nth];
+                let program_owner = self.points[groups[nth][0]].program_owner;
+                let shared = match programs.get(&program_owner) {
                     Some(shared) => shared,
-                    None => &prepare(leader)?,
+                    None => &prepare(program_owner)?,
                 };
                 let played = group.iter().zip(self.play_group(group, shared, config, shard, monitor));
                 Ok(Vec::from_iter(
-                    played.map(|(at, results)| Ok(digest(*at, shared.0.plan.clone(), results?))),
+                    played.map(|(index, results)| Ok(summarize(*index, shared.0.plan.clone(), results?))),
                 ))
             };
-            let take_all = |_, all: Vec<Result<T, Error>>| all.into_iter().try_for_each(|made| take(made?));
-            in_order(0..groups.len(), side_by_side, work, take_all)?;
+            let consume_group = |_, summaries: Vec<Result<T, Error>>| {
+                summaries.into_iter().try_for_each(|summary| consume(summary?))
+            };
+            in_order(0..groups.len(), in_parallel, work, consume_group)?;
         }
         Ok(())
     }

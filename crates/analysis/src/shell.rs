@@ -1,10 +1,10 @@
-//! Commands as they would be typed.
+//! Quotes commands so that they can be pasted into a shell.
 
-fn is_plain(text: &str, signs: &str) -> bool {
-    !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || signs.contains(c))
+fn is_plain(text: &str, safe_symbols: &str) -> bool {
+    !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || safe_symbols.contains(c))
 }
 
-fn for_posix(text: &str) -> String {
+fn quote_for_posix(text: &str) -> String {
     match text {
         _ if is_plain(text, "_-+./=:,%") => text.to_owned(),
         _ if !text.contains(['"', '$', '`', '!', '\\']) => format!("\"{text}\""),
@@ -12,23 +12,24 @@ fn for_posix(text: &str) -> String {
     }
 }
 
-/// For both the Command Prompt and PowerShell, or for PowerShell alone where it would expand a sign. It
-/// makes a list of a word with commas.
-fn for_windows(text: &str) -> String {
-    // A program would take a last backslash for part of the closing quote.
-    let doubled = &text[text.trim_end_matches('\\').len()..];
+/// Quotes a word for both the Command Prompt and PowerShell, or for PowerShell alone if it would expand a
+/// character in double quotes. A word with a comma is quoted, since PowerShell would make a list of it.
+fn quote_for_windows(text: &str) -> String {
+    // Trailing backslashes are doubled, or a program would take the last as escaping the closing quote.
+    let trailing_backslashes = &text[text.trim_end_matches('\\').len()..];
     match text {
         _ if is_plain(text, "_-+./=:%\\") => text.to_owned(),
-        _ if !text.contains(['$', '`']) => format!("\"{}{doubled}\"", text.replace('"', "\"\"")),
+        _ if !text.contains(['$', '`']) => format!("\"{}{trailing_backslashes}\"", text.replace('"', "\"\"")),
         _ => format!("'{}'", text.replace('\'', "''")),
     }
 }
 
-/// With quotes where this system's shell needs them.
+/// Quotes a word if this system's shell needs that.
 pub fn shell_word(text: &str) -> String {
-    if cfg!(windows) { for_windows(text) } else { for_posix(text) }
+    if cfg!(windows) { quote_for_windows(text) } else { quote_for_posix(text) }
 }
 
+/// Returns the `skirmish` command with these arguments, quoted for this system's shell.
 pub fn command_line<'a>(arguments: impl IntoIterator<Item = &'a str>) -> String {
     ["skirmish"].into_iter().chain(arguments).map(shell_word).collect::<Vec<_>>().join(" ")
 }
@@ -42,13 +43,13 @@ mod tests {
 
     #[test]
     fn a_posix_shell_reads_each_word_back() {
-        assert_eq!(shlex::split(&WORDS.map(for_posix).join(" ")).unwrap(), WORDS);
+        assert_eq!(shlex::split(&WORDS.map(quote_for_posix).join(" ")).unwrap(), WORDS);
     }
 
     #[test]
     fn windows_gets_double_quotes() {
         assert_eq!(
-            WORDS.map(for_windows),
+            WORDS.map(quote_for_windows),
             [
                 r"fights\a.toml",
                 r#""my fights\\""#,

@@ -6,29 +6,30 @@ use skirmish_lang::scenario::{self, Document, Node, Override, Trees, Value};
 
 use super::Scenario;
 
-/// After `include`, sheets and overrides, with `like` and `[variants]` as they were written.
+/// Returns the scenario after `include`, sheets and overrides, with `like` and `[variants]` as they were
+/// written.
 pub fn standalone(document: &Document, scenario: &Scenario) -> Node {
     let overridden = document.overridden(&scenario.overrides, &mut Vec::new());
-    headed(overridden.root.clone(), &overridden, scenario, &scenario.rules().name)
+    with_header(overridden.root.clone(), &overridden, scenario, &scenario.rules().name)
 }
 
-/// A list of fights as one file, of which `scenario` is the first. It keeps `like`, which an encounter's
-/// overrides come before.
+/// Returns a list of fights as one file. `scenario` is the first of them. The tree keeps `like`, since an
+/// encounter's overrides apply before it.
 pub fn list_of_fights(document: &Document, scenario: &Scenario) -> Node {
-    headed(document.root.clone(), document, scenario, scenario.file_name())
+    with_header(document.root.clone(), document, scenario, scenario.file_name())
 }
 
-/// After `like` too.
+/// Does what `standalone` does, and also applies `like`.
 pub fn resolved(document: &Document, scenario: &Scenario) -> Node {
     let written = document.overridden(&scenario.overrides, &mut Vec::new());
     let (mut trees, _) = written.clone().resolve(&mut Vec::new()).expect("the scenario was accepted");
     for stage in &trees.stages {
-        leave_to_like(&mut trees.whole, Some(&written.root), stage);
+        remove_staged_inheritance(&mut trees.whole, Some(&written.root), stage);
     }
-    headed(trees.whole, &written, scenario, &scenario.rules().name)
+    with_header(trees.whole, &written, scenario, &scenario.rules().name)
 }
 
-/// Of the file with these overrides, which have been accepted.
+/// Returns the part of the resolved file at `path`. The overrides must already have been checked.
 pub fn part(document: &Document, overrides: &[Override], path: &str) -> Result<Node, Error> {
     let overridden = document.overridden(overrides, &mut Vec::new());
     let encounters = overridden.encounters.written().map(|list| ("encounters".to_owned(), list));
@@ -41,19 +42,21 @@ pub fn part(document: &Document, overrides: &[Override], path: &str) -> Result<N
     scenario::subtree(&root, path, &site).map_err(|problem| Error::new(vec![problem], &sources))
 }
 
-/// Takes out each inherited value that a stage changes. Written out, it would not follow its parent's.
-fn leave_to_like(whole: &mut Node, written: Option<&Node>, stage: &Node) {
+/// Removes each inherited value that a stage changes. If it were written out, it would no longer follow its
+/// parent's value in that stage.
+fn remove_staged_inheritance(whole: &mut Node, written: Option<&Node>, stage: &Node) {
     let Some(table) = whole.table_mut() else { return };
     table.retain(|key, node| {
-        let written = written.and_then(|own| own.get(key));
+        let written = written.and_then(|parent| parent.get(key));
         let Some(staged) = stage.get(key) else { return written.is_some() };
-        leave_to_like(node, written, staged);
+        remove_staged_inheritance(node, written, staged);
         written.is_some() || node.table().is_some() || node.site == staged.site
     });
 }
 
-/// Adds what the file's own name, and the borders between its files, said. Both go at the top.
-fn headed(mut root: Node, document: &Document, scenario: &Scenario, name: &str) -> Node {
+/// Adds the keys that a single file needs to mean the same: `name`, which came from the file's name, and
+/// `joined` if it was several files. Both sort to the top.
+fn with_header(mut root: Node, document: &Document, scenario: &Scenario, name: &str) -> Node {
     let heading =
         |end, value| Node::new(value, &Site { span: Span { end, ..Span::default() }, key: "".into() });
     let is_joined = scenario.sources.files.len() > 1 || !is_valid_as_one_file(&root, document, scenario);
@@ -66,15 +69,17 @@ fn headed(mut root: Node, document: &Document, scenario: &Scenario, name: &str) 
     root
 }
 
-/// A local in a `--set` may hide a name too, as one in a library may.
+/// Returns whether the tree passes the checks as a single file. It may not, since a local in a `--set` or a
+/// library is allowed to hide a name from another source.
 fn is_valid_as_one_file(root: &Node, document: &Document, scenario: &Scenario) -> bool {
-    fn move_to(node: &mut Node, home: &Site) {
-        if node.site.span.source != home.span.source {
-            (node.site, node.key_site) = (home.clone(), home.clone());
+    fn move_to(node: &mut Node, site: &Site) {
+        if node.site.span.source != site.span.source {
+            node.site = site.clone();
+            node.key_site = site.clone();
         }
         match &mut node.value {
-            Value::Table(table) => table.values_mut().for_each(|inner| move_to(inner, home)),
-            Value::List(items) => items.iter_mut().for_each(|inner| move_to(inner, home)),
+            Value::Table(table) => table.values_mut().for_each(|inner| move_to(inner, site)),
+            Value::List(items) => items.iter_mut().for_each(|inner| move_to(inner, site)),
             _ => {}
         }
     }

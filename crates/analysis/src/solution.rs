@@ -14,11 +14,13 @@ use skirmish_stats::bins::{Bin, plain};
 use super::figures::{self, Cell, HistogramsRow, Measure, Plan, Row};
 use super::{Findings, Scenario};
 
-/// The digits after these are the rounding of millions of sums, and would print a sure 8 as 7.999….
+/// The significant digits that are kept. Later ones are the rounding error of millions of sums, and would
+/// print a certain 8 as 7.999….
 const DIGITS: usize = 12;
-/// A share that falls short of a percentile by this much has only been rounded.
+/// A cumulative share that falls short of a percentile by this much is taken to reach it.
 const ROUNDING: f64 = 1e-12;
 
+/// How large an exact solution was, and how much it left out.
 #[derive(Clone, Copy)]
 pub struct Solved {
     pub states: usize,
@@ -26,6 +28,7 @@ pub struct Solved {
     pub cut_off: f64,
 }
 
+/// Solves a scenario exactly, using at most `megabytes` of memory, and fills in its reports.
 pub fn solve(scenario: &Scenario, megabytes: usize, monitor: &dyn Monitor) -> Result<Findings, Obstacle> {
     let plan = Plan::new(&scenario.stages);
     let solution = sim::solve(scenario.rules(), &plan.measures[0], megabytes, monitor)?;
@@ -36,19 +39,20 @@ pub fn solve(scenario: &Scenario, megabytes: usize, monitor: &dyn Monitor) -> Re
             let cells = HistogramsRow {
                 up_to: exact(Some(high)),
                 count: exact(None),
-                share: exact(Some(tidy(share))),
+                share: exact(Some(round_off(share))),
                 detail_battles: exact(None),
             };
             rows.push(Row::new("", 0, [name.to_owned(), exact_text(low)].into(), cells));
         }
     }
     rows.extend(
-        solution.damage.iter().filter_map(|(row, hp)| plan.damage_row(0, *row, exact(Some(tidy(*hp))))),
+        solution.damage.iter().filter_map(|(row, hp)| plan.damage_row(0, *row, exact(Some(round_off(*hp))))),
     );
     let solved = Some(Solved { states: solution.states, cut_off: solution.cut_off });
     Ok(Findings { plan: Arc::new(plan), rows, results: None, solved })
 }
 
+/// Turns a fault that the solver met into an error that says how to find a battle with it.
 pub fn error(scenario: &Scenario, fault: &Fault) -> Error {
     let problem = Diagnostic::error(&fault.site, format!("{}, in some battles", fault.message), fault.remedy);
     let advice = format!("To find one that can be replayed: {}", scenario.run_command());
@@ -59,35 +63,37 @@ fn exact(value: Option<f64>) -> Cell {
     Cell::Figure(value.map(Estimate::Exact))
 }
 
-/// A large number keeps all its whole digits.
-fn tidy(value: f64) -> f64 {
+/// Rounds away floating-point error. A large number keeps all its whole digits.
+fn round_off(value: f64) -> f64 {
     if value.abs() < 10f64.powi(DIGITS as i32) { significant(value, DIGITS) } else { value }
 }
 
-/// Nothing for a count, for a rate with nothing under it, and for a spread that is not known.
+/// Returns the exact value of a measure. Returns `None` for a count, for a rate whose denominator is 0, and
+/// for anything that the solution does not know.
 pub fn figure(plan: &Plan, measure: Measure, solution: &Solution) -> Option<f64> {
-    // The least likely battles are the very ones that would have the extremes.
+    // If any battles were cut off, the extremes are unknown: the least likely battles are the ones that have
+    // them.
     let range = |metric: usize| solution.metrics[metric].range.filter(|_| solution.cut_off == 0.0);
     match measure {
         Measure::Count(_) | Measure::OutcomeCount(_) | Measure::Detailed => None,
         Measure::Tries { .. } | Measure::Between { .. } | Measure::RoundHistory { .. } => None,
-        Measure::Damage(row) => Some(solution.damage.get(&row).copied().map_or(0.0, tidy)),
-        Measure::OutcomeRate(id) => Some(tidy(solution.outcomes[id])),
+        Measure::Damage(row) => Some(solution.damage.get(&row).copied().map_or(0.0, round_off)),
+        Measure::OutcomeRate(id) => Some(round_off(solution.outcomes[id])),
         Measure::Share(ratio) | Measure::Amount(ratio) => {
-            solution.quotient(&plan.measures[0], ratio).map(tidy)
+            solution.quotient(&plan.measures[0], ratio).map(round_off)
         }
         Measure::Mean { metric, .. } => {
             let [low, high] = solution.metrics[metric].range.unwrap_or([f64::MIN, f64::MAX]);
-            Some(tidy(solution.metrics[metric].mean).clamp(low, high))
+            Some(round_off(solution.metrics[metric].mean).clamp(low, high))
         }
-        Measure::Deviation(metric) => solution.metrics[metric].deviation().map(tidy),
+        Measure::Deviation(metric) => solution.metrics[metric].deviation().map(round_off),
         Measure::Least(metric) => range(metric).map(|[low, _]| low),
         Measure::Greatest(metric) => range(metric).map(|[_, high]| high),
         Measure::Percentile { metric, share } => {
-            let mut passed = ROUNDING;
+            let mut cumulative = ROUNDING;
             let reaches = |bin: &Bin| {
-                passed += bin.count;
-                passed >= share
+                cumulative += bin.count;
+                cumulative >= share
             };
             let [low, high] = solution.metrics[metric].range?;
             solution.metrics[metric]

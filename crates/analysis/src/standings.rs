@@ -8,55 +8,60 @@ use super::matchups::{League, Record};
 const AVERAGE_RATING: f64 = 1_500.0;
 const FEWEST_FOR_OUTLIERS: usize = 5;
 
+/// One entrant's line in the standings.
 pub struct Standing {
     pub entrant: usize,
-    /// Against all its opponents.
+    /// The entrant's score against all its opponents together.
     pub score: Option<Estimate>,
-    /// On Elo's scale: 400 more is odds of ten to one.
+    /// The rating on the Elo scale, where a lead of 400 means odds of ten to one.
     pub rating: f64,
-    /// Its share of a mix that no entrant beats. Nothing unless all pairs were played.
+    /// The entrant's share in the Nash equilibrium, a mix of entrants that no entrant beats. It is `None`
+    /// unless all pairs were played.
     pub mix: Option<f64>,
-    /// The best of those that beat it, and do no worse against any other.
+    /// The best-rated entrant that beats this one, and is not shown to do worse against any opponent.
     pub dominated_by: Option<usize>,
-    /// Whether it is far above the rest, if it is far from them.
+    /// `Some(true)` if the entrant is far above the others, `Some(false)` if far below, and otherwise `None`.
     pub outlier: Option<bool>,
 }
 
 pub struct Standings {
-    /// The best first.
+    /// The entrants, with the best rating first.
     pub table: Vec<Standing>,
-    /// In each, every entrant beats the next, and the last the first. The clearest come first.
+    /// Lists of entrants in which each beats the next, and the last beats the first. The clearest come first.
     pub cycles: Vec<Vec<usize>>,
 }
 
-/// Bradley and Terry's strengths, by Zermelo's iteration. Each pair gets one drawn battle more, so that an
-/// entrant who never loses has a finite rating.
+/// Fits the Bradley-Terry model by Zermelo's iteration, and returns the strengths on the Elo scale. Each pair
+/// gets one extra drawn battle, so that an entrant who never loses has a finite rating.
 fn ratings(league: &League) -> Vec<f64> {
-    let (count, won) = (league.entrants.len(), |record: &Record| {
-        record.counts()[0] as f64 + record.counts()[1] as f64 / 2.0 + 0.5
-    });
-    let games = league.battles as f64 + 1.0;
+    let count = league.entrants.len();
+    let won = |record: &Record| record.counts()[0] as f64 + record.counts()[1] as f64 / 2.0 + 0.5;
+    let battles = league.battles as f64 + 1.0;
     if !league.is_all_pairs {
         return league
             .records
             .iter()
-            .map(|row| AVERAGE_RATING + 400.0 * libm::log10(won(&row[0]) / (games - won(&row[0]))))
+            .map(|row| AVERAGE_RATING + 400.0 * libm::log10(won(&row[0]) / (battles - won(&row[0]))))
             .collect();
     }
     let mut strengths = vec![1.0; count];
     for _ in 0..2_000 {
-        let mut moved = 0.0f64;
+        let mut largest_change = 0.0f64;
         for a in 0..count {
-            // Newman's form of the step, which settles far sooner.
-            let sums = (0..count).filter(|b| *b != a).fold([0.0; 2], |[top, bottom], b| {
-                let (won, both) = (won(&league.records[a][b]), strengths[a] + strengths[b]);
-                [top + won * strengths[b] / both, bottom + (games - won) / both]
+            // This is Newman's form of the update, which converges much faster.
+            let sums = (0..count).filter(|b| *b != a).fold([0.0; 2], |[numerator, denominator], b| {
+                let won = won(&league.records[a][b]);
+                let pair_strength = strengths[a] + strengths[b];
+                [
+                    numerator + won * strengths[b] / pair_strength,
+                    denominator + (battles - won) / pair_strength,
+                ]
             });
-            moved = moved.max(
-                (sums[0] / sums[1] / std::mem::replace(&mut strengths[a], sums[0] / sums[1]) - 1.0).abs(),
-            );
+            let updated = sums[0] / sums[1];
+            largest_change = largest_change.max((updated / strengths[a] - 1.0).abs());
+            strengths[a] = updated;
         }
-        if moved < 1e-9 {
+        if largest_change < 1e-9 {
             break;
         }
     }
@@ -64,13 +69,12 @@ fn ratings(league: &League) -> Vec<f64> {
     strengths.iter().map(|strength| AVERAGE_RATING + 400.0 * (libm::log10(*strength) - mean)).collect()
 }
 
-/// The mix whose worst score against any entrant is the highest, which is a half.
+/// Solves the zero-sum game by linear programming: finds the mix of entrants whose worst score against any
+/// entrant is highest. Returns `None` if the solver fails.
 fn equilibrium(scores: &[Vec<f64>]) -> Option<Vec<f64>> {
     let mut problem = Problem::new(OptimizationDirection::Maximize);
-    let (worst, shares) = (
-        problem.add_var(1.0, (0.0, 1.0)),
-        Vec::from_iter(scores.iter().map(|_| problem.add_var(0.0, (0.0, 1.0)))),
-    );
+    let worst = problem.add_var(1.0, (0.0, 1.0));
+    let shares = Vec::from_iter(scores.iter().map(|_| problem.add_var(0.0, (0.0, 1.0))));
     problem.add_constraint(shares.iter().map(|share| (*share, 1.0)), ComparisonOp::Eq, 1.0);
     for opponent in 0..scores.len() {
         problem.add_constraint(
@@ -87,14 +91,16 @@ fn equilibrium(scores: &[Vec<f64>]) -> Option<Vec<f64>> {
     )
 }
 
-/// All those of three, or if there is none, the shortest from each entrant through later ones.
+/// Finds every cycle of three entrants. If there is none, finds the shortest cycle from each entrant through
+/// later ones, by breadth-first search.
 fn cycles(count: usize, beats: impl Fn(usize, usize) -> bool) -> Vec<Vec<usize>> {
     let triples =
         (0..count).flat_map(|a| (a + 1..count).flat_map(move |b| (a + 1..count).map(move |c| [a, b, c])));
     let triples: Vec<_> =
         triples.filter(|&[a, b, c]| beats(a, b) && beats(b, c) && beats(c, a)).map(Vec::from).collect();
     let shortest = |start: usize| {
-        let (mut paths, mut is_seen) = (std::collections::VecDeque::from([vec![start]]), vec![false; count]);
+        let mut paths = std::collections::VecDeque::from([vec![start]]);
+        let mut is_seen = vec![false; count];
         while let Some(path) = paths.pop_front() {
             let last = path[path.len() - 1];
             if beats(last, start) {
@@ -111,32 +117,35 @@ fn cycles(count: usize, beats: impl Fn(usize, usize) -> bool) -> Vec<Vec<usize>>
     if triples.is_empty() { (0..count).filter_map(shortest).collect() } else { triples }
 }
 
-/// Beyond Tukey's fences.
+/// Returns Tukey's fences, beyond which a value is an outlier, or `None` if there are too few values.
 fn fences(values: &[f64]) -> Option<[f64; 2]> {
     let mut sorted = values.to_vec();
     sorted.sort_by(f64::total_cmp);
-    let [low, high] = [sorted.len() / 4, sorted.len() - 1 - sorted.len() / 4].map(|at| sorted[at]);
+    let [low, high] = [sorted.len() / 4, sorted.len() - 1 - sorted.len() / 4].map(|index| sorted[index]);
     (values.len() >= FEWEST_FOR_OUTLIERS).then_some([low - 1.5 * (high - low), high + 1.5 * (high - low)])
 }
 
 impl Standings {
-    /// One entrant beats another only if that is shown, with `false_alarms` shared among all the pairs.
+    /// Ranks a league. One entrant beats another only if its lead is significant, with the chance
+    /// `false_alarms` divided among all the pairs (Bonferroni's correction).
     pub fn new(league: &League, false_alarms: f64) -> Standings {
         let count = league.entrants.len();
         let alpha = false_alarms / (count * league.opponents.len()) as f64;
-        let each = |of: &dyn Fn(Estimate) -> Interval| {
+        let map_scores = |interval_of: &dyn Fn(Estimate) -> Interval| {
             Vec::from_iter(league.records.iter().map(|row| {
-                Vec::from_iter(row.iter().map(|record| of(record.score().unwrap_or(Estimate::Exact(0.5)))))
+                Vec::from_iter(
+                    row.iter().map(|record| interval_of(record.score().unwrap_or(Estimate::Exact(0.5)))),
+                )
             }))
         };
-        let (allowed, scores) = (
-            each(&|score| score.plausible(alpha)),
+        let allowed = map_scores(&|score| score.plausible(alpha));
+        let scores =
             Vec::from_iter(league.records.iter().map(|row| {
                 Vec::from_iter(row.iter().map(|record| record.score().map_or(0.5, Estimate::value)))
-            })),
-        );
+            }));
         let beats = |a: usize, b: usize| league.is_all_pairs && allowed[a][b].low > 0.5;
-        let (ratings, mix) = (ratings(league), league.is_all_pairs.then(|| equilibrium(&scores)).flatten());
+        let ratings = ratings(league);
+        let mix = league.is_all_pairs.then(|| equilibrium(&scores)).flatten();
         let overall: Vec<_> = league
             .records
             .iter()
@@ -144,16 +153,17 @@ impl Standings {
             .collect();
         let mut order = Vec::from_iter(0..count);
         order.sort_by(|a, b| ratings[*b].total_cmp(&ratings[*a]));
-        let (fences, middle) = (fences(&ratings), overall[order[count / 2]]);
+        let fences = fences(&ratings);
+        let median_score = overall[order[count / 2]];
         let standing = |&entrant: &usize| {
             let dominates = |other: &usize| {
                 beats(*other, entrant)
-                    && allowed[*other].iter().zip(&scores[entrant]).all(|(other, own)| other.high >= *own)
+                    && allowed[*other].iter().zip(&scores[entrant]).all(|(other, score)| other.high >= *score)
             };
             let is_apart = overall[entrant]
-                .zip(middle)
-                .map(|both| skirmish_stats::Difference::Independent(both.into()).plausible(alpha))
-                .is_some_and(|ends| ends.low > 0.0 || ends.high < 0.0);
+                .zip(median_score)
+                .map(|pair| skirmish_stats::Difference::Independent(pair.into()).plausible(alpha))
+                .is_some_and(|interval| interval.low > 0.0 || interval.high < 0.0);
             Standing {
                 entrant,
                 score: overall[entrant],

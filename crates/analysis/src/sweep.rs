@@ -1,4 +1,4 @@
-//! A scenario at many settings of its knobs.
+//! A sweep, which plays one scenario at many settings of its knobs. Each setting is called a point.
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
@@ -15,6 +15,7 @@ use super::job::Grid;
 use super::scheduler::{Point, Scheduler};
 use super::{RunConfig, Scenario, knobs};
 
+/// A scenario's document, and the grid of points at which to play it.
 pub struct Sweep<'a> {
     pub document: &'a Document,
     pub overrides: &'a [Override],
@@ -22,7 +23,7 @@ pub struct Sweep<'a> {
     pub grid: &'a Grid,
 }
 
-/// The figures of `summary.csv` at one point.
+/// The figures that `summary.csv` gives for one point of a sweep.
 pub struct PointSummary {
     pub battles: u64,
     pub is_precise: bool,
@@ -39,12 +40,14 @@ impl PointSummary {
     }
 }
 
+/// Returns the figures that a sweep summarizes by default: each outcome's rate, and the mean length.
 pub fn usual_figures(scenario: &Scenario) -> Vec<String> {
     let plan = Plan::new(&scenario.stages);
     let length = if plan.outline.is_campaign { "metrics.battles.mean" } else { "metrics.rounds.mean" };
     [plan.outcome_rates(), vec![length.to_owned()]].concat()
 }
 
+/// Lists the stage, id and value of every param.
 fn params(stages: &[Arc<Rules>]) -> impl Iterator<Item = (usize, ParamId, f64)> {
     stages.iter().enumerate().flat_map(|(stage, rules)| {
         rules.params.iter_enumerated().map(move |(id, param)| (stage, id, param.value))
@@ -52,70 +55,78 @@ fn params(stages: &[Arc<Rules>]) -> impl Iterator<Item = (usize, ParamId, f64)> 
 }
 
 impl<'a> Sweep<'a> {
-    /// The encounter comes before it, if several are swept.
-    fn first_own_knob(&self) -> usize {
+    /// Returns the number of knobs that name an encounter. It is 1 if several encounters are swept, and that
+    /// knob then comes first.
+    fn encounter_knobs(&self) -> usize {
         usize::from(!self.grid.encounter_labels.is_empty())
     }
 
-    pub fn scenario(&self, at: usize) -> Result<Scenario, Error> {
+    /// Loads the scenario at one point. An error says which point it is about.
+    pub fn scenario(&self, index: usize) -> Result<Scenario, Error> {
         let Grid { knobs, points, .. } = self.grid;
-        let (encounter, values) = points[at].split_at(self.first_own_knob());
-        let own = knobs::overrides(&self.document.root, self.overrides, &knobs[encounter.len()..], values);
-        let overrides = Vec::from_iter(encounter.iter().cloned().map(Override::Encounter).chain(own));
+        let (encounter, values) = points[index].split_at(self.encounter_knobs());
+        let knob_overrides =
+            knobs::overrides(&self.document.root, self.overrides, &knobs[encounter.len()..], values);
+        let overrides =
+            Vec::from_iter(encounter.iter().cloned().map(Override::Encounter).chain(knob_overrides));
         Scenario::new(self.document, &overrides, self.filter).map_err(|mut error| {
             error.problems.retain(skirmish_lang::diagnostic::Diagnostic::is_error);
             let values: Vec<_> =
-                knobs.iter().zip(&points[at]).map(|(knob, value)| format!("{knob}={value}")).collect();
+                knobs.iter().zip(&points[index]).map(|(knob, value)| format!("{knob}={value}")).collect();
             Error {
-                advice: Some(format!("That is at point {} of the sweep: {}", at + 1, values.join(", "))),
+                advice: Some(format!("That is at point {} of the sweep: {}", index + 1, values.join(", "))),
                 ..error
             }
         })
     }
 
-    /// Checks every point. Those that differ only in params, and in nothing that is worked out at load,
-    /// get one program.
+    /// Checks every point, and returns a scheduler that plays them. Points share one compiled program if they
+    /// differ only in params, and in no value that is computed at load.
     pub fn scheduler(&'a self, config: &RunConfig, monitor: &dyn Monitor) -> Result<Scheduler<'a>, Error> {
-        let (root, Grid { knobs, figures, .. }) = (&self.document.root, self.grid);
+        let root = &self.document.root;
+        let Grid { knobs, figures, .. } = self.grid;
         let mut paths = BTreeSet::new();
-        if let Some(twice) = knobs
+        if let Some(repeated) = knobs
             .iter()
             .find(|knob| !paths.insert((keys_of(root, without_operator(knob).0), without_operator(knob).1)))
         {
             return Err(Error::general(
-                format!("`{twice}` is varied twice"),
+                format!("`{repeated}` is varied twice"),
                 "give all its values in one --vary",
             ));
         }
-        let is_open: Vec<_> = (knobs.iter().enumerate())
-            .map(|(at, knob)| at >= self.first_own_knob() && is_param(root, without_operator(knob).0))
+        let is_input: Vec<_> = (knobs.iter().enumerate())
+            .map(|(index, knob)| index >= self.encounter_knobs() && is_param(root, without_operator(knob).0))
             .collect();
-        let (mut points, mut leaders, mut unknown) = (Vec::new(), HashMap::new(), Vec::from_iter(figures));
-        let take = |at: usize, scenario: Scenario| {
+        let mut points = Vec::new();
+        let mut owners = HashMap::new();
+        let mut unknown_figures = Vec::from_iter(figures);
+        let add_point = |index: usize, scenario: Scenario| {
             let fixed =
                 scenario.stages.iter().flat_map(|rules| &rules.fixed_at_load).map(|value| value.to_bits());
-            let values = self.grid.points[at].iter().zip(&is_open).filter(|(_, is_open)| !**is_open);
-            let (leader, own) = leaders
-                .entry((Vec::from_iter(values), Vec::from_iter(fixed)))
-                .or_insert_with(|| (at, Vec::from_iter(params(&scenario.stages).map(|(.., value)| value))));
-            if *leader == at && !unknown.is_empty() {
+            let values = self.grid.points[index].iter().zip(&is_input).filter(|(_, is_input)| !**is_input);
+            let (owner, owner_values) =
+                owners.entry((Vec::from_iter(values), Vec::from_iter(fixed))).or_insert_with(|| {
+                    (index, Vec::from_iter(params(&scenario.stages).map(|(.., value)| value)))
+                });
+            if *owner == index && !unknown_figures.is_empty() {
                 let plan = Plan::new(&scenario.stages);
-                unknown.retain(|name| plan.find(name).is_none());
+                unknown_figures.retain(|name| plan.find(name).is_none());
             }
             let params = params(&scenario.stages)
-                .zip(own)
-                .filter(|((.., value), first)| value.to_bits() != first.to_bits())
+                .zip(owner_values)
+                .filter(|((.., value), owner_value)| value.to_bits() != owner_value.to_bits())
                 .map(|(param, _)| param)
                 .collect();
-            points.push(Point { battles: config.battles(scenario.rules()), leader: *leader, params });
+            points.push(Point { battles: config.battles(scenario.rules()), program_owner: *owner, params });
             Ok(())
         };
         let cancel = monitor.cancel_token();
-        let load = |at| if cancel.is_cancelled() { Err(Error::cancelled()) } else { self.scenario(at) };
-        in_order(0..self.grid.points.len(), true, load, take)?;
-        if let Some(name) = unknown.first() {
+        let load = |index| if cancel.is_cancelled() { Err(Error::cancelled()) } else { self.scenario(index) };
+        in_order(0..self.grid.points.len(), true, load, add_point)?;
+        if let Some(name) = unknown_figures.first() {
             Plan::new(&self.scenario(0)?.stages).figure(name)?;
         }
-        Ok(Scheduler { points, scenario: Box::new(|at| self.scenario(at)) })
+        Ok(Scheduler { points, scenario: Box::new(|index| self.scenario(index)) })
     }
 }

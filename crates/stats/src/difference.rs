@@ -1,49 +1,59 @@
-//! How far one figure is from another.
+//! The difference between two estimates, and its confidence interval.
 
 use super::{Estimate, Interval, Sampled};
 
-/// With fewer, a variance of 0 may be luck.
+/// The fewest groups that a paired difference needs. With fewer, a variance of 0 may be luck.
 const FEWEST_GROUPS: usize = 32;
 
-/// The second less the first.
+/// An estimate of the second of two figures minus the first.
 #[derive(Clone, Copy)]
 pub enum Difference {
+    /// The two figures come from unrelated samples.
     Independent([Estimate; 2]),
-    /// `skew` is as a mean has it. `step` is how far one battle of a rare kind, had it gone differently on the
-    /// two sides, would have moved it.
-    Paired {
-        sampled: Sampled,
-        skew: f64,
-        step: f64,
-    },
+    /// The two figures come from the same random draws, so noise that they share cancels. `skew` is as in
+    /// `Estimate::Mean`. `step` is how far the difference would move if one rare sample went differently on
+    /// the two sides.
+    Paired { sampled: Sampled, skew: f64, step: f64 },
 }
 
 impl Difference {
-    /// Of two quotients, from the top and bottom of each in the same groups of samples. A group's weight
-    /// in a quotient X / Y is (x − y × X / Y) / Y, and the variance is that of the weights' differences.
+    /// Estimates the difference of two ratios by the delta method, from the numerator and denominator of each
+    /// in the same groups of samples. A group's residual in a ratio X / Y is (x − y × X / Y) / Y, and the
+    /// variance comes from the differences of the residuals. Returns `None` if too few groups have data.
     pub fn paired(groups: [Vec<[f64; 2]>; 2]) -> Option<Difference> {
-        let sum = |groups: &[[f64; 2]], at: usize| groups.iter().map(|group| group[at]).sum::<f64>();
-        if groups.iter().any(|side| side.iter().filter(|[_, bottom]| *bottom > 0.0).count() < FEWEST_GROUPS) {
+        let sum = |groups: &[[f64; 2]], index: usize| groups.iter().map(|group| group[index]).sum::<f64>();
+        if groups
+            .iter()
+            .any(|side| side.iter().filter(|[_, denominator]| *denominator > 0.0).count() < FEWEST_GROUPS)
+        {
             return None;
         }
-        let [(a, a_weights, a_worth), (b, b_weights, b_worth)] = groups.map(|side| {
-            let (bottom, value) = (sum(&side, 1), sum(&side, 0) / sum(&side, 1));
-            let worth = bottom * bottom / side.iter().map(|[_, y]| y * y).sum::<f64>();
-            (value, Vec::from_iter(side.iter().map(|[x, y]| (x - y * value) / bottom)), worth)
+        let [(a, a_residuals, a_size), (b, b_residuals, b_size)] = groups.map(|side| {
+            let denominator = sum(&side, 1);
+            let value = sum(&side, 0) / sum(&side, 1);
+            // This is Kish's effective sample size.
+            let effective_size = denominator * denominator / side.iter().map(|[_, y]| y * y).sum::<f64>();
+            (value, Vec::from_iter(side.iter().map(|[x, y]| (x - y * value) / denominator)), effective_size)
         });
-        let gaps = Vec::from_iter(a_weights.iter().zip(b_weights).map(|(a, b)| b - a));
-        let (worth, scatter) = (a_worth.min(b_worth), gaps.iter().map(|gap| gap * gap).sum::<f64>());
+        let gaps = Vec::from_iter(a_residuals.iter().zip(b_residuals).map(|(a, b)| b - a));
+        let effective_size = a_size.min(b_size);
+        let sum_of_squares = gaps.iter().map(|gap| gap * gap).sum::<f64>();
         let [lowest, highest] = [f64::min, f64::max].map(|pick| gaps.iter().copied().fold(0.0, pick));
         let sampled = Sampled {
             value: b - a,
-            variance: Some(scatter * worth / (worth - 1.0)),
-            freedom: worth - 1.0,
-            chances: worth,
+            variance: Some(sum_of_squares * effective_size / (effective_size - 1.0)),
+            freedom: effective_size - 1.0,
+            chances: effective_size,
         };
-        (worth > 2.0).then_some(Difference::Paired { sampled, skew: (highest + lowest) * worth, step: 0.0 })
+        (effective_size > 2.0).then_some(Difference::Paired {
+            sampled,
+            skew: (highest + lowest) * effective_size,
+            step: 0.0,
+        })
     }
 
-    /// Allows for battles that go differently on the two sides too rarely to have been seen.
+    /// Widens a paired difference to allow for samples that go differently on the two sides, but too rarely
+    /// to have been seen. An independent difference is returned unchanged.
     pub fn allowing_for(self, sides: [Estimate; 2]) -> Difference {
         match self {
             Difference::Paired { sampled, skew, .. } => {
@@ -60,25 +70,32 @@ impl Difference {
         }
     }
 
-    /// Independent intervals are joined side by side, so that a lopsided one stays so (Zou and Donner's method).
-    fn ends(self, alpha: f64, of: impl Fn(Estimate) -> Option<Interval>) -> Option<Interval> {
+    /// Computes the interval, given a way to get each side's. Independent intervals are combined by Zou and
+    /// Donner's method (MOVER), which keeps an asymmetric interval asymmetric.
+    fn interval_from(
+        self,
+        alpha: f64,
+        interval_of: impl Fn(Estimate) -> Option<Interval>,
+    ) -> Option<Interval> {
         match self {
             Difference::Paired { sampled: sampled @ Sampled { value, variance, .. }, skew, step } => {
-                let is_steady = variance == Some(0.0);
-                let seen = match is_steady {
+                let is_constant = variance == Some(0.0);
+                let observed = match is_constant {
                     true => Interval { low: value, high: value },
                     false => Estimate::Mean { sampled, range: 0.0, skew }.interval(alpha)?,
                 };
-                // The very same change in every group is no accident.
-                let unseen = if is_steady && value != 0.0 { 0.0 } else { -libm::log(alpha) * step };
-                let reach = |end: f64| libm::hypot(end - value, unseen);
-                Some(Interval { low: value - reach(seen.low), high: value + reach(seen.high) })
+                // If every group shows exactly the same change, it is not noise and needs no allowance.
+                let allowance = if is_constant && value != 0.0 { 0.0 } else { -libm::log(alpha) * step };
+                let margin = |end: f64| libm::hypot(end - value, allowance);
+                Some(Interval { low: value - margin(observed.low), high: value + margin(observed.high) })
             }
             Difference::Independent([a, b]) => {
-                let reach = |estimate: Estimate| {
-                    of(estimate).map(|ends| [estimate.value() - ends.low, ends.high - estimate.value()])
+                let margin = |estimate: Estimate| {
+                    interval_of(estimate)
+                        .map(|bounds| [estimate.value() - bounds.low, bounds.high - estimate.value()])
                 };
-                let ([a_down, a_up], [b_down, b_up]) = (reach(a)?, reach(b)?);
+                let [a_down, a_up] = margin(a)?;
+                let [b_down, b_up] = margin(b)?;
                 Some(Interval {
                     low: self.value() - libm::hypot(b_down, a_up),
                     high: self.value() + libm::hypot(b_up, a_down),
@@ -87,15 +104,17 @@ impl Difference {
         }
     }
 
+    /// Returns the confidence interval at level `1 - alpha`, or `None` if the samples cannot give one.
     pub fn interval(self, alpha: f64) -> Option<Interval> {
-        self.ends(alpha, |estimate| estimate.interval(alpha))
+        self.interval_from(alpha, |estimate| estimate.interval(alpha))
     }
 
-    /// As `Estimate::plausible`. An event that one side has seen may be one that the other has missed.
+    /// Returns the true differences that the samples do not rule out, as `Estimate::plausible` does. An event
+    /// that one side has seen may have been missed by the other, so both use the larger event size.
     pub fn plausible(self, alpha: f64) -> Interval {
         let size =
             if let Difference::Independent([a, b]) = self { a.event_size().max(b.event_size()) } else { 0.0 };
-        self.ends(alpha, |estimate| Some(estimate.plausible_with(alpha, size)))
+        self.interval_from(alpha, |estimate| Some(estimate.plausible_with(alpha, size)))
             .unwrap_or(Interval { low: f64::NEG_INFINITY, high: f64::INFINITY })
     }
 }

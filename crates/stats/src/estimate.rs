@@ -1,11 +1,12 @@
-//! A figure with what is known of its noise.
+//! An estimated figure, and its confidence intervals.
 
 use super::ALPHA;
 use super::quantiles::{normal, poisson, student};
 
-/// With no more events than this, or non-events, a score interval covers too seldom.
-const FEW: f64 = 3.0;
+/// With this many events or fewer, Wilson's interval covers too seldom, and exact Poisson bounds replace it.
+const FEW_EVENTS: f64 = 3.0;
 
+/// A range of values that includes both its ends.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Interval {
     pub low: f64,
@@ -16,67 +17,61 @@ pub struct Interval {
 #[derive(Clone, Copy, Debug)]
 pub struct Sampled {
     pub value: f64,
-    /// Nothing with a single sample.
+    /// The variance of `value` itself, not of one sample. It is `None` if there was only one sample.
     pub variance: Option<f64>,
+    /// The degrees of freedom of the variance.
     pub freedom: f64,
-    /// How many independent chances there were to see something rare.
+    /// The effective number of independent samples, each a chance to see something rare.
     pub chances: f64,
 }
 
+/// A measured value. Its variant decides how its confidence interval is computed.
 #[derive(Clone, Copy, Debug)]
 pub enum Estimate {
-    /// Without noise.
+    /// A value that has no sampling error.
     Exact(f64),
-    /// Of independent trials.
-    Proportion {
-        events: u64,
-        trials: u64,
-    },
-    /// From 0 to 1, of events that come in clusters.
+    /// The share of independent trials in which an event happened.
+    Proportion { events: u64, trials: u64 },
+    /// A share from 0 to 1 of events that come in clusters, such as the hits of one battle.
     Share(Sampled),
-    /// Never below 0.
+    /// A mean of values that are never negative, such as damage per battle.
     Amount(Sampled),
-    /// `range` is that of the values seen, and `skew` how much farther they reach above the mean than below.
-    Mean {
-        sampled: Sampled,
-        range: f64,
-        skew: f64,
-    },
-    /// `reach` is the farthest that a value was seen from the mean.
-    Deviation {
-        value: f64,
-        reach: f64,
-        samples: f64,
-    },
+    /// A mean of any values. `range` is the greatest value seen minus the least, and `skew` is how much
+    /// farther the values reach above the mean than below it.
+    Mean { sampled: Sampled, range: f64, skew: f64 },
+    /// A standard deviation. `reach` is the greatest distance of any value seen from the mean.
+    Deviation { value: f64, reach: f64, samples: f64 },
+    /// The least value seen.
     Least(f64),
+    /// The greatest value seen.
     Greatest(f64),
-    /// With its 95% interval, and one for any stricter level. An end that the samples cannot tell is infinite.
-    Quantile {
-        value: f64,
-        likely: Interval,
-        allowed: Interval,
-    },
+    /// A quantile. `likely` is its 95% interval, and `allowed` is wide enough for any stricter level. An end
+    /// that the samples cannot bound is infinite.
+    Quantile { value: f64, likely: Interval, allowed: Interval },
 }
 
-/// Wilson's interval for the rate of whichever is rarer, events or non-events.
-fn rare_side(events: f64, trials: f64, alpha: f64, z: f64) -> [f64; 2] {
-    if events <= FEW {
+/// Returns Wilson's score interval, or Poisson bounds if there are few events. `events` must count the rarer
+/// of the two outcomes, and `z` is the critical value.
+fn rare_proportion(events: f64, trials: f64, alpha: f64, z: f64) -> [f64; 2] {
+    if events <= FEW_EVENTS {
         return poisson(alpha, events).map(|bound| (bound / trials).min(1.0));
     }
-    let reach = z * (events * (trials - events) / trials + z * z / 4.0).sqrt();
-    [-reach, reach].map(|reach| (events + z * z / 2.0 + reach) / (trials + z * z))
+    let margin = z * (events * (trials - events) / trials + z * z / 4.0).sqrt();
+    [-margin, margin].map(|margin| (events + z * z / 2.0 + margin) / (trials + z * z))
 }
 
+/// Returns the interval of a proportion, working from whichever of its two outcomes is rarer.
 fn proportion(events: f64, trials: f64, alpha: f64, z: f64) -> [f64; 2] {
     if events <= trials - events {
-        return rare_side(events, trials, alpha, z);
+        return rare_proportion(events, trials, alpha, z);
     }
-    let [low, high] = rare_side(trials - events, trials, alpha, z);
+    let [low, high] = rare_proportion(trials - events, trials, alpha, z);
     [1.0 - high, 1.0 - low]
 }
 
 impl Sampled {
-    /// As if it were of so many independent trials as would have its variance.
+    /// Returns Wilson's interval at the effective sample size: the number of independent trials that would
+    /// have this variance.
     fn share(self, alpha: f64) -> [f64; 2] {
         let Sampled { value, freedom, chances, .. } = self;
         match self.variance {
@@ -84,10 +79,10 @@ impl Sampled {
             Some(_) if value == 0.0 || value == 1.0 => {
                 proportion(value * chances, chances, alpha, normal(alpha))
             }
-            // Samples that differ from all those seen may be too rare to have come up.
+            // The samples all agree, but ones that differ may be too rare to have been seen.
             Some(0.0) => {
-                let unseen = (poisson(alpha, 0.0)[1] / chances).min(1.0);
-                [value * (1.0 - unseen), value + (1.0 - value) * unseen]
+                let unseen_share = (poisson(alpha, 0.0)[1] / chances).min(1.0);
+                [value * (1.0 - unseen_share), value + (1.0 - value) * unseen_share]
             }
             Some(variance) => {
                 let trials = value * (1.0 - value) / variance;
@@ -96,41 +91,46 @@ impl Sampled {
         }
     }
 
-    /// As if it were of so many Poisson events, each of one size, as would have its variance.
+    /// Returns the score interval of a scaled Poisson count, with the event size chosen to match this mean
+    /// and variance. Returns `None` if the value is negative, or is positive with an unknown variance.
     fn amount(self, alpha: f64) -> Option<[f64; 2]> {
         let Sampled { value, freedom, chances, .. } = self;
         if value == 0.0 {
             return Some(poisson(alpha, 0.0).map(|bound| bound / chances));
         }
-        let (variance, t) = (self.variance.filter(|_| value > 0.0)?, student(alpha, freedom));
+        let variance = self.variance.filter(|_| value > 0.0)?;
+        let t = student(alpha, freedom);
         if variance == 0.0 {
             return self.mean(alpha, 0.0).map(|ends| ends.map(|end| end.max(0.0)));
         }
-        let size = variance / value;
-        if value <= FEW * size {
-            return Some(poisson(alpha, value / size).map(|bound| bound * size));
+        let event_size = variance / value;
+        if value <= FEW_EVENTS * event_size {
+            return Some(poisson(alpha, value / event_size).map(|bound| bound * event_size));
         }
-        let (shift, reach) = (t * t * size / 2.0, t * libm::hypot(variance.sqrt(), t * size / 2.0));
-        // An amount that is mostly the same may owe its variance to a few samples that fall far short.
-        let shortfall = (value / 2.0).min(variance.sqrt() * chances) - size * chances;
+        let shift = t * t * event_size / 2.0;
+        let margin = t * libm::hypot(variance.sqrt(), t * event_size / 2.0);
+        // An amount that is nearly constant may owe its variance to a few samples far below the rest.
+        let shortfall = (value / 2.0).min(variance.sqrt() * chances) - event_size * chances;
         let low = match shortfall > 0.0 {
             true => self.mean(alpha, -shortfall)?[0].max(0.0),
-            false => value + shift - reach,
+            false => value + shift - margin,
         };
-        Some([low, value + shift + reach])
+        Some([low, value + shift + margin])
     }
 
-    /// Student's interval, stretched on the side of the longer tail as a score interval is: were the mean
-    /// farther out, there would be more of the far values, and so more variance.
+    /// Returns Student's t interval, stretched on the side of the longer tail as a score interval is: if the
+    /// true mean were farther out, there would be more extreme values, and so more variance. Returns `None`
+    /// if the variance is unknown.
     fn mean(self, alpha: f64, skew: f64) -> Option<[f64; 2]> {
-        let (t, variance) = (student(alpha, self.freedom), self.variance?);
-        let reach = |skew: f64| {
+        let t = student(alpha, self.freedom);
+        let variance = self.variance?;
+        let margin = |skew: f64| {
             let shift = t * t * skew.max(0.0) / self.chances / 2.0;
             shift + libm::hypot(t * variance.sqrt(), shift)
         };
-        // Samples that differ from all those seen may be too rare to have come up.
-        let unseen = if variance == 0.0 { poisson(alpha, 0.0)[1] / self.chances } else { 0.0 };
-        Some([self.value - reach(-skew) - unseen, self.value + reach(skew) + unseen])
+        // If the samples all agree, ones that differ may be too rare to have been seen.
+        let allowance = if variance == 0.0 { poisson(alpha, 0.0)[1] / self.chances } else { 0.0 };
+        Some([self.value - margin(-skew) - allowance, self.value + margin(skew) + allowance])
     }
 }
 
@@ -153,7 +153,8 @@ impl Estimate {
         }
     }
 
-    /// Misses the truth with probability `alpha`. Nothing if the samples cannot tell.
+    /// Returns a confidence interval that misses the true value with probability `alpha`. Returns `None` if
+    /// the samples cannot give one, and always for a standard deviation or an extreme.
     pub fn interval(self, alpha: f64) -> Option<Interval> {
         let [low, high] = match self {
             Estimate::Proportion { events, trials } => {
@@ -172,9 +173,9 @@ impl Estimate {
         Some(Interval { low: low.min(self.value()), high: high.max(self.value()) })
     }
 
-    /// How much one event is taken to add, where it is too rare to have been seen.
+    /// Returns the assumed size of one event that is too rare to have been seen. It is at least 1.
     pub(super) fn event_size(self) -> f64 {
-        let seen = match self {
+        let observed_size = match self {
             Estimate::Amount(Sampled { value, chances, variance, .. }) if value > 0.0 => {
                 value + variance.unwrap_or(0.0) * chances / value
             }
@@ -182,25 +183,26 @@ impl Estimate {
             Estimate::Deviation { reach, .. } => reach,
             _ => 0.0,
         };
-        seen.max(1.0)
+        observed_size.max(1.0)
     }
 
-    /// About how far one more sample of a rare kind would move it.
+    /// Returns roughly how far one more sample of a rare kind would move the estimate.
     pub(super) fn step(self) -> f64 {
         match self {
             Estimate::Proportion { trials, .. } => 1.0 / trials as f64,
             Estimate::Share(sampled) => 1.0 / sampled.chances,
             Estimate::Amount(Sampled { value, variance, chances, .. }) => {
                 let variance = variance.unwrap_or(0.0);
-                let of_rare_events = if value > 0.0 { variance / value } else { 0.0 };
-                of_rare_events.max(3.0 * (variance / chances).sqrt()).max(1.0 / chances)
+                let rare_event_size = if value > 0.0 { variance / value } else { 0.0 };
+                rare_event_size.max(3.0 * (variance / chances).sqrt()).max(1.0 / chances)
             }
             Estimate::Mean { sampled, range, .. } => range / sampled.chances,
             _ => 0.0,
         }
     }
 
-    /// Whether one value, rarer and farther out than any seen, could move it that way by any amount.
+    /// Returns whether one value, rarer and more extreme than any seen, could move the estimate in this
+    /// direction by any amount.
     pub fn has_open_tail(self, upwards: bool) -> bool {
         match self {
             Estimate::Mean { .. } => true,
@@ -209,26 +211,30 @@ impl Estimate {
         }
     }
 
-    /// The true values that the samples do not contradict. Far out in the tails an estimated variance is
-    /// not enough, so this also allows for events too rare to have been seen, as Bernstein's bound does.
+    /// Returns the true values that the samples do not rule out at level `alpha`. At a very small `alpha` an
+    /// estimated variance is not enough, so this widens `interval` to allow for events too rare to have been
+    /// seen, as Bernstein's inequality does.
     pub fn plausible(self, alpha: f64) -> Interval {
         self.plausible_with(alpha, self.event_size())
     }
 
+    /// Does what `plausible` does, with a given size for an unseen event.
     pub(super) fn plausible_with(self, alpha: f64, event_size: f64) -> Interval {
-        let (value, unseen) = (self.value(), -libm::log(alpha));
+        let value = self.value();
+        let unseen_events = -libm::log(alpha);
         let allowance = match self {
-            Estimate::Proportion { trials, .. } => unseen / 3.0 / trials as f64,
-            Estimate::Share(sampled) => unseen / sampled.chances,
+            Estimate::Proportion { trials, .. } => unseen_events / 3.0 / trials as f64,
+            Estimate::Share(sampled) => unseen_events / sampled.chances,
             Estimate::Amount(sampled) | Estimate::Mean { sampled, .. } => {
-                unseen * event_size / sampled.chances
+                unseen_events * event_size / sampled.chances
             }
             Estimate::Deviation { samples, .. } => {
                 let reach = event_size;
-                let slack = normal(alpha) * reach * value / samples.sqrt() + unseen * reach * reach / samples;
+                let variance_margin =
+                    normal(alpha) * reach * value / samples.sqrt() + unseen_events * reach * reach / samples;
                 return Interval {
-                    low: (value * value - slack).max(0.0).sqrt(),
-                    high: (value * value + slack).sqrt(),
+                    low: (value * value - variance_margin).max(0.0).sqrt(),
+                    high: (value * value + variance_margin).sqrt(),
                 };
             }
             Estimate::Exact(_) => 0.0,
@@ -238,12 +244,12 @@ impl Estimate {
         };
         let Interval { low, high } =
             self.interval(alpha).unwrap_or(Interval { low: f64::NEG_INFINITY, high: f64::INFINITY });
-        let (least, most) = match self {
+        let (minimum, maximum) = match self {
             Estimate::Proportion { .. } | Estimate::Share(_) => (0.0, 1.0),
             Estimate::Amount(_) => (0.0, f64::INFINITY),
             _ => (f64::NEG_INFINITY, f64::INFINITY),
         };
-        Interval { low: (low - allowance).max(least), high: (high + allowance).min(most) }
+        Interval { low: (low - allowance).max(minimum), high: (high + allowance).min(maximum) }
     }
 }
 
@@ -269,9 +275,11 @@ mod tests {
     }
 
     #[test]
-    fn totals_that_no_battles_could_give_are_no_panic() {
-        let odd = [-1e300, -0.2, -1e-300, 0.0, 1e-300, 0.2, 7.0, 1e300, f64::INFINITY, f64::NAN];
-        for (value, variance) in odd.into_iter().flat_map(|value| odd.map(|variance| (value, variance))) {
+    fn impossible_totals_do_not_panic() {
+        let extremes = [-1e300, -0.2, -1e-300, 0.0, 1e-300, 0.2, 7.0, 1e300, f64::INFINITY, f64::NAN];
+        for (value, variance) in
+            extremes.into_iter().flat_map(|value| extremes.map(|variance| (value, variance)))
+        {
             let sampled = Sampled { value, variance: Some(variance), freedom: 4.0, chances: 5.0 };
             let [_, amount] = [Estimate::Share, Estimate::Amount].map(|kind| kind(sampled).interval(0.05));
             assert_eq!(amount.is_some(), value >= 0.0, "{sampled:?}");

@@ -1,4 +1,4 @@
-//! Intervals and tests. It never knows about battles.
+//! Confidence intervals and significance tests. This crate knows nothing about battles.
 
 pub mod bins;
 mod difference;
@@ -9,5 +9,5 @@ pub use difference::Difference;
 pub use estimate::{Estimate, Interval, Sampled};
 pub use quantiles::normal;
 
-/// Every interval in a report is a 95% one.
+/// The significance level of the intervals in reports, which are all 95% intervals.
 pub const ALPHA: f64 = 0.05;

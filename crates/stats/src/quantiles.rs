@@ -1,13 +1,15 @@
-//! How far out a tail of probability `alpha / 2` begins.
+//! Two-sided critical values: the points beyond which a distribution has a tail of probability `alpha / 2`.
 
 use statrs::distribution::{ChiSquared, ContinuousCDF, Normal};
 
+/// Returns the critical value of the standard normal distribution, such as 1.96 for an `alpha` of 0.05.
 pub fn normal(alpha: f64) -> f64 {
     -Normal::standard().inverse_cdf(alpha / 2.0)
 }
 
-/// Student's t, by Hill's approximation (Algorithm 396, Communications of the ACM 13, 1970).
-pub fn student(alpha: f64, freedom: f64) -> f64 {
+/// Returns the critical value of Student's t with `freedom` degrees of freedom, by Hill's approximation
+/// (Algorithm 396, Communications of the ACM 13, 1970). The one-letter names are those of the paper.
+pub(crate) fn student(alpha: f64, freedom: f64) -> f64 {
     if freedom < 2.0 {
         return 1.0 / libm::tan(alpha * std::f64::consts::FRAC_PI_2);
     }
@@ -31,18 +33,18 @@ pub fn student(alpha: f64, freedom: f64) -> f64 {
     (n * libm::expm1(a * y * y)).sqrt()
 }
 
-/// The exact bounds on a Poisson mean, after this many events.
-pub fn poisson(alpha: f64, events: f64) -> [f64; 2] {
+/// Returns Garwood's exact confidence interval for a Poisson mean, given the number of events seen.
+pub(crate) fn poisson(alpha: f64, events: f64) -> [f64; 2] {
     if events == 0.0 {
         return [0.0, -libm::log(alpha / 2.0)];
     }
-    // Only totals that were edited in a stored file come to this. The inverse would panic.
+    // Such a count can only come from a stored file that was edited. It would make `inverse_cdf` panic.
     if events < 0.0 || !events.is_finite() {
         return [0.0, f64::INFINITY];
     }
     let bound =
         |events: f64, share| ChiSquared::new(2.0 * events).map_or(0.0, |chi| chi.inverse_cdf(share) / 2.0);
-    // Below one event the lower bound is all but 0, where the inverse is unreliable.
+    // Below one event the lower bound is nearly 0, where `inverse_cdf` is unreliable.
     [if events < 1.0 { 0.0 } else { bound(events, alpha / 2.0) }, bound(events + 1.0, 1.0 - alpha / 2.0)]
 }
 
@@ -70,7 +72,7 @@ mod tests {
                 poisson(0.05, events)
                     .iter()
                     .zip(expected)
-                    .all(|(found, expected)| (found - expected).abs() < 1e-5)
+                    .all(|(actual, expected)| (actual - expected).abs() < 1e-5)
             );
         }
     }

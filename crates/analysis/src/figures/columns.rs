@@ -2,29 +2,31 @@
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum ColumnKind {
-    /// Grows with the number of battles.
+    /// A total, which grows with the number of battles.
     Count,
-    /// From 0 to 1, and followed by the ends of its interval.
+    /// A figure from 0 to 1. The ends of its interval follow it.
     Rate,
-    /// Followed by the ends of its interval.
+    /// A mean. The ends of its interval follow it.
     Mean,
-    /// The ends of its interval come after all the other figures, so that those stay where they were.
+    /// A percentile. The ends of its interval come after all the other figures, so that those keep their
+    /// positions from earlier releases.
     Percentile,
     /// A figure that is written without an interval.
     Statistic,
 }
 
+/// One column of figures or counts in a report.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Column {
     pub report: &'static str,
     pub name: &'static str,
     pub kind: ColumnKind,
-    /// Its position among the cells of a row.
+    /// The column's position among the cells of a row.
     pub index: usize,
 }
 
 impl Column {
-    /// Whether the ends of an interval follow it.
+    /// Returns whether the ends of an interval directly follow the column.
     pub fn has_interval(self) -> bool {
         matches!(self.kind, ColumnKind::Rate | ColumnKind::Mean)
     }
@@ -34,6 +36,7 @@ impl Column {
 #[derive(Clone, Copy)]
 pub struct CountColumn(pub Column);
 
+/// The layout of one table: the keys that name a row, and the columns that follow them.
 pub struct Report {
     pub name: &'static str,
     pub keys: &'static [&'static str],
@@ -44,7 +47,7 @@ pub struct Report {
 pub trait Cells<T> {
     fn report() -> &'static Report;
 
-    /// In the order of the columns.
+    /// Returns the values in the order of the columns.
     fn into_vec(self) -> Vec<T>;
 }
 

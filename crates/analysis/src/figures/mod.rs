@@ -1,4 +1,5 @@
-//! The reports as tables: which rows a scenario has, what each cell measures, and its value after a run.
+//! The reports as tables: which rows a scenario has, what each cell measures, and its value after a run. A
+//! run's totals come in parts: one for each stage, and then one for the whole campaign if there is one.
 
 mod columns;
 mod damage_keys;
@@ -14,13 +15,14 @@ use std::sync::{Arc, OnceLock};
 
 pub use columns::{Cells, Column, ColumnKind, CountColumn, Report};
 pub use damage_keys::DamageKeys;
-pub use histogram::histogram_rows;
+pub(crate) use histogram::histogram_rows;
 pub use outline::{Outline, StageOutline};
 pub use reports::*;
 use serde::{Deserialize, Serialize};
 use skirmish_sim::{Measures, Ratio, Results, Series};
 use skirmish_stats::Estimate;
 
+/// What one cell of a report measures.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub enum Measure {
     Count(Series),
@@ -28,6 +30,7 @@ pub enum Measure {
     OutcomeRate(usize),
     Share(Ratio),
     Amount(Ratio),
+    /// The mean of a metric. `is_truth` says that the metric is always 0 or 1, so that its mean is a rate.
     Mean {
         metric: usize,
         is_truth: bool,
@@ -35,13 +38,13 @@ pub enum Measure {
     Deviation(usize),
     Least(usize),
     Greatest(usize),
-    /// The battles of which detail was kept. The next three are of those.
+    /// The number of battles of which detail was kept. The next three measures use only those battles.
     Detailed,
     Percentile {
         metric: usize,
         share: f64,
     },
-    /// The share in which a metric was within these ends.
+    /// The share of battles in which a metric was from `low` to `high`.
     Between {
         metric: usize,
         low: f64,
@@ -49,21 +52,22 @@ pub enum Measure {
         /// Whether the values are first rounded as release 0.1 kept them, to compare with its baselines.
         is_rounded: bool,
     },
+    /// A team's mean hp, or its mean number of survivors, at one round.
     RoundHistory {
         team: usize,
         round: usize,
         of_survivors: bool,
     },
-    /// The tries within which this share of those who cleared a stage did so.
+    /// The number of tries within which this share of those who cleared a stage did so.
     Tries {
         stage: usize,
         share: f64,
     },
-    /// The hp lost per battle in the row of this number.
+    /// The hp lost per battle in the damage row of this number.
     Damage(u64),
 }
 
-/// A measure, and which of a run's totals it is from.
+/// A measure, and the part of a run's totals that it is taken from.
 #[derive(Clone, Copy)]
 pub struct Figure {
     pub part: usize,
@@ -71,12 +75,13 @@ pub struct Figure {
 }
 
 impl Figure {
-    /// Whether it is from 0 to 1, and shown as a percentage.
+    /// Returns whether the figure is from 0 to 1, and is shown as a percentage.
     pub fn is_rate(self) -> bool {
         use Measure::*;
         matches!(self.measure, OutcomeRate(_) | Share(_) | Between { .. } | Mean { is_truth: true, .. })
     }
 
+    /// Returns whether the figure comes only from battles of which detail was kept.
     pub fn needs_detail(self) -> bool {
         matches!(
             self.measure,
@@ -85,10 +90,11 @@ impl Figure {
     }
 }
 
+/// The value of one cell after a run.
 #[derive(Clone, Copy, Debug)]
 pub enum Cell {
     Count(u128),
-    /// Nothing for a rate with nothing under it.
+    /// An estimate, or `None` if the figure is empty, as a rate is when its denominator is 0.
     Figure(Option<Estimate>),
 }
 
@@ -98,29 +104,30 @@ impl Cell {
     }
 }
 
+/// A row of a report. Its cells are `Measure`s in a plan, and `Cell`s after a run.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Row<T> {
     pub report: &'static Report,
-    /// Empty for a plain scenario, and for a campaign as a whole.
+    /// The stage's name. It is empty for a plain scenario, and for a campaign as a whole.
     pub stage: String,
-    /// Which of the run's totals it is from.
+    /// The part of the run's totals that the row is taken from.
     pub part: usize,
     pub keys: Arc<[String]>,
-    /// Of each key, or of none.
+    /// One label for each key, or no labels at all.
     #[serde(default, skip_serializing_if = "<[String]>::is_empty")]
     pub labels: Arc<[String]>,
     pub cells: Vec<T>,
 }
 
 impl<T: Copy> Row<T> {
-    /// A row without labels.
+    /// Makes a row without labels.
     pub fn new<C: Cells<T>>(stage: &str, part: usize, keys: Arc<[String]>, cells: C) -> Row<T> {
         let report = C::report();
         assert_eq!(keys.len(), report.keys.len(), "the keys of a row of {}", report.name);
         Row { report, stage: stage.to_owned(), part, keys, labels: Arc::default(), cells: cells.into_vec() }
     }
 
-    /// The name of a figure in it, less the column: `win_rates.heroes`.
+    /// Returns the name that the row's figures begin with, such as `win_rates.heroes`.
     pub fn name(&self) -> String {
         let stage = Some(self.stage.as_str()).filter(|stage| !stage.is_empty());
         [self.report.name]
@@ -131,7 +138,7 @@ impl<T: Copy> Row<T> {
             .join(".")
     }
 
-    /// Each cell with its name as a figure, such as `win_rates.heroes.rate`.
+    /// Lists each cell with its column and its name as a figure, such as `win_rates.heroes.rate`.
     pub fn named_cells(&self) -> impl Iterator<Item = (String, Column, T)> {
         let stem = self.name();
         self.report
@@ -141,12 +148,12 @@ impl<T: Copy> Row<T> {
             .map(move |(column, cell)| (format!("{stem}.{}", column.name), *column, *cell))
     }
 
-    /// Empty if that key has none.
+    /// Returns the label of a key, which is empty if it has none.
     pub fn label(&self, key: usize) -> &str {
         self.labels.get(key).map_or("", String::as_str)
     }
 
-    /// A key as people are shown it.
+    /// Returns the label of a key, or the key itself if it has no label.
     pub fn shown(&self, key: usize) -> &str {
         if self.label(key).is_empty() { &self.keys[key] } else { self.label(key) }
     }
@@ -167,7 +174,7 @@ impl<T: Copy> Row<T> {
         }
     }
 
-    /// `None` in a row from an earlier release's shard, which may lack the last columns.
+    /// Returns `None` for a row from an earlier release's shard, which may lack the last columns.
     fn cell(&self, column: Column) -> Option<T> {
         assert_eq!(column.report, self.report.name, "the column `{}` is of another report", column.name);
         self.cells.get(column.index).copied()
@@ -175,7 +182,7 @@ impl<T: Copy> Row<T> {
 }
 
 impl Row<Cell> {
-    /// 0 for exact odds, which count nothing.
+    /// Returns a count. It is 0 in an exact solution, which counts nothing.
     pub fn count(&self, CountColumn(column): CountColumn) -> u128 {
         if let Some(Cell::Count(count)) = self.cell(column) { count } else { 0 }
     }
@@ -184,7 +191,7 @@ impl Row<Cell> {
         self.cell(column)?.figure()
     }
 
-    /// 0 for an empty figure.
+    /// Returns a figure's value, or 0 if it is empty.
     pub fn value(&self, column: Column) -> f64 {
         self.figure(column).map_or(0.0, Estimate::value)
     }
@@ -195,19 +202,19 @@ impl Row<Cell> {
 #[derive(Serialize, Deserialize)]
 pub struct Plan {
     pub outline: Outline,
-    /// Each stage's, then the campaign's if there is one.
+    /// What a run must total for each part.
     pub measures: Vec<Measures>,
     pub rows: Vec<Row<Measure>>,
-    /// Each stage's. A shard of release 0.1 has none.
+    /// The keys of each stage's damage rows. A shard from release 0.1 has none.
     #[serde(default)]
     pub damage: Vec<DamageKeys>,
-    /// The rows of each name, once a figure has been looked for.
+    /// The indices of the rows that have each name. It is built when a figure is first looked up.
     #[serde(skip)]
-    named: OnceLock<HashMap<String, Vec<usize>>>,
+    rows_by_name: OnceLock<HashMap<String, Vec<usize>>>,
 }
 
 impl Plan {
-    /// The name and number of each metric of a part.
+    /// Lists the name and index of each metric of a part.
     pub fn metrics_of(&self, part: usize) -> impl Iterator<Item = (&str, usize)> {
         self.rows.iter().filter(move |row| row.part == part).filter_map(|row| match row.cells[0] {
             Measure::Mean { metric, .. } => Some((row.keys[0].as_str(), metric)),
@@ -215,12 +222,13 @@ impl Plan {
         })
     }
 
-    /// Nothing if the part has no row of this number.
-    pub fn damage_row(&self, part: usize, number: u64, cell: Cell) -> Option<Row<Cell>> {
+    /// Builds a damage row around its cell. Returns `None` if the part has no row of this number.
+    pub(crate) fn damage_row(&self, part: usize, number: u64, cell: Cell) -> Option<Row<Cell>> {
         self.damage.get(part)?.row(number, self.outline.stage_of(part), part, cell)
     }
 
-    /// The length of each list in these results. Nothing unless both, as read from a file, hang together.
+    /// Returns, for each part of the results, its number of outcomes, series, ratios, metrics and teams.
+    /// Returns `None` if the plan and the results are inconsistent, as they may be when read from a file.
     pub fn shape(&self, results: &Results) -> Option<Vec<[usize; 5]>> {
         let shape: Vec<_> = results
             .parts
@@ -231,10 +239,10 @@ impl Plan {
         let stages = &self.outline.stages;
         let fits = |row: &Row<Measure>| {
             let Some(&[outcomes, series, ratios, metrics, _]) = shape.get(row.part) else { return false };
-            let is_there = |measure: &Measure| match *measure {
-                Measure::Count(own) => own.is_among(series),
+            let is_in_range = |measure: &Measure| match *measure {
+                Measure::Count(id) => id.is_among(series),
                 Measure::OutcomeCount(id) | Measure::OutcomeRate(id) => id < outcomes,
-                Measure::Share(own) | Measure::Amount(own) => own.is_among(ratios),
+                Measure::Share(id) | Measure::Amount(id) => id.is_among(ratios),
                 Measure::Mean { metric, .. } | Measure::Percentile { metric, .. } => metric < metrics,
                 Measure::Deviation(metric) | Measure::Least(metric) | Measure::Greatest(metric) => {
                     metric < metrics
@@ -245,7 +253,7 @@ impl Plan {
             };
             row.keys.len() == row.report.keys.len()
                 && (1..=row.report.columns.len()).contains(&row.cells.len())
-                && row.cells.iter().all(is_there)
+                && row.cells.iter().all(is_in_range)
         };
         let parts = stages.len() + usize::from(self.outline.is_campaign);
         let is_sound = !stages.is_empty()

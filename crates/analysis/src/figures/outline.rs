@@ -6,20 +6,22 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use skirmish_lang::rules::{Role, RoleId, Rules, Section, Status, TeamId};
 
+/// The names and structure of a scenario, as its summary needs them.
 #[derive(Serialize, Deserialize)]
 pub struct Outline {
     pub name: String,
-    /// Empty if it has none.
+    /// The scenario's label. It is empty if there is none.
     #[serde(default)]
     pub label: String,
     pub description: String,
     pub is_campaign: bool,
     /// How many outcomes are shown even if they never happen.
     pub main_outcomes: usize,
-    /// A plain scenario has one, without a name.
+    /// The stages of a campaign. A plain scenario has one stage, whose name is empty.
     pub stages: Vec<StageOutline>,
 }
 
+/// What a summary needs to know of one stage.
 #[derive(Serialize, Deserialize)]
 pub struct StageOutline {
     pub name: String,
@@ -27,15 +29,15 @@ pub struct StageOutline {
     #[serde(default)]
     pub team_labels: Vec<String>,
     pub max_rounds: u64,
-    /// The keys of the moves that each unit lists itself. Others come with a status or an `act`, which
-    /// may be meant for another unit.
+    /// The team, unit and name of each move that a unit lists itself. Other moves come with a status or an
+    /// `act`, which may be meant for another unit.
     pub listed_moves: BTreeSet<Vec<String>>,
-    /// The keys of the units that are in play as every battle starts.
+    /// The team and name of each unit that is in play at the start of every battle.
     pub starters: BTreeSet<Vec<String>>,
     /// The statuses that do nothing but change stats.
     #[serde(default)]
     pub modifiers: BTreeSet<String>,
-    /// Whether two teams are the same, but for the first one's moving first.
+    /// Whether there are two teams that are the same, except that the first always moves first.
     #[serde(default)]
     pub favours_first_team: bool,
 }
@@ -54,17 +56,17 @@ impl Outline {
         }
     }
 
-    /// What people are shown.
+    /// Returns the label and name to show to people.
     pub fn title(&self) -> String {
         crate::scenario::titled(&self.label, &self.name)
     }
 
-    /// Empty for a campaign as a whole.
+    /// Returns the name of a part's stage. It is empty for the part that covers a whole campaign.
     pub fn stage_of(&self, part: usize) -> &str {
         self.stages.get(part).map_or("", |stage| &stage.name)
     }
 
-    /// What `-n` counts.
+    /// Returns the word for what `-n` counts.
     pub fn noun(&self) -> &'static str {
         if self.is_campaign { "campaign" } else { "battle" }
     }
@@ -72,14 +74,14 @@ impl Outline {
 
 impl StageOutline {
     fn new(rules: &Rules) -> StageOutline {
-        let keys = |role, rest: &[&str]| {
-            rules.role_names(role).iter().chain(rest).map(|key| key.to_string()).collect()
+        let keys = |role, more_keys: &[&str]| {
+            rules.role_names(role).iter().chain(more_keys).map(|key| key.to_string()).collect()
         };
         let listed = |(id, role): (RoleId, &Role)| {
             let kind = &rules.kinds[role.kind];
             let moves =
                 kind.ai.iter().flat_map(|entry| rules.moves_under(*entry)).chain(kind.moves.iter().copied());
-            moves.map(|own| keys(id, &[&rules.moves[own].name])).collect::<Vec<_>>()
+            moves.map(|move_id| keys(id, &[&rules.moves[move_id].name])).collect::<Vec<_>>()
         };
         let starters = rules.places.iter().filter(|place| !place.benched && place.drawn.is_empty());
         let only_modifies = |status: &&Status| {

@@ -9,7 +9,7 @@ use skirmish_sim::lower::{Reason, Tally};
 
 use super::*;
 
-/// The rows of one role.
+/// Adds the rows of one role to a plan.
 struct RolePlan<'a> {
     plan: &'a mut Plan,
     rules: &'a Rules,
@@ -17,13 +17,14 @@ struct RolePlan<'a> {
 }
 
 impl Plan {
+    /// Plans the reports of a scenario from the rules of its stages.
     pub fn new(stages: &[Arc<Rules>]) -> Plan {
         let mut plan = Plan {
             outline: Outline::new(stages),
             measures: Vec::new(),
             rows: Vec::new(),
             damage: stages.iter().map(|rules| DamageKeys::new(rules)).collect(),
-            named: Default::default(),
+            rows_by_name: Default::default(),
         };
         for rules in stages {
             let first_row = plan.rows.len();
@@ -32,11 +33,11 @@ impl Plan {
                 plan.outcomes(&rules.outcomes());
             }
             for role in rules.roles.ids() {
-                let mut own = RolePlan { plan: &mut plan, rules, role };
-                own.moves();
-                own.choices();
-                own.triggers_and_statuses();
-                own.unit();
+                let mut role_plan = RolePlan { plan: &mut plan, rules, role };
+                role_plan.moves();
+                role_plan.choices();
+                role_plan.triggers_and_statuses();
+                role_plan.unit();
             }
             plan.metrics(&["rounds", "turns"], &rules.metrics);
             label(&mut plan.rows[first_row..], &rules.labels);
@@ -49,13 +50,14 @@ impl Plan {
             for (stage, name) in campaign.stages.iter().enumerate() {
                 plan.endings(stage, name, &campaign.outcome_names());
             }
-            // Last, where `independent` finds them.
+            // These rows must come last, which is where `effective_battles` looks for them.
             campaign.stages.iter().enumerate().for_each(|(stage, name)| plan.stage_count(stage, name));
             label(&mut plan.rows[first_row..], &stages[0].labels);
         }
         plan
     }
 
+    /// Returns the measures of the part that is being planned.
     fn measures(&mut self) -> &mut Measures {
         self.measures.last_mut().expect("a part has been begun")
     }
@@ -77,12 +79,14 @@ impl Plan {
         }
     }
 
-    /// The totals keep two measures of length before the scenario's own metrics.
-    fn metrics(&mut self, lengths: &[&str], own: &[(String, Formula)]) {
-        let own =
-            (2..).zip(own).map(|(metric, (name, formula))| (metric, name.as_str(), is_truth(&formula.expr)));
+    /// Adds a row for each measure of length and each of the scenario's metrics. The totals reserve their
+    /// first two indices for the lengths.
+    fn metrics(&mut self, lengths: &[&str], declared: &[(String, Formula)]) {
+        let declared = (2..)
+            .zip(declared)
+            .map(|(metric, (name, formula))| (metric, name.as_str(), is_truth(&formula.expr)));
         for (metric, name, is_truth) in
-            lengths.iter().enumerate().map(|(metric, name)| (metric, *name, false)).chain(own)
+            lengths.iter().enumerate().map(|(metric, name)| (metric, *name, false)).chain(declared)
         {
             let percentile = |share| Measure::Percentile { metric, share };
             let cells = MetricsRow {
@@ -107,7 +111,7 @@ impl Plan {
         for (id, outcome) in outcomes.iter().enumerate() {
             let measures = self.measures();
             let [ended, reached] =
-                [StageCount::Ended(id), StageCount::Reached].map(|own| measures.stage_count(stage, own));
+                [StageCount::Ended(id), StageCount::Reached].map(|count| measures.stage_count(stage, count));
             let cells = EndingsRow {
                 count: Measure::Count(ended),
                 rate: Measure::Share(measures.ratio(ended, reached)),
@@ -120,8 +124,7 @@ impl Plan {
         use StageCount::*;
         let measures = self.measures();
         let [reached, battles, wins, cleared, tries, gave_up] =
-            [Reached, Battles, Wins, Cleared, Tries, GaveUp]
-                .map(|stage_count| measures.stage_count(stage, stage_count));
+            [Reached, Battles, Wins, Cleared, Tries, GaveUp].map(|count| measures.stage_count(stage, count));
         let cells = StagesRow {
             reached: Measure::Count(reached),
             reach_rate: Measure::Share(measures.ratio(reached, Series::BATTLES)),
@@ -139,8 +142,9 @@ impl Plan {
     }
 }
 
+/// Gives each row the labels of its keys, if the scenario has any labels.
 fn label(rows: &mut [Row<Measure>], labels: &Labels) {
-    let of_key = |(column, key): (&&str, &String)| {
+    let label_of_key = |(column, key): (&&str, &String)| {
         let section = match *column {
             "team" | "outcome" => Section::Teams,
             "unit" => Section::Units,
@@ -154,11 +158,11 @@ fn label(rows: &mut [Row<Measure>], labels: &Labels) {
         labels.of(section, key).to_owned()
     };
     for row in rows.iter_mut().filter(|_| !labels.is_empty()) {
-        row.labels = row.report.keys.iter().zip(&*row.keys).map(of_key).collect();
+        row.labels = row.report.keys.iter().zip(&*row.keys).map(label_of_key).collect();
     }
 }
 
-/// Whether a formula is always 0 or 1, so that its mean is a rate.
+/// Returns whether a formula is always 0 or 1, so that its mean is a rate.
 fn is_truth(expr: &Expr) -> bool {
     use Expr::*;
     matches!(
@@ -189,9 +193,9 @@ impl RolePlan<'_> {
         Measure::Count(self.series(tallies))
     }
 
-    fn ratio(&mut self, top: &[Tally], bottom: Series) -> Ratio {
-        let top = self.series(top);
-        self.plan.measures().ratio(top, bottom)
+    fn ratio(&mut self, numerator: &[Tally], denominator: Series) -> Ratio {
+        let numerator = self.series(numerator);
+        self.plan.measures().ratio(numerator, denominator)
     }
 
     fn share(&mut self, part: Tally, whole: Series) -> Measure {
@@ -209,7 +213,8 @@ impl RolePlan<'_> {
         let all_uses = self.series(&moves.iter().copied().map(Uses).collect::<Vec<_>>());
         let can_forbid = rules.statuses.iter().any(|status| status.reached && !status.forbids.is_empty());
         for &id in moves {
-            let (name, attempts) = (rules.moves[id].name.as_str(), self.series(&[Hits(id), Misses(id)]));
+            let name = rules.moves[id].name.as_str();
+            let attempts = self.series(&[Hits(id), Misses(id)]);
             let cells = MovesRow {
                 uses: self.count(&[Uses(id)]),
                 per_battle: self.per_battle(Uses(id)),
@@ -249,7 +254,8 @@ impl RolePlan<'_> {
     fn choices(&mut self) {
         use Tally::*;
         for &id in &self.rules.roles[self.role].choices {
-            let (decisions, draws) = (self.series(&[Decisions(id)]), [FirstDraws(id), Rerolls(id)]);
+            let decisions = self.series(&[Decisions(id)]);
+            let draws = [FirstDraws(id), Rerolls(id)];
             let cells = RerollsRow {
                 decisions: Measure::Count(decisions),
                 draws: self.count(&draws),

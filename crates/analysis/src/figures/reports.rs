@@ -109,17 +109,18 @@ reports! {
 }
 
 impl Report {
-    /// Whether its rows depend on the battles. The last key of each is then a number.
+    /// Returns whether the report's rows depend on what happened. The last key of each row is then a number.
     pub fn is_detail(&self) -> bool {
         [HISTOGRAMS.name, BY_ROUND.name].contains(&self.name)
     }
 
-    /// Whether a baseline keeps its cells. The other reports have rows only for what happened.
+    /// Returns whether a baseline keeps the report's cells. The other reports have rows only for what
+    /// happened.
     pub fn is_in_baseline(&self) -> bool {
         !self.is_detail() && ![DAMAGE.name, DAMAGE_BY_TAG.name].contains(&self.name)
     }
 
-    /// Its last columns, each with the key whose label it gives.
+    /// Returns the label columns that end the report, each with the index of the key that it labels.
     pub fn label_columns(&self) -> &'static [(&'static str, usize)] {
         match self.keys {
             [_, _, "move", _, "target"] => &[("unit_label", 1), ("target_label", 4), ("label", 2)],
@@ -131,13 +132,13 @@ impl Report {
         }
     }
 
-    /// Whether it has the column `stage`, after its figures.
+    /// Returns whether the report has a `stage` column after its figures.
     pub fn is_by_stage(&self) -> bool {
         ![WIN_RATES.name, STAGES.name, ENDINGS.name].contains(&self.name)
     }
 }
 
-/// By the column that ends a figure's name.
+/// Returns whether a figure is a rate, judging by the column that ends its name.
 pub fn is_rate(figure: &str) -> bool {
     let name = figure.rsplit('.').next();
     REPORTS
@@ -147,14 +148,14 @@ pub fn is_rate(figure: &str) -> bool {
 }
 
 impl Serialize for Report {
-    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        to.serialize_str(self.name)
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name)
     }
 }
 
 impl<'de> Deserialize<'de> for &'static Report {
-    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-        let name = String::deserialize(from)?;
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let name = String::deserialize(deserializer)?;
         REPORTS
             .iter()
             .copied()

@@ -1,4 +1,4 @@
-//! The value of each cell after a run.
+//! Computes the value of each cell from the results of a run.
 
 use skirmish_base::number::exact_text;
 use skirmish_sim::{Quotient, Results, as_release_0_1_kept};
@@ -7,14 +7,15 @@ use skirmish_stats::{ALPHA, Interval, Sampled};
 
 use super::*;
 
-const UNKNOWN: Interval = Interval { low: f64::NEG_INFINITY, high: f64::INFINITY };
+const UNBOUNDED: Interval = Interval { low: f64::NEG_INFINITY, high: f64::INFINITY };
 
-fn sampled(Quotient { value, variance, freedom, bottom }: Quotient, independent: f64) -> Sampled {
-    Sampled { value, variance, freedom, chances: bottom.min(independent) }
+fn sampled(Quotient { value, variance, freedom, bottom }: Quotient, effective_battles: f64) -> Sampled {
+    Sampled { value, variance, freedom, chances: bottom.min(effective_battles) }
 }
 
-/// Without chance, a mean that never varied has no rare battle to allow for.
-fn unless_sure(estimate: Estimate, results: &Results) -> Estimate {
+/// Makes a mean exact if it never varied and the scenario has no chance in it, since there is then no rare
+/// battle to allow for.
+fn exact_if_deterministic(estimate: Estimate, results: &Results) -> Estimate {
     match estimate {
         Estimate::Mean { sampled, .. }
         | Estimate::Amount(sampled @ Sampled { value: f64::MIN_POSITIVE.., .. })
@@ -27,9 +28,11 @@ fn unless_sure(estimate: Estimate, results: &Results) -> Estimate {
 }
 
 impl Plan {
-    /// How many independent battles those of a part are worth at the least.
-    fn independent(&self, part: usize, results: &Results) -> f64 {
-        let (totals, stages) = (&results.parts[part], self.outline.stages.len());
+    /// Returns a lower bound on the effective number of independent battles in a part. The battles that one
+    /// campaign plays in a stage depend on each other.
+    fn effective_battles(&self, part: usize, results: &Results) -> f64 {
+        let totals = &results.parts[part];
+        let stages = self.outline.stages.len();
         let stage_row = self.rows.len().checked_sub(stages).and_then(|first| self.rows.get(first + part));
         match stage_row
             .filter(|row| row.is_in(&STAGES) && row.part + 1 == results.parts.len())
@@ -42,25 +45,28 @@ impl Plan {
         }
     }
 
-    /// The same of the battles of which detail was kept.
-    fn independent_detail(&self, part: usize, results: &Results) -> f64 {
+    /// Does what `effective_battles` does, for the battles of which detail was kept.
+    fn effective_detail_battles(&self, part: usize, results: &Results) -> f64 {
         let totals = &results.parts[part];
-        (self.independent(part, results) / totals.battles() as f64 * totals.detail.battles as f64).max(1.0)
+        (self.effective_battles(part, results) / totals.battles() as f64 * totals.detail.battles as f64)
+            .max(1.0)
     }
 
+    /// Returns the distribution of a metric, over the battles of which detail was kept.
     pub fn bins(&self, part: usize, metric: usize, results: &Results) -> Vec<Bin> {
         let totals = &results.parts[part];
-        totals.detail.bins(metric, totals.battles() as f64 / self.independent(part, results))
+        totals.detail.bins(metric, totals.battles() as f64 / self.effective_battles(part, results))
     }
 
+    /// Estimates a `Measure::Between`. Returns `None` for any other measure.
     fn between(&self, part: usize, measure: Measure, results: &Results) -> Option<Estimate> {
         let Measure::Between { metric, low, high, is_rounded } = measure else { return None };
-        let mut all = self.bins(part, metric, results);
-        for bin in all.iter_mut().filter(|_| is_rounded) {
+        let mut metric_bins = self.bins(part, metric, results);
+        for bin in metric_bins.iter_mut().filter(|_| is_rounded) {
             [bin.low, bin.high] = [bin.low, bin.high].map(as_release_0_1_kept);
         }
-        let (inside, unsure) = bins::between(&all, low, high);
-        bins::share(inside, unsure, &all)
+        let (inside, uncertainty) = bins::between(&metric_bins, low, high);
+        bins::share(inside, uncertainty, &metric_bins)
     }
 
     fn percentile(&self, part: usize, metric: usize, share: f64, results: &Results) -> Option<Estimate> {
@@ -71,11 +77,12 @@ impl Plan {
             return None;
         };
         let [likely, allowed] =
-            if totals.detail.is_rounded(metric) { [UNKNOWN; 2] } else { [likely, allowed] };
+            if totals.detail.is_rounded(metric) { [UNBOUNDED; 2] } else { [likely, allowed] };
         let [min, max] = totals.range(metric);
         Some(Estimate::Quantile { value: value.min(max).max(min), likely, allowed })
     }
 
+    /// Estimates a team's mean hp, or its mean number of survivors, at each round.
     fn round_history(
         &self,
         part: usize,
@@ -83,23 +90,28 @@ impl Plan {
         of_survivors: bool,
         results: &Results,
     ) -> Vec<Estimate> {
-        let independent = self.independent_detail(part, results);
-        let means = results.parts[part].detail.round_history(team, of_survivors, independent);
+        let effective_battles = self.effective_detail_battles(part, results);
+        let means = results.parts[part].detail.round_history(team, of_survivors, effective_battles);
         let estimate = |(mean, range): (Quotient, Option<[f64; 2]>)| {
-            let sampled = sampled(mean, independent);
+            let sampled = sampled(mean, effective_battles);
             let with_range = range.map(|[low, high]| Estimate::Mean {
                 sampled,
                 range: high - low,
                 skew: high + low - 2.0 * sampled.value,
             });
-            // Near 0, only an amount's interval stays above it.
-            let is_clear_of_0 =
-                |own: &Estimate| own.interval(ALPHA).is_some_and(|ends| ends.low > sampled.value / 2.0);
-            unless_sure(with_range.filter(is_clear_of_0).unwrap_or(Estimate::Amount(sampled)), results)
+            // A mean's interval could reach below 0, so a value near 0 is treated as an amount.
+            let is_clear_of_0 = |estimate: &Estimate| {
+                estimate.interval(ALPHA).is_some_and(|interval| interval.low > sampled.value / 2.0)
+            };
+            exact_if_deterministic(
+                with_range.filter(is_clear_of_0).unwrap_or(Estimate::Amount(sampled)),
+                results,
+            )
         };
         means.into_iter().map(estimate).collect()
     }
 
+    /// Returns every row of every report, including the rows that exist only for what happened.
     pub fn fill(&self, results: &Results) -> Vec<Row<Cell>> {
         let fill =
             |row: &Row<Measure>| row.map(|measure| self.cell(Figure { part: row.part, measure }, results));
@@ -109,12 +121,12 @@ impl Plan {
             let stage = self.outline.stage_of(part);
             let detail_battles = Cell::Count(totals.detail.battles.into());
             for (name, metric) in self.metrics_of(part) {
-                let all = histogram_rows(&self.bins(part, metric, results));
-                for bin in &all {
+                let histogram = histogram_rows(&self.bins(part, metric, results));
+                for bin in &histogram {
                     let cells = HistogramsRow {
                         up_to: Cell::Figure(Some(Estimate::Exact(bin.high))),
                         count: Cell::Count(bin.count as u128),
-                        share: Cell::Figure(bins::share([bin.count, bin.weight], 0.0, &all)),
+                        share: Cell::Figure(bins::share([bin.count, bin.weight], 0.0, &histogram)),
                         detail_battles,
                     };
                     rows.push(Row::new(stage, part, [name.to_owned(), exact_text(bin.low)].into(), cells));
@@ -152,20 +164,22 @@ impl Plan {
         rows
     }
 
+    /// Estimates a figure. Returns `None` if it is empty, or is a count.
     pub fn estimate(&self, figure: Figure, results: &Results) -> Option<Estimate> {
         self.cell(figure, results).figure()
     }
 
-    /// As `estimate`, but exact where the scenario has no chance in it.
-    pub fn settled(&self, figure: Figure, results: &Results) -> Option<Estimate> {
+    /// Does what `estimate` does, but marks the value as exact if the scenario has no chance in it.
+    pub(crate) fn estimate_or_exact(&self, figure: Figure, results: &Results) -> Option<Estimate> {
         self.estimate(figure, results)
-            .map(|own| if results.has_chance { own } else { Estimate::Exact(own.value()) })
+            .map(|estimate| if results.has_chance { estimate } else { Estimate::Exact(estimate.value()) })
     }
 
-    /// The two sums whose quotient a figure is. Nothing for one that is no quotient, such as a median.
-    pub fn fraction(&self, figure: Figure, results: &Results) -> Option<[f64; 2]> {
+    /// Returns the numerator and denominator of a figure, or `None` if it is not a ratio of sums, as a median
+    /// is not.
+    pub(crate) fn fraction(&self, figure: Figure, results: &Results) -> Option<[f64; 2]> {
         let totals = &results.parts[figure.part];
-        let bottom = match figure.measure {
+        let denominator = match figure.measure {
             Measure::Share(ratio) | Measure::Amount(ratio) => {
                 return Some(totals.sums(&self.measures[figure.part], ratio));
             }
@@ -175,13 +189,14 @@ impl Plan {
             Measure::Damage(_) => totals.battles() as f64,
             _ => return None,
         };
-        Some([self.estimate(figure, results).map_or(0.0, |mean| mean.value() * bottom), bottom])
+        Some([self.estimate(figure, results).map_or(0.0, |mean| mean.value() * denominator), denominator])
     }
 
     pub fn cell(&self, Figure { part, measure }: Figure, results: &Results) -> Cell {
         let totals = &results.parts[part];
-        let (battles, samples) = (totals.battles(), self.independent(part, results));
-        let sampled = |quotient: Option<Quotient>| quotient.map(|own| sampled(own, samples));
+        let battles = totals.battles();
+        let samples = self.effective_battles(part, results);
+        let sampled = |quotient: Option<Quotient>| quotient.map(|quotient| sampled(quotient, samples));
         let estimate = match measure {
             Measure::Count(series) => return Cell::Count(totals.count(series)),
             Measure::OutcomeCount(id) => return Cell::Count(totals.outcomes[id].into()),
@@ -205,10 +220,12 @@ impl Plan {
             Measure::Damage(row) => sampled(totals.damage(row)).map(Estimate::Amount),
             Measure::Mean { metric, is_truth } => {
                 let spread = totals.spread(metric);
-                let (above, below) = (spread.max - spread.mean, spread.mean - spread.min);
+                let above = spread.max - spread.mean;
+                let below = spread.mean - spread.min;
                 let mean =
                     |sampled| Estimate::Mean { sampled, range: spread.max - spread.min, skew: above - below };
-                // The battles of one campaign depend on each other.
+                // The battles of one campaign depend on each other, so a stage's variance comes from batch
+                // means.
                 if part + 1 < results.parts.len() {
                     let by_batch = sampled(totals.mean_by_batch(metric))
                         .map(|sampled| Sampled { value: spread.mean, ..sampled });
@@ -240,6 +257,6 @@ impl Plan {
                 bins::quantile(&Vec::from_iter(results.tries[stage].iter().map(bin)), share)
             }
         };
-        Cell::Figure(estimate.map(|own| unless_sure(own, results)))
+        Cell::Figure(estimate.map(|estimate| exact_if_deterministic(estimate, results)))
     }
 }

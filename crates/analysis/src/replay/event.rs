@@ -7,7 +7,8 @@ pub type NamedValues = serde_json::Map<String, serde_json::Value>;
 /// A unit's name, with a number if there are several. It is `None` for `none`.
 type UnitName = Option<String>;
 
-/// The names of the variants and their fields are those of `replay --json`.
+/// One thing that happened in a replay. The names of the variants and their fields are those of `replay
+/// --json`.
 #[derive(Serialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
 pub enum ReplayEvent {
@@ -205,7 +206,7 @@ pub enum ReplayEvent {
 }
 
 impl ReplayEvent {
-    /// Whether only `--why` tells it.
+    /// Returns whether the event is shown only with `--why`.
     pub fn is_detail(&self) -> bool {
         use ReplayEvent::*;
         matches!(
@@ -225,6 +226,7 @@ impl ReplayEvent {
     }
 }
 
+/// An event, with when it happened.
 #[derive(Serialize)]
 pub struct ReplayLine {
     #[serde(flatten)]

@@ -16,20 +16,23 @@ pub use state::ReplayState;
 
 use super::scenario::titled;
 
-/// Enough to know each chance to about three points.
+/// The number of rollouts behind each line of odds. It gives each chance to within about three points.
 pub const ODDS_ROLLOUTS: u64 = 1_000;
-const MOST_ODDS: usize = 2_000;
+/// Odds are computed for at most this many decisions of a replay.
+const MAX_DECISIONS_WITH_ODDS: usize = 2_000;
 
+/// A viewer's answer to a decision.
 pub enum Response {
     LeaveToPlayer,
     Pick(Pick),
     Quit,
 }
 
+/// Receives the lines of a replay, and may make the decisions of its players.
 pub trait Viewer {
     fn on_line(&mut self, line: ReplayLine);
 
-    /// Whether it is told labels in place of names.
+    /// Returns whether the viewer wants labels in place of names.
     fn uses_labels(&self) -> bool {
         false
     }
@@ -40,6 +43,7 @@ pub trait Viewer {
     }
 }
 
+/// Observes a battle, and passes what happens to a viewer.
 struct Replayer<'a> {
     compiled: &'a CompiledScenario,
     sources: &'a Sources,
@@ -70,7 +74,7 @@ pub fn run(
     let rules = &*compiled.stages[0].rules;
     let mut sample_runner = SampleRunner::new(compiled);
     let state = ReplayState::new(rules, sources, viewer.uses_labels());
-    let odds_left = if odds { MOST_ODDS } else { 0 };
+    let odds_left = if odds { MAX_DECISIONS_WITH_ODDS } else { 0 };
     let mut replayer = Replayer { compiled, sources, viewer, state, battles: 0, odds_left };
     let scenario = titled(if replayer.viewer.uses_labels() { &rules.label } else { "" }, &rules.name);
     replayer.emit(ReplayEvent::Battle { format: 1, scenario, seed, battle });
@@ -94,6 +98,7 @@ impl Replayer<'_> {
         self.viewer.on_line(ReplayLine { event, round: self.state.round, depth: self.state.depth() });
     }
 
+    /// Lets the rollout player decide, and reports the score that it gave each option.
     fn evaluate_and_report(&mut self, decision: &mut Decision) -> Result<Option<Pick>, Exit> {
         let evaluation = RolloutPlayer::evaluate(decision)?;
         for (Pick { id, target }, score) in decision.options().iter().zip(evaluation.scores) {

@@ -10,10 +10,11 @@ use skirmish_sim::lower::{DamageStep, Holder, Reason, StatusLoss, TraceEvent};
 
 use super::ReplayEvent;
 
+/// What a viewer can know of a battle at one moment. `names`, `hp` and `benched` are indexed by place.
 pub struct ReplayState<'a> {
     pub rules: &'a Rules,
     sources: &'a Sources,
-    /// Those that stand for names: the scenario's for people, and none for a program.
+    /// The labels to show in place of names. They are the scenario's for people, and empty for a program.
     labels: &'a Labels,
     pub(super) round: u64,
     /// The moves and triggers under way, innermost last.
@@ -23,15 +24,17 @@ pub struct ReplayState<'a> {
     pub benched: Vec<bool>,
     /// The stacks of each status on each holder.
     pub statuses: BTreeMap<(Holder, StatusId), f64>,
-    /// What the deciding unit can pay with, and the moves that it cannot use.
+    /// The resources that the deciding unit can pay with.
     pub resources: BTreeMap<&'a str, f64>,
+    /// The moves that the deciding unit cannot use, and why.
     pub refused: Vec<(MoveId, Reason)>,
 }
 
-/// A drawn place is named for each battle, as it starts.
+/// Names the unit in each place, numbering those that share a name. A drawn place gets its real name later,
+/// when a battle starts.
 fn place_names(rules: &Rules, labels: &Labels) -> Vec<String> {
     let kind_of = |place: &Place| labels.or_name(Section::Units, &rules.kinds[place.kind].name);
-    let name = |(at, place): (PlaceId, &Place)| {
+    let name = |(id, place): (PlaceId, &Place)| {
         let kind = kind_of(place);
         let copies = |among: &[Place]| {
             among.iter().filter(|other| kind_of(other) == kind && other.drawn.is_empty()).count()
@@ -39,7 +42,7 @@ fn place_names(rules: &Rules, labels: &Labels) -> Vec<String> {
         if copies(rules.places.as_slice()) == 1 {
             kind.to_owned()
         } else {
-            format!("{kind}#{}", copies(&rules.places.as_slice()[..=at.index()]))
+            format!("{kind}#{}", copies(&rules.places.as_slice()[..=id.index()]))
         }
     };
     rules.places.iter_enumerated().map(name).collect()
@@ -80,7 +83,8 @@ impl<'a> ReplayState<'a> {
         self.display_name(Section::Teams, &self.rules.teams[id].name)
     }
 
-    /// The checks have seen to it that only one definition has this name.
+    /// Returns the label of the limiter, move or trigger with this name, or else the name. The checker
+    /// ensures that only one of them has it.
     fn cooldown_name(&self, name: &str) -> String {
         let labels = [Section::Limiters, Section::Moves, Section::Triggers]
             .map(|section| self.labels.of(section, name));
@@ -91,6 +95,7 @@ impl<'a> ReplayState<'a> {
         self.display_name(Section::Units, &self.rules.kinds[id].name)
     }
 
+    /// Updates the state with one trace event.
     pub(super) fn apply(&mut self, event: &TraceEvent) {
         use TraceEvent::*;
         let rules = self.rules;
@@ -144,7 +149,7 @@ impl<'a> ReplayState<'a> {
         if place.kind == kind { original } else { format!("{}({original})", self.kind_name(kind)) }
     }
 
-    /// How many moves and named triggers are under way.
+    /// Returns how many moves and named triggers are under way.
     pub(super) fn depth(&self) -> usize {
         self.open
             .iter()
@@ -152,6 +157,7 @@ impl<'a> ReplayState<'a> {
             .count()
     }
 
+    /// Returns the name of the status whose trigger is the innermost thing under way, if any.
     fn running_status(&self) -> Option<String> {
         if let TraceEvent::TriggerStarted { status: Some(id), .. } = self.open.last()? {
             Some(self.status_name(*id))
@@ -181,16 +187,11 @@ impl<'a> ReplayState<'a> {
             .map_or_else(|| trigger.site.key.to_string(), |name| self.display_name(Section::Triggers, name))
     }
 
+    /// Returns the text of the formula at a site, on one line, and the key that it is written under.
     fn formula(&self, site: &Site) -> (String, String) {
-        (
-            self.sources
-                .text(site.span)
-                .trim_matches(['"', '\''])
-                .split_whitespace()
-                .collect::<Vec<_>>()
-                .join(" "),
-            site.key.to_string(),
-        )
+        let text = self.sources.text(site.span).trim_matches(['"', '\'']);
+        let one_line = text.split_whitespace().collect::<Vec<_>>().join(" ");
+        (one_line, site.key.to_string())
     }
 
     /// Puts names to a trace event. Returns `None` for an event that a replay does not show.

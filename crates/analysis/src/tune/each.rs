@@ -1,4 +1,4 @@
-//! `tune --each`: a fight for each unit of a roster.
+//! Builds the fight that `tune --each` plays for each unit of a roster.
 
 use skirmish_lang::Error;
 use skirmish_lang::scenario::{Document, Node, Value};
@@ -6,8 +6,9 @@ use skirmish_lang::scenario::{Document, Node, Value};
 use crate::Scenario;
 use crate::lineups::{self, entry};
 
-/// The document with this unit in every place that is drawn among the tagged. If there is none, or if a team
-/// is named, that team or the last has the unit alone.
+/// Returns the document with `unit` in every place that draws among the `tagged` units. If `team` is given,
+/// only that team changes. If no place draws among them, the unit becomes the only one of that team, or of
+/// the last team.
 pub fn with_unit(
     document: &Document,
     scenario: &Scenario,
@@ -15,22 +16,26 @@ pub fn with_unit(
     unit: &str,
     team: Option<&str>,
 ) -> Result<Document, Error> {
-    let (mut document, mut teams) = (document.clone(), lineups::teams(scenario));
+    let mut document = document.clone();
+    let mut teams = lineups::teams(scenario);
     let named = team.map(|name| lineups::team_named(scenario, name)).transpose()?;
     let mut is_placed = false;
-    for (_, own) in teams.iter_mut().enumerate().filter(|(at, _)| named.is_none_or(|named| named == *at)) {
-        let Some(Node { value: Value::List(line), .. }) =
-            own.table_mut().and_then(|own| own.get_mut("units"))
+    for (_, team) in
+        teams.iter_mut().enumerate().filter(|(index, _)| named.is_none_or(|named| named == *index))
+    {
+        let Some(Node { value: Value::List(line_up), .. }) =
+            team.table_mut().and_then(|table| table.get_mut("units"))
         else {
             continue;
         };
-        for place in line.iter_mut().filter(|place| lineups::draws_among(scenario, place, tagged)) {
-            (*place, is_placed) = (entry("unit", unit, place.get("count").cloned(), &place.site), true);
+        for place in line_up.iter_mut().filter(|place| lineups::draws_among(scenario, place, tagged)) {
+            *place = entry("unit", unit, place.get("count").cloned(), &place.site);
+            is_placed = true;
         }
     }
     if !is_placed {
-        let at = named.unwrap_or(teams.len() - 1);
-        teams[at] = lineups::lined_up(&teams[at], vec![entry("unit", unit, None, &teams[at].site)]);
+        let index = named.unwrap_or(teams.len() - 1);
+        teams[index] = lineups::lined_up(&teams[index], vec![entry("unit", unit, None, &teams[index].site)]);
     }
     lineups::set_teams(&mut document, teams);
     Ok(document)

@@ -1,4 +1,5 @@
-//! The values of knobs that put figures on target.
+//! Searches for the values of knobs that put figures on target. Distances from a target are measured in
+//! margins, where a margin is how near the target is near enough.
 
 pub mod each;
 mod one;
@@ -17,24 +18,26 @@ use skirmish_stats::{ALPHA, Estimate, Interval};
 use super::knobs::Range;
 use super::{Findings, Prepared, RunConfig, Scenario};
 
-const FIRST_LOOK: u64 = 2_048;
-/// An interval that reaches two margins from its figure.
-const ROUGH_BLUR: f64 = 16.0;
-/// Of a range's width, in a value that is tried.
+const INITIAL_BATTLES: u64 = 2_048;
+/// A result is imprecise if it needs over this many times the battles that it got. Its interval then reaches
+/// more than two margins from the figure.
+const IMPRECISE_SHORTFALL: f64 = 16.0;
+/// A value to be tried is rounded to this many significant digits of its range's width.
 const DIGITS: i32 = 4;
 
+/// A number of the scenario that the search may change.
 #[derive(Clone)]
 pub struct Knob {
     pub path: String,
-    /// From its lower end.
+    /// The values to search. `from` is always the lower end.
     pub range: Range,
-    /// Nothing where the scenario has a formula, or several values.
+    /// The knob's value in the scenario. It is `None` if the scenario has a formula there, or several values.
     pub present: Option<f64>,
 }
 
 impl Knob {
-    /// `PATH=LO..HI`. `within` goes before the path.
-    pub fn parse(text: &str, within: &str, scenario: &Scenario) -> Result<Knob, Error> {
+    /// Parses `PATH=LO..HI`. `prefix` is put before the path.
+    pub fn parse(text: &str, prefix: &str, scenario: &Scenario) -> Result<Knob, Error> {
         let range = text.split_once('=').and_then(|(path, range)| {
             Some((path, Range::parse(range)?.ok().filter(|range| range.from != range.to)?))
         });
@@ -44,12 +47,12 @@ impl Knob {
                 "write PATH=10..60 for whole numbers, PATH=10.0..60.0 for any, or PATH=10..60:5 for steps",
             )
         })?;
-        let path = format!("{within}{}", path.trim());
+        let path = format!("{prefix}{}", path.trim());
         let present = match without_operator(&path) {
             (_, Some(operator)) => Some(f64::from(u8::from("*/".contains(operator)))),
             (path, None) => scenario.number_at(&keys_of(&scenario.tree, path)),
         };
-        // From 0 to 1 in whole numbers is never what is meant for a chance.
+        // `0..1` would mean whole numbers, which is never what is meant for a chance.
         let is_share = text.ends_with("=0..1") && present.is_some_and(|present| present.fract() != 0.0);
         Ok(Knob {
             path,
@@ -66,7 +69,7 @@ impl Knob {
         self.range.to - self.range.from
     }
 
-    /// The nearest value that it can take.
+    /// Returns the nearest value that the knob can take.
     fn snapped(&self, value: f64) -> f64 {
         match self.range.step.zip(self.range.count()) {
             Some((step, count)) => {
@@ -76,14 +79,16 @@ impl Knob {
         }
     }
 
+    /// Returns where the search starts: the present value kept within the range, or else the range's middle.
     fn start(&self) -> f64 {
         self.present.unwrap_or(self.range.from + self.width() / 2.0).clamp(self.range.from, self.range.to)
     }
 }
 
 impl Scenario {
-    /// A param's value, or a number or percentage that stands at this path.
-    pub fn number_at(&self, keys: &[&str]) -> Option<f64> {
+    /// Returns the value of the param, number or percentage at this path, or `None` if something else is
+    /// there.
+    pub(crate) fn number_at(&self, keys: &[&str]) -> Option<f64> {
         match keys {
             ["params", name] => {
                 self.rules().params.iter().find(|param| param.name == *name).map(|param| param.value)
@@ -93,24 +98,25 @@ impl Scenario {
     }
 }
 
+/// A figure, and the value that it should have.
 #[derive(Clone)]
 pub struct Target {
     pub figure: String,
     pub value: f64,
     pub is_rate: bool,
-    /// The side of the value on which the figure may also lie, for `>=` and `<=`.
+    /// For `>=` and `<=`, the side of the value on which the figure may also lie. It is `None` for `=`.
     pub bound: Option<Ordering>,
 }
 
 impl Target {
-    /// `FIGURE=VALUE`, `FIGURE>=VALUE` or `FIGURE<=VALUE`.
+    /// Parses `FIGURE=VALUE`, `FIGURE>=VALUE` or `FIGURE<=VALUE`.
     pub fn parse(text: &str, plan: &super::figures::Plan) -> Result<Target, Error> {
-        let refusal =
+        let invalid =
             |cause: &str, remedy: String| Error::general(format!("in --target {text}: {cause}"), remedy);
         let parts =
             text.split_once('=').and_then(|(figure, value)| Some((figure.trim(), parse_share(value)?)));
         let (figure, value) = parts.ok_or_else(|| {
-            refusal("there is no number to aim for", "write one such as win_rates.heroes.rate=60%".into())
+            invalid("there is no number to aim for", "write one such as win_rates.heroes.rate=60%".into())
         })?;
         let bound = [('>', Ordering::Greater), ('<', Ordering::Less)]
             .into_iter()
@@ -118,7 +124,7 @@ impl Target {
         let figure = figure.trim_end_matches(['>', '<']).trim_end();
         let is_rate = plan.figure(figure)?.is_rate();
         if is_rate && !(0.0..=1.0).contains(&value) {
-            return Err(refusal(
+            return Err(invalid(
                 "a rate is from 0 to 1",
                 "write a share such as 0.6, or a percentage such as 60%".into(),
             ));
@@ -126,53 +132,57 @@ impl Target {
         Ok(Target { figure: figure.to_owned(), value, is_rate, bound: bound.map(|(_, side)| side) })
     }
 
-    /// Whether it has a bound, and the figure keeps to it.
-    fn is_kept_by(&self, found: Estimate) -> bool {
-        self.bound.is_some_and(|side| found.value().total_cmp(&self.value) != side.reverse())
+    /// Returns whether the target is a bound, and the estimate satisfies it.
+    fn is_bound_met_by(&self, estimate: Estimate) -> bool {
+        self.bound.is_some_and(|side| estimate.value().total_cmp(&self.value) != side.reverse())
     }
 }
 
 /// A setting of the knobs that has been played.
 pub struct Trial {
     pub values: Vec<f64>,
-    /// One for each target.
+    /// The estimate of each target's figure.
     pub found: Vec<Estimate>,
     results: Results,
 }
 
+/// How close the answer came to the targets.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Reach {
     OnTarget,
-    /// The target lies between the values that the knobs can take, or that so few battles can tell apart.
+    /// The target lies between two values that the knobs can take, or that the battles cannot tell apart.
     Nearest,
     Missed,
 }
 
 /// Where a search ended.
 #[derive(Default)]
-struct Found {
+struct SearchResult {
     values: Vec<f64>,
-    /// The best that were played, where `values` are worked out from them. The figures may jump between the two.
+    /// The best values that were played, if `values` were interpolated from them. They are a fallback, since
+    /// a figure may jump between the two.
     tried: Option<Vec<f64>>,
     is_between_steps: bool,
-    /// Values of a single knob to show beside it.
+    /// In a search of one knob, the values to show beside the answer.
     neighbours: Vec<f64>,
     other_crossings: Vec<f64>,
     turns: bool,
 }
 
+/// The answer of a search, and the evidence for it.
 pub struct Tuning {
     pub knobs: Vec<Knob>,
     pub values: Vec<f64>,
     pub reach: Reach,
-    /// On battles that the search did not play, as are the findings.
+    /// Each target's figure at the answer. These and `findings` come from battles that the search did not
+    /// play.
     pub confirmed: Vec<Estimate>,
     pub findings: Findings,
     pub scenario: Scenario,
     pub neighbours: Vec<(f64, Estimate)>,
     /// Whether a single knob both raises and lowers its figure.
     pub turns: bool,
-    /// Whether the battles ran out while a figure was still known far less well than was asked.
+    /// Whether the battles ran out while a figure was still far less precise than was asked.
     pub is_rough: bool,
     pub other_crossings: Vec<f64>,
     pub trials: Vec<Trial>,
@@ -180,7 +190,7 @@ pub struct Tuning {
 }
 
 impl Tuning {
-    /// After its encounter, if it is of one.
+    /// Returns the overrides that apply the answer, preceded by the scenario's encounter if it has one.
     pub fn overrides(&self) -> Vec<Override> {
         self.scenario
             .encounter
@@ -192,9 +202,13 @@ impl Tuning {
     }
 }
 
-/// A spread is written without an interval, but a search must still know how blurred it is.
-fn noise(found: Estimate) -> Option<Interval> {
-    if let Estimate::Deviation { .. } = found { Some(found.plausible(ALPHA)) } else { found.interval(ALPHA) }
+/// Returns an estimate's interval. Reports give a standard deviation none, but a search needs one for it too.
+fn search_interval(estimate: Estimate) -> Option<Interval> {
+    if let Estimate::Deviation { .. } = estimate {
+        Some(estimate.plausible(ALPHA))
+    } else {
+        estimate.interval(ALPHA)
+    }
 }
 
 fn settings(knobs: &[Knob], values: &[f64]) -> Vec<Override> {
@@ -205,14 +219,15 @@ fn settings(knobs: &[Knob], values: &[f64]) -> Vec<Override> {
         .collect()
 }
 
+/// A search in progress. `trials` starts empty, and collects every setting that is played.
 pub struct Tuner<'a> {
     pub document: &'a Document,
     pub overrides: &'a [Override],
     pub knobs: Vec<Knob>,
     pub targets: &'a [Target],
-    /// Its precision is how near a target is near enough, in points of a rate or as a share of any other target.
+    /// The `precision` of this sets the margin: in points for a rate, and as a share of any other target.
     pub config: RunConfig,
-    /// For one setting.
+    /// The most battles to play of any one setting.
     pub most_battles: u64,
     pub monitor: &'a dyn Monitor,
     pub trials: Vec<Trial>,
@@ -224,17 +239,17 @@ impl Tuner<'_> {
         self.config.precision.unwrap_or(0.0) * if is_rate || value == 0.0 { 1.0 } else { value.abs() }
     }
 
-    /// How far a figure is above its target, in margins.
-    fn miss(&self, target: usize, found: Estimate) -> f64 {
-        (found.value() - self.targets[target].value) / self.margin(target)
+    /// Returns how far an estimate is above its target, in margins.
+    fn miss(&self, target: usize, estimate: Estimate) -> f64 {
+        (estimate.value() - self.targets[target].value) / self.margin(target)
     }
 
-    /// How many times its battles a trial needs for every interval to reach half a margin.
-    fn blur(&self, trial: &Trial) -> f64 {
-        let reach = |(target, found): (usize, &Estimate)| {
-            noise(*found).map_or(1.0, |ends| (ends.high - ends.low) / self.margin(target))
+    /// Returns the factor by which a trial's battles must grow for every interval to be one margin wide.
+    fn shortfall(&self, trial: &Trial) -> f64 {
+        let width_in_margins = |(target, estimate): (usize, &Estimate)| {
+            search_interval(*estimate).map_or(1.0, |ends| (ends.high - ends.low) / self.margin(target))
         };
-        trial.found.iter().enumerate().map(reach).fold(0.0, f64::max).powi(2)
+        trial.found.iter().enumerate().map(width_in_margins).fold(0.0, f64::max).powi(2)
     }
 
     fn worst_miss(&self, trial: &Trial) -> f64 {
@@ -242,24 +257,26 @@ impl Tuner<'_> {
             .found
             .iter()
             .enumerate()
-            .map(|(target, found)| self.miss(target, *found).abs())
+            .map(|(target, estimate)| self.miss(target, *estimate).abs())
             .fold(0.0, f64::max)
     }
 
-    /// Whether each target is within a margin of its figure's interval.
-    fn is_hit(&self, trial: &Trial) -> bool {
-        trial.found.iter().zip(self.targets).enumerate().all(|(at, (own, target))| {
-            let [low, high] = noise(*own).map_or([own.value(); 2], |ends| [ends.low, ends.high]);
-            (low - self.margin(at)..=high + self.margin(at)).contains(&target.value)
+    /// Returns whether each target is within a margin of its figure's interval.
+    fn is_on_target(&self, trial: &Trial) -> bool {
+        trial.found.iter().zip(self.targets).enumerate().all(|(index, (estimate, target))| {
+            let [low, high] =
+                search_interval(*estimate).map_or([estimate.value(); 2], |ends| [ends.low, ends.high]);
+            (low - self.margin(index)..=high + self.margin(index)).contains(&target.value)
         })
     }
 
-    fn is_sharp(&self, trial: &Trial) -> bool {
-        self.blur(trial) <= 1.0 || trial.results.played >= self.most_battles
+    /// Returns whether a trial is as precise as was asked, or has had all the battles that it may.
+    fn is_precise(&self, trial: &Trial) -> bool {
+        self.shortfall(trial) <= 1.0 || trial.results.played >= self.most_battles
     }
 
-    fn sharp_battles(&self, trial: &Trial) -> u64 {
-        ((trial.results.played as f64 * self.blur(trial) * 1.03) as u64).max(FIRST_LOOK)
+    fn battles_for_precision(&self, trial: &Trial) -> u64 {
+        ((trial.results.played as f64 * self.shortfall(trial) * 1.03) as u64).max(INITIAL_BATTLES)
     }
 
     fn scenario(&self, values: &[f64]) -> Result<Scenario, Error> {
@@ -267,6 +284,7 @@ impl Tuner<'_> {
             .map_err(Error::without_warnings)
     }
 
+    /// Plays a setting up to about `battles` battles, going on from `earlier` results if there are any.
     fn play(
         &self,
         values: &[f64],
@@ -286,7 +304,7 @@ impl Tuner<'_> {
             if figures.iter().any(|figure| figure.needs_detail()) { u64::MAX } else { config.detail };
         let results =
             prepared.play_on(earlier, RunConfig { detail, ..config }.request(battles), self.monitor)?;
-        let found = |(figure, target): (&_, &Target)| {
+        let estimate = |(figure, target): (&_, &Target)| {
             let setting =
                 Vec::from_iter(settings(&self.knobs, values).iter().map(ToString::to_string)).join(", ");
             let empty = || {
@@ -295,39 +313,44 @@ impl Tuner<'_> {
                     "narrow the range, or aim for another figure",
                 )
             };
-            prepared.plan.settled(*figure, &results).ok_or_else(empty)
+            prepared.plan.estimate_or_exact(*figure, &results).ok_or_else(empty)
         };
-        let found = figures.iter().zip(self.targets).map(found).collect::<Result<_, _>>()?;
+        let found = figures.iter().zip(self.targets).map(estimate).collect::<Result<_, _>>()?;
         Ok((prepared, Trial { values: values.to_vec(), found, results }))
     }
 
-    /// The trial of these values, which has now had at least so many battles. All have the same dice.
-    fn look(&mut self, values: &[f64], battles: u64) -> Result<usize, Error> {
+    /// Plays these values until they have had at least `battles` battles, and returns the index of their
+    /// trial. All trials use the same seed (common random numbers), so that they differ by little noise.
+    fn trial_at(&mut self, values: &[f64], battles: u64) -> Result<usize, Error> {
         let config = RunConfig { seed: other_seed(self.config.seed), detail: 0, ..self.config };
-        let Some(at) = self.trials.iter().position(|trial| trial.values == values) else {
+        let Some(index) = self.trials.iter().position(|trial| trial.values == values) else {
             self.trials.push(self.play(values, None, battles, config)?.1);
             return Ok(self.trials.len() - 1);
         };
-        if self.trials[at].results.played < battles.min(self.most_battles)
-            && self.trials[at].results.has_chance
+        if self.trials[index].results.played < battles.min(self.most_battles)
+            && self.trials[index].results.has_chance
         {
-            self.trials[at] = self.play(values, Some(self.trials[at].results.clone()), battles, config)?.1;
+            self.trials[index] =
+                self.play(values, Some(self.trials[index].results.clone()), battles, config)?.1;
         }
-        Ok(at)
+        Ok(index)
     }
 
-    /// Plays a trial on, by no more than it takes to make it sharp.
-    fn look_closer(&mut self, at: usize) -> Result<(), Error> {
-        let trial = &self.trials[at];
-        let battles = self.sharp_battles(trial).clamp(trial.results.played + 1, 4 * trial.results.played);
-        self.look(&trial.values.clone(), battles).map(drop)
+    /// Plays more battles of a trial: up to four times as many, but no more than its precision needs.
+    fn extend_trial(&mut self, index: usize) -> Result<(), Error> {
+        let trial = &self.trials[index];
+        let battles =
+            self.battles_for_precision(trial).clamp(trial.results.played + 1, 4 * trial.results.played);
+        self.trial_at(&trial.values.clone(), battles).map(drop)
     }
 
+    /// Runs the search, and confirms its answer on fresh battles.
     pub fn tune(mut self) -> Result<Tuning, Error> {
+        // A range whose ends the scenario rejects is refused before any battle is played.
         let ends: [fn(&Knob) -> f64; 2] = [|knob| knob.range.from, |knob| knob.range.to];
         ends.iter()
             .try_for_each(|end| self.scenario(&Vec::from_iter(self.knobs.iter().map(end))).map(drop))?;
-        let mut found = if self.knobs.len() == 1 && self.targets.len() == 1 {
+        let mut search = if self.knobs.len() == 1 && self.targets.len() == 1 {
             self.search_one()?
         } else if self.targets.iter().any(|target| target.bound.is_some()) {
             return Err(Error::general(
@@ -337,15 +360,15 @@ impl Tuner<'_> {
         } else {
             self.search_several()?
         };
-        let has_crossed = self.knobs.len() == 1 && self.targets.len() == 1 && found.tried.is_some();
-        // In steps there is no slack: the answer is the last step that keeps to the bound.
+        let has_crossed = self.knobs.len() == 1 && self.targets.len() == 1 && search.tried.is_some();
+        // With a bound and a stepped knob, no margin is allowed: the answer must satisfy the bound.
         let is_strict = self.targets[0].bound.is_some() && self.knobs[0].range.step.is_some();
-        let keeps_bound = |trial: &Trial| self.targets[0].is_kept_by(trial.found[0]);
+        let meets_bound = |trial: &Trial| self.targets[0].is_bound_met_by(trial.found[0]);
         let distance = |trial: &&Trial| {
             trial
                 .values
                 .iter()
-                .zip(&found.values)
+                .zip(&search.values)
                 .zip(&self.knobs)
                 .map(|((a, b), knob)| (a - b).abs() / knob.width())
                 .sum::<f64>()
@@ -354,52 +377,59 @@ impl Tuner<'_> {
             .trials
             .iter()
             .min_by(|a, b| distance(a).total_cmp(&distance(b)))
-            .map_or(FIRST_LOOK, |trial| self.sharp_battles(trial));
-        // On the fresh battles too, a value that is shown beside the answer must not look better than it.
-        let mut finals = vec![self.play(&found.values, None, battles, self.config)?];
-        let fallback =
-            found.tried.take().filter(|tried| *tried != found.values && !self.is_hit(&finals[0].1));
-        for values in fallback.into_iter().chain(found.neighbours.iter().map(|value| vec![*value])) {
-            finals.push(self.play(&values, None, battles, self.config)?);
+            .map_or(INITIAL_BATTLES, |trial| self.battles_for_precision(trial));
+        // The neighbours also play the fresh battles, so that none is shown that looks better than the
+        // answer.
+        let mut candidates = vec![self.play(&search.values, None, battles, self.config)?];
+        let fallback = search
+            .tried
+            .take()
+            .filter(|tried| *tried != search.values && !self.is_on_target(&candidates[0].1));
+        for values in fallback.into_iter().chain(search.neighbours.iter().map(|value| vec![*value])) {
+            candidates.push(self.play(&values, None, battles, self.config)?);
         }
-        let mut spent: u64 = finals.iter().map(|(_, trial)| trial.results.played).sum();
-        finals.sort_by(|a, b| self.worst_miss(&a.1).total_cmp(&self.worst_miss(&b.1)));
-        finals.sort_by_key(|(_, trial)| is_strict && !keeps_bound(trial));
-        let (prepared, fresh) = finals.remove(0);
-        let beside = match self.knobs[0].range.step.filter(|_| !found.neighbours.is_empty()) {
+        let mut fresh_battles: u64 = candidates.iter().map(|(_, trial)| trial.results.played).sum();
+        candidates.sort_by(|a, b| self.worst_miss(&a.1).total_cmp(&self.worst_miss(&b.1)));
+        candidates.sort_by_key(|(_, trial)| is_strict && !meets_bound(trial));
+        let (prepared, fresh) = candidates.remove(0);
+        let neighbour_values = match self.knobs[0].range.step.filter(|_| !search.neighbours.is_empty()) {
             Some(step) => [-step, step].map(|step| self.knobs[0].snapped(fresh.values[0] + step)).into(),
-            None => [found.neighbours.clone(), found.values[..found.neighbours.len()].to_vec()].concat(),
+            None => [search.neighbours.clone(), search.values[..search.neighbours.len()].to_vec()].concat(),
         };
         let mut neighbours = Vec::new();
-        for value in beside.into_iter().filter(|value| *value != fresh.values[0]) {
-            if finals.iter().all(|(_, trial)| trial.values != [value]) {
-                finals.push(self.play(&[value], None, battles, self.config)?);
-                spent += finals[finals.len() - 1].1.results.played;
+        for value in neighbour_values.into_iter().filter(|value| *value != fresh.values[0]) {
+            if candidates.iter().all(|(_, trial)| trial.values != [value]) {
+                candidates.push(self.play(&[value], None, battles, self.config)?);
+                fresh_battles += candidates[candidates.len() - 1].1.results.played;
             }
             neighbours.extend(
-                finals
+                candidates
                     .iter()
                     .find(|(_, trial)| trial.values == [value])
                     .map(|(_, trial)| (value, trial.found[0])),
             );
         }
-        let is_rough = fresh.results.played >= self.most_battles && self.blur(&fresh) > ROUGH_BLUR;
+        let is_rough =
+            fresh.results.played >= self.most_battles && self.shortfall(&fresh) > IMPRECISE_SHORTFALL;
+        let reach = if meets_bound(&fresh) || !is_strict && self.is_on_target(&fresh) {
+            Reach::OnTarget
+        } else if (search.is_between_steps || has_crossed && is_rough) && !is_strict {
+            Reach::Nearest
+        } else {
+            Reach::Missed
+        };
         Ok(Tuning {
-            reach: match keeps_bound(&fresh) || !is_strict && self.is_hit(&fresh) {
-                true => Reach::OnTarget,
-                false if (found.is_between_steps || has_crossed && is_rough) && !is_strict => Reach::Nearest,
-                false => Reach::Missed,
-            },
+            reach,
             is_rough,
-            battles: spent + self.trials.iter().map(|trial| trial.results.played).sum::<u64>(),
+            battles: fresh_battles + self.trials.iter().map(|trial| trial.results.played).sum::<u64>(),
             knobs: self.knobs,
             values: fresh.values,
             confirmed: fresh.found,
             findings: Findings::new(prepared.plan, fresh.results),
             scenario: prepared.scenario,
             neighbours,
-            turns: found.turns,
-            other_crossings: found.other_crossings,
+            turns: search.turns,
+            other_crossings: search.other_crossings,
             trials: self.trials,
         })
     }

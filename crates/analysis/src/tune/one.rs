@@ -1,77 +1,89 @@
-//! One knob and one target: a coarse scan, and then a bracket that narrows. A value is played only until
-//! it is clear on which side of the target it lies.
+//! The search for one knob and one target. A coarse scan brackets the target, and the bracket is narrowed by
+//! the method of false position. A value is played only until it is clear on which side of the target it
+//! lies.
 
 use skirmish_lang::Error;
 use skirmish_stats::Difference;
 
-use super::{FIRST_LOOK, Found, Tuner};
+use super::{INITIAL_BATTLES, SearchResult, Tuner};
 
-const SCANNED: u32 = 9;
-/// How often a value may be put on the wrong side of the target, or noise be taken for a turn of the curve.
-const MISTAKES: f64 = 0.001;
-/// Where no value is past the target, so many times the gaps around the closest are halved.
-const MOST_HALVINGS: usize = 3;
-/// In margins: too little to outweigh any real miss.
+const SCAN_POINTS: u32 = 9;
+/// The chance allowed of putting a value on the wrong side of the target, or of taking noise for a turn of
+/// the curve.
+const ERROR_RATE: f64 = 0.001;
+/// If no two values bracket the target, the gaps around the closest value are halved up to this many times.
+const MAX_HALVINGS: usize = 3;
+/// The miss, in margins, of a figure that equals its bound. It is too small to outweigh any real miss.
 const JUST_PAST: f64 = 1e-9;
 
 impl Tuner<'_> {
-    fn value(&self, at: usize) -> f64 {
-        self.trials[at].values[0]
+    fn value(&self, trial: usize) -> f64 {
+        self.trials[trial].values[0]
     }
 
-    fn off(&self, at: usize) -> f64 {
-        match (self.miss(0, self.trials[at].found[0]), self.targets[0].bound) {
-            // A figure that equals its bound keeps to it, and the search goes on to where it no longer does.
+    /// Returns how far a trial's figure is above the target, in margins.
+    fn signed_miss(&self, trial: usize) -> f64 {
+        match (self.miss(0, self.trials[trial].found[0]), self.targets[0].bound) {
+            // A figure that equals its bound satisfies it, so the search goes on to where it no longer does.
             (0.0, Some(side)) => f64::from(side as i8) * JUST_PAST,
             (miss, _) => miss,
         }
     }
 
-    /// Among equally good values, the answer is the nearest to this: the present one, or for a bound the lowest.
+    /// Returns the value that breaks ties: the present one, or the lowest if the target is a bound.
     fn preferred(&self) -> f64 {
         if self.targets[0].bound.is_some() { self.knobs[0].range.from } else { self.knobs[0].start() }
     }
 
-    fn is_clear(&self, at: usize) -> bool {
-        let allowed = self.trials[at].found[0].plausible(MISTAKES);
+    /// Returns whether a trial's figure differs from the target by more than noise.
+    fn is_clear(&self, trial: usize) -> bool {
+        let allowed = self.trials[trial].found[0].plausible(ERROR_RATE);
         !(allowed.low..=allowed.high).contains(&self.targets[0].value)
     }
 
-    fn is_settled(&self, at: usize) -> bool {
-        self.is_clear(at) || self.is_sharp(&self.trials[at])
+    /// Returns whether a trial needs no more battles.
+    fn is_settled(&self, trial: usize) -> bool {
+        self.is_clear(trial) || self.is_precise(&self.trials[trial])
     }
 
-    fn in_order(&self) -> Vec<usize> {
+    fn trials_by_value(&self) -> Vec<usize> {
         let mut order = Vec::from_iter(0..self.trials.len());
         order.sort_by(|a, b| self.value(*a).total_cmp(&self.value(*b)));
         order
     }
 
-    /// How far from the first to the second the target lies, on a straight line.
-    fn part(&self, [a, b]: [usize; 2]) -> f64 {
-        if self.off(a) == self.off(b) { 0.5 } else { self.off(a) / (self.off(a) - self.off(b)) }
+    /// Returns where the target lies between two trials, from 0 to 1, by linear interpolation.
+    fn crossing(&self, [a, b]: [usize; 2]) -> f64 {
+        if self.signed_miss(a) == self.signed_miss(b) {
+            0.5
+        } else {
+            self.signed_miss(a) / (self.signed_miss(a) - self.signed_miss(b))
+        }
     }
 
-    fn between(&self, [a, b]: [usize; 2], part: f64) -> f64 {
-        self.value(a) + part * (self.value(b) - self.value(a))
+    fn interpolate(&self, [a, b]: [usize; 2], crossing: f64) -> f64 {
+        self.value(a) + crossing * (self.value(b) - self.value(a))
     }
 
-    /// Neighbours on either side of the target, the nearest to the preferred value first.
+    /// Lists the pairs of adjacent trials that lie on either side of the target, with the nearest to the
+    /// preferred value first.
     fn brackets(&self) -> Vec<[usize; 2]> {
         let mut brackets: Vec<_> = self
-            .in_order()
+            .trials_by_value()
             .windows(2)
             .map(|pair| [pair[0], pair[1]])
-            .filter(|[a, b]| self.off(*a) * self.off(*b) <= 0.0)
+            .filter(|[a, b]| self.signed_miss(*a) * self.signed_miss(*b) <= 0.0)
             .collect();
-        let distance = |pair: &[usize; 2]| (self.between(*pair, self.part(*pair)) - self.preferred()).abs();
+        let distance =
+            |pair: &[usize; 2]| (self.interpolate(*pair, self.crossing(*pair)) - self.preferred()).abs();
         brackets.sort_by(|a, b| distance(a).total_cmp(&distance(b)));
         brackets
     }
 
-    /// Of equals, the nearest to the preferred value.
+    /// Returns the trial that is closest to the target. Ties go to the one nearest the preferred value.
     fn closest(&self, among: &[usize]) -> usize {
-        let rank = |at: usize| (self.off(at).abs(), (self.value(at) - self.preferred()).abs());
+        let rank =
+            |trial: usize| (self.signed_miss(trial).abs(), (self.value(trial) - self.preferred()).abs());
         among
             .iter()
             .copied()
@@ -79,111 +91,116 @@ impl Tuner<'_> {
             .unwrap_or(0)
     }
 
+    /// Returns whether the trials show the figure both rising and falling, beyond noise.
     fn turns(&self) -> bool {
-        let (order, mut ways) = (self.in_order(), [false; 2]);
+        let order = self.trials_by_value();
+        let mut rises_and_falls = [false; 2];
         for (nth, a) in order.iter().enumerate() {
             for b in &order[nth + 1..] {
-                let allowed = Difference::Independent([a, b].map(|at| self.trials[*at].found[0]))
-                    .plausible(MISTAKES / (order.len() * order.len()) as f64);
-                ways = [ways[0] || allowed.low > 1e-12, ways[1] || allowed.high < -1e-12];
+                let allowed = Difference::Independent([a, b].map(|trial| self.trials[*trial].found[0]))
+                    .plausible(ERROR_RATE / (order.len() * order.len()) as f64);
+                rises_and_falls =
+                    [rises_and_falls[0] || allowed.low > 1e-12, rises_and_falls[1] || allowed.high < -1e-12];
             }
         }
-        ways == [true; 2]
+        rises_and_falls == [true; 2]
     }
 
-    /// Gives the answer, or plays more and gives nothing.
-    fn narrow(&mut self, bracket @ [a, b]: [usize; 2]) -> Result<Option<Found>, Error> {
-        let (knob, closer) = (self.knobs[0].clone(), self.closest(&bracket));
-        if let Some(open) = bracket.into_iter().find(|at| !self.is_settled(*at)) {
-            return self.look_closer(open).map(|()| None);
+    /// Takes one step in narrowing a bracket. Returns the answer, or plays more battles and returns `None`.
+    fn narrow(&mut self, bracket @ [a, b]: [usize; 2]) -> Result<Option<SearchResult>, Error> {
+        let knob = self.knobs[0].clone();
+        let closer = self.closest(&bracket);
+        if let Some(unsettled) = bracket.into_iter().find(|trial| !self.is_settled(*trial)) {
+            return self.extend_trial(unsettled).map(|()| None);
         }
-        let is_on_target = self.is_sharp(&self.trials[closer]) && self.off(closer).abs() <= 1.0;
-        if knob.range.step.is_none() && is_on_target || self.off(closer) == 0.0 {
-            let value = if self.off(closer) == 0.0 {
+        let is_on_target = self.is_precise(&self.trials[closer]) && self.signed_miss(closer).abs() <= 1.0;
+        if knob.range.step.is_none() && is_on_target || self.signed_miss(closer) == 0.0 {
+            let value = if self.signed_miss(closer) == 0.0 {
                 self.value(closer)
             } else {
-                knob.snapped(self.between(bracket, self.part(bracket)))
+                knob.snapped(self.interpolate(bracket, self.crossing(bracket)))
             };
-            return Ok(Some(Found {
+            return Ok(Some(SearchResult {
                 values: vec![value],
                 tried: Some(vec![self.value(closer)]),
-                ..Found::default()
+                ..SearchResult::default()
             }));
         }
-        let inner =
-            [self.part(bracket).clamp(0.1, 0.9), 0.5].map(|part| knob.snapped(self.between(bracket, part)));
+        let inner = [self.crossing(bracket).clamp(0.1, 0.9), 0.5]
+            .map(|crossing| knob.snapped(self.interpolate(bracket, crossing)));
         if let Some(value) = inner.into_iter().find(|value| self.value(a) < *value && *value < self.value(b))
         {
-            return self.look(&[value], FIRST_LOOK).map(|_| None);
+            return self.trial_at(&[value], INITIAL_BATTLES).map(|_| None);
         }
-        // No value lies between the two. Which is the nearer must not be down to luck.
-        let ends = bracket.map(|at| self.trials[at].found[0].plausible(MISTAKES));
-        let could_tie = (ends[0].low + ends[1].low..=ends[0].high + ends[1].high)
+        // The knob has no value between the two. They are played until luck cannot decide which is closer.
+        let intervals = bracket.map(|trial| self.trials[trial].found[0].plausible(ERROR_RATE));
+        let could_tie = (intervals[0].low + intervals[1].low..=intervals[0].high + intervals[1].high)
             .contains(&(2.0 * self.targets[0].value));
-        let blurred = bracket
+        let imprecise = bracket
             .into_iter()
-            .filter(|at| could_tie && !self.is_sharp(&self.trials[*at]))
-            .min_by_key(|at| self.trials[*at].results.played);
-        if let Some(blurred) = blurred {
-            return self.look_closer(blurred).map(|()| None);
+            .filter(|trial| could_tie && !self.is_precise(&self.trials[*trial]))
+            .min_by_key(|trial| self.trials[*trial].results.played);
+        if let Some(imprecise) = imprecise {
+            return self.extend_trial(imprecise).map(|()| None);
         }
         let is_between_steps = knob.range.step.is_some();
-        Ok(Some(Found {
+        Ok(Some(SearchResult {
             values: vec![self.value(closer)],
             is_between_steps,
             neighbours: vec![self.value(a + b - closer)],
-            ..Found::default()
+            ..SearchResult::default()
         }))
     }
 
-    pub(super) fn search_one(&mut self) -> Result<Found, Error> {
-        let (knob, mut halvings) = (self.knobs[0].clone(), 0);
-        for value in (0..SCANNED)
-            .map(|at| knob.range.from + knob.width() * f64::from(at) / f64::from(SCANNED - 1))
+    pub(super) fn search_one(&mut self) -> Result<SearchResult, Error> {
+        let knob = self.knobs[0].clone();
+        let mut halvings = 0;
+        for value in (0..SCAN_POINTS)
+            .map(|point| knob.range.from + knob.width() * f64::from(point) / f64::from(SCAN_POINTS - 1))
             .chain([knob.start()])
         {
-            self.look(&[knob.snapped(value)], FIRST_LOOK)?;
+            self.trial_at(&[knob.snapped(value)], INITIAL_BATTLES)?;
         }
-        let mut found = loop {
+        let mut result = loop {
             if let Some(bracket) = self.brackets().first() {
                 match self.narrow(*bracket)? {
-                    Some(found) => break found,
+                    Some(result) => break result,
                     None => continue,
                 }
             }
-            let order = self.in_order();
-            let (closest, nth) =
-                (self.closest(&order), order.iter().position(|at| *at == self.closest(&order)).unwrap_or(0));
+            let order = self.trials_by_value();
+            let closest = self.closest(&order);
+            let nth = order.iter().position(|trial| *trial == closest).unwrap_or(0);
             if !self.is_settled(closest) {
-                self.look_closer(closest)?;
-            } else if halvings < MOST_HALVINGS && self.is_clear(closest) {
+                self.extend_trial(closest)?;
+            } else if halvings < MAX_HALVINGS && self.is_clear(closest) {
                 halvings += 1;
-                for beside in [nth.saturating_sub(1), nth, (nth + 1).min(order.len() - 1)] {
-                    self.look(
-                        &[knob.snapped(self.between([closest, order[beside]], 0.5))],
-                        FIRST_LOOK << (halvings + 1),
+                for neighbour in [nth.saturating_sub(1), nth, (nth + 1).min(order.len() - 1)] {
+                    self.trial_at(
+                        &[knob.snapped(self.interpolate([closest, order[neighbour]], 0.5))],
+                        INITIAL_BATTLES << (halvings + 1),
                     )?;
                 }
             } else {
-                break Found { values: vec![self.value(closest)], ..Found::default() };
+                break SearchResult { values: vec![self.value(closest)], ..SearchResult::default() };
             }
         };
         if let Some(step) = knob.range.step {
-            found.neighbours = [-step, step]
+            result.neighbours = [-step, step]
                 .iter()
-                .map(|step| knob.snapped(found.values[0] + step))
-                .filter(|value| *value != found.values[0])
+                .map(|step| knob.snapped(result.values[0] + step))
+                .filter(|value| *value != result.values[0])
                 .collect();
         }
-        found.turns = self.turns();
+        result.turns = self.turns();
         let others = self
             .brackets()
             .into_iter()
             .skip(1)
-            .filter(|pair| found.turns && pair.iter().all(|at| self.is_clear(*at)));
-        found.other_crossings = others
-            .map(|pair| knob.snapped(knob.range.rounded(self.between(pair, self.part(pair)), 2)))
+            .filter(|pair| result.turns && pair.iter().all(|trial| self.is_clear(*trial)));
+        result.other_crossings = others
+            .map(|pair| knob.snapped(knob.range.rounded(self.interpolate(pair, self.crossing(pair)), 2)))
             .collect();
-        Ok(found)
+        Ok(result)
     }
 }

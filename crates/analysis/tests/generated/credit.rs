@@ -12,14 +12,15 @@ fn the_damage_rows_of_a_target_add_up_to_the_damage_that_it_took() {
     let compared = |seed: u64| {
         let text = generate::scenario(seed);
         let (rules, _) = load(&text, &[]);
-        let (plan, game) = (Plan::new(&rules), game(&rules, &tallying(), EngineChoice::Interpreter));
-        let Ok(results) = game.run(&plan.measures, Request::first(4, seed), &Silent) else { return 0 };
-        let (mut credited, mut taken) = (HashMap::new(), Vec::new());
+        let plan = Plan::new(&rules);
+        let compiled = compile(&rules, &tallying(), EngineChoice::Interpreter);
+        let Ok(results) = compiled.run(&plan.measures, Request::first(4, seed), &Silent) else { return 0 };
+        let mut credited = HashMap::new();
+        let mut taken = Vec::new();
         for row in plan.fill(&results) {
             for (name, _, cell) in row.named_cells() {
-                let (target, value) = (&row.keys[row.keys.len().saturating_sub(2)..], cell.figure());
-                let (target, value) =
-                    ((row.stage.clone(), target.to_vec()), value.map_or(0.0, |own| own.value()));
+                let target = (row.stage.clone(), row.keys[row.keys.len().saturating_sub(2)..].to_vec());
+                let value = cell.figure().map_or(0.0, |estimate| estimate.value());
                 if row.report.name == DAMAGE.name {
                     *credited.entry(target).or_insert(0.0) += value;
                 } else if name.ends_with(".damage_taken") {

@@ -1,4 +1,4 @@
-//! The two engines against each other, on generated scenarios. The interpreter runs the plain lowering
+//! Tests the two engines against each other, on generated scenarios. The interpreter runs the plain lowering
 //! with no passes, so this also tests all that the native engine does to be fast.
 
 use rayon::prelude::*;
@@ -18,11 +18,12 @@ impl Viewer for Transcript {
     }
 }
 
-/// `SKIRMISH_SCENARIOS=5000 cargo test --test generated engines` looks further.
-fn generated(share: u64) -> impl ParallelIterator<Item = (u64, String)> {
+/// Generates one in `divisor` of the scenarios to test, each with its seed. `SKIRMISH_SCENARIOS=5000 cargo
+/// test --test generated engines` tests more.
+fn generated(divisor: u64) -> impl ParallelIterator<Item = (u64, String)> {
     let count: u64 =
         std::env::var("SKIRMISH_SCENARIOS").map_or(long::choose(16, 96), |count| count.parse().unwrap());
-    (0..count / share).into_par_iter().map(|seed| (seed, generate::scenario(seed)))
+    (0..count / divisor).into_par_iter().map(|seed| (seed, generate::scenario(seed)))
 }
 
 fn assert_same(a: &str, b: &str, seed: u64, text: &str) {
@@ -54,10 +55,10 @@ fn both_engines_write_the_same_reports() {
 
 #[test]
 #[cfg(feature = "native")]
-fn the_rough_code_of_a_short_run_writes_the_same_reports() {
+fn the_unoptimized_code_of_a_short_run_writes_the_same_reports() {
     let check = |(seed, text): (u64, String)| {
         let (rules, _) = load(&text, &[]);
-        let rough_stage = |stage: &Arc<Rules>| {
+        let unoptimized_stage = |stage: &Arc<Rules>| {
             // With so many battles `auto` compiles, but does not optimize. Rollouts make it compile for any number.
             let planned = if stage.teams.iter().any(|team| team.player.rollouts > 0) { 1 } else { 1_000 };
             let stage = std::slice::from_ref(stage);
@@ -66,48 +67,47 @@ fn the_rough_code_of_a_short_run_writes_the_same_reports() {
                 .stages
                 .remove(0)
         };
-        let rough = CompiledScenario { stages: rules.iter().map(rough_stage).collect() };
+        let unoptimized = CompiledScenario { stages: rules.iter().map(unoptimized_stage).collect() };
         assert!(
-            rough.stages.iter().all(|stage| stage.compiled_with() == Some(OptLevel::Quick)),
+            unoptimized.stages.iter().all(|stage| stage.compiled_with() == Some(OptLevel::Quick)),
             "scenario {seed}"
         );
-        let [rough, interpreted] =
-            [reports(&rules, &rough, seed, 6), reports_on(EngineChoice::Interpreter, &rules, seed, 6)]
+        let [unoptimized, interpreted] =
+            [reports(&rules, &unoptimized, seed, 6), reports_on(EngineChoice::Interpreter, &rules, seed, 6)]
                 .map(|reports| reports.unwrap_or_else(|failure| failure.problem.message));
-        assert_same(&rough, &interpreted, seed, &text);
+        assert_same(&unoptimized, &interpreted, seed, &text);
     };
     on_threads(2, || generated(4).for_each(check));
 }
 
 #[test]
-fn notes_tallies_and_rests_leave_the_battle_as_it_is() {
+fn tracing_tallies_and_checkpoints_leave_the_battle_as_it_is() {
     let check = |(seed, text): (u64, String)| {
         let (rules, sources) = load(&text, &[]);
-        let endings = |game: &CompiledScenario| {
-            let mut table = SampleRunner::new(game);
-            let ending = |battle| match table.play(seed, battle, &mut RolloutPlayer) {
+        let endings = |compiled: &CompiledScenario| {
+            let mut runner = SampleRunner::new(compiled);
+            let ending = |battle| match runner.play(seed, battle, &mut RolloutPlayer) {
                 Ok(end) => format!(
                     "{} {} {:?}\n",
                     end.outcome,
                     end.turns,
-                    table.last_battle().metrics().map(|x| x + 0.0).collect::<Vec<_>>()
+                    runner.last_battle().metrics().map(|x| x + 0.0).collect::<Vec<_>>()
                 ),
-                Err(stop) => format!("{:?}\n", game.failure(battle, stop)),
+                Err(stop) => format!("{:?}\n", compiled.failure(battle, stop)),
             };
             (1..=4).map(ending).collect::<String>()
         };
-        let expected = endings(&game(&rules, &tallying(), EngineChoice::Interpreter));
-        let tell = |engine: &EngineChoice| {
-            let (game, mut story) = (
-                game(&rules, &Options { trace: true, stepwise: true, ..Options::default() }, *engine),
-                Transcript(String::new()),
-            );
-            assert_same(&expected, &endings(&game), seed, &text);
-            let told = replay::run(&game, &sources, seed, 1, false, &mut story);
-            format!("{}{told:?}", story.0)
+        let expected = endings(&compile(&rules, &tallying(), EngineChoice::Interpreter));
+        let replay_on = |engine: &EngineChoice| {
+            let compiled =
+                compile(&rules, &Options { trace: true, stepwise: true, ..Options::default() }, *engine);
+            let mut transcript = Transcript(String::new());
+            assert_same(&expected, &endings(&compiled), seed, &text);
+            let outcome = replay::run(&compiled, &sources, seed, 1, false, &mut transcript);
+            format!("{}{outcome:?}", transcript.0)
         };
-        let stories: Vec<_> = ENGINES.iter().map(tell).collect();
-        if let [interpreted, native] = &stories[..] {
+        let transcripts: Vec<_> = ENGINES.iter().map(replay_on).collect();
+        if let [interpreted, native] = &transcripts[..] {
             assert_same(interpreted, native, seed, &text);
         }
     };
@@ -119,9 +119,10 @@ fn a_param_read_from_a_slot_plays_the_battles_of_a_constant() {
     let check = |(seed, text): (u64, String)| {
         // A move's stats are fixed at load, and a stage's encounter would set the param again.
         let text = text.replace("stats.b = \"knob\"", "stats.b = 3").replace("knob = \"4\"\n", "");
-        let ((rules, _), values) = (load(&text, &[]), [2.0, 4.5][..1 + seed as usize % 2].to_vec());
+        let (rules, _) = load(&text, &[]);
+        let values = [2.0, 4.5][..1 + seed as usize % 2].to_vec();
         let open_params = vec![(ParamId::FIRST, values.clone()), (ParamId::new(1), vec![0.0, 1.0])];
-        let mut open = game(&rules, &Options { open_params, ..tallying() }, ENGINES[ENGINES.len() - 1]);
+        let mut open = compile(&rules, &Options { open_params, ..tallying() }, ENGINES[ENGINES.len() - 1]);
         for (knob, odds) in values.into_iter().zip([1.0, 0.0]) {
             open.stages.iter_mut().for_each(|stage| stage.inputs = vec![knob, odds]);
             let (fixed, _) = load(&text, &[format!("knob={knob}"), format!("odds={odds}")]);
@@ -138,23 +139,23 @@ fn a_param_read_from_a_slot_plays_the_battles_of_a_constant() {
     on_threads(2, || generated(4).for_each(check));
 }
 
-/// The metrics of some battles, which every engine must give alike.
+/// Returns the metrics of each battle, after asserting that every engine gives the same.
 fn metrics_of(text: &str, battles: u64) -> Vec<Vec<f64>> {
     let (rules, _) = load(text, &[]);
     let play = |engine: &EngineChoice| {
-        let game = game(&rules, &Options::default(), *engine);
-        let mut table = SampleRunner::new(&game);
+        let compiled = compile(&rules, &Options::default(), *engine);
+        let mut runner = SampleRunner::new(&compiled);
         let metrics = |battle| {
-            table.play(1, battle, &mut RolloutPlayer).unwrap();
-            table.last_battle().metrics().collect::<Vec<_>>()
+            runner.play(1, battle, &mut RolloutPlayer).unwrap();
+            runner.last_battle().metrics().collect::<Vec<_>>()
         };
         (1..=battles).map(metrics).collect::<Vec<_>>()
     };
-    let mut all: Vec<_> = ENGINES.iter().map(play).collect();
-    if let [interpreted, native] = &all[..] {
+    let mut by_engine: Vec<_> = ENGINES.iter().map(play).collect();
+    if let [interpreted, native] = &by_engine[..] {
         assert!(interpreted == native, "the engines differ on {text}");
     }
-    all.remove(0)
+    by_engine.remove(0)
 }
 
 #[test]
@@ -176,7 +177,8 @@ on.turn_start = "slips += self.speed > before; before = self.speed; taken += 1; 
 "#,
             units - 1
         );
-        let (battles, units) = (metrics_of(&text, 2_000), f64::from(units));
+        let battles = metrics_of(&text, 2_000);
+        let units = f64::from(units);
         assert!(battles.iter().all(|metrics| metrics[..2] == [0.0, units]));
         let mean = battles.iter().map(|metrics| metrics[2]).sum::<f64>() / 2_000.0;
         let error = units / (12.0 * 2_000f64).sqrt();

@@ -1,3 +1,5 @@
+//! Invariants of the random generator, the lowered program, and the reporting of faults.
+
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
 use skirmish_ir::{Op, Purpose, Stmt, chance};
@@ -5,10 +7,11 @@ use skirmish_sim::{RolloutPlayer, SampleRunner, battle_rng, lower};
 
 use super::*;
 
-fn fight(units: usize, rest: &str) -> String {
+/// Returns a scenario of two teams of `units` orcs each, with these definitions.
+fn fight(units: usize, definitions: &str) -> String {
     let team =
         |name| format!("[[teams]]\nname = \"{name}\"\nunits = [{{ unit = \"orc\", count = {units} }}]\n");
-    format!("{rest}\n{}{}", team("left"), team("right"))
+    format!("{definitions}\n{}{}", team("left"), team("right"))
 }
 
 const ORCS: &str = r#"
@@ -20,20 +23,21 @@ metrics.hp = "sum(everyone, it.hp)"
 "#;
 
 #[test]
-fn the_inlined_generator_is_the_crate_s() {
+fn the_inlined_generator_matches_rand_xoshiro() {
     let text = fight(
         1,
         "units.orc.hp = 1\nrules.max_rounds = 0\nmetrics = { a = 'uniform(0, 1)', b = 'uniform(0, 1)', c = 'uniform(0, 1)', d = 'uniform(0, 1)', e = 'uniform(0, 1)' }",
     );
     let (rules, _) = load(&text, &[]);
     for engine in ENGINES {
-        let game = game(&rules, &Options::default(), *engine);
-        let (mut table, dice) = (SampleRunner::new(&game), battle_rng(7, 1234));
-        table.play(7, 1234, &mut RolloutPlayer).unwrap();
+        let compiled = compile(&rules, &Options::default(), *engine);
+        let mut runner = SampleRunner::new(&compiled);
+        let rng_state = battle_rng(7, 1234);
+        runner.play(7, 1234, &mut RolloutPlayer).unwrap();
         let mut generator =
-            Xoshiro256PlusPlus::from_seed(dice.map(u64::to_le_bytes).concat().try_into().unwrap());
+            Xoshiro256PlusPlus::from_seed(rng_state.map(u64::to_le_bytes).concat().try_into().unwrap());
         assert!(
-            table.last_battle().metrics().take(5).eq((0..5).map(|_| chance::uniform(generator.next_u64())))
+            runner.last_battle().metrics().take(5).eq((0..5).map(|_| chance::uniform(generator.next_u64())))
         );
     }
 }
@@ -45,7 +49,7 @@ fn whole_weights_are_drawn_as_integers_would_draw_them() {
         let weights =
             [generator.next_u64() % 5, 1 + generator.next_u64() % 1_000_000, generator.next_u64() % 3];
         let total: u64 = weights.iter().sum();
-        // The words on each side of a boundary are the ones at risk.
+        // The random words on each side of a boundary are the likeliest to be drawn wrongly.
         let boundary = ((u128::from(weights[0]) << 64) / u128::from(total)) as u64;
         for word in [generator.next_u64(), boundary, boundary + 1, u64::MAX] {
             let point = chance::below(word, total);
@@ -57,9 +61,9 @@ fn whole_weights_are_drawn_as_integers_would_draw_them() {
 
 #[test]
 fn neighbouring_seeds_share_no_battles() {
-    let all: std::collections::HashSet<_> =
+    let states: std::collections::HashSet<_> =
         (0..50).flat_map(|seed| (1..=2_000).map(move |battle| battle_rng(seed, battle))).collect();
-    assert_eq!(all.len(), 100_000);
+    assert_eq!(states.len(), 100_000);
 }
 
 #[test]
@@ -75,18 +79,20 @@ fn tallies_are_only_added_to_and_timers_hold_time_left() {
 #[test]
 fn code_grows_with_the_kinds_of_unit_and_not_with_their_number() {
     let size = |units| {
-        let (rules, options) = (load(&fight(units, ORCS), &[]).0.remove(0), tallying());
+        let rules = load(&fight(units, ORCS), &[]).0.remove(0);
+        let options = tallying();
         lower::specialized(&rules, &options, &lower::plain(&rules, &options).unwrap()).program.count(|_| true)
     };
-    let (some, many) = (size(16), size(128));
-    assert!(many < 4 * some, "{some} statements for 32 units, {many} for 256");
+    let few = size(16);
+    let many = size(128);
+    assert!(many < 4 * few, "{few} statements for 32 units, {many} for 256");
 }
 
 #[test]
 #[cfg(feature = "native")]
 fn whole_numbers_that_outgrow_integers_give_what_doubles_give() {
-    let rest = "vars.gold = 1\nunits.orc = { hp = 9, on.turn_start = 'if chance(2%) { gold = gold * 1000003 + 1 }' }\nmetrics.gold = 'mod(gold, 97)'";
-    let (rules, _) = load(&fight(1, rest), &[]);
+    let definitions = "vars.gold = 1\nunits.orc = { hp = 9, on.turn_start = 'if chance(2%) { gold = gold * 1000003 + 1 }' }\nmetrics.gold = 'mod(gold, 97)'";
+    let (rules, _) = load(&fight(1, definitions), &[]);
     let reports = |engine| reports_on(engine, &rules, 1, 300).unwrap();
     assert_eq!(reports(EngineChoice::Interpreter), reports(EngineChoice::Native));
 }

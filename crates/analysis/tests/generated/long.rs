@@ -4,6 +4,7 @@ pub fn is_wanted() -> bool {
     std::env::var_os("SKIRMISH_LONG").is_some_and(|value| !value.is_empty() && value != "0")
 }
 
+/// Returns `long` in a long run, and otherwise `quick`.
 pub fn choose<T>(quick: T, long: T) -> T {
     if is_wanted() { long } else { quick }
 }

@@ -44,27 +44,28 @@ impl Monitor for NoFallback {
     }
 }
 
-/// On threads with the stack that the command gives its own.
+/// Runs a test on a pool of threads whose stacks are as large as the command's.
 fn on_threads<T: Send>(threads: usize, test: impl FnOnce() -> T + Send) -> T {
     let pool =
         rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(skirmish_base::limits::STACK_BYTES);
     pool.build().unwrap().install(test)
 }
 
-fn with_draft<T>(text: &str, work: impl FnOnce(Document) -> Result<T, Error>) -> T {
+/// Reads a scenario's text and passes its document to `work`. Any error fails the test.
+fn with_document<T>(text: &str, work: impl FnOnce(Document) -> Result<T, Error>) -> T {
     let path = Path::new("fight.toml");
-    let draft = Document::read(&WithText { path, text, others: &NoFiles }, path);
-    draft.and_then(work).unwrap_or_else(|error| panic!("{error}\n{text}"))
+    let document = Document::read(&WithText { path, text, others: &NoFiles }, path);
+    document.and_then(work).unwrap_or_else(|error| panic!("{error}\n{text}"))
 }
 
-/// The file's own fight or campaign, without any encounter.
+/// Loads the file's own fight or campaign, without any encounter.
 fn load(text: &str, overrides: &[String]) -> (Vec<Arc<Rules>>, Sources) {
     let overrides: Vec<_> = overrides.iter().map(|text| Override::Set(Assignment::parse(text))).collect();
-    let scenario = with_draft(text, |draft| Scenario::new(&draft, &overrides, None));
+    let scenario = with_document(text, |document| Scenario::new(&document, &overrides, None));
     (scenario.stages, scenario.sources)
 }
 
-fn game(rules: &[Arc<Rules>], options: &Options, engine: EngineChoice) -> CompiledScenario {
+fn compile(rules: &[Arc<Rules>], options: &Options, engine: EngineChoice) -> CompiledScenario {
     CompiledScenario::new(rules, options, engine, 1, &NoFallback).unwrap()
 }
 
@@ -72,15 +73,15 @@ fn tallying() -> Options {
     Options { tallies: true, ..Options::default() }
 }
 
-/// Every cell of every report, as text.
+/// Plays the battles, and returns every cell of every report as text.
 fn reports(
     rules: &[Arc<Rules>],
-    game: &CompiledScenario,
+    compiled: &CompiledScenario,
     seed: u64,
     battles: u64,
 ) -> Result<String, Failure> {
     let plan = Plan::new(rules);
-    let rows = plan.fill(&game.run(&plan.measures, Request::first(battles, seed), &NoFallback)?);
+    let rows = plan.fill(&compiled.run(&plan.measures, Request::first(battles, seed), &NoFallback)?);
     let text: String = rows
         .iter()
         .flat_map(|row| row.named_cells())
@@ -96,5 +97,5 @@ fn reports_on(
     seed: u64,
     battles: u64,
 ) -> Result<String, Failure> {
-    reports(rules, &game(rules, &tallying(), engine), seed, battles)
+    reports(rules, &compile(rules, &tallying(), engine), seed, battles)
 }

@@ -1,3 +1,5 @@
+//! A battle that is copied at a decision goes on exactly as the original does.
+
 use skirmish_ir::Exit;
 use skirmish_sim::lower::{Pick, Rollout};
 use skirmish_sim::{Decision, Ending, Observer, RolloutPlayer, SampleRunner, battle_rng};
@@ -21,18 +23,20 @@ fn summary(Ending { outcome, rounds, turns }: Ending) -> Summary {
     (outcome, rounds, turns)
 }
 
-/// Goes on from each decision twice: with the battle's own dice, and with others.
+/// An observer that finishes the battle from each decision twice: with the battle's own random draws, and
+/// with others.
 #[derive(Default)]
 struct Resumer {
-    own: Vec<Summary>,
-    other: std::collections::HashSet<Summary>,
+    with_same_draws: Vec<Summary>,
+    with_other_draws: std::collections::HashSet<Summary>,
 }
 
 impl Observer for Resumer {
     fn decide(&mut self, decision: &mut Decision) -> Result<Option<Pick>, Exit> {
-        let other_rng = battle_rng(2, self.own.len() as u64);
-        self.other.insert(summary(decision.copy(other_rng).play(None, Rollout::Full)?.ending));
-        self.own.push(summary(decision.copy_with_actual_draws().play(None, Rollout::Full)?.ending));
+        let other_rng = battle_rng(2, self.with_same_draws.len() as u64);
+        self.with_other_draws.insert(summary(decision.copy(other_rng).play(None, Rollout::Full)?.ending));
+        self.with_same_draws
+            .push(summary(decision.copy_with_actual_draws().play(None, Rollout::Full)?.ending));
         Ok(None)
     }
 }
@@ -40,21 +44,19 @@ impl Observer for Resumer {
 #[test]
 fn a_battle_resumed_at_any_decision_ends_as_the_unbroken_one() {
     let (rules, _) = load(NESTED, &[]);
-    let unbroken = game(&rules, &tallying(), EngineChoice::Interpreter);
+    let unbroken = compile(&rules, &tallying(), EngineChoice::Interpreter);
     for engine in ENGINES {
-        let stepwise = game(&rules, &Options { stepwise: true, ..Options::default() }, *engine);
+        let stepwise = compile(&rules, &Options { stepwise: true, ..Options::default() }, *engine);
         for battle in 1..=30 {
-            let (expected, mut resumer) = (
-                summary(SampleRunner::new(&unbroken).play(1, battle, &mut RolloutPlayer).unwrap()),
-                Resumer::default(),
-            );
+            let expected = summary(SampleRunner::new(&unbroken).play(1, battle, &mut RolloutPlayer).unwrap());
+            let mut resumer = Resumer::default();
             assert_eq!(
                 summary(SampleRunner::new(&stepwise).play(1, battle, &mut resumer).unwrap()),
                 expected
             );
-            assert!(resumer.own.len() as u64 > expected.2, "the acts are decisions too");
-            assert!(resumer.own.iter().all(|ending| *ending == expected));
-            assert!(resumer.other.len() > 1, "other dice give other futures");
+            assert!(resumer.with_same_draws.len() as u64 > expected.2, "the acts are decisions too");
+            assert!(resumer.with_same_draws.iter().all(|ending| *ending == expected));
+            assert!(resumer.with_other_draws.len() > 1, "other dice give other futures");
         }
     }
 }

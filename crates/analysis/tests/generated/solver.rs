@@ -1,4 +1,5 @@
-//! The sampler against the solver, and what must not keep the solver's states apart.
+//! Tests the sampler against the solver, and that the solver merges states which differ in nothing that
+//! matters.
 
 use rayon::prelude::*;
 use skirmish_analysis::figures::{Cell, Figure, Measure, Row};
@@ -11,23 +12,23 @@ use skirmish_stats::Estimate;
 use super::*;
 
 const BATTLES: u64 = 4_000;
-/// For each figure. Tens of thousands are tested.
+/// The chance of a false alarm for each figure. It is so small because tens of thousands are tested.
 const FALSE_ALARMS: f64 = 1e-8;
 
-/// `SKIRMISH_SCENARIOS=5000 cargo test --test generated solver` looks further.
+/// Returns the seeds to test. `SKIRMISH_SCENARIOS=5000 cargo test --test generated solver` tests more.
 fn seeds() -> impl ParallelIterator<Item = u64> {
     (0..std::env::var("SKIRMISH_SCENARIOS").map_or(long::choose(8, 24), |count| count.parse().unwrap()))
         .into_par_iter()
 }
 
-/// A generated scenario with no player, no campaign and no continuous roll.
+/// Generates a scenario with no player, no campaign and no continuous roll.
 fn solvable(seed: u64) -> String {
     let text = generate::scenario(seed).replace("uniform(", "max(");
     let lines = text.lines().take_while(|line| !["[[encounters]]", "[campaign]"].contains(line));
     lines.filter(|line| !line.starts_with("player.")).map(|line| format!("{line}\n")).collect()
 }
 
-/// The same with one unit a side, a few rounds, and small dice.
+/// Generates a solvable scenario with one unit a side, a few rounds, and small dice.
 pub fn small(seed: u64, rounds: u32) -> String {
     const SMALLER: [(&str, &str); 5] = [
         ("v1 = \"d6", "v1 = \"2"),
@@ -56,7 +57,7 @@ fn the_sampler_agrees_with_the_solver() {
         let (rules, _) = load(&text, &[]);
         let plan = Plan::new(&rules);
         let sample = || {
-            game(&rules, &tallying(), ENGINES[ENGINES.len() - 1]).run(
+            compile(&rules, &tallying(), ENGINES[ENGINES.len() - 1]).run(
                 &plan.measures,
                 Request { detail: BATTLES, ..Request::first(BATTLES, seed) },
                 &Silent,
@@ -89,7 +90,8 @@ fn the_sampler_agrees_with_the_solver() {
                 }
                 _ => estimate,
             };
-            let (allowed, rounding) = (estimate.plausible(FALSE_ALARMS), 1e-9 * exact.abs().max(1.0));
+            let allowed = estimate.plausible(FALSE_ALARMS);
+            let rounding = 1e-9 * exact.abs().max(1.0);
             assert!(
                 allowed.low - rounding <= exact && exact <= allowed.high + rounding,
                 "{text}\nscenario {seed}: {name} is {exact}, and was sampled as {estimate:?}"
@@ -104,16 +106,17 @@ fn the_sampler_agrees_with_the_solver() {
 }
 
 #[test]
-fn what_a_battle_forgets_at_a_rest_changes_nothing() {
+fn state_cleared_at_a_checkpoint_changes_no_battle() {
     let check = |seed| {
         let text = solvable(seed);
-        let ((rules, _), options) = (load(&text, &[]), Options { for_solver: true, ..tallying() });
+        let (rules, _) = load(&text, &[]);
+        let options = Options { for_solver: true, ..tallying() };
         let lowered = lower::specialized(&rules[0], &options, &lower::plain(&rules[0], &options).unwrap());
         let mut machine = Machine::new(&Arc::new(Engine::interpreter(lowered.program)));
-        let plain = game(&rules, &Options::default(), EngineChoice::Interpreter);
-        let mut table = SampleRunner::new(&plain);
+        let plain = compile(&rules, &Options::default(), EngineChoice::Interpreter);
+        let mut runner = SampleRunner::new(&plain);
         for battle in 1..=(40 / rules[0].places.len() as u64).max(1) {
-            let Ok(ending) = table.play(seed, battle, &mut RolloutPlayer) else { continue };
+            let Ok(ending) = runner.play(seed, battle, &mut RolloutPlayer) else { continue };
             machine.begin_battle(skirmish_sim::battle_rng(seed, battle));
             assert_eq!(machine.run(ADVANCE, &mut NullHost), ENDED, "scenario {seed}");
             machine.run(SCORE, &mut NullHost);
@@ -121,7 +124,7 @@ fn what_a_battle_forgets_at_a_rest_changes_nothing() {
             let lengths = cells(lowered.outputs.outcome).chain(cells(lowered.outputs.turns));
             assert!(
                 lengths.eq([ending.outcome as u64, ending.turns])
-                    && cells(lowered.outputs.metrics).map(f64::from_bits).eq(table.last_battle().metrics()),
+                    && cells(lowered.outputs.metrics).map(f64::from_bits).eq(runner.last_battle().metrics()),
                 "{text}\nbattle {battle} of scenario {seed} differs"
             );
         }
@@ -129,15 +132,15 @@ fn what_a_battle_forgets_at_a_rest_changes_nothing() {
     on_threads(2, || seeds().for_each(check));
 }
 
-/// Two units of 6 hp, who hit half the time.
-fn duel(rest: &str, on_hit: &str) -> Result<Solution, Obstacle> {
+/// Solves a duel of two units of 6 hp, who hit half the time.
+fn duel(definitions: &str, on_hit: &str) -> Result<Solution, Obstacle> {
     let text = format!(
         r#"
 teams = [{{ name = "left", units = ["ann"] }}, {{ name = "right", units = ["bob"] }}]
 units.ann = {{ hp = 6, moves = ["jab"], stats.landed = 0 }}
 units.bob.like = "ann"
 moves.jab = {{ accuracy = "50%", damage = "d2", do = "{on_hit}" }}
-{rest}"#
+{definitions}"#
     );
     let (rules, _) = load(&text, &[]);
     solve(&rules[0], &Plan::new(&rules).measures[0], 16, &Silent)
@@ -146,7 +149,7 @@ moves.jab = {{ accuracy = "50%", damage = "d2", do = "{on_hit}" }}
 #[test]
 fn neither_counters_nor_idle_state_keep_states_apart() {
     let plain = duel("", "").unwrap();
-    for (rest, on_hit) in [
+    for (definitions, on_hit) in [
         ("rules.max_rounds = 40", ""),
         ("vars.hits = 0\nmetrics.hits = 'hits'", "hits += d6"),
         ("metrics.landed = '2 * ann.landed - bob.landed / round'", "self.landed += 1"),
@@ -154,17 +157,18 @@ fn neither_counters_nor_idle_state_keep_states_apart() {
         ("vars.best = 0", "let blow = d20; if blow > best { best = blow }"),
         ("vars.noise = 0", "noise = uniform(0, 1)"),
     ] {
-        let solution = duel(rest, on_hit).unwrap();
-        assert_eq!(solution.states, plain.states, "{rest}");
-        assert!((solution.outcomes[0] - plain.outcomes[0]).abs() < 1e-12, "{rest}");
+        let solution = duel(definitions, on_hit).unwrap();
+        assert_eq!(solution.states, plain.states, "{definitions}");
+        assert!((solution.outcomes[0] - plain.outcomes[0]).abs() < 1e-12, "{definitions}");
     }
 }
 
 #[test]
 fn a_counter_has_the_mean_that_it_would_have_in_the_state() {
     let with = |metric: &str| {
-        let rest = format!("rules.max_rounds = 8\nvars = {{ hits = 2, luck = 0 }}\nmetrics.it = '{metric}'");
-        duel(&rest, "hits += d2; luck -= 1; self.landed += 0.5").unwrap()
+        let definitions =
+            format!("rules.max_rounds = 8\nvars = {{ hits = 2, luck = 0 }}\nmetrics.it = '{metric}'");
+        duel(&definitions, "hits += d2; luck -= 1; self.landed += 0.5").unwrap()
     };
     for (metric, is_linear) in [
         ("hits", true),
@@ -193,17 +197,18 @@ fn a_step_is_worked_out_again_when_the_round_passes_what_it_is_compared_to() {
         ("mod(round, 2)", 3.0),
         ("round <= 2", 2.0),
     ] {
-        let rest = format!(
+        let definitions = format!(
             "rules = {{ max_rounds = 5, damage = 0, on.round_end = 'if {test} {{ seen += 1 }}' }}\nvars.seen = 0\nmetrics.seen = 'seen'"
         );
-        assert_eq!(duel(&rest, "").unwrap().metrics[2].mean, rounds, "{test}");
+        assert_eq!(duel(&definitions, "").unwrap().metrics[2].mean, rounds, "{test}");
     }
 }
 
 #[test]
 fn dice_and_rerolls_merge_within_a_turn() {
-    let rest = "rules.max_rounds = 0\nmetrics = { many = '60d6', best = '20d6kh2', pool = 'roll(d30, 6)' }";
-    let solution = duel(rest, "").unwrap();
+    let definitions =
+        "rules.max_rounds = 0\nmetrics = { many = '60d6', best = '20d6kh2', pool = 'roll(d30, 6)' }";
+    let solution = duel(definitions, "").unwrap();
     let [best, many, pool] = [2, 3, 4].map(|metric| &solution.metrics[metric]);
     assert!((many.mean - 210.0).abs() < 1e-9 && (many.deviation().unwrap() - 175f64.sqrt()).abs() < 1e-9);
     assert_eq!((many.range, best.range), (Some([60.0, 360.0]), Some([2.0, 12.0])));

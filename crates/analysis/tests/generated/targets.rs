@@ -32,10 +32,17 @@ fn has_back_end(target: &&str) -> bool {
     cfg!(feature = "all-targets") || target.starts_with(std::env::consts::ARCH)
 }
 
-/// `turn` picks one of the ARM systems, which share a back end.
-fn assert_compiles(name: &str, rules: &[Arc<Rules>], options: &Options, opt_level: OptLevel, turn: usize) {
-    for stage in &game(rules, options, EngineChoice::Native).stages {
-        for target in [TARGETS[turn % 3], TARGETS[3]].into_iter().filter(has_back_end) {
+/// Asserts that the rules compile for x86 Windows and for one ARM system. The ARM systems share a back end,
+/// so `rotation` picks just one.
+fn assert_compiles(
+    name: &str,
+    rules: &[Arc<Rules>],
+    options: &Options,
+    opt_level: OptLevel,
+    rotation: usize,
+) {
+    for stage in &compile(rules, options, EngineChoice::Native).stages {
+        for target in [TARGETS[rotation % 3], TARGETS[3]].into_iter().filter(has_back_end) {
             compile_for(target, stage.program(), opt_level)
                 .unwrap_or_else(|error| panic!("{name} does not compile for {target}: {error}"));
         }
@@ -52,8 +59,9 @@ fn the_shipped_scenarios_compile_for_other_systems() {
     assert!(!files.is_empty());
     let check = |path: &PathBuf| {
         let name = &path.display().to_string();
-        let all = Document::read(&Disk, path).and_then(|draft| fights(&draft, &[], &[], None)).unwrap();
-        for fight in &all {
+        let scenarios =
+            Document::read(&Disk, path).and_then(|document| fights(&document, &[], &[], None)).unwrap();
+        for fight in &scenarios {
             assert_compiles(name, &fight.stages, &tallying(), OptLevel::Full, 0);
         }
     };

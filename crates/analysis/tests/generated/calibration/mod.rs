@@ -20,9 +20,11 @@ fn rate(Count { hits, tries }: Count) -> f64 {
     hits as f64 / tries as f64
 }
 
-/// Whether so many alarms come less than once in 200 at this rate.
+/// Returns whether this many alarms or more would come less than once in 200 at this rate, by an exact
+/// binomial test.
 fn is_beyond_noise(Count { hits, tries }: Count, rate: f64) -> bool {
-    let (mut chance, mut fewer) = ((1.0 - rate).powi(tries as i32), 0.0);
+    let mut chance = (1.0 - rate).powi(tries as i32);
+    let mut fewer = 0.0;
     for count in 0..hits {
         fewer += chance;
         chance *= (tries - count) as f64 / (count + 1) as f64 * rate / (1.0 - rate);
@@ -38,8 +40,8 @@ fn print_table<K: Ord>(
 ) {
     println!("\n| {title} | {} | All |", FAMILIES.map(|(name, _)| name).join(" | "));
     println!("{}|", "|---".repeat(FAMILIES.len() + 2));
-    for key in std::collections::BTreeSet::from_iter(rows.iter().flat_map(|own| own.keys())) {
-        let cells = rows.iter().map(|own| own.get(key).copied().map_or(String::new(), cell));
+    for key in std::collections::BTreeSet::from_iter(rows.iter().flat_map(|counts| counts.keys())) {
+        let cells = rows.iter().map(|counts| counts.get(key).copied().map_or(String::new(), cell));
         println!("| {} | {} |", name(key), Vec::from_iter(cells).join(" | "));
     }
 }
@@ -52,24 +54,29 @@ fn intervals_cover_the_truth_and_verdicts_raise_few_false_alarms() {
         None => Scale { runs: 40, verdicts: 2, longer: 100 },
     };
     let of_family = |(_, member): &families::Family| {
-        let found = (0..).filter_map(|seed| trial::run(&member(seed)?, seed * 1_000, &scale));
-        found.take(asked.unwrap_or(1)).fold(Findings::default(), Findings::plus)
+        let trials = (0..).filter_map(|seed| trial::run(&member(seed)?, seed * 1_000, &scale));
+        trials.take(asked.unwrap_or(1)).fold(Findings::default(), Findings::plus)
     };
     let by_family: Vec<Findings> = on_threads(2, || FAMILIES.par_iter().map(of_family).collect());
-    let all = by_family.iter().cloned().fold(Findings::default(), Findings::plus);
-    let columns = || by_family.iter().chain([&all]);
+    let overall = by_family.iter().cloned().fold(Findings::default(), Findings::plus);
+    let columns = || by_family.iter().chain([&overall]);
     let percent = |count| format!("{:.1}%", 100.0 * rate(count));
-    print_table("Covered", columns().map(|own| &own.covered).collect(), |kind| kind.to_string(), percent);
+    print_table(
+        "Covered",
+        columns().map(|findings| &findings.covered).collect(),
+        |kind| kind.to_string(),
+        percent,
+    );
     print_table(
         "False alarms",
-        columns().map(|own| &own.alarms).collect(),
+        columns().map(|findings| &findings.alarms).collect(),
         |(verdict, level)| format!("{verdict} at {}%", trial::ALARM_RATES[*level] * 100.0),
         |Count { hits, tries }| format!("{hits} of {tries}"),
     );
 
-    assert_eq!(all.covered.len(), trial::KINDS, "some kind of figure was not measured");
+    assert_eq!(overall.covered.len(), trial::KINDS, "some kind of figure was not measured");
     // One scenario of a family is too few to judge that family by.
-    for findings in by_family.iter().filter(|_| asked.is_some()).chain([&all]) {
+    for findings in by_family.iter().filter(|_| asked.is_some()).chain([&overall]) {
         for (kind, count) in &findings.covered {
             assert!(rate(*count) >= LEAST_COVERAGE, "{kind} cover {}", percent(*count));
         }

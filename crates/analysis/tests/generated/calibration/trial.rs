@@ -16,19 +16,20 @@ use skirmish_sim::{EngineChoice, Request, Results, solve};
 use skirmish_stats::{ALPHA, Difference, Estimate, Interval};
 
 use super::families::Case;
-use crate::with_draft;
+use crate::with_document;
 
 pub const KINDS: usize = 13;
-/// From the loosest, since only a seed that raises an alarm at one is tried at the next.
+/// The false-alarm rates to test, with the loosest first. Only a seed that raises an alarm at one is tried at
+/// the next.
 pub const ALARM_RATES: [f64; 2] = [0.05, 0.001];
-/// Of one kind in one scenario, so that no large scenario outweighs the rest.
-const MOST_FIGURES: usize = 16;
+/// The most figures of one kind to take from one scenario, so that no large scenario outweighs the rest.
+const MAX_FIGURES: usize = 16;
 
 pub struct Scale {
     pub runs: u64,
-    /// Of those, how many also get the verdicts and the paired differences, which take longer.
+    /// How many of the runs also test the verdicts and the paired differences, which take longer.
     pub verdicts: u64,
-    /// How many times a run's battles give the truth.
+    /// The run that gives the truth has this many times the battles of a short run.
     pub longer: u64,
 }
 
@@ -41,13 +42,13 @@ pub struct Count {
 #[derive(Clone, Default)]
 pub struct Findings {
     pub covered: BTreeMap<&'static str, Count>,
-    /// By the verdict, and the place of its rate among `ALARM_RATES`.
+    /// The false alarms, by the kind of verdict and the index of its rate in `ALARM_RATES`.
     pub alarms: BTreeMap<(&'static str, usize), Count>,
 }
 
 fn add<K: Ord>(counts: &mut BTreeMap<K, Count>, key: K, more: Count) {
-    let own = counts.entry(key).or_default();
-    *own = Count { hits: own.hits + more.hits, tries: own.tries + more.tries };
+    let count = counts.entry(key).or_default();
+    *count = Count { hits: count.hits + more.hits, tries: count.tries + more.tries };
 }
 
 impl Findings {
@@ -57,7 +58,8 @@ impl Findings {
         self
     }
 
-    /// A figure that is written without an interval claims nothing.
+    /// Counts whether an interval covers the truth. A figure without an interval claims nothing, and is
+    /// skipped.
     fn cover(&mut self, kind: &'static str, interval: Option<Interval>, truth: f64) {
         let Some(Interval { low, high }) = interval else { return };
         let rounding = 1e-14 * truth.abs();
@@ -78,7 +80,7 @@ impl Findings {
 }
 
 fn kind_of(report: &Report, column: Column) -> Option<&'static str> {
-    let is = |reports: &[&Report]| reports.iter().any(|own| own.name == report.name);
+    let is = |reports: &[&Report]| reports.iter().any(|candidate| candidate.name == report.name);
     Some(match column.kind {
         ColumnKind::Count | ColumnKind::Statistic => return None,
         ColumnKind::Rate if is(&[&STAGES, &ENDINGS]) => "Rates of stages and endings",
@@ -94,17 +96,19 @@ fn kind_of(report: &Report, column: Column) -> Option<&'static str> {
     })
 }
 
-/// One that never varies is covered by any interval, which would flatter the rest.
+/// Returns whether a figure varied. One that never does is covered by any interval, which would inflate the
+/// coverage.
 fn varies(estimate: Estimate) -> bool {
     match estimate {
         Estimate::Proportion { events, trials } => events > 0 && events < trials,
-        Estimate::Share(own) | Estimate::Amount(own) | Estimate::Mean { sampled: own, .. } => {
-            own.variance.is_some_and(|variance| variance.sqrt() > 1e-15 * own.value.abs())
+        Estimate::Share(sampled) | Estimate::Amount(sampled) | Estimate::Mean { sampled, .. } => {
+            sampled.variance.is_some_and(|variance| variance.sqrt() > 1e-15 * sampled.value.abs())
         }
         _ => true,
     }
 }
 
+/// A figure whose true value is known.
 struct Known {
     kind: &'static str,
     name: String,
@@ -119,8 +123,8 @@ fn known_figures(prepared: &Prepared, long: &Results, case: &Case) -> Vec<Known>
     let mut by_kind: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for row in plan.fill(long) {
         for (mut name, column, cell) in row.named_cells() {
-            let Some((kind, found)) =
-                kind_of(row.report, column).zip(cell.figure().filter(|own| varies(*own)))
+            let Some((kind, estimate)) =
+                kind_of(row.report, column).zip(cell.figure().filter(|estimate| varies(*estimate)))
             else {
                 continue;
             };
@@ -129,21 +133,21 @@ fn known_figures(prepared: &Prepared, long: &Results, case: &Case) -> Vec<Known>
             }
             let figure = plan.find(&name).unwrap_or_else(|| panic!("{name} is written, but cannot be named"));
             let exact = solved.as_ref().and_then(|solved| solution::figure(plan, figure.measure, solved));
-            let truth = exact.unwrap_or_else(|| plan.estimate(figure, long).unwrap_or(found).value());
+            let truth = exact.unwrap_or_else(|| plan.estimate(figure, long).unwrap_or(estimate).value());
             by_kind.entry(kind).or_default().push(Known { kind, name, figure, truth });
         }
     }
-    let some = |all: Vec<Known>| {
-        let step = all.len().div_ceil(MOST_FIGURES);
-        all.into_iter().step_by(step)
+    let thin_out = |figures: Vec<Known>| {
+        let step = figures.len().div_ceil(MAX_FIGURES);
+        figures.into_iter().step_by(step)
     };
-    by_kind.into_values().flat_map(some).collect()
+    by_kind.into_values().flat_map(thin_out).collect()
 }
 
 fn load(text: &str, case: &Case, filter: Option<&str>, set: &str) -> Scenario {
     let overrides = [format!("battles={}", case.battles), set.to_owned()]
         .map(|text| Override::Set(Assignment::parse(&text)));
-    with_draft(text, |draft| Scenario::new(&draft, &overrides, filter))
+    with_document(text, |document| Scenario::new(&document, &overrides, filter))
 }
 
 fn prepare(scenario: Scenario) -> Prepared {
@@ -165,50 +169,55 @@ fn check_fails(scenario: &Scenario, baseline: Option<&Baseline>, seed: u64, fals
     checked.is_ok_and(|checked| checked.ruling() == Ruling::Failed)
 }
 
-/// The first team's wins, draws and losses.
+/// Returns the first team's wins, draws and losses.
 fn record(results: &Results) -> [u64; 3] {
-    let (totals, outcomes) = (results.whole(), &results.whole().outcomes);
+    let totals = results.whole();
+    let outcomes = &results.whole().outcomes;
     [outcomes[0], totals.battles() - outcomes[0] - outcomes[1], outcomes[1]]
 }
 
-/// Nothing if a battle is at fault, or if `--where` leaves next to nothing.
+/// Measures the coverage and the false alarms of one case. Returns `None` if a battle ends in a fault, or if
+/// `--where` keeps almost no battles.
 pub fn run(case: &Case, first_seed: u64, scale: &Scale) -> Option<Findings> {
-    let [own, changed] = ["knob=3", "knob=4"].map(|set| prepare(load(&case.text, case, case.filter, set)));
+    let [original, changed] =
+        ["knob=3", "knob=4"].map(|set| prepare(load(&case.text, case, case.filter, set)));
     let play =
         |prepared: &Prepared, battles, seed| prepared.play(Request::first(battles, seed), &Silent).ok();
-    let long = play(&own, case.battles * scale.longer, first_seed)
+    let long = play(&original, case.battles * scale.longer, first_seed)
         .filter(|long| long.whole().battles() > 20 * scale.longer)?;
-    let (long_changed, plan) = (play(&changed, case.battles * scale.longer, first_seed)?, &own.plan);
-    let known = known_figures(&own, &long, case);
+    let long_changed = play(&changed, case.battles * scale.longer, first_seed)?;
+    let plan = &original.plan;
+    let known = known_figures(&original, &long, case);
     let true_change = |known: &Known| {
         let value =
             |prepared: &Prepared, results| prepared.plan.estimate(prepared.plan.find(&known.name)?, results);
-        Some(value(&changed, &long_changed)?.value() - value(&own, &long)?.value())
+        Some(value(&changed, &long_changed)?.value() - value(&original, &long)?.value())
             .filter(|change| *change != 0.0)
     };
-    let changes: Vec<_> = known.iter().filter_map(|own| Some((own, true_change(own)?))).collect();
-    // The long run's figures are themselves a little off.
-    let expect = known.iter().map(|own| {
-        let ends = plan.estimate(own.figure, &long).and_then(|found| found.interval(ALPHA));
-        let Interval { low, high } = ends.unwrap_or(Interval { low: own.truth, high: own.truth });
-        format!("{:?} = [{:e}, {:e}]\n", own.name, low.min(own.truth), high.max(own.truth))
+    let changes: Vec<_> = known.iter().filter_map(|figure| Some((figure, true_change(figure)?))).collect();
+    // The long run's figures have noise too, so each expectation is that run's interval.
+    let expect = known.iter().map(|figure| {
+        let interval = plan.estimate(figure.figure, &long).and_then(|estimate| estimate.interval(ALPHA));
+        let Interval { low, high } = interval.unwrap_or(Interval { low: figure.truth, high: figure.truth });
+        format!("{:?} = [{:e}, {:e}]\n", figure.name, low.min(figure.truth), high.max(figure.truth))
     });
     let expecting =
         load(&format!("{}\n[expect]\n{}", case.text, String::from_iter(expect)), case, None, "knob=3");
 
-    let (mut findings, mut before) = (Findings::default(), None::<Results>);
+    let mut findings = Findings::default();
+    let mut before = None::<Results>;
     let mut earlier = vec![None; known.len()];
     for seed in first_seed + 1..=first_seed + scale.runs {
-        let results = play(&own, case.battles, seed)?;
+        let results = play(&original, case.battles, seed)?;
         for (Known { kind, figure, truth, .. }, earlier) in known.iter().zip(&mut earlier) {
-            let found = plan.estimate(*figure, &results);
-            findings.cover(kind, found.and_then(|found| found.interval(ALPHA)), *truth);
-            let both = std::mem::replace(earlier, found).zip(found);
-            let ends = both.and_then(|both| Difference::Independent(both.into()).interval(ALPHA));
-            findings.cover("Differences between two runs", ends, 0.0);
+            let estimate = plan.estimate(*figure, &results);
+            findings.cover(kind, estimate.and_then(|estimate| estimate.interval(ALPHA)), *truth);
+            let both = std::mem::replace(earlier, estimate).zip(estimate);
+            let interval = both.and_then(|both| Difference::Independent(both.into()).interval(ALPHA));
+            findings.cover("Differences between two runs", interval, 0.0);
         }
         if let Some((before, truth)) =
-            before.as_ref().zip(Record([record(&long), [0; 3]]).score().filter(|own| varies(*own)))
+            before.as_ref().zip(Record([record(&long), [0; 3]]).score().filter(|score| varies(*score)))
         {
             let score = Record([record(before), record(&results)]).score();
             findings.cover(
@@ -219,12 +228,18 @@ pub fn run(case: &Case, first_seed: u64, scale: &Scale) -> Option<Findings> {
         }
         if seed <= first_seed + scale.verdicts {
             let side = |prepared| Side::play(prepared, Request::first(case.battles, seed), &Silent).ok();
-            let (a, b) = (side(&own)?, side(&changed)?);
+            let a = side(&original)?;
+            let b = side(&changed)?;
             for (known, truth) in &changes {
                 let difference = a.contrast(&b, &known.name).and_then(|contrast| contrast.difference);
-                findings.cover("Paired differences", difference.and_then(|own| own.interval(ALPHA)), *truth);
+                findings.cover(
+                    "Paired differences",
+                    difference.and_then(|difference| difference.interval(ALPHA)),
+                    *truth,
+                );
             }
-            let other = Side::play(&own, Request::first(case.battles, seed + scale.runs), &Silent).ok()?;
+            let other =
+                Side::play(&original, Request::first(case.battles, seed + scale.runs), &Silent).ok()?;
             findings.judge("`compare`", |rate| {
                 let mut comparison = [Comparison::paired([&a, &other])];
                 compare::judge(&mut comparison, rate);
@@ -235,7 +250,7 @@ pub fn run(case: &Case, first_seed: u64, scale: &Scale) -> Option<Findings> {
                 BTreeMap::from([(plan.outline.name.clone(), (results.whole().battles(), figures))]);
             let baseline = Baseline { seed, filter: None, has_rounded_cuts: false, scenarios };
             findings.judge("`check --baseline`", |rate| {
-                check_fails(&own.scenario, Some(&baseline), seed + scale.runs, rate)
+                check_fails(&original.scenario, Some(&baseline), seed + scale.runs, rate)
             });
             if case.filter.is_none() {
                 findings.judge("`check`", |rate| check_fails(&expecting, None, seed, rate));

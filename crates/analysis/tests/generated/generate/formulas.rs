@@ -11,16 +11,16 @@ impl Generator {
         }
     }
 
-    pub fn unit(&self, words: &Words, depth: usize) -> String {
-        if !words.units.is_empty() && (depth == 0 || !self.one_in(4)) {
-            return self.any(&words.units);
-        } else if depth == 0 || words.no_dice {
+    pub fn unit(&self, scope: &Scope, depth: usize) -> String {
+        if !scope.units.is_empty() && (depth == 0 || !self.one_in(4)) {
+            return self.any(&scope.units);
+        } else if depth == 0 || scope.no_dice {
             return self.any(&["front(everyone)", "hero", "none"]);
         } else if self.adds(8) {
-            return one_of!(self, "marked", format!("{}.buddy", self.unit(words, depth - 1)));
+            return one_of!(self, "marked", format!("{}.buddy", self.unit(scope, depth - 1)));
         }
-        let group = || self.group(words, depth - 1);
-        let key = || self.number(&Words { in_script: false, ..words.with_unit("it") }, depth - 1);
+        let group = || self.group(scope, depth - 1);
+        let key = || self.number(&Scope { in_script: false, ..scope.with_unit("it") }, depth - 1);
         one_of!(
             self,
             "hero",
@@ -30,45 +30,46 @@ impl Generator {
             format!("{}({}, {})", self.any(&["lowest", "highest"]), group(), key()),
             format!(
                 "if({}, {}, {})",
-                self.test(words, depth - 1),
-                self.unit(words, depth - 1),
-                self.unit(words, depth - 1)
+                self.test(scope, depth - 1),
+                self.unit(scope, depth - 1),
+                self.unit(scope, depth - 1)
             ),
         )
     }
 
-    pub fn group(&self, words: &Words, depth: usize) -> String {
+    pub fn group(&self, scope: &Scope, depth: usize) -> String {
         match self.below(8) {
             0 | 1 if depth > 0 => format!(
                 "({} where {})",
-                self.group(words, depth - 1),
-                self.test(&words.with_unit("it"), depth - 1)
+                self.group(scope, depth - 1),
+                self.test(&scope.with_unit("it"), depth - 1)
             ),
-            2 if depth > 0 => self.unit(words, depth - 1),
-            3 if self.additions && words.has_self => {
+            2 if depth > 0 => self.unit(scope, depth - 1),
+            3 if self.additions && scope.has_self => {
                 self.any(&["bench", "roster(self.team)", "self.team.bench", "roster(t0)"])
             }
             4 if depth > 0 && self.one_in(3) => {
-                format!("if({}, {}, t1)", self.test(words, 0), self.group(words, depth - 1))
+                format!("if({}, {}, t1)", self.test(scope, 0), self.group(scope, depth - 1))
             }
-            _ => self.any(&[&words.groups[..], &["everyone", "t0", "t1"]].concat()),
+            _ => self.any(&[&scope.groups[..], &["everyone", "t0", "t1"]].concat()),
         }
     }
 
-    pub fn test(&self, words: &Words, depth: usize) -> String {
-        let (number, unit) =
-            (|| self.number(words, depth.saturating_sub(1)), || self.unit(words, depth.saturating_sub(1)));
+    /// Generates a condition.
+    pub fn test(&self, scope: &Scope, depth: usize) -> String {
+        let number = || self.number(scope, depth.saturating_sub(1));
+        let unit = || self.unit(scope, depth.saturating_sub(1));
         match self.below(8) {
-            0 if !words.no_dice => format!("chance({})", self.any(&["50%", "25%", "90%", "1", "odds"])),
+            0 if !scope.no_dice => format!("chance({})", self.any(&["50%", "25%", "90%", "1", "odds"])),
             1 if depth > 0 => format!(
                 "({} {} {})",
-                self.test(words, depth - 1),
+                self.test(scope, depth - 1),
                 self.any(&["and", "or", "and not"]),
-                self.test(words, depth - 1)
+                self.test(scope, depth - 1)
             ),
             2 => format!("({} {} {})", unit(), self.any(&["==", "!="]), unit()),
             3 => format!("{}.{}", unit(), one_of!(self, "alive", "stunned", self.named("s", STATUSES))),
-            4 if depth > 0 => format!("any({})", self.group(words, depth - 1)),
+            4 if depth > 0 => format!("any({})", self.group(scope, depth - 1)),
             5 if self.additions => one_of!(
                 self,
                 format!(
@@ -83,8 +84,8 @@ impl Generator {
         }
     }
 
-    fn roll(&self, words: &Words, depth: usize) -> String {
-        let number = || self.number(words, depth.saturating_sub(1));
+    fn roll(&self, scope: &Scope, depth: usize) -> String {
+        let number = || self.number(scope, depth.saturating_sub(1));
         one_of!(
             self,
             self.any(&["d4", "d6", "2d3", "3d4kh2", "2d6kl1", "rand(-1, 3)", "rand(1, knob)"]),
@@ -101,26 +102,27 @@ impl Generator {
         )
     }
 
-    pub fn number(&self, words: &Words, depth: usize) -> String {
-        let stats: &[&str] = if words.no_dice {
+    pub fn number(&self, scope: &Scope, depth: usize) -> String {
+        let stats: &[&str] = if scope.no_dice {
             &["hp", "turns_left"]
         } else {
             &["hp", "a", "a", "b", "b", "max_hp", "turns_left", "turns"]
         };
         if depth == 0 {
             return match self.below(6) {
-                0 if !words.no_dice => self.any(&["d4", "d6"]),
-                1 | 2 => format!("{}.{}", self.unit(words, 0), self.any(stats)),
-                3 => self.any(&[&words.numbers[..], &["round".into(), "v0".into(), "v1".into()]].concat()),
+                0 if !scope.no_dice => self.any(&["d4", "d6"]),
+                1 | 2 => format!("{}.{}", self.unit(scope, 0), self.any(stats)),
+                3 => self.any(&[&scope.numbers[..], &["round".into(), "v0".into(), "v1".into()]].concat()),
                 _ => self.constant(),
             };
         }
-        let (number, unit) = (|| self.number(words, depth - 1), || self.unit(words, depth - 1));
+        let number = || self.number(scope, depth - 1);
+        let unit = || self.unit(scope, depth - 1);
         let divided = |text: String| {
             if self.fractions { text } else { format!("{}({text})", self.any(&["floor", "ceil", "round"])) }
         };
         match self.below(14) {
-            0 if !words.no_dice => self.roll(words, depth),
+            0 if !scope.no_dice => self.roll(scope, depth),
             1 | 2 => format!("({} {} {})", number(), self.any(&["+", "+", "-", "*"]), number()),
             3 => format!("{}({}, {})", self.any(&["min", "max"]), number(), number()),
             4 => format!("{}({})", self.any(&["abs", "floor", "ceil", "round", "-"]), number()),
@@ -135,19 +137,19 @@ impl Generator {
                 number(),
                 self.any(&["3", "-4", "(1 + round)", if self.fractions { "1.5" } else { "2" }])
             ),
-            7 => format!("if({}, {}, {})", self.test(words, depth - 1), number(), number()),
+            7 => format!("if({}, {}, {})", self.test(scope, depth - 1), number(), number()),
             8 => one_of!(
                 self,
-                format!("count({})", self.group(words, depth - 1)),
+                format!("count({})", self.group(scope, depth - 1)),
                 format!(
                     "sum({}, {})",
-                    self.group(words, depth - 1),
-                    self.number(&words.with_unit("it"), depth - 1)
+                    self.group(scope, depth - 1),
+                    self.number(&scope.with_unit("it"), depth - 1)
                 )
             ),
-            9 if !words.no_dice => one_of!(
+            9 if !scope.no_dice => one_of!(
                 self,
-                self.test(words, depth),
+                self.test(scope, depth),
                 format!("base({}, a)", unit()),
                 divided(format!("(4 * {}.hp_ratio)", unit()))
             ),
@@ -166,8 +168,8 @@ impl Generator {
                 format!("chart({}.last_move, {})", unit(), unit()),
                 format!("{}.last_move.b", unit()),
             ),
-            11 if words.in_script && self.one_in(3) => format!("damage({}, {})", unit(), number()),
-            _ => self.number(words, 0),
+            11 if scope.in_script && self.one_in(3) => format!("damage({}, {})", unit(), number()),
+            _ => self.number(scope, 0),
         }
     }
 }

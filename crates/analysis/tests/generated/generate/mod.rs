@@ -1,50 +1,51 @@
-//! Random scenarios that use all of the format. Each is valid, though its battles may be at fault.
+//! Generates random scenarios that use all of the format. Each is valid, though its battles may end in a
+//! fault.
 
 use std::cell::RefCell;
 
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
 
-/// The words that a formula may use.
+/// The names that a formula may use where it stands.
 #[derive(Clone, Default)]
-struct Words {
+struct Scope {
     units: Vec<String>,
     numbers: Vec<String>,
     groups: Vec<&'static str>,
-    /// Statements that are allowed only here.
-    specials: Vec<&'static str>,
+    /// The statements that are allowed only in this context, such as `cancel` or `break`.
+    special_statements: Vec<&'static str>,
     has_self: bool,
     in_script: bool,
     no_dice: bool,
 }
 
-impl Words {
-    fn of_unit(units: &[&str], numbers: &[&str]) -> Words {
+impl Scope {
+    fn of_unit(units: &[&str], numbers: &[&str]) -> Scope {
         let owned = |words: &[&str]| words.iter().map(|word| word.to_string()).collect::<Vec<_>>();
         let groups = vec!["foes", "foes", "allies", "teammates", "others", "fallen", "fallen_foes"];
-        Words {
+        Scope {
             units: owned(&[&["self"], units].concat()),
             numbers: owned(numbers),
             groups,
             has_self: true,
-            ..Words::default()
+            ..Scope::default()
         }
     }
 
-    fn with_unit(&self, unit: &str) -> Words {
-        Words { units: [self.units.clone(), vec![unit.to_owned(); 3]].concat(), ..self.clone() }
+    fn with_unit(&self, unit: &str) -> Scope {
+        Scope { units: [self.units.clone(), vec![unit.to_owned(); 3]].concat(), ..self.clone() }
     }
 }
 
 struct Generator {
-    dice: RefCell<Xoshiro256PlusPlus>,
-    /// Whether it goes beyond the core of the format.
+    rng: RefCell<Xoshiro256PlusPlus>,
+    /// Whether the scenario uses features beyond the core of the format.
     additions: bool,
-    /// Without them, the native engine holds most numbers as integers.
+    /// Whether the scenario uses fractions. Without them, the native engine holds most numbers as integers.
     fractions: bool,
 }
 
-/// One of some formatted texts, of which only the one drawn is made.
+/// Picks one of several texts at random. Only the one that is picked is evaluated.
 macro_rules! one_of {
     ($generator:expr, $($text:expr),+ $(,)?) => {{
         let options: &[&dyn Fn() -> String] = &[$(&|| $text.to_string()),+];
@@ -52,7 +53,7 @@ macro_rules! one_of {
     }};
 }
 
-// After the macro, which they use.
+// These modules use the macro, so they must be declared after it.
 mod formulas;
 mod scripts;
 mod sections;
@@ -63,19 +64,21 @@ const TRIGGERS: usize = 4;
 const KINDS: usize = 4;
 
 pub fn scenario(seed: u64) -> String {
-    let dice = RefCell::new(Xoshiro256PlusPlus::seed_from_u64(seed));
-    Generator { dice, additions: !seed.is_multiple_of(3), fractions: seed.is_multiple_of(2) }.scenario()
+    let rng = RefCell::new(Xoshiro256PlusPlus::seed_from_u64(seed));
+    Generator { rng, additions: !seed.is_multiple_of(3), fractions: seed.is_multiple_of(2) }.scenario()
 }
 
 impl Generator {
     fn below(&self, bound: usize) -> usize {
-        (self.dice.borrow_mut().next_u64() % bound as u64) as usize
+        (self.rng.borrow_mut().next_u64() % bound as u64) as usize
     }
 
     fn one_in(&self, times: usize) -> bool {
         self.below(times) == 0
     }
 
+    /// Decides whether to use a feature beyond the core: never without `additions`, and else one time in
+    /// `one_in`.
     fn adds(&self, one_in: usize) -> bool {
         self.additions && self.one_in(one_in)
     }
@@ -84,6 +87,7 @@ impl Generator {
         options[self.below(options.len())].to_string()
     }
 
+    /// Picks one of the `count` names that are `stem` followed by a number.
     fn named(&self, stem: &str, count: usize) -> String {
         format!("{stem}{}", self.below(count))
     }
@@ -92,6 +96,7 @@ impl Generator {
         format!("{:?}", (0..fewest + self.below(most - fewest + 1)).map(|_| item()).collect::<Vec<_>>())
     }
 
+    /// Returns the TOML line `key = "value"` if `present`, and otherwise an empty string.
     fn key(&self, present: bool, key: &str, value: impl FnOnce() -> String) -> String {
         if present { format!("{key} = {:?}\n", value()) } else { String::new() }
     }

@@ -1,25 +1,26 @@
-//! Random scripts, and the events that they hear.
+//! Random scripts, and the events that trigger them.
 
 use super::*;
 
 impl Generator {
-    fn effect(&self, words: &Words) -> String {
-        let on = || if self.one_in(3) { self.group(words, 1) } else { self.unit(words, 1) };
-        let (number, status, unit) =
-            (|| self.number(words, 2), || self.named("s", STATUSES), || self.unit(words, 1));
+    fn effect(&self, scope: &Scope) -> String {
+        let recipients = || if self.one_in(3) { self.group(scope, 1) } else { self.unit(scope, 1) };
+        let number = || self.number(scope, 2);
+        let status = || self.named("s", STATUSES);
+        let unit = || self.unit(scope, 1);
         let holder = || one_of!(self, "battle", format!("{}.team", unit()));
         if self.adds(3) {
             return one_of!(
                 self,
                 format!(
                     "act({}, {}{})",
-                    on(),
+                    recipients(),
                     one_of!(self, self.named("m", MOVES), self.named("c", 2)),
                     one_of!(self, "", ", free = true", format!(", at = {}", unit()))
                 ),
                 format!("{}.stored = {}; act({}, {}.stored)", unit(), self.named("m", MOVES), unit(), unit()),
-                format!("v0 = clamp(emit({}, ping, {}), -9, 9)", on(), number()),
-                format!("enter({})", one_of!(self, on(), "t0.bench", "t1.bench")),
+                format!("v0 = clamp(emit({}, ping, {}), -9, 9)", recipients(), number()),
+                format!("enter({})", one_of!(self, recipients(), "t0.bench", "t1.bench")),
                 format!("leave({})", unit()),
                 format!(
                     "if chance(30%) {{ become({}, {}) }}",
@@ -28,9 +29,9 @@ impl Generator {
                 ),
                 format!("apply({}, {}, 2)", holder(), status()),
                 format!("remove({}, {})", holder(), status()),
-                format!("apply({}, s0, 2, stacks = {})", on(), number()),
-                format!("remove({}, red, from = {})", on(), unit()),
-                format!("damage({}, {}, tags = [blue])", on(), number()),
+                format!("apply({}, s0, 2, stacks = {})", recipients(), number()),
+                format!("remove({}, red, from = {})", recipients(), unit()),
+                format!("damage({}, {}, tags = [blue])", recipients(), number()),
                 format!("{}.grudge[{}] += 1", unit(), unit()),
                 format!("{}.buddy = {}; marked = {}", unit(), unit(), unit()),
                 format!("{}.max_hp = 8 + d20", unit()),
@@ -42,18 +43,23 @@ impl Generator {
             self,
             format!(
                 "damage({}, {}{})",
-                on(),
+                recipients(),
                 number(),
                 one_of!(self, "", "", ", raw = true", format!(", from = {}", unit()))
             ),
-            format!("heal({}, {})", on(), number()),
-            format!("revive({}, {})", on(), number()),
-            format!("apply({}, {}{})", on(), status(), one_of!(self, "", ", 2", format!(", {}", number()))),
-            format!("apply({}, {}, d3)", on(), status()),
-            format!("remove({}, {})", on(), status()),
+            format!("heal({}, {})", recipients(), number()),
+            format!("revive({}, {})", recipients(), number()),
+            format!(
+                "apply({}, {}{})",
+                recipients(),
+                status(),
+                one_of!(self, "", ", 2", format!(", {}", number()))
+            ),
+            format!("apply({}, {}, d3)", recipients(), status()),
+            format!("remove({}, {})", recipients(), status()),
             format!(
                 "set_cooldown({}, {}, {})",
-                on(),
+                recipients(),
                 one_of!(self, self.named("m", MOVES), self.named("l", 2), self.named("g", TRIGGERS)),
                 number()
             ),
@@ -74,50 +80,57 @@ impl Generator {
         )
     }
 
-    pub fn script(&self, words: &Words, depth: usize) -> String {
-        let mut words = Words { in_script: true, ..words.clone() };
+    pub fn script(&self, scope: &Scope, depth: usize) -> String {
+        let mut scope = Scope { in_script: true, ..scope.clone() };
         let mut statements = Vec::new();
         for _ in 0..1 + self.below(2) {
             let local = format!("x{}", self.below(usize::MAX));
-            let looping = Words { specials: [&words.specials[..], &["break"]].concat(), ..words.clone() };
+            let looping = Scope {
+                special_statements: [&scope.special_statements[..], &["break"]].concat(),
+                ..scope.clone()
+            };
             statements.push(match self.below(10) {
                 0 if depth > 0 => format!(
                     "if {} {{ {} }} else {{ {} }}",
-                    self.test(&words, 2),
-                    self.script(&words, depth - 1),
-                    self.script(&words, depth - 1)
+                    self.test(&scope, 2),
+                    self.script(&scope, depth - 1),
+                    self.script(&scope, depth - 1)
                 ),
                 1 if depth > 0 => format!(
                     "for {local} in {} {{ {} }}",
-                    self.group(&words, 1),
+                    self.group(&scope, 1),
                     self.script(&looping.with_unit(&local), depth - 1)
                 ),
                 2 if depth > 0 => format!(
                     "repeat min(3, {}) {{ {} }}",
-                    self.number(&words, 1),
+                    self.number(&scope, 1),
                     self.script(&looping, depth - 1)
                 ),
                 3 => {
-                    let value = self.number(&words, 2);
-                    words.numbers.push(local.clone());
+                    let value = self.number(&scope, 2);
+                    scope.numbers.push(local.clone());
                     format!(
                         "let {local} = {value}; if {} {{ {local} += 1 }}; {}",
-                        self.test(&words, 1),
-                        self.effect(&words)
+                        self.test(&scope, 1),
+                        self.effect(&scope)
                     )
                 }
                 4 | 5 => format!(
                     "if {} {{ {} }}",
-                    self.test(&words, 1),
-                    self.any(&[&words.specials[..], &words.specials, &["stop", "stop all"]].concat())
+                    self.test(&scope, 1),
+                    self.any(
+                        &[&scope.special_statements[..], &scope.special_statements, &["stop", "stop all"]]
+                            .concat()
+                    )
                 ),
-                _ => self.effect(&words),
+                _ => self.effect(&scope),
             });
         }
         statements.join("; ")
     }
 
-    pub fn event(&self, has_self: bool) -> (&'static str, Words) {
+    /// Picks an event, and returns it with the names that its scripts may use.
+    pub fn event(&self, has_self: bool) -> (&'static str, Scope) {
         const CORE: [&str; 15] = [
             "battle_start",
             "round_start",
@@ -135,24 +148,28 @@ impl Generator {
             "damaged",
             "healed",
         ];
-        const MORE: [&str; 9] =
+        const ADDITIONAL: [&str; 9] =
             ["using", "targeted", "hit", "missed", "applying", "removed", "entered", "ping", "dusk"];
-        let event = if self.adds(2) { MORE[self.below(MORE.len())] } else { CORE[self.below(CORE.len())] };
-        let mut words = match event {
-            "battle_start" | "round_start" | "round_end" | "dusk" if !has_self => Words::default(),
-            "battle_start" | "round_start" | "round_end" | "dusk" | "turn_start" | "turn_end" | "entered"
-            | "removed" => Words::of_unit(&[], &[]),
-            "using" | "used" => Words::of_unit(&["source"], &["move.red"]),
-            "targeted" | "hit" | "missed" => Words::of_unit(&["source", "target"], &["move.b"]),
-            _ => Words::of_unit(&["source", "target"], &["amount", "amount", "cause.red"]),
+        let event = if self.adds(2) {
+            ADDITIONAL[self.below(ADDITIONAL.len())]
+        } else {
+            CORE[self.below(CORE.len())]
         };
-        words.specials = match event {
+        let mut scope = match event {
+            "battle_start" | "round_start" | "round_end" | "dusk" if !has_self => Scope::default(),
+            "battle_start" | "round_start" | "round_end" | "dusk" | "turn_start" | "turn_end" | "entered"
+            | "removed" => Scope::of_unit(&[], &[]),
+            "using" | "used" => Scope::of_unit(&["source"], &["move.red"]),
+            "targeted" | "hit" | "missed" => Scope::of_unit(&["source", "target"], &["move.b"]),
+            _ => Scope::of_unit(&["source", "target"], &["amount", "amount", "cause.red"]),
+        };
+        scope.special_statements = match event {
             "dealing" | "taking" | "ping" => vec!["amount += 1", "amount *= 2", "amount -= d4"],
             "applying" => vec!["amount += 1", "cancel"],
             "using" | "targeted" => vec!["cancel"],
             "round_start" if self.additions => vec!["skip_round"],
             _ => Vec::new(),
         };
-        (event, words)
+        (event, scope)
     }
 }

@@ -11,7 +11,7 @@ impl Generator {
             + &self.key(has_uses && self.adds(2), "per", || self.any(&["round", "turn", "move"]))
     }
 
-    fn gate(&self, chance_key: &str, words: &Words) -> String {
+    fn gate(&self, chance_key: &str, scope: &Scope) -> String {
         let limiters = || self.list(0, usize::from(self.one_in(3)), || self.named("l", 2));
         format!(
             "{}spends = {}\nneeds = {}\ntags = {}\n",
@@ -19,46 +19,46 @@ impl Generator {
             limiters(),
             limiters(),
             self.list(0, 1, || "red".into())
-        ) + &self.key(self.one_in(5), "when", || self.test(words, 2))
+        ) + &self.key(self.one_in(5), "when", || self.test(scope, 2))
             + &self.key(self.one_in(5), chance_key, || self.any(&["70%", "odds", "self.hp_ratio"]))
     }
 
     fn moves(&self) -> String {
-        let words = Words::of_unit(&[], &[]);
-        let (aiming, hitting) =
-            (Words { groups: vec!["targets"; 6], ..words.clone() }, words.with_unit("target"));
-        let one = |id| {
+        let scope = Scope::of_unit(&[], &[]);
+        let aiming = Scope { groups: vec!["targets"; 6], ..scope.clone() };
+        let hitting = scope.with_unit("target");
+        let section = |id| {
             let main = self.any(&["damage", "damage", "damage", "damage", "heal", "revive"]);
             format!(
                 "[moves.m{id}]\n{main} = \"d4 + {}\"\n{}",
                 self.number(&hitting, 2),
-                self.gate("option_chance", &words)
+                self.gate("option_chance", &scope)
             ) + &self.key(self.one_in(3), "target", || {
-                one_of!(self, self.group(&words, 2), self.unit(&words, 2), "none")
+                one_of!(self, self.group(&scope, 2), self.unit(&scope, 2), "none")
             }) + &self.key(self.one_in(4), "aim", || {
                 one_of!(self, self.group(&aiming, 2), "lowest(targets, it.hp)")
             }) + &self.key(self.one_in(8), "wants", || self.test(&aiming, 2))
                 + &self.key(self.one_in(3), "count", || self.any(&["all", "2", "d3", "knob - 2"]))
                 + &self.key(self.one_in(3), "accuracy", || self.any(&["80%", "odds", "target.hp_ratio"]))
-                + &self.key(self.one_in(3), "weight", || self.number(&words, 1))
-                + &self.key(self.one_in(4), "priority", || self.number(&words, 0))
+                + &self.key(self.one_in(3), "weight", || self.number(&scope, 1))
+                + &self.key(self.one_in(4), "priority", || self.number(&scope, 0))
                 + &self.key(self.one_in(6), &format!("cost.{}", self.any(&["a", "v1"])), || {
                     self.any(&["1", "d2", "knob"])
                 })
                 + &self.key(self.adds(3), "stats.b", || self.constant())
                 + &self.key(self.adds(5), "before", || self.script(&aiming, 1))
                 + &self.key(self.one_in(2), "do", || self.script(&hitting, 2))
-                + &self.key(self.one_in(4), "after", || self.script(&words, 1))
+                + &self.key(self.one_in(4), "after", || self.script(&scope, 1))
         };
-        (0..MOVES).map(one).collect()
+        (0..MOVES).map(section).collect()
     }
 
     fn choices(&self) -> String {
-        let words = Words::of_unit(&[], &[]);
-        let one = |id| {
+        let scope = Scope::of_unit(&[], &[]);
+        let section = |id| {
             let entry = || if id == 0 && self.one_in(3) { "c1".into() } else { self.named("m", MOVES) };
             let odds: std::collections::BTreeMap<_, _> =
-                (0..1 + self.below(4)).map(|_| (entry(), self.number(&words, self.below(2)))).collect();
+                (0..1 + self.below(4)).map(|_| (entry(), self.number(&scope, self.below(2)))).collect();
             let odds: String =
                 odds.iter().map(|(entry, weight)| format!("odds.{entry} = {weight:?}\n")).collect();
             let options = one_of!(
@@ -69,42 +69,43 @@ impl Generator {
             );
             format!("[choices.c{id}]\n{options}")
                 + &self.key(self.one_in(2), "fallback", entry)
-                + &self.key(self.one_in(3), "when", || self.test(&words, 1))
+                + &self.key(self.one_in(3), "when", || self.test(&scope, 1))
         };
-        (0..2).map(one).collect()
+        (0..2).map(section).collect()
     }
 
     fn on_script(&self, has_self: bool, units: &[&str]) -> String {
-        let (event, words) = self.event(has_self);
+        let (event, scope) = self.event(has_self);
         self.key(self.one_in(2), &format!("on.{event}"), || {
-            self.script(&units.iter().fold(words, |words, unit| words.with_unit(unit)), 1)
+            self.script(&units.iter().fold(scope, |scope, unit| scope.with_unit(unit)), 1)
         })
     }
 
     fn triggers(&self) -> String {
-        let one = |id| {
-            let ((event, words), watches) = (self.event(true), self.adds(4));
-            let words = if watches { words.with_unit("subject") } else { words };
+        let section = |id| {
+            let (event, scope) = self.event(true);
+            let watches = self.adds(4);
+            let scope = if watches { scope.with_unit("subject") } else { scope };
             format!(
                 "[triggers.g{id}]\non = {event:?}\norder = {}\n{}",
                 self.below(2),
-                self.gate("chance", &words)
-            ) + &self.key(watches, "watch", || self.group(&Words::of_unit(&[], &[]), 1))
-                + &self.key(true, "do", || self.script(&words, 2))
+                self.gate("chance", &scope)
+            ) + &self.key(watches, "watch", || self.group(&Scope::of_unit(&[], &[]), 1))
+                + &self.key(true, "do", || self.script(&scope, 2))
         };
-        (0..TRIGGERS).map(one).collect()
+        (0..TRIGGERS).map(section).collect()
     }
 
     fn statuses(&self) -> String {
-        let words = Words::of_unit(&["applier"], &[]);
+        let scope = Scope::of_unit(&["applier"], &[]);
         let amount = || {
             if self.adds(3) {
-                self.number(&Words { no_dice: true, ..words.clone() }, 1)
+                self.number(&Scope { no_dice: true, ..scope.clone() }, 1)
             } else {
                 self.constant()
             }
         };
-        let one = |id| {
+        let section = |id| {
             let is_added = |one_in| usize::from(self.adds(one_in));
             format!(
                 "[statuses.s{id}]\ntags = [\"red\"]\nstuns = {}\nlasting = {}\n",
@@ -125,14 +126,14 @@ impl Generator {
                     self.any(&["2", "knob", if self.fractions { "0.75" } else { "-1" }])
                 })
                 + &self.key(self.adds(6), "add.max_hp", || "2".into())
-                + &self.key(self.one_in(3), "on.expired", || self.script(&words, 1))
+                + &self.key(self.one_in(3), "on.expired", || self.script(&scope, 1))
                 + &self.on_script(true, &["applier"])
         };
-        (0..STATUSES).map(one).collect()
+        (0..STATUSES).map(section).collect()
     }
 
     fn units(&self) -> String {
-        let one = |name: String| {
+        let section = |name: String| {
             let hp = self.any(&[
                 "12",
                 "20",
@@ -163,14 +164,15 @@ impl Generator {
                 + &self.key(self.additions, "label", || format!("=\"{name}\", <b>"))
                 + &self.on_script(true, &[])
         };
-        (0..KINDS).map(|id| format!("k{id}")).chain(["hero".into()]).map(one).collect()
+        (0..KINDS).map(|id| format!("k{id}")).chain(["hero".into()]).map(section).collect()
     }
 
     fn teams(&self) -> String {
-        // Past 8 places groups are looped over, and past 63 they take several words.
-        let most = [1, 2, 2, 3, 3, 3, 3, 7, 7, 45][self.below(10)];
-        let one = |id| {
-            let units = self.list(1.max(most * 3 / 4), most, || self.named("k", KINDS));
+        // The sizes cover each way of lowering a group: past 8 places it is looped over, and past 63 it takes
+        // several words.
+        let max_units = [1, 2, 2, 3, 3, 3, 3, 7, 7, 45][self.below(10)];
+        let section = |id| {
+            let units = self.list(1.max(max_units * 3 / 4), max_units, || self.named("k", KINDS));
             let units = if id == 0 { units.replacen('[', "[\"hero\", ", 1) } else { units };
             let drawn = if self.adds(4) { ", { draw = [\"k0\", \"k2\"], count = 2 }]" } else { "]" };
             let units = units.replacen(']', drawn, 1);
@@ -178,31 +180,31 @@ impl Generator {
                 "[[teams]]\nname = \"t{id}\"\nunits = {units}\nbench = {}\n",
                 self.list(0, 2 * usize::from(self.adds(2)), || self.named("k", KINDS))
             ) + &self.key(self.adds(6), "lost", || format!("not any(t{id}) or round > 2 and chance(2%)"))
-                + &self.player(most)
+                + &self.player(max_units)
         };
-        (0..2 + usize::from(self.one_in(4))).map(one).collect()
+        (0..2 + usize::from(self.one_in(4))).map(section).collect()
     }
 
-    /// Only on a small team, since its futures multiply the work.
+    /// Gives a player only to a small team, since its rollouts multiply the work.
     fn player(&self, team_size: usize) -> String {
         if team_size > 2 || !self.adds(3) {
             return String::new();
         }
         "player.rollouts = 1\nplayer.rounds = 2\nplayer.blunder = 0.2\n".to_owned()
-            + &self.key(self.one_in(2), "player.controls", || self.test(&Words::default().with_unit("it"), 0))
-            + &self.key(self.one_in(2), "player.score", || self.number(&Words::of_unit(&[], &[]), 2))
+            + &self.key(self.one_in(2), "player.controls", || self.test(&Scope::default().with_unit("it"), 0))
+            + &self.key(self.one_in(2), "player.score", || self.number(&Scope::of_unit(&[], &[]), 2))
     }
 
-    /// Small line-ups, so that each leaves some definitions out of reach.
+    /// Generates encounters with small line-ups, so that each leaves some definitions unreachable.
     fn encounters(&self) -> String {
-        let one = |id| {
+        let section = |id| {
             format!(
                 "[[encounters]]\nname = \"e{id}\"\nteams.t1.units = {}\nteams.t1.bench = []\n",
                 self.list(1, 2, || self.named("k", KINDS))
             ) + &self.key(self.one_in(2), "knob", || "4".into())
                 + &format!("units.hero.ai = {}\n", self.list(0, 1, || self.named("m", MOVES)))
         };
-        (0..2).map(one).collect()
+        (0..2).map(section).collect()
     }
 
     fn campaign(&self) -> String {
@@ -241,13 +243,13 @@ next = "if chance(50%) {{ finish(over) }}; load(entry); go(one)"
     }
 
     pub fn scenario(&self) -> String {
-        let of_hit = Words {
+        let of_hit = Scope {
             units: vec!["source".into(), "target".into()],
             numbers: vec!["amount".into()],
-            ..Words::default()
+            ..Scope::default()
         };
         let initiative =
-            self.list(0, 1 + usize::from(self.additions), || self.number(&Words::of_unit(&[], &[]), 1));
+            self.list(0, 1 + usize::from(self.additions), || self.number(&Scope::of_unit(&[], &[]), 1));
         let rules = self.key(self.one_in(2), "damage", || format!("amount + {}", self.number(&of_hit, 1)))
             + &self.key(self.additions, "pick", || self.any(&["together", "in_turn", "in_turn"]))
             + &self.on_script(false, &[]);
@@ -262,7 +264,8 @@ next = "if chance(50%) {{ finish(over) }}; load(entry); go(one)"
             self.campaign(),
         ]
         .concat();
-        let (limiters, metric) = ([self.limiter(), self.limiter()], self.number(&Words::default(), 3));
+        let limiters = [self.limiter(), self.limiter()];
+        let metric = self.number(&Scope::default(), 3);
         format!(
             r#"
 params = {{ knob = 3, odds = "60%" }}
