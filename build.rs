@@ -3,8 +3,9 @@
 use std::io;
 use std::path::Path;
 
-/// Each file's path within `scenarios/`, with `/` between its parts.
-fn list(prefix: &str, found: &mut Vec<String>) -> io::Result<()> {
+/// Appends the path of each file under `scenarios/PREFIX`. The paths are relative to `scenarios/`, and use
+/// `/`.
+fn list_files(prefix: &str, paths: &mut Vec<String>) -> io::Result<()> {
     for entry in Path::new("scenarios").join(prefix).read_dir()? {
         let entry = entry?;
         let name = entry.file_name().to_string_lossy().into_owned();
@@ -12,9 +13,9 @@ fn list(prefix: &str, found: &mut Vec<String>) -> io::Result<()> {
         if name.starts_with(['.', '~']) || name == "reports" {
             continue;
         } else if entry.path().is_dir() {
-            list(&format!("{prefix}{name}/"), found)?;
+            list_files(&format!("{prefix}{name}/"), paths)?;
         } else if [".toml", ".csv", ".xlsx"].iter().any(|ending| name.ends_with(ending)) {
-            found.push(format!("{prefix}{name}"));
+            paths.push(format!("{prefix}{name}"));
         }
     }
     Ok(())
@@ -23,7 +24,7 @@ fn list(prefix: &str, found: &mut Vec<String>) -> io::Result<()> {
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=scenarios");
     let mut paths = Vec::new();
-    list("", &mut paths)?;
+    list_files("", &mut paths)?;
     paths.sort();
     let entry = |path: &String| {
         format!(

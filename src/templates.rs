@@ -1,4 +1,4 @@
-//! The shipped scenarios, as starters for fights of one's own.
+//! The shipped scenarios, which `init` offers as templates.
 
 use std::path::{Path, PathBuf};
 
@@ -30,12 +30,12 @@ pub fn description(name: &str) -> String {
     root.as_ref().and_then(|root| root.get("description")?.text()).unwrap_or_default().to_owned()
 }
 
-/// Adds a file, and then all that it includes or reads.
-fn gather(path: String, found: &mut Vec<String>) {
-    if found.contains(&path) {
+/// Adds a file to `paths`, and then every file that it includes or reads.
+fn collect_needed(path: String, paths: &mut Vec<String>) {
+    if paths.contains(&path) {
         return;
     }
-    found.push(path.clone());
+    paths.push(path.clone());
     let Some(root) = tree(&path) else { return };
     let listed = |key| root.get(key).into_iter().flat_map(Node::items);
     let sheets = listed("sheets").filter_map(|sheet| sheet.get("file"));
@@ -45,19 +45,20 @@ fn gather(path: String, found: &mut Vec<String>) {
         for part in relative.split('/').filter(|part| *part != ".") {
             if part == ".." { _ = parts.pop() } else { parts.push(part) }
         }
-        gather(parts.join("/"), found);
+        collect_needed(parts.join("/"), paths);
     }
 }
 
-/// What to write where: first `file`, then what it needs beside it. `typed` spells a path for a shell.
+/// Returns the path and the contents of each file of a template: first `file`, and then those that it needs
+/// beside it. `typed` spells a path for a shell.
 pub fn files(name: &str, file: &Path, typed: impl Fn(&Path) -> String) -> Vec<(PathBuf, Vec<u8>)> {
     let mut needed = Vec::new();
-    gather(format!("{name}.toml"), &mut needed);
+    collect_needed(format!("{name}.toml"), &mut needed);
     let placed = |(at, path): (usize, &String)| {
         let beside = || file.with_file_name("").join(PathBuf::from_iter(path.split('/')));
         let place = if at == 0 { file.to_owned() } else { beside() };
         let bytes = match name_of(path) {
-            Some(_) => addressed(path, &typed(&place)).into_bytes(),
+            Some(_) => with_new_path(path, &typed(&place)).into_bytes(),
             None => contents(path).to_vec(),
         };
         (place, bytes)
@@ -65,8 +66,8 @@ pub fn files(name: &str, file: &Path, typed: impl Fn(&Path) -> String) -> Vec<(P
     needed.iter().enumerate().map(placed).collect()
 }
 
-/// A scenario whose comments give commands for its new place.
-fn addressed(path: &str, place: &str) -> String {
+/// Returns a shipped scenario's text, with the commands in its comments changed to name its new path.
+fn with_new_path(path: &str, place: &str) -> String {
     let text = String::from_utf8_lossy(contents(path)).replace("\r\n", "\n");
     let shipped = format!("scenarios/{path}");
     if text.contains(&shipped) {

@@ -1,11 +1,12 @@
-//! The yardsticks beside the same fights written by hand.
+//! Times the yardstick scenarios against the same fights written by hand in Rust, and against an earlier
+//! build.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::timing::*;
 
-/// Each with enough battles to take a second or more.
+/// Each yardstick is listed with enough battles to take a second or more.
 const YARDSTICKS: [(&str, u64); 3] = [("holograms", 1_000_000), ("melee", 700_000), ("duel", 20_000_000)];
 
 pub fn yardstick(name: &str, ending: &str) -> PathBuf {
@@ -38,7 +39,7 @@ pub fn compare() {
     }
 }
 
-/// What a change costs, or gains, on the yardsticks.
+/// Prints this build's CPU time on each yardstick over that of the build that `SKIRMISH_EARLIER` names.
 pub fn against_earlier() {
     let Some(earlier) = std::env::var_os("SKIRMISH_EARLIER") else { return println!("  none is named") };
     for (name, battles) in YARDSTICKS {
@@ -54,7 +55,8 @@ pub fn against_earlier() {
     }
 }
 
-/// Both sides must have played the same fight. `line` is a figure's name and its value by hand.
+/// Checks that both programs played the same fight. `line` holds a figure's name and the value that the
+/// hand-written program found for it.
 fn assert_agrees(line: &str, battles: u64) {
     let (figure, by_hand) = line.split_once(' ').unwrap();
     let (report, rest) = figure.split_once('.').unwrap();
@@ -65,11 +67,13 @@ fn assert_agrees(line: &str, battles: u64) {
         |row: &csv::StringRecord| key.split('.').zip(row.iter().skip(1)).all(|(part, cell)| part == cell);
     let row =
         reader.records().map(Result::unwrap).find(has_key).unwrap_or_else(|| panic!("no row for {figure}"));
-    let cell = |name: &str| Some(row[headers.iter().position(|own| own == name)?].parse::<f64>().unwrap());
+    let cell =
+        |name: &str| Some(row[headers.iter().position(|header| header == name)?].parse::<f64>().unwrap());
     let [low, high] =
         ["low", "high"].map(|end| cell(&format!("{column}_{end}")).or_else(|| cell(end)).unwrap());
     // Two widths of a 95% interval are over five standard errors of the difference.
-    let (ours, noise) = (cell(column).unwrap(), 2.0 * (high - low) + 1.0 / battles as f64);
+    let ours = cell(column).unwrap();
+    let noise = 2.0 * (high - low) + 1.0 / battles as f64;
     assert!(
         (ours - by_hand.parse::<f64>().unwrap()).abs() <= noise,
         "{figure} is {ours}, but {by_hand} by hand"

@@ -1,4 +1,4 @@
-//! How the cost grows with the units, the moves and the files of a job.
+//! Measures how the cost grows with the number of units, moves, files and encounters.
 
 use std::path::PathBuf;
 
@@ -12,8 +12,8 @@ fn write(name: &str, text: &str) -> PathBuf {
     path
 }
 
-/// The cost of a turn, apart from that of starting.
-fn show(size: &str, file: &std::path::Path, flags: &[&str], battles: u64) {
+/// Prints the cost of a turn, and separately the cost of starting.
+fn print_turn_cost(size: &str, file: &std::path::Path, flags: &[&str], battles: u64) {
     let start = Spread::repeat(3, || run(file, 1, flags).cpu).median();
     let turn = Spread::repeat(3, || (run(file, battles, flags).cpu - start) / turns_played() * 1e9).median();
     println!("  {size}: {turn:.0} ns a turn, after {start:.2} s to start");
@@ -31,11 +31,17 @@ pub fn units() {
         });
         // An attack on every foe would itself grow with the units.
         let flags = ["--set", &heroes, "--set", &monsters, "--set", "moves.fireball.count=4"];
-        show(&format!("melee, {units} units"), &yardstick("melee", "toml"), &flags, 1_000_000 / units);
+        print_turn_cost(
+            &format!("melee, {units} units"),
+            &yardstick("melee", "toml"),
+            &flags,
+            1_000_000 / units,
+        );
     }
 }
 
-/// Ten kinds of unit share out the moves, and each unit weighs all of its own on every turn.
+/// Measures fights in which ten kinds of unit share out the moves, and each unit weighs all its moves on
+/// every turn.
 pub fn moves() {
     const KINDS: usize = 10;
     for moves in [20, 200] {
@@ -44,18 +50,20 @@ pub fn moves() {
             format!("[[teams]]\nname = '{name}'\nunits = {units:?}\n")
         };
         let unit = |kind: usize| {
-            let own: Vec<_> = (kind..moves).step_by(KINDS).map(|id| format!("m{id}")).collect();
-            format!("[units.u{kind}]\nhp = 40\nmoves = {own:?}\n")
+            let move_names: Vec<_> = (kind..moves).step_by(KINDS).map(|id| format!("m{id}")).collect();
+            format!("[units.u{kind}]\nhp = 40\nmoves = {move_names:?}\n")
         };
         let a_move = |id: usize| {
-            let (cooldown, accuracy, sides) = (id / KINDS % 3, 70 + id % 30, 2 + id % 7);
+            let cooldown = id / KINDS % 3;
+            let accuracy = 70 + id % 30;
+            let sides = 2 + id % 7;
             format!(
                 "[moves.m{id}]\ncooldown = {cooldown}\naccuracy = '{accuracy}%'\ndamage = 'd{sides} + 1'\n"
             )
         };
         let teams = [("left", 0), ("right", 1)].into_iter().map(team);
         let text: String = teams.chain((0..KINDS).map(unit)).chain((0..moves).map(a_move)).collect();
-        show(&format!("{moves} moves"), &write("moves.toml", &text), &[], 100_000);
+        print_turn_cost(&format!("{moves} moves"), &write("moves.toml", &text), &[], 100_000);
     }
 }
 
@@ -75,14 +83,19 @@ pub fn files() {
     }
 }
 
-/// A table of 1,000 enemies with the skills of `fenlands`, and so many encounters of three of them each.
-pub fn game_with(encounters: usize) -> PathBuf {
+/// Writes a scenario with a table of 1,000 enemies, which have the skills of `fenlands`, and returns its
+/// path. Each of its encounters has three of those enemies.
+pub fn scenario_with_encounters(encounters: usize) -> PathBuf {
     const ROWS: usize = 1_000;
     const SKILLS: [&str; 5] = ["Pinch", "Bite, Drain", "Marsh Fire, Hex", "Slam, Venom Fang", "Pitchfork"];
     let shipped = std::path::Path::new(ROOT).join("scenarios");
     let read = |name: &str| std::fs::read_to_string(shipped.join(name)).unwrap();
     let row = |id: usize| {
-        let (hp, atk, def, agi, skills) = (20 + id % 40, 8 + id % 7, id % 5, 3 + id % 13, SKILLS[id % 5]);
+        let hp = 20 + id % 40;
+        let atk = 8 + id % 7;
+        let def = id % 5;
+        let agi = 3 + id % 13;
+        let skills = SKILLS[id % 5];
         format!("{},Enemy {id},{hp},{atk},{def},{agi},Undead,\"{skills}\",5,enemy.png\n", id + 1)
     };
     let header: String = read("fenlands/Enemies.csv").split_inclusive('\n').take(3).collect();
@@ -99,9 +112,10 @@ pub fn game_with(encounters: usize) -> PathBuf {
     )
 }
 
-/// One battle of each, so that all else is what it costs to start.
+/// Measures the cost of starting, by playing only one battle of each encounter.
 pub fn encounters() {
-    let (one, hundred) = (game_with(1), game_with(100));
+    let one = scenario_with_encounters(1);
+    let hundred = scenario_with_encounters(100);
     for engine in ["auto", "native"] {
         let start = |file| skirmish("run", file, 1, &["--engine", engine]);
         let pairs: Vec<_> = (0..5).map(|_| [start(&one), start(&hundred)]).collect();

@@ -11,7 +11,7 @@ use std::process::Command;
 use by_hand::yardstick;
 use timing::*;
 
-/// Comes first, since the peak is that of any child so far.
+/// This must run first, since the system reports the peak of all the child processes so far.
 fn memory() {
     for (name, battles) in [("duel", 10_000), ("duel", 100_000_000), ("holograms", 2_000_000)] {
         skirmish("run", &yardstick(name, "toml"), battles, &["--threads", "2", "--engine", "native"]);
@@ -20,7 +20,12 @@ fn memory() {
     let flags = ["--vary", "hero_hp=15..25/10000", "--threads", "2"];
     skirmish("sweep", &yardstick("holograms", "toml"), 10, &flags);
     println!("  holograms, a sweep of 10000 points: {:.1} MB", children().1 as f64 / 1024.0);
-    skirmish("run", &growth::game_with(100), 10_000, &["--threads", "2", "--engine", "native"]);
+    skirmish(
+        "run",
+        &growth::scenario_with_encounters(100),
+        10_000,
+        &["--threads", "2", "--engine", "native"],
+    );
     println!("  100 encounters over a table of 1000 rows: {:.1} MB", children().1 as f64 / 1024.0);
 }
 
@@ -34,7 +39,8 @@ fn threads() {
 /// middle, so that its battles are about as long.
 fn sweep() {
     const BATTLES: u64 = 10_000_000;
-    let (file, knob) = (yardstick("holograms", "toml"), ["--vary", "hero_hp=15..25/1000", "--threads", "1"]);
+    let file = yardstick("holograms", "toml");
+    let knob = ["--vary", "hero_hp=15..25/1000", "--threads", "1"];
     let ratio = Spread::repeat(5, || {
         skirmish("sweep", &file, BATTLES / 1_000, &knob).cpu
             / run(&file, BATTLES, &["--set", "hero_hp=20"]).cpu
@@ -42,7 +48,7 @@ fn sweep() {
     println!("  holograms, 1000 values of hero_hp, 10000 battles each: {ratio}");
 }
 
-/// Two battles a pair cost the compiling, and all else that does not grow with the battles.
+/// A run of two battles a pair measures the fixed cost, such as compiling.
 fn matchups() {
     let cpu = |battles| {
         skirmish(
@@ -53,7 +59,8 @@ fn matchups() {
         )
         .cpu
     };
-    let (start, whole) = (cpu(2), cpu(10_000));
+    let start = cpu(2);
+    let whole = cpu(10_000);
     println!(
         "  roster, 780 pairs of 10000 battles: {whole:.1} s, of which {:.0}% before the battles",
         100.0 * start / whole
@@ -62,7 +69,8 @@ fn matchups() {
 
 fn shards() {
     const SHARDS: u32 = 100;
-    let (file, folder) = (yardstick("holograms", "toml"), scratch("shards"));
+    let file = yardstick("holograms", "toml");
+    let folder = scratch("shards");
     let command = |arguments: &[&str], out: &Path| {
         time(Command::new(env!("CARGO_BIN_EXE_skirmish")).args(arguments).arg("--out").arg(out)).cpu
     };
@@ -89,7 +97,7 @@ fn shards() {
     );
 }
 
-fn futures() {
+fn rollouts() {
     let fights = [
         (yardstick("holograms", "toml"), "party", 400),
         (Path::new(ROOT).join("scenarios/pet_battle.toml"), "tamer", 400),
@@ -114,7 +122,7 @@ fn shipped_scenarios() {
     for file in files.iter().filter(|file| file.extension().is_some_and(|ending| ending == "toml")) {
         skirmish("run", file, 10, &[]);
         let battles_for = |turns_each: f64, turns: f64| (turns / turns_each).ceil() as u64;
-        // A player's futures make a thousand battles a long run.
+        // A player's rollouts can make even a thousand battles a long run.
         let few = battles_for(turns_played() / 10.0, 500e3).min(1_000);
         let first = Spread::repeat(3, || skirmish("run", file, few, &[]).wall).median();
         let battles = battles_for(turns_played() / few as f64, TURNS);
@@ -131,7 +139,8 @@ fn solving() {
 }
 
 fn main() {
-    let wanted = std::env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();
+    let heading_filter =
+        std::env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();
     let parts: [(&str, fn()); 14] = [
         ("Peak memory", memory),
         ("CPU time over the hand-written yardstick's, on one thread", by_hand::compare),
@@ -140,7 +149,7 @@ fn main() {
         ("A sweep over one run of as many battles, in CPU time", sweep),
         ("All the matchups of a roster, in CPU time", matchups),
         ("Shards, in CPU time", shards),
-        ("A turn in a player's futures over an ordinary turn, in CPU time", futures),
+        ("A turn in a player's futures over an ordinary turn, in CPU time", rollouts),
         ("The shipped scenarios", shipped_scenarios),
         ("Exact odds by `solve`, in CPU time", solving),
         ("Growth with the units", growth::units),
@@ -149,7 +158,7 @@ fn main() {
         ("Growth with the encounters", growth::encounters),
     ];
     std::fs::create_dir_all(scratch("reports")).unwrap();
-    for (heading, part) in parts.into_iter().filter(|(heading, _)| heading.contains(&wanted)) {
+    for (heading, part) in parts.into_iter().filter(|(heading, _)| heading.contains(&heading_filter)) {
         println!("{heading}");
         part();
     }

@@ -13,7 +13,8 @@ pub struct Timed {
     pub output: String,
 }
 
-/// The CPU seconds of all children that have ended, and the most kilobytes that one held.
+/// Returns the CPU seconds of all the child processes that have ended, and the most kilobytes that any one
+/// held.
 #[cfg(unix)]
 pub fn children() -> (f64, i64) {
     use nix::sys::resource::{UsageWho, getrusage};
@@ -29,7 +30,8 @@ pub fn children() -> (f64, i64) {
 }
 
 pub fn time(command: &mut Command) -> Timed {
-    let (before, start) = (children().0, Instant::now());
+    let before = children().0;
+    let start = Instant::now();
     let finished = command.output().unwrap();
     assert!(finished.status.success(), "{command:?}: {}", String::from_utf8_lossy(&finished.stderr));
     Timed {
@@ -49,12 +51,12 @@ pub fn skirmish(command: &str, scenario: &Path, battles: u64, flags: &[&str]) ->
     time(program.args(flags))
 }
 
-/// On one thread of the native engine.
+/// Times `skirmish run` on one thread of the native engine.
 pub fn run(scenario: &Path, battles: u64, flags: &[&str]) -> Timed {
     skirmish("run", scenario, battles, &[&["--threads", "1", "--engine", "native"], flags].concat())
 }
 
-/// Of the latest run: the turns that its battles had, and those that its players imagined.
+/// Returns the number of turns in the latest run, including those of its players' rollouts.
 pub fn turns_played() -> f64 {
     let manifest: serde_json::Value =
         serde_json::from_slice(&std::fs::read(scratch("reports/manifest.json")).unwrap()).unwrap();
@@ -64,12 +66,13 @@ pub fn turns_played() -> f64 {
         .sum()
 }
 
-/// Of the latest run.
+/// Returns the CPU time of a turn. `timed` must be the latest run, since the turns are read from its
+/// manifest.
 pub fn nanoseconds_a_turn(timed: Timed) -> f64 {
     timed.cpu / turns_played() * 1e9
 }
 
-/// Some measurements, in order.
+/// Repeated measurements of one quantity, sorted from least to greatest.
 pub struct Spread(Vec<f64>);
 
 impl Spread {

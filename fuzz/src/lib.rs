@@ -6,7 +6,7 @@ macro_rules! target {
         use skirmish::fuzzing::{Target, mutated};
 
         libfuzzer_sys::fuzz_target!(
-            init: Target::$name.sow(concat!(env!("CARGO_MANIFEST_DIR"), "/corpus/", env!("CARGO_BIN_NAME"))),
+            init: Target::$name.seed_corpus(concat!(env!("CARGO_MANIFEST_DIR"), "/corpus/", env!("CARGO_BIN_NAME"))),
             |input: &[u8]| drop(Target::$name.try_on(input))
         );
 

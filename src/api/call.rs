@@ -1,4 +1,4 @@
-//! One call of the public interface: its threads, its progress and the warnings that it gathers.
+//! Runs one call of the public API: starts its threads, reports its progress and gathers its warnings.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

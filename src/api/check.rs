@@ -1,10 +1,13 @@
+//! The result of `Scenario::check`.
+
 use std::fmt;
 
 use anstream::adapter::strip_str;
 use skirmish_analysis::check::{Outcome, Reference, Ruling};
 
 use super::Table;
-use crate::report::table::{Field, Heading};
+use crate::report::tables::Field;
+use crate::report::tables::declarations::VerdictRow;
 use crate::report::text::WIDEST;
 use crate::report::verdicts;
 
@@ -21,8 +24,8 @@ pub enum Verdict {
     Passed,
     /// The battles contradict a figure.
     Failed,
-    /// None failed, but the battles were too few to decide on one, or something has come or gone since the
-    /// baseline, or there was nothing to check.
+    /// No figure failed, but the battles were too few to decide on one, or something has come or gone since
+    /// the baseline, or there was nothing to check.
     Undecided,
 }
 
@@ -65,33 +68,30 @@ impl Check {
     /// `scenario`, `figure`, `verdict`, `against` (`expect` or `baseline`), `expected_low`, `expected_high`,
     /// `found`, `found_low`, `found_high` and `battles`. A baseline's figure is both ends of what is expected.
     pub fn table(&self) -> Table {
-        let heading = Heading::new(
-            "verdicts",
-            "scenario figure verdict against expected_low expected_high found found_low found_high battles",
-        );
         let rows = self.outcome.checked.iter().flat_map(|checked| {
             checked.verdicts.iter().map(|verdict| {
-                let (against, expected) = match verdict.wanted {
+                let (against, [low, high]) = match verdict.reference {
                     Reference::Band { low, high, .. } => ("expect", [Some(low), Some(high)]),
                     Reference::Baseline(earlier) => {
                         ("baseline", [earlier.map(|estimate| estimate.value()); 2])
                     }
                 };
-                let words =
-                    [&checked.name(), &verdict.name, &Verdict::new(verdict.ruling).to_string(), against];
-                [
-                    &words.map(Field::text)[..],
-                    &expected.map(|end| Field::of(end, verdict.is_rate)),
-                    &Field::estimate(verdict.found, verdict.is_rate),
-                    &[Field::Count(checked.battles.into())],
-                ]
-                .concat()
+                VerdictRow {
+                    scenario: Field::text(&checked.name()),
+                    figure: Field::text(&verdict.name),
+                    verdict: Field::text(&Verdict::new(verdict.ruling).to_string()),
+                    against: Field::text(against),
+                    expected_low: Field::of(low, verdict.is_rate),
+                    expected_high: Field::of(high, verdict.is_rate),
+                    found: Field::estimate(verdict.estimate, verdict.is_rate),
+                    battles: Field::Count(checked.battles.into()),
+                }
             })
         });
-        Table::new(heading, rows)
+        Table::of_rows(rows)
     }
 
-    /// What the command would have warned of.
+    /// Returns the warnings that the command would have printed.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
     }
@@ -100,8 +100,9 @@ impl Check {
 impl fmt::Display for Check {
     fn fmt(&self, to: &mut fmt::Formatter) -> fmt::Result {
         let outcome = &self.outcome;
-        let each = outcome.checked.iter().map(|checked| verdicts::render(checked, &outcome.baseline, WIDEST));
-        let text: String = each.chain([verdicts::render_end(outcome, WIDEST)]).collect();
+        let summaries =
+            outcome.checked.iter().map(|checked| verdicts::render(checked, &outcome.baseline, WIDEST));
+        let text: String = summaries.chain([verdicts::render_end(outcome, WIDEST)]).collect();
         write!(to, "{}", strip_str(text.trim_end()))
     }
 }

@@ -1,3 +1,5 @@
+//! The result of `Scenario::compare`.
+
 use std::fmt;
 
 use anstream::adapter::strip_str;
@@ -6,7 +8,7 @@ use skirmish_lang::diagnostic::suggest;
 use skirmish_stats::ALPHA;
 
 use super::{Error, Figure, Table};
-use crate::report::comparison::{self, Compared};
+use crate::report::comparison::Compared;
 use crate::report::text::WIDEST;
 
 /// What differs between two scenarios. It displays as the command's summary.
@@ -23,9 +25,9 @@ pub struct Difference {
     pub scenario: String,
     /// The name of the figure.
     pub figure: String,
-    /// Before the change, if the figure has a value there.
+    /// The figure's value before the change, if it has one.
     pub before: Option<f64>,
-    /// After the change, if the figure has a value there.
+    /// The figure's value after the change, if it has one.
     pub after: Option<f64>,
     /// `after` less `before`, with its 95% interval.
     pub change: Option<Figure>,
@@ -57,11 +59,12 @@ impl Comparison {
 
     /// The figures that moved beyond noise. In each fight the outcomes come first, and then the largest changes.
     pub fn moved(&self) -> Vec<Difference> {
-        let all = self.compared.comparisons.iter();
-        all.flat_map(|fight| {
-            fight.moved().into_iter().map(|contrast| Difference::new(&fight.scenario, contrast))
-        })
-        .collect()
+        let comparisons = self.compared.comparisons.iter();
+        comparisons
+            .flat_map(|fight| {
+                fight.moved().into_iter().map(|contrast| Difference::new(&fight.scenario, contrast))
+            })
+            .collect()
     }
 
     /// One figure, such as `win_rates.heroes.rate`, whether it moved or not. The comparison must be of one fight.
@@ -90,12 +93,13 @@ impl Comparison {
         Ok(Difference::new(&fight.scenario, contrast))
     }
 
-    /// Every figure, as in `differences.csv`.
+    /// Returns a table of every figure, as in `differences.csv`.
     pub fn table(&self) -> Table {
-        Table::new(comparison::heading(), self.compared.rows())
+        Table::of_rows(self.compared.rows())
     }
 
-    /// What the command would have warned of, and the encounters that only one side has.
+    /// Returns the warnings that the command would have printed, and notes on the encounters that only one
+    /// side has.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
     }

@@ -1,10 +1,12 @@
+//! The errors and warnings of the public API.
+
 use std::fmt;
 
 use anstream::adapter::strip_str;
 use skirmish_lang::diagnostic::{Diagnostic, sanitized};
 use skirmish_lang::scenario::Sources;
 
-use crate::report::diagnostics;
+use crate::report::terminal::diagnostics;
 
 /// Why a call failed. It displays as the command would show it, with the line of the file marked.
 #[derive(Clone)]
@@ -40,11 +42,11 @@ pub struct Problem {
     pub message: String,
     /// What to do about it.
     pub remedy: String,
-    /// The file in which it is. There is none for a problem in an override or an option.
+    /// The file that has the problem. It is `None` for a problem in an override or an option.
     pub file: Option<String>,
     /// The line of that file, or the row of a sheet, counted from 1.
     pub line: Option<usize>,
-    /// The key at which it is, such as `units.goblin.hp`.
+    /// The key that has the problem, such as `units.goblin.hp`.
     pub key: Option<String>,
 }
 
@@ -94,7 +96,7 @@ impl Error {
         Error::new(ErrorKind::Input, message, remedy)
     }
 
-    /// It is no `From`, since that would make the inner type part of the public interface.
+    /// This is not a `From` implementation, since that would make the inner type part of the public API.
     pub(super) fn from_inner(inner: skirmish_lang::Error) -> Error {
         let mut problems = Vec::new();
         let mut paragraphs = Vec::new();
@@ -111,7 +113,7 @@ impl Error {
             skirmish_lang::ErrorKind::Output => ErrorKind::Output,
             skirmish_lang::ErrorKind::Cancelled => ErrorKind::Cancelled,
         };
-        // Whoever shows an error puts a word of their own before it.
+        // The caller adds its own prefix when it prints an error, so ours is removed.
         let text = paragraphs.join("\n\n");
         Error { kind, problems, text: text.strip_prefix("error: ").unwrap_or(&text).to_owned() }
     }

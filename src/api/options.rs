@@ -1,3 +1,5 @@
+//! The options of a call, and the types with which a caller follows or cancels it.
+
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -27,7 +29,7 @@ pub enum Engine {
 pub struct Cancel(pub(super) CancelToken);
 
 impl Cancel {
-    /// One that has not been used.
+    /// Creates a switch that has not been cancelled.
     pub fn new() -> Cancel {
         Cancel::default()
     }
@@ -156,7 +158,8 @@ impl Options {
         Options { memory: Some(megabytes), ..self }
     }
 
-    /// Is called as the work goes on, by one of the worker threads at a time. It should return quickly.
+    /// Sets a callback that is called as the work goes on, by one worker thread at a time. It should return
+    /// quickly.
     pub fn on_progress(self, callback: impl Fn(Progress) + Send + Sync + 'static) -> Options {
         Options { on_progress: Some(Arc::new(callback)), ..self }
     }
@@ -181,9 +184,9 @@ impl Options {
         }
     }
 
-    /// Refuses what `call` has no use for, and any value that is out of range.
+    /// Fails if an option is set that `call` does not use, or if a value is out of range.
     pub(super) fn validate(&self, call: &str) -> Result<(), Error> {
-        let limited: [(&str, bool, &[&str]); 10] = [
+        let restricted_options: [(&str, bool, &[&str]); 10] = [
             ("precision", self.precision.is_some(), &["run", "sweep"]),
             ("only_where", self.only_where.is_some(), &["run", "sweep"]),
             ("detail", self.detail.is_some(), &["run", "sweep"]),
@@ -196,7 +199,7 @@ impl Options {
             ("memory", self.memory.is_some(), &["solve"]),
         ];
         if let Some((option, _, calls)) =
-            limited.iter().find(|(_, is_set, calls)| *is_set && !calls.contains(&call))
+            restricted_options.iter().find(|(_, is_set, calls)| *is_set && !calls.contains(&call))
         {
             let remedy = format!("leave it out: it is for `{}`", calls.join("` and `"));
             return Err(Error::input(format!("`{call}` has no use for the option `{option}`"), remedy));
@@ -210,24 +213,29 @@ impl Options {
         if self.battles.is_some() && self.max_battles.is_some() {
             return Err(Error::input("`battles` and `max_battles` exclude each other", "give one of them"));
         }
-        whole("battles", self.battles, limits::BATTLES)?;
-        whole("max_battles", self.max_battles, limits::BATTLES)?;
-        whole("threads", self.threads.map(|count| count as u64), limits::THREADS as u64)?;
-        whole("memory", self.memory.map(|count| count as u64), limits::MOST_SOLVING_MEGABYTES as u64)?;
+        check_count("battles", self.battles, limits::BATTLES)?;
+        check_count("max_battles", self.max_battles, limits::BATTLES)?;
+        check_count("threads", self.threads.map(|count| count as u64), limits::THREADS as u64)?;
+        check_count("memory", self.memory.map(|count| count as u64), limits::MOST_SOLVING_MEGABYTES as u64)?;
         let margin = "above 0 and below 1, such as 0.005 for half a point";
-        share("precision", self.precision, |value| value > 0.0 && value < 1.0, margin)?;
-        share("resolution", self.resolution, |value| value > 0.0 && value < 1.0, margin)?;
-        share(
+        check_share("precision", self.precision, |value| value > 0.0 && value < 1.0, margin)?;
+        check_share("resolution", self.resolution, |value| value > 0.0 && value < 1.0, margin)?;
+        check_share(
             "tolerance",
             self.tolerance,
             |value| (0.0..1.0).contains(&value),
             "from 0 to below 1, such as 0.02 for 2 points",
         )?;
-        share("false_alarms", self.false_alarms, |value| (1e-9..=0.5).contains(&value), "from 1e-9 to 0.5")
+        check_share(
+            "false_alarms",
+            self.false_alarms,
+            |value| (1e-9..=0.5).contains(&value),
+            "from 1e-9 to 0.5",
+        )
     }
 }
 
-fn whole(option: &str, value: Option<u64>, most: u64) -> Result<(), Error> {
+fn check_count(option: &str, value: Option<u64>, most: u64) -> Result<(), Error> {
     match value.filter(|value| !(1..=most).contains(value)) {
         Some(value) => Err(Error::input(
             format!("`{option}` cannot be {value}"),
@@ -237,7 +245,12 @@ fn whole(option: &str, value: Option<u64>, most: u64) -> Result<(), Error> {
     }
 }
 
-fn share(option: &str, value: Option<f64>, is_valid: fn(f64) -> bool, range: &str) -> Result<(), Error> {
+fn check_share(
+    option: &str,
+    value: Option<f64>,
+    is_valid: fn(f64) -> bool,
+    range: &str,
+) -> Result<(), Error> {
     match value.filter(|value| !is_valid(*value)) {
         Some(value) => {
             Err(Error::input(format!("`{option}` cannot be {value}"), format!("give a number {range}")))

@@ -1,3 +1,5 @@
+//! The result of `Scenario::run` and of `Scenario::solve`.
+
 use std::fmt;
 use std::sync::Arc;
 
@@ -9,14 +11,15 @@ use skirmish_lang::diagnostic::suggest;
 use skirmish_stats::{ALPHA, Estimate, Interval};
 
 use super::{Error, ErrorKind, Table};
-use crate::report::table::Field;
-use crate::report::{encounters, tidy};
+use crate::report::encounters;
+use crate::report::tables::declarations::EncounterRow;
+use crate::report::tables::{Field, TableRow, figure_rows};
 
 /// A rate, a mean or a percentile, and how well it is known.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Figure {
-    /// What the battles gave. A rate is from 0 to 1.
+    /// The value that the battles gave. A rate is from 0 to 1.
     pub value: f64,
     /// The low and the high end of its 95% interval, as in the reports. A figure such as a minimum has none.
     pub interval: Option<(f64, f64)>,
@@ -32,7 +35,8 @@ impl Figure {
     }
 }
 
-/// The results of one fight. Those of a run are kept as totals, which are far smaller than its rows.
+/// The results of one fight. Sampled results are kept as totals, which are far smaller than the rows made
+/// from them.
 pub(super) enum Fight {
     Sampled(Arc<Plan>, skirmish_sim::Results),
     Solved(Findings),
@@ -86,16 +90,16 @@ impl Fight {
         estimate.filter(|estimate| estimate.value().is_finite()).map(Figure::of).ok_or_else(no_value)
     }
 
-    /// Its rows of one report, after the fields that name the scenario and give the knobs' values.
+    /// Returns this fight's rows of one report. Each begins with the scenario's name and the knobs' values.
     pub fn rows(&self, report: &Report, knob_values: &[String]) -> Vec<Vec<Field>> {
-        let leading = tidy::leading_fields(&self.plan().outline.name, knob_values);
+        let leading = figure_rows::leading_fields(&self.plan().outline.name, knob_values);
         let findings = self.findings();
         let rows = findings.rows.iter().filter(|row| row.is_in(report));
-        rows.map(|row| [leading.clone(), tidy::fields(row)].concat()).collect()
+        rows.map(|row| [leading.clone(), figure_rows::fields(row)].concat()).collect()
     }
 }
 
-/// `extra` is the name of a table that is not among the reports of one fight, if there is one.
+/// Returns the names of the figure reports, after `extra` if it is given.
 pub(super) fn table_names(extra: Option<&'static str>) -> Vec<&'static str> {
     extra.into_iter().chain(REPORTS.iter().map(|report| report.name)).collect()
 }
@@ -114,7 +118,7 @@ pub(super) fn report_named(name: &str, known: Vec<&str>) -> Result<&'static Repo
 #[derive(Clone)]
 pub struct Results {
     job: Arc<Job>,
-    /// Each with its position among the job's scenarios.
+    /// Each fight is paired with its position among the job's scenarios.
     fights: Vec<(usize, Arc<Fight>)>,
     warnings: Arc<[String]>,
 }
@@ -177,31 +181,28 @@ impl Results {
 
     /// The names that [`table`](Self::table) takes.
     pub fn table_names(&self) -> Vec<&'static str> {
-        table_names((!self.encounters().is_empty()).then(|| encounters::heading().name))
+        table_names((!self.encounters().is_empty()).then(|| EncounterRow::TABLE.as_str()))
     }
 
     /// The report that the command writes as `NAME.csv`, such as `win_rates` or `moves`.
     pub fn table(&self, name: &str) -> Result<Table, Error> {
-        if name == encounters::heading().name && self.table_names().contains(&name) {
+        if name == EncounterRow::TABLE.as_str() && self.table_names().contains(&name) {
             let mut list: Vec<_> = self
                 .fights
                 .iter()
                 .map(|(position, fight)| Difficulty::of(*position, &fight.findings()))
                 .collect();
             mark_spikes(&mut list);
-            return Ok(Table::new(
-                encounters::heading(),
-                list.iter().map(|entry| encounters::fields(&self.job, entry)),
-            ));
+            return Ok(Table::of_rows(list.iter().map(|entry| encounters::row(&self.job, entry))));
         }
         let report = report_named(name, self.table_names())?;
         Ok(Table::new(
-            tidy::heading(report, &[]),
+            figure_rows::heading(report, &[]),
             self.fights.iter().flat_map(|(_, fight)| fight.rows(report, &[])),
         ))
     }
 
-    /// What the command would have warned of, such as a move that no unit has.
+    /// Returns the warnings that the command would have printed, such as one for a move that no unit has.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
     }

@@ -1,3 +1,5 @@
+//! The entry point of the public API: loads a scenario, overrides it, and runs each command on it.
+
 use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
@@ -11,7 +13,7 @@ use super::{Check, Comparison, Error, ErrorKind, Knob, Options, Problem, Results
 use crate::commands::check::DEFAULT_FALSE_ALARMS;
 use crate::commands::jobs::Storage;
 use crate::commands::{self, Input, Selection, on_threads};
-use crate::report::odds;
+use crate::report::exact_odds;
 use crate::store::Disk;
 
 /// A scenario file with all that it includes, and any overrides. It is cheap to clone.
@@ -45,13 +47,14 @@ impl Scenario {
         Scenario::read(|| input.read())
     }
 
-    /// As [`load`](Self::load), from the text of a scenario. Messages call it `scenario.toml`, and any files that
-    /// it names are looked for in the current folder.
+    /// Works like [`load`](Self::load), but takes the text of a scenario. Messages call it `scenario.toml`,
+    /// and any files that it names are looked for in the current folder.
     pub fn from_toml(text: &str) -> Result<Scenario, Error> {
         Scenario::from_toml_at(text, "scenario.toml")
     }
 
-    /// As [`from_toml`](Self::from_toml), as if the text were the file at `path`. That file need not exist.
+    /// Works like [`from_toml`](Self::from_toml), as if the text were the file at `path`. That file need not
+    /// exist.
     pub fn from_toml_at(text: &str, path: impl AsRef<Path>) -> Result<Scenario, Error> {
         let path = path.as_ref();
         Scenario::read(|| Document::read(&WithText { path, text, others: &Disk }, path))
@@ -151,14 +154,14 @@ impl Scenario {
             filter: options.only_where.clone(),
             storage: Storage::Nothing,
         };
-        let mut all = Vec::new();
+        let mut findings = Vec::new();
         let (result, warnings) = call("run", options, |context| {
             commands::run::run(&request, context, &mut |_, finished| {
-                all.push(finished.findings);
+                findings.push(finished.findings);
                 Ok(())
             })
         })?;
-        Ok(Results::new(result.job, all, warnings))
+        Ok(Results::new(result.job, findings, warnings))
     }
 
     /// Plays every combination of the knobs' values, as `skirmish sweep` does. The last knob moves fastest.
@@ -179,14 +182,14 @@ impl Scenario {
             resumes: false,
             storage: Storage::Nothing,
         };
-        let mut all = Vec::new();
+        let mut fights = Vec::new();
         let (result, warnings) = call("sweep", options, |context| {
             commands::sweep::sweep(&request, context, &mut |_, finished| {
-                all.push(super::results::Fight::new(finished.findings));
+                fights.push(super::results::Fight::new(finished.findings));
                 Ok(())
             })
         })?;
-        Ok(Sweep::new(result.job, all, warnings))
+        Ok(Sweep::new(result.job, fights, warnings))
     }
 
     /// Finds what differs from this scenario to `changed`, beyond noise, as `skirmish compare` does. Both play the
@@ -237,7 +240,7 @@ impl Scenario {
             let refusal = solutions
                 .unsolved
                 .first()
-                .map(|(fight, obstacle)| odds::why_unsolved(fight, obstacle, megabytes));
+                .map(|(fight, obstacle)| exact_odds::why_unsolved(fight, obstacle, megabytes));
             Ok((solutions.job(None), solutions.findings, refusal))
         })?;
         match refusal {

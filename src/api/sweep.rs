@@ -1,3 +1,5 @@
+//! The knobs that `Scenario::sweep` takes, and its result.
+
 use std::fmt;
 
 use skirmish_analysis::job::{Grid, Job};
@@ -6,10 +8,9 @@ use skirmish_analysis::sweep::PointSummary;
 
 use super::results::{Fight, report_named, table_names};
 use super::{Cell, Error, Figure, Table, Value};
-use crate::report::table::Field;
-use crate::report::tidy;
+use crate::report::tables::{Field, TableName, figure_rows};
 
-const SUMMARY: &str = "summary";
+const SUMMARY: &str = TableName::SUMMARY.as_str();
 
 /// A key of the scenario, and the values that a sweep gives it.
 #[derive(Clone, Debug)]
@@ -69,7 +70,7 @@ impl Point<'_> {
         Some(Cell::new(&Field::number_or_text(&grid.points[self.index][at])))
     }
 
-    /// As [`Results::figure`](super::Results::figure).
+    /// Returns a figure at this point, by the same names as [`Results::figure`](super::Results::figure).
     pub fn figure(&self, name: &str) -> Result<Figure, Error> {
         self.sweep.fights[self.index].figure(name)
     }
@@ -110,10 +111,10 @@ impl Sweep {
         let names = if names.is_empty() { &self.grid.figures } else { &names };
         let row = |(fight, values): (&Fight, &Vec<String>)| {
             let Fight::Sampled(plan, results) = fight else { return None };
-            let figures = tidy::summary_fields(&PointSummary::new(names, plan, results, None));
-            Some([tidy::leading_fields(&plan.outline.name, values), figures].concat())
+            let figures = figure_rows::summary_fields(&PointSummary::new(names, plan, results, None));
+            Some([figure_rows::leading_fields(&plan.outline.name, values), figures].concat())
         };
-        let heading = tidy::summary_heading(&self.grid.knobs, names);
+        let heading = figure_rows::summary_heading(&self.grid.knobs, names);
         Ok(Table::new(heading, self.fights.iter().zip(&self.grid.points).filter_map(row)))
     }
 
@@ -130,10 +131,10 @@ impl Sweep {
         let report = report_named(name, self.table_names())?;
         let rows =
             self.fights.iter().zip(&self.grid.points).flat_map(|(fight, values)| fight.rows(report, values));
-        Ok(Table::new(tidy::heading(report, &self.grid.knobs), rows))
+        Ok(Table::new(figure_rows::heading(report, &self.grid.knobs), rows))
     }
 
-    /// What the command would have warned of.
+    /// Returns the warnings that the command would have printed.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
     }

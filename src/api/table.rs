@@ -1,4 +1,6 @@
-use crate::report::table::{Csv, Field, Heading};
+//! A report held in memory, as the public API returns it.
+
+use crate::report::tables::{Csv, Field, Heading, TableRow};
 
 /// A report, with the columns and rows of the CSV file that the command writes.
 #[derive(Clone)]
@@ -40,12 +42,16 @@ impl Table {
         Table { heading, rows: rows.into_iter().collect() }
     }
 
+    pub(super) fn of_rows<R: TableRow>(rows: impl IntoIterator<Item = R>) -> Table {
+        Table::new(R::heading(), rows.into_iter().map(R::into_fields))
+    }
+
     /// The names of the columns. A later release may add columns at the end.
     pub fn columns(&self) -> &[String] {
         &self.heading.columns
     }
 
-    /// Each row, with a cell for each column.
+    /// Returns the rows, each with a cell for each column.
     pub fn rows(&self) -> impl ExactSizeIterator<Item = Vec<Cell>> {
         self.rows.iter().map(|row| row.iter().map(Cell::new).collect())
     }
@@ -56,7 +62,7 @@ impl Table {
         Some(self.rows.iter().map(|row| Cell::new(&row[at])).collect())
     }
 
-    /// The table as the command would write it.
+    /// Returns the CSV text that the command would write.
     pub fn to_csv(&self) -> String {
         let mut bytes = Vec::new();
         let written = Csv::begin(&mut bytes, &self.heading, None).and_then(|mut csv| {

@@ -1,3 +1,5 @@
+//! The values that the public API can give to a scenario's keys.
+
 use skirmish_base::number::exact_text;
 use skirmish_lang::diagnostic::Site;
 use skirmish_lang::scenario::{self, Assignment, parse_value};
@@ -30,7 +32,8 @@ impl Value {
         }
     }
 
-    /// As `--set` and `--vary` take it. A text has quotes only if it would be read as something else without.
+    /// Returns the value as `--set` and `--vary` take it. A text is quoted only if it would otherwise be read
+    /// as something else.
     pub(super) fn written(&self) -> String {
         let reads_back = |text: &str| {
             !text.is_empty()
@@ -63,7 +66,7 @@ macro_rules! numbers_convert {
 numbers_convert!(i8, i16, i32, i64, u8, u16, u32, u64, usize, f64);
 
 impl From<f32> for Value {
-    /// By its shortest digits, so that `0.1f32` is 0.1 and not 0.10000000149.
+    /// Converts through the shortest decimal form, so that `0.1f32` is 0.1 and not 0.10000000149.
     fn from(number: f32) -> Value {
         Value::Number(number.to_string().parse().unwrap_or(number.into()))
     }

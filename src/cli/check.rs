@@ -1,3 +1,5 @@
+//! The arguments and the output of `skirmish check`.
+
 use std::path::PathBuf;
 
 use clap::Args;
@@ -5,9 +7,9 @@ use skirmish_analysis::check::{Checked, Outcome};
 use skirmish_base::number::parse_battles;
 use skirmish_lang::Error;
 
-use super::flags::{self, FalseAlarms, Play, parse_margin, parse_precision};
+use super::flags::{self, BattleFlags, FalseAlarms, parse_margin, parse_precision};
 use super::terminal::{self, Terminal};
-use super::{Answer, Invocation};
+use super::{ExitStatus, Invocation};
 use crate::commands::{check, update};
 use crate::report::text::plural;
 use crate::report::verdicts;
@@ -52,7 +54,7 @@ pub struct Check {
     #[arg(long, value_name = "FILE")]
     markdown: Option<PathBuf>,
     #[command(flatten)]
-    play: Play,
+    battle_flags: BattleFlags,
 }
 
 /// A failure is printed even under `--quiet`.
@@ -61,10 +63,10 @@ fn print(is_failure: bool, text: &str) -> Result<(), Error> {
 }
 
 impl Check {
-    pub fn execute(self, invocation: &Invocation) -> Result<Answer, Error> {
-        let config = self.play.config();
+    pub fn execute(self, invocation: &Invocation) -> Result<ExitStatus, Error> {
+        let config = self.battle_flags.config();
         let inputs = flags::inputs(self.paths);
-        let selection = self.play.overrides.selection();
+        let selection = self.battle_flags.overrides.selection();
         if let Some(folder) = self.baseline.clone().filter(|_| self.update) {
             if !self.patterns.is_empty() {
                 terminal::mention(
@@ -96,16 +98,16 @@ impl Check {
         let outcome = &completed.result;
         let fails = outcome.fails(outcome.ruling());
         print(fails, &verdicts::render_end(outcome, width))?;
-        completed.written.map(|_| if fails { Answer::No } else { Answer::Done })
+        completed.written.map(|_| if fails { ExitStatus::No } else { ExitStatus::Done })
     }
 }
 
-fn write_baseline(request: &update::Request) -> Result<Answer, Error> {
+fn write_baseline(request: &update::Request) -> Result<ExitStatus, Error> {
     let updated = update::update(request, &Terminal)?;
     for name in &updated.dropped {
         terminal::mention(&format!("The scenario {name} is no longer in the baseline."));
     }
     let scenarios = plural(updated.scenarios as u64, "scenario");
     terminal::mention(&format!("The baseline of {scenarios} is in {}", request.folder.display()));
-    Ok(Answer::Done)
+    Ok(ExitStatus::Done)
 }

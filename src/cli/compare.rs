@@ -1,11 +1,13 @@
+//! The arguments and the output of `skirmish compare`.
+
 use std::path::PathBuf;
 
 use clap::Args;
 use skirmish_lang::Error;
 
-use super::flags::{FalseAlarms, Out, Play};
+use super::flags::{BattleFlags, FalseAlarms, OutputFlags};
 use super::terminal::{self, Terminal};
-use super::{Answer, Invocation};
+use super::{ExitStatus, Invocation};
 use crate::commands::compare::{Request, compare};
 use crate::commands::{Input, Selection};
 
@@ -18,16 +20,16 @@ pub struct Compare {
     /// The same, after the change; --set and --variant apply to this side only [default: A]
     b: Option<PathBuf>,
     #[command(flatten)]
-    play: Play,
+    battle_flags: BattleFlags,
     #[command(flatten)]
     false_alarms: FalseAlarms,
     #[command(flatten)]
-    out: Out,
+    out: OutputFlags,
 }
 
 impl Compare {
-    pub fn execute(self, invocation: &Invocation) -> Result<Answer, Error> {
-        let changed = self.play.overrides.selection();
+    pub fn execute(self, invocation: &Invocation) -> Result<ExitStatus, Error> {
+        let changed = self.battle_flags.overrides.selection();
         if self.b.is_none() && changed.overrides.is_empty() {
             return Err(Error::general(
                 "there is nothing to compare it with",
@@ -35,7 +37,7 @@ impl Compare {
             ));
         }
         let unchanged = Selection { overrides: Vec::new(), ..changed.clone() };
-        let config = self.play.config();
+        let config = self.battle_flags.config();
         let request = Request {
             sides: [
                 (Input::Path(self.a.clone()), unchanged),
@@ -48,6 +50,6 @@ impl Compare {
         terminal::conclude(compare(&request, &Terminal)?, invocation.start, |compared| {
             compared.summary(terminal::width())
         })?;
-        Ok(Answer::Done)
+        Ok(ExitStatus::Done)
     }
 }

@@ -1,8 +1,10 @@
+//! The arguments and the output of `skirmish completions`.
+
 use clap::{Args, CommandFactory};
 use clap_complete::Shell;
 use skirmish_lang::Error;
 
-use super::{Answer, Arguments, terminal};
+use super::{Arguments, ExitStatus, terminal};
 
 /// Print a script with which a shell completes commands and flags
 #[derive(Args)]
@@ -13,10 +15,10 @@ pub struct Completions {
 }
 
 impl Completions {
-    pub fn execute(self) -> Result<Answer, Error> {
+    pub fn execute(self) -> Result<ExitStatus, Error> {
         // The generator panics if it cannot write, as to a closed pipe.
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut Arguments::command(), "skirmish", &mut script);
-        terminal::print(&String::from_utf8_lossy(&script)).map(|()| Answer::Done)
+        terminal::print(&String::from_utf8_lossy(&script)).map(|()| ExitStatus::Done)
     }
 }

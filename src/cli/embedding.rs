@@ -8,7 +8,7 @@ use clap::parser::ValueSource;
 use super::Arguments;
 pub use super::run;
 
-/// The words of one command, sorted by the command's own parser.
+/// The words of one command line, sorted into positionals and flags by the command's own parser.
 #[derive(Default)]
 pub struct Words {
     /// The words that belong to no flag.

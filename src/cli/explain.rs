@@ -1,3 +1,5 @@
+//! The arguments and the output of `skirmish explain`.
+
 use std::path::PathBuf;
 
 use clap::Args;
@@ -6,9 +8,9 @@ use skirmish_analysis::explain::Kind;
 use skirmish_base::number::parse_share;
 use skirmish_lang::Error;
 
-use super::flags::{FalseAlarms, Out, Play};
+use super::flags::{BattleFlags, FalseAlarms, OutputFlags};
 use super::terminal::{self, Terminal};
-use super::{Answer, Invocation};
+use super::{ExitStatus, Invocation};
 use crate::commands::Input;
 use crate::commands::explain::{Explained, Request, explain};
 use crate::report::explanation;
@@ -35,9 +37,9 @@ pub struct Explain {
     #[command(flatten)]
     false_alarms: FalseAlarms,
     #[command(flatten)]
-    play: Play,
+    battle_flags: BattleFlags,
     #[command(flatten)]
-    out: Out,
+    out: OutputFlags,
 }
 
 fn parse_step(text: &str) -> Result<f64, String> {
@@ -62,11 +64,11 @@ fn summary(Explained { scenario, job, changes, explanation }: &Explained) -> Str
 }
 
 impl Explain {
-    pub fn execute(self, invocation: &Invocation) -> Result<Answer, Error> {
-        let config = self.play.config();
+    pub fn execute(self, invocation: &Invocation) -> Result<ExitStatus, Error> {
+        let config = self.battle_flags.config();
         let request = Request {
             input: Input::Path(self.file),
-            selection: self.play.overrides.selection(),
+            selection: self.battle_flags.overrides.selection(),
             config,
             figure: self.figure,
             step: self.step,
@@ -74,6 +76,6 @@ impl Explain {
             false_alarms: self.false_alarms.rate,
             reports: self.out.options(invocation.quoted(config.seed)),
         };
-        terminal::conclude(explain(&request, &Terminal)?, invocation.start, summary).map(|_| Answer::Done)
+        terminal::conclude(explain(&request, &Terminal)?, invocation.start, summary).map(|_| ExitStatus::Done)
     }
 }

@@ -1,4 +1,4 @@
-//! The flags that commands share.
+//! The groups of flags that several commands share, and the parsers of their values.
 
 use std::hash::{BuildHasher, RandomState};
 use std::path::PathBuf;
@@ -14,7 +14,7 @@ use skirmish_sim::{EngineChoice, Shard};
 use super::terminal;
 use crate::commands::jobs::Storage;
 use crate::commands::{Input, ReportOptions, Selection};
-use crate::report::table::Excel;
+use crate::report::tables::Excel;
 
 pub fn inputs(paths: Vec<PathBuf>) -> Vec<Input> {
     paths.into_iter().map(Input::Path).collect()
@@ -58,7 +58,7 @@ enum Engine {
 }
 
 #[derive(Args)]
-pub struct Play {
+pub struct BattleFlags {
     /// How many battles to play of each scenario, as in 5000, 250k or 1m [default: the file's `battles`, or 1m]
     #[arg(short = 'n', long, value_name = "N", value_parser = parse_battles, allow_negative_numbers = true)]
     battles: Option<u64>,
@@ -83,12 +83,12 @@ fn parse_seed(text: &str) -> Result<Seed, String> {
     }
 }
 
-impl Play {
-    /// Draws a random seed, so it is called once.
+impl BattleFlags {
+    /// Call this only once, since with `--seed random` each call draws and prints a new seed.
     pub fn config(&self) -> RunConfig {
         let seed = match self.seed {
             Seed::Fixed(seed) => seed,
-            // Short enough to type again, and to survive a spreadsheet.
+            // The seed is kept short enough to type again, and for a spreadsheet to hold exactly.
             Seed::Random => {
                 let seed = 1 + RandomState::new().hash_one(()) % 999_999_999_999;
                 terminal::tell(&format!("The seed is {seed}: repeat this with --seed {seed}"));
@@ -104,7 +104,7 @@ impl Play {
     }
 }
 
-/// `0.5%` or `0.005`. A bare 0.5 is refused, since half a point is more likely meant than a half.
+/// Parses `0.5%` or `0.005`. A bare 0.5 is refused, since half a point is more likely meant than a half.
 pub fn parse_margin(text: &str) -> Result<f64, String> {
     match parse_share(text) {
         Some(share) if (0.0..1.0).contains(&share) && (text.contains('%') || share <= 0.1) => Ok(share),
@@ -132,7 +132,7 @@ fn parse_false_alarms(text: &str) -> Result<f64, String> {
 
 /// What `run` and `sweep` share.
 #[derive(Args)]
-pub struct Sampling {
+pub struct SamplingFlags {
     /// Play until each outcome's rate is known this well, as in 0.2%, or until -n [default -n: the file's `battles`, or 100m]
     #[arg(long, value_name = "MARGIN", value_parser = parse_precision)]
     precision: Option<f64>,
@@ -173,14 +173,14 @@ fn parse_shard(text: &str) -> Result<Shard, String> {
     })
 }
 
-impl Sampling {
-    pub fn config(&self, play: &Play) -> RunConfig {
-        let config = play.config();
+impl SamplingFlags {
+    pub fn config(&self, battle_flags: &BattleFlags) -> RunConfig {
+        let config = battle_flags.config();
         RunConfig { precision: self.precision, detail: self.detail.unwrap_or(config.detail), ..config }
     }
 
-    pub fn storage(&self, play: &Play, options: ReportOptions) -> Result<Storage, Error> {
-        match (self.shard, play.seed) {
+    pub fn storage(&self, battle_flags: &BattleFlags, options: ReportOptions) -> Result<Storage, Error> {
+        match (self.shard, battle_flags.seed) {
             (None, _) => Ok(Storage::Reports { options, each_battle: self.each_battle }),
             (Some(shard), Seed::Fixed(_)) => Ok(Storage::Shard { options, shard }),
             (Some(_), Seed::Random) => Err(Error::general(
@@ -200,7 +200,7 @@ enum DecimalMark {
 }
 
 #[derive(Args)]
-pub struct Out {
+pub struct OutputFlags {
     /// Where the reports go [default: in reports/NAME, after the first file or folder]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
@@ -212,7 +212,7 @@ pub struct Out {
     xlsx: bool,
 }
 
-impl Out {
+impl OutputFlags {
     pub fn options(&self, command: String) -> ReportOptions {
         let excel = self.excel.map(|mark| match mark {
             DecimalMark::Point => Excel::Point,

@@ -1,3 +1,5 @@
+//! The arguments and the output of `skirmish init`.
+
 use std::path::{Path, PathBuf};
 
 use clap::Args;
@@ -5,10 +7,10 @@ use clap::builder::PossibleValuesParser;
 use skirmish_lang::Error;
 use skirmish_lang::scenario::Hints;
 
-use super::Answer;
+use super::ExitStatus;
 use super::terminal::{self, Terminal};
 use crate::commands::init::{self, typed};
-use crate::report::starter;
+use crate::report::generated_scenario;
 use crate::report::text::{plural, wrapped};
 use crate::templates;
 
@@ -40,15 +42,16 @@ pub struct Init {
 }
 
 impl Init {
-    fn start_from_table(&self, file: &Path, table: &Path) -> Result<Answer, Error> {
+    fn start_from_table(&self, file: &Path, table: &Path) -> Result<ExitStatus, Error> {
         let hints =
             Hints { hp: self.hp.as_deref(), tab: self.sheet.as_deref(), encoding: self.encoding.as_deref() };
         let (guess, first_fight) = init::from_table(table, &hints, file, &Terminal)?;
-        let (width, file) = (terminal::width(), typed(file));
+        let width = terminal::width();
+        let file = typed(file);
         let units = plural(guess.names.len() as u64, "unit");
-        let guesses = starter::guesses(&guess);
+        let guesses = generated_scenario::guesses(&guess);
         let guesses: String =
-            guesses.iter().map(|own| textwrap::indent(&wrapped(own, width - 2), "  ")).collect();
+            guesses.iter().map(|sentence| textwrap::indent(&wrapped(sentence, width - 2), "  ")).collect();
         terminal::summarize(&format!(
             "{}{guesses}{}\nRead it, change it, and try:\n  skirmish run {file}\n  skirmish {} 1\n",
             wrapped(
@@ -58,10 +61,10 @@ impl Init {
             wrapped("The hero and the attack in it are stand-ins for your game's rules.", width),
             first_fight.replay_command(1).trim_start_matches("skirmish "),
         ))?;
-        Ok(Answer::Done)
+        Ok(ExitStatus::Done)
     }
 
-    pub fn execute(self) -> Result<Answer, Error> {
+    pub fn execute(self) -> Result<ExitStatus, Error> {
         let width = terminal::width();
         let Some(file) = &self.file else {
             let entry = |name| {
@@ -71,7 +74,7 @@ impl Init {
                 )
             };
             return terminal::print(&templates::names().map(entry).collect::<String>())
-                .map(|()| Answer::Done);
+                .map(|()| ExitStatus::Done);
         };
         if let Some(table) = &self.from {
             return self.start_from_table(file, table);
@@ -87,6 +90,6 @@ impl Init {
             wrapped(&format!("Wrote {} from the template {}.", written.join(", "), self.template), width),
             wrapped(&format!("Other templates, for --template: {}.", others.join(", ")), width),
         ))?;
-        Ok(Answer::Done)
+        Ok(ExitStatus::Done)
     }
 }

@@ -1,4 +1,4 @@
-//! When the command was started, and with what words.
+//! Records when the command was started, and with what arguments.
 
 use std::ffi::OsString;
 use std::time::Instant;
@@ -7,7 +7,7 @@ use skirmish_analysis::command_line;
 
 /// Flags that cannot change a figure, and whether each takes a value. The seed is here so that the one that
 /// was really used can be put in its place.
-const LEFT_OUT: [(&str, bool); 12] = [
+const UNQUOTED_FLAGS: [(&str, bool); 12] = [
     ("--baseline", true),
     ("--engine", true),
     ("--excel", true),
@@ -24,7 +24,7 @@ const LEFT_OUT: [(&str, bool); 12] = [
 
 pub struct Invocation {
     pub start: Instant,
-    /// Without the program's name.
+    /// The arguments, without the program's name.
     words: Vec<String>,
 }
 
@@ -34,13 +34,13 @@ impl Invocation {
         Invocation { start: Instant::now(), words }
     }
 
-    /// The command as the reports quote it: in the user's own words, which the parsed arguments no longer
-    /// have, but without the flags that cannot change a figure. So the same figures make the same files.
+    /// Returns the command line that the reports quote. It keeps the user's own words, but leaves out the
+    /// flags that cannot change a figure, so that the same figures always make the same files.
     pub fn quoted(&self, seed: u64) -> String {
         let mut kept = Vec::new();
         let mut words = self.words.iter().map(String::as_str);
         while let Some(word) = words.next() {
-            match LEFT_OUT.iter().find(|(flag, _)| word.split('=').next() == Some(flag)) {
+            match UNQUOTED_FLAGS.iter().find(|(flag, _)| word.split('=').next() == Some(flag)) {
                 Some(&(flag, true)) if flag == word => _ = words.next(),
                 Some(_) => {}
                 None => kept.push(word),

@@ -1,15 +1,17 @@
+//! The arguments and the output of `skirmish matchups`.
+
 use std::path::PathBuf;
 
 use clap::Args;
 use skirmish_analysis::matchups::Entrants;
 use skirmish_lang::Error;
 
-use super::flags::{FalseAlarms, Out, Play};
+use super::flags::{BattleFlags, FalseAlarms, OutputFlags};
 use super::terminal::{self, Terminal};
-use super::{Answer, Invocation};
+use super::{ExitStatus, Invocation};
 use crate::commands::Input;
 use crate::commands::matchups::{self, Request};
-use crate::report::league;
+use crate::report::standings;
 use crate::report::text::title;
 
 /// Play every team, line-up or tagged unit against every other, from both sides
@@ -36,23 +38,23 @@ pub struct Matchups {
     #[command(flatten)]
     false_alarms: FalseAlarms,
     #[command(flatten)]
-    play: Play,
+    battle_flags: BattleFlags,
     #[command(flatten)]
-    out: Out,
+    out: OutputFlags,
 }
 
-fn summary(found: &matchups::Matchups) -> String {
+fn summary(result: &matchups::Matchups) -> String {
     let width = terminal::width();
-    title(&found.scenario.title(), &league::extent(&found.league), &found.job.overrides, width)
-        + &league::render(&found.league, &found.standings, width)
+    title(&result.scenario.title(), &standings::extent(&result.league), &result.job.overrides, width)
+        + &standings::render(&result.league, &result.standings, width)
 }
 
 impl Matchups {
-    pub fn execute(self, invocation: &Invocation) -> Result<Answer, Error> {
-        let config = self.play.config();
+    pub fn execute(self, invocation: &Invocation) -> Result<ExitStatus, Error> {
+        let config = self.battle_flags.config();
         let request = Request {
             input: Input::Path(self.file),
-            selection: self.play.overrides.selection(),
+            selection: self.battle_flags.overrides.selection(),
             config,
             entrants: match &self.tag {
                 Some(tag) => Entrants::Tagged(tag, self.count),
@@ -64,6 +66,6 @@ impl Matchups {
             reports: self.out.options(invocation.quoted(config.seed)),
         };
         terminal::conclude(matchups::matchups(request, &Terminal)?, invocation.start, summary)
-            .map(|_| Answer::Done)
+            .map(|_| ExitStatus::Done)
     }
 }

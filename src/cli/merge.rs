@@ -1,10 +1,12 @@
+//! The arguments and the output of `skirmish merge`.
+
 use std::path::PathBuf;
 
 use clap::Args;
 use skirmish_lang::Error;
 
-use super::flags::Out;
-use super::{Answer, Invocation, summaries};
+use super::flags::OutputFlags;
+use super::{ExitStatus, Invocation, summaries};
 use crate::commands::merge::{Request, merge};
 
 /// Join the shards of a `run` or `sweep` with --shard I/N into the reports of the whole
@@ -15,14 +17,14 @@ pub struct Merge {
     #[arg(required = true, value_name = "DIR")]
     folders: Vec<PathBuf>,
     #[command(flatten)]
-    out: Out,
+    out: OutputFlags,
 }
 
 impl Merge {
-    pub fn execute(self, invocation: &Invocation) -> Result<Answer, Error> {
+    pub fn execute(self, invocation: &Invocation) -> Result<ExitStatus, Error> {
         // The reports quote the command that made the shards, and not this one.
         let request = Request { folders: self.folders, reports: self.out.options(String::new()) };
         let result = merge(&request, &mut summaries::print_point)?;
-        summaries::print_end(&result, None, invocation.start).map(|()| Answer::Done)
+        summaries::print_end(&result, None, invocation.start).map(|()| ExitStatus::Done)
     }
 }

@@ -60,7 +60,7 @@ enum Command {
     Explain(explain::Explain),
     Matchups(matchups::Matchups),
     Solve(solve::Solve),
-    Play(play::PlayCommand),
+    Play(play::Play),
     Merge(merge::Merge),
     Show(show::Show),
     Schema(schema::Schema),
@@ -68,7 +68,7 @@ enum Command {
 }
 
 /// A command's exit status.
-enum Answer {
+enum ExitStatus {
     Done = 0,
     No = 1,
     Refused = 2,
@@ -82,7 +82,7 @@ pub fn main() -> ExitCode {
     ExitCode::from(run(std::env::args_os().collect()))
 }
 
-/// The first of the arguments is the program's name.
+/// Runs the command and returns its exit status. The first argument is the program's name.
 pub fn run(arguments: Vec<OsString>) -> u8 {
     let Arguments { command, threads, quiet } = match Arguments::try_parse_from(&arguments) {
         Ok(parsed) => parsed,
@@ -94,7 +94,7 @@ pub fn run(arguments: Vec<OsString>) -> u8 {
     };
     terminal::begin(quiet, INTERRUPTED);
     let invocation = &Invocation::new(arguments);
-    let answer = on_threads(threads.map(|count| count as usize), || match command {
+    let status = on_threads(threads.map(|count| count as usize), || match command {
         Command::Init(init) => init.execute(),
         Command::Run(run) => run.execute(invocation),
         Command::Replay(replay) => replay.execute(),
@@ -112,5 +112,5 @@ pub fn run(arguments: Vec<OsString>) -> u8 {
         Command::Schema(schema) => schema.execute(),
         Command::Completions(completions) => completions.execute(),
     });
-    answer.inspect_err(terminal::complain).unwrap_or(Answer::Refused) as u8
+    status.inspect_err(terminal::print_error).unwrap_or(ExitStatus::Refused) as u8
 }

@@ -1,3 +1,5 @@
+//! The arguments of `skirmish play`, and its dialogue with the person at the terminal.
+
 use std::io::{BufRead, IsTerminal};
 use std::path::PathBuf;
 
@@ -10,19 +12,19 @@ use skirmish_lang::rules::Rules;
 use skirmish_sim::Decision;
 use skirmish_sim::lower::Pick;
 
-use super::Answer;
-use super::flags::Play;
+use super::ExitStatus;
+use super::flags::BattleFlags;
 use super::terminal::{self, Terminal};
 use crate::commands::Input;
 use crate::commands::replay::{PlayRequest, play};
-use crate::report::menu;
-use crate::report::story::Narrator;
+use crate::report::terminal::menu;
+use crate::report::terminal::replay::ReplayFormatter;
 use crate::report::text::{bar, padded, percent, sanitized};
 
 /// Take a team yourself, and choose its moves in the terminal
 #[derive(Args)]
 #[command(after_help = "Example: skirmish play scenarios/first_duel.toml --seed random", mut_arg("battles", |flag| flag.hide(true)))]
-pub struct PlayCommand {
+pub struct Play {
     /// The scenario
     file: PathBuf,
     /// The team to take [default: the first that has a `player`, or else the first]
@@ -32,24 +34,27 @@ pub struct PlayCommand {
     #[arg(long, value_name = "I", default_value = "1", value_parser = parse_battles, allow_negative_numbers = true)]
     battle: u64,
     #[command(flatten)]
-    play: Play,
+    battle_flags: BattleFlags,
 }
 
-struct Person {
+/// Prints the battle as it happens, and asks the person for each decision of one team.
+struct HumanPlayer {
     team: String,
-    narrator: Narrator,
+    formatter: ReplayFormatter,
     can_print: bool,
 }
 
-impl Person {
+impl HumanPlayer {
     fn show(&mut self, text: &str) {
         self.can_print = self.can_print && terminal::print(text).is_ok();
     }
 
-    /// Nothing once the input has ended. Piped input is shown, so that the output reads as a game.
+    /// Prompts for a line, and returns `None` once the input has ended. Piped input is echoed, so that the
+    /// output reads as a dialogue.
     fn ask(&mut self) -> Option<String> {
         self.show("> ");
-        let (mut bytes, input) = (Vec::new(), std::io::stdin());
+        let mut bytes = Vec::new();
+        let input = std::io::stdin();
         input.lock().read_until(b'\n', &mut bytes).ok().filter(|read| *read > 0 && self.can_print)?;
         let typed = sanitized(encoding_rs::UTF_8.decode(&bytes).0.trim());
         if !input.is_terminal() {
@@ -59,7 +64,8 @@ impl Person {
     }
 
     fn show_odds(&mut self, decision: &mut Decision, state: &ReplayState) -> Result<(), Exit> {
-        let (place, mut notes) = (decision.unit(), Vec::new());
+        let place = decision.unit();
+        let mut notes = Vec::new();
         for pick in decision.options() {
             let share =
                 decision.odds(Some(*pick), ODDS_ROLLOUTS)?[Rules::win(state.rules.places[place].team)];
@@ -70,8 +76,8 @@ impl Person {
     }
 }
 
-/// The options that `3`, `slash` or `slash on goblin#2` can mean.
-fn meant(typed: &str, options: &[Pick], state: &ReplayState) -> Vec<Pick> {
+/// Returns the options that match what was typed, such as `3`, `slash` or `slash on goblin#2`.
+fn matching_options(typed: &str, options: &[Pick], state: &ReplayState) -> Vec<Pick> {
     if let Ok(number) = typed.parse::<usize>() {
         return Vec::from_iter(number.checked_sub(1).and_then(|at| options.get(at)).copied());
     }
@@ -92,7 +98,7 @@ fn meant(typed: &str, options: &[Pick], state: &ReplayState) -> Vec<Pick> {
         .unwrap_or_else(|| matching(&|candidate| candidate.to_lowercase() == typed.to_lowercase()))
 }
 
-impl Viewer for Person {
+impl Viewer for HumanPlayer {
     fn uses_labels(&self) -> bool {
         true
     }
@@ -100,23 +106,24 @@ impl Viewer for Person {
     fn on_line(&mut self, line: ReplayLine) {
         // A pick is secret until it is performed.
         if !line.event.is_detail() && !matches!(line.event, ReplayEvent::Pick { .. }) {
-            let text = self.narrator.text(&line);
+            let text = self.formatter.text(&line);
             self.show(&text);
         }
     }
 
     fn decide(&mut self, decision: &mut Decision, state: &ReplayState) -> Result<Response, Exit> {
-        let (place, options) = (decision.unit(), decision.options());
+        let place = decision.unit();
+        let options = decision.options();
         if state.rules.teams[state.rules.places[place].team].name != self.team || options.is_empty() {
             return Ok(Response::LeaveToPlayer);
         }
-        self.show(&(menu::standing(state) + &menu::decision(state, place, options)));
+        self.show(&(menu::battle_state(state) + &menu::decision(state, place, options)));
         loop {
             let Some(typed) = self.ask() else {
                 self.show("\nThe input has ended, so the game stops here.\n");
                 return Ok(Response::Quit);
             };
-            match (&meant(&typed, options, state)[..], typed.as_str()) {
+            match (&matching_options(&typed, options, state)[..], typed.as_str()) {
                 ([pick], _) => return Ok(Response::Pick(*pick)),
                 ([], "") if options.len() == 1 => return Ok(Response::Pick(options[0])),
                 ([], "auto" | "a") => return Ok(Response::LeaveToPlayer),
@@ -135,21 +142,21 @@ impl Viewer for Person {
     }
 }
 
-impl PlayCommand {
-    pub fn execute(self) -> Result<Answer, Error> {
+impl Play {
+    pub fn execute(self) -> Result<ExitStatus, Error> {
         let request = PlayRequest {
             input: Input::Path(self.file),
-            selection: self.play.overrides.selection(),
-            config: self.play.config(),
+            selection: self.battle_flags.overrides.selection(),
+            config: self.battle_flags.config(),
             battle: self.battle,
             team: self.team,
         };
         let (team, battle) = play(&request, &Terminal)?;
         terminal::print(&format!("You play {team}. {}\n", menu::HELP))?;
-        let mut person = Person { team, narrator: Narrator::new(false), can_print: true };
-        battle.run(&mut person)?;
-        if person.can_print {
-            Ok(Answer::Done)
+        let mut player = HumanPlayer { team, formatter: ReplayFormatter::new(false), can_print: true };
+        battle.run(&mut player)?;
+        if player.can_print {
+            Ok(ExitStatus::Done)
         } else {
             Err(Error::output("cannot write the output", "send it somewhere else"))
         }

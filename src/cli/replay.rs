@@ -1,3 +1,5 @@
+//! The arguments and the output of `skirmish replay`.
+
 use std::path::PathBuf;
 
 use clap::Args;
@@ -5,12 +7,12 @@ use skirmish_analysis::replay::{ReplayEvent, ReplayLine, Viewer};
 use skirmish_base::number::{grouped, parse_battles};
 use skirmish_lang::Error;
 
-use super::Answer;
-use super::flags::Play;
+use super::ExitStatus;
+use super::flags::BattleFlags;
 use super::terminal::{self, Terminal};
 use crate::commands::Input;
 use crate::commands::replay::{self, Battle, Request, Search};
-use crate::report::story::Narrator;
+use crate::report::terminal::replay::ReplayFormatter;
 use crate::report::text::{plural, sanitized};
 
 /// A battle that is stopped for never ending would otherwise fill the screen for minutes.
@@ -40,30 +42,31 @@ pub struct Replay {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    play: Play,
+    battle_flags: BattleFlags,
 }
 
-struct Page {
-    narrator: Option<Narrator>,
+/// Collects the text of a replay. Without a formatter, it collects JSON Lines.
+struct Transcript {
+    formatter: Option<ReplayFormatter>,
     why: bool,
     text: String,
     lines: u64,
 }
 
-impl Viewer for Page {
+impl Viewer for Transcript {
     fn uses_labels(&self) -> bool {
-        self.narrator.is_some()
+        self.formatter.is_some()
     }
 
     fn on_line(&mut self, line: ReplayLine) {
-        let is_wanted = self.why || !line.event.is_detail();
-        self.lines += u64::from(is_wanted);
-        if is_wanted
+        let is_shown = self.why || !line.event.is_detail();
+        self.lines += u64::from(is_shown);
+        if is_shown
             && (self.lines <= MOST_LINES
                 || matches!(line.event, ReplayEvent::End { .. } | ReplayEvent::CampaignEnd { .. }))
         {
-            self.text += &match &mut self.narrator {
-                Some(narrator) => narrator.text(&line),
+            self.text += &match &mut self.formatter {
+                Some(formatter) => formatter.text(&line),
                 None => serde_json::to_string(&line).unwrap_or_default() + "\n",
             };
         }
@@ -71,11 +74,11 @@ impl Viewer for Page {
 }
 
 impl Replay {
-    pub fn execute(self) -> Result<Answer, Error> {
+    pub fn execute(self) -> Result<ExitStatus, Error> {
         let request = Request {
             input: Input::Path(self.file),
-            selection: self.play.overrides.selection(),
-            config: self.play.config(),
+            selection: self.battle_flags.overrides.selection(),
+            config: self.battle_flags.config(),
             battle: self.filter.clone().map_or(Battle::Number(self.battle.unwrap_or(1)), Battle::FirstWhere),
             with_odds: self.odds,
         };
@@ -87,24 +90,24 @@ impl Replay {
                     "`{filter}` is true of none of {}. Search further with -n.",
                     plural(searched, noun)
                 ));
-                return Ok(Answer::No);
+                return Ok(ExitStatus::No);
             }
         };
-        let mut page = Page {
-            narrator: (!self.json).then(|| Narrator::new(self.why)),
+        let mut transcript = Transcript {
+            formatter: (!self.json).then(|| ReplayFormatter::new(self.why)),
             why: self.why,
             text: String::new(),
             lines: 0,
         };
-        let told = replay.run(&mut page);
-        terminal::print(&page.text)?;
-        if page.lines > MOST_LINES + 1 {
+        let result = replay.run(&mut transcript);
+        terminal::print(&transcript.text)?;
+        if transcript.lines > MOST_LINES + 1 {
             terminal::tell(&format!(
                 "The story was cut at the limit of {} lines, of {}.",
                 grouped(MOST_LINES),
-                grouped(page.lines)
+                grouped(transcript.lines)
             ));
         }
-        told.map(|()| Answer::Done)
+        result.map(|()| ExitStatus::Done)
     }
 }

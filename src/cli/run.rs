@@ -1,3 +1,5 @@
+//! The arguments and the output of `skirmish run`, including the loop of `--watch`.
+
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Instant;
@@ -8,13 +10,13 @@ use skirmish_analysis::compare::{self, Comparison};
 use skirmish_analysis::job::Job;
 use skirmish_lang::Error;
 
-use super::flags::{self, Out, Play, Sampling};
+use super::flags::{self, BattleFlags, OutputFlags, SamplingFlags};
 use super::terminal::{self, Terminal};
 use super::watch::Watcher;
-use super::{Answer, Invocation, summaries};
+use super::{ExitStatus, Invocation, summaries};
 use crate::commands::run::{self, Request};
 use crate::report::comparison;
-use crate::report::publish::Finished;
+use crate::report::job_writer::Finished;
 use crate::report::text::{BOLD, sanitized};
 
 const FALSE_ALARMS_WHILE_WATCHING: f64 = 0.01;
@@ -27,31 +29,33 @@ pub struct Run {
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     #[command(flatten)]
-    play: Play,
+    battle_flags: BattleFlags,
     #[command(flatten)]
-    sampling: Sampling,
+    sampling: SamplingFlags,
     #[command(flatten)]
-    out: Out,
+    out: OutputFlags,
     /// Run again whenever a scenario, an include or a sheet is saved, and show what moved
     #[arg(long, conflicts_with = "shard")]
     watch: bool,
 }
 
 impl Run {
-    pub fn execute(self, invocation: &Invocation) -> Result<Answer, Error> {
-        let config = self.sampling.config(&self.play);
+    pub fn execute(self, invocation: &Invocation) -> Result<ExitStatus, Error> {
+        let config = self.sampling.config(&self.battle_flags);
         let request = Request {
             inputs: flags::inputs(self.paths.clone()),
-            selection: self.play.overrides.selection(),
+            selection: self.battle_flags.overrides.selection(),
             config,
             filter: self.sampling.filter.clone(),
-            storage: self.sampling.storage(&self.play, self.out.options(invocation.quoted(config.seed)))?,
+            storage: self
+                .sampling
+                .storage(&self.battle_flags, self.out.options(invocation.quoted(config.seed)))?,
         };
         if self.watch {
             watch(&request, Watcher::new(&self.paths)?);
         }
         let result = run::run(&request, &Terminal, &mut summaries::print_point)?;
-        summaries::print_end(&result, self.sampling.shard, invocation.start).map(|()| Answer::Done)
+        summaries::print_end(&result, self.sampling.shard, invocation.start).map(|()| ExitStatus::Done)
     }
 }
 
@@ -79,7 +83,7 @@ fn print_what_moved(
     ))
 }
 
-/// Ends only at Ctrl-C.
+/// Runs the request again whenever one of its files is saved, until Ctrl-C ends the process.
 fn watch(request: &Request, mut watcher: Watcher) -> ! {
     let mut history = History::new();
     let mut print = |job: &Job, finished: Finished| {
@@ -96,7 +100,7 @@ fn watch(request: &Request, mut watcher: Watcher) -> ! {
         }
         let result = loaded.and_then(|scenarios| run::play(request, &scenarios, &Terminal, &mut print));
         if let Err(error) = result.and_then(|result| summaries::print_end(&result, None, start)) {
-            terminal::complain(&error);
+            terminal::print_error(&error);
         }
         terminal::mention("Watching for a save. Ctrl-C stops.");
         terminal::mention(&format!("{} was saved.", watcher.wait().display()));

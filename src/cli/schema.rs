@@ -1,9 +1,11 @@
+//! The arguments and the output of `skirmish schema`.
+
 use std::path::PathBuf;
 
 use clap::Args;
 use skirmish_lang::Error;
 
-use super::{Answer, terminal};
+use super::{ExitStatus, terminal};
 use crate::commands;
 use crate::report::schema;
 
@@ -18,12 +20,12 @@ pub struct Schema {
 }
 
 impl Schema {
-    pub fn execute(self) -> Result<Answer, Error> {
+    pub fn execute(self) -> Result<ExitStatus, Error> {
         let Some(path) = &self.out else {
-            return terminal::print(&schema::document()).map(|()| Answer::Done);
+            return terminal::print(&schema::document()).map(|()| ExitStatus::Done);
         };
         commands::schema::write(path)?;
         terminal::mention(&format!("The schema is in {}", path.display()));
-        Ok(Answer::Done)
+        Ok(ExitStatus::Done)
     }
 }

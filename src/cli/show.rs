@@ -1,9 +1,11 @@
+//! The arguments and the output of `skirmish show`.
+
 use std::path::PathBuf;
 
 use clap::Args;
 use skirmish_lang::Error;
 
-use super::Answer;
+use super::ExitStatus;
 use super::flags::Overrides;
 use super::terminal::{self, Terminal};
 use crate::commands::Input;
@@ -25,13 +27,13 @@ pub struct Show {
 }
 
 impl Show {
-    pub fn execute(self) -> Result<Answer, Error> {
+    pub fn execute(self) -> Result<ExitStatus, Error> {
         let request = Request {
             input: Input::Path(self.file),
             selection: self.overrides.selection(),
             path: self.path,
             is_standalone: self.standalone,
         };
-        terminal::print(&show(&request, &Terminal)?).map(|()| Answer::Done)
+        terminal::print(&show(&request, &Terminal)?).map(|()| ExitStatus::Done)
     }
 }

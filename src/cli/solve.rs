@@ -1,15 +1,17 @@
+//! The arguments and the output of `skirmish solve`.
+
 use std::path::PathBuf;
 
 use clap::Args;
 use skirmish_base::limits;
 use skirmish_lang::Error;
 
-use super::flags::{Out, Overrides};
+use super::flags::{OutputFlags, Overrides};
 use super::terminal::{self, Terminal};
-use super::{Answer, Invocation, summaries};
+use super::{ExitStatus, Invocation, summaries};
 use crate::commands::Input;
 use crate::commands::solve::{Request, solve};
-use crate::report::odds;
+use crate::report::exact_odds;
 use crate::report::text::wrapped;
 
 /// Work out the exact odds of a small fight, and write the reports with no sampling error
@@ -26,18 +28,18 @@ pub struct Solve {
     #[arg(long, value_name = "MB", default_value_t = limits::SOLVING_MEGABYTES, value_parser = parse_megabytes, allow_negative_numbers = true)]
     memory: usize,
     #[command(flatten)]
-    out: Out,
+    out: OutputFlags,
 }
 
 fn parse_megabytes(text: &str) -> Result<usize, String> {
-    let megabytes = text.parse().ok().filter(|own| (1..=limits::MOST_SOLVING_MEGABYTES).contains(own));
+    let megabytes = text.parse().ok().filter(|count| (1..=limits::MOST_SOLVING_MEGABYTES).contains(count));
     megabytes.ok_or_else(|| {
         format!("write a whole number from 1 to the limit of {}", limits::MOST_SOLVING_MEGABYTES)
     })
 }
 
 impl Solve {
-    pub fn execute(self, invocation: &Invocation) -> Result<Answer, Error> {
+    pub fn execute(self, invocation: &Invocation) -> Result<ExitStatus, Error> {
         let request = Request {
             input: Input::Path(self.file),
             selection: self.overrides.selection(),
@@ -45,13 +47,13 @@ impl Solve {
         };
         let solutions = solve(&request, &Terminal)?;
         for (scenario, obstacle) in &solutions.unsolved {
-            terminal::tell(&odds::refusal(scenario, obstacle, self.memory));
+            terminal::tell(&exact_odds::refusal(scenario, obstacle, self.memory));
         }
         let unsolved = solutions.unsolved.len();
         let fights = unsolved + solutions.solved.len();
         match &solutions.findings[..] {
-            [] => return Ok(Answer::No),
-            [only] => terminal::summarize(&(wrapped(&odds::answer(only), terminal::width()) + "\n"))?,
+            [] => return Ok(ExitStatus::No),
+            [only] => terminal::summarize(&(wrapped(&exact_odds::answer(only), terminal::width()) + "\n"))?,
             _ => {}
         }
         let destination =
@@ -62,11 +64,11 @@ impl Solve {
             destination.folder.display()
         ));
         if unsolved == 0 {
-            return Ok(Answer::Done);
+            return Ok(ExitStatus::Done);
         }
         terminal::tell(&format!(
             "The reports lack the {unsolved} of {fights} encounters that could not be solved."
         ));
-        Ok(Answer::No)
+        Ok(ExitStatus::No)
     }
 }

@@ -1,4 +1,4 @@
-//! What `run`, `sweep`, `merge` and `solve` print of their points.
+//! Prints the summaries that `run`, `sweep`, `merge` and `solve` share.
 
 use std::time::Instant;
 
@@ -9,15 +9,18 @@ use skirmish_sim::Shard;
 
 use super::terminal;
 use crate::commands::jobs::JobResult;
-use crate::report::publish::Finished;
-use crate::report::{encounters, plot, summary};
+use crate::report::encounters;
+use crate::report::job_writer::Finished;
+use crate::report::terminal::{plot, summary};
 
-/// The encounters of a file share one summary, and so do the points of a sweep.
+/// Prints what is due when a point is finished. The encounters of a file share one summary, which comes after
+/// the last of them, and the points of a sweep are left to `print_end`.
 pub fn print_point(job: &Job, finished: Finished) -> Result<(), Error> {
     print_alone(job, &finished)?;
     print_encounters(job, &finished)
 }
 
+/// Prints the summary of a scenario, unless it is part of a sweep or of a list of encounters.
 pub fn print_alone(job: &Job, Finished { point, findings, .. }: &Finished) -> Result<(), Error> {
     if terminal::is_quiet() || job.sweep.is_some() || job.is_in_list(*point) {
         return Ok(());
@@ -32,6 +35,7 @@ pub fn print_encounters(job: &Job, finished: &Finished) -> Result<(), Error> {
     terminal::summarize(&encounters::render(job, &finished.encounters, terminal::width()))
 }
 
+/// Prints a sweep's chart, if there is one, and says where the files were written.
 pub fn print_end(result: &JobResult, shard: Option<Shard>, start: Instant) -> Result<(), Error> {
     let Some(folder) = &result.folder else { return Ok(()) };
     if let Some(Shard { index, of }) = shard {

@@ -1,12 +1,14 @@
+//! The arguments and the output of `skirmish sweep`.
+
 use std::path::PathBuf;
 
 use clap::{ArgGroup, Args};
 use skirmish_analysis::knobs::Axis;
 use skirmish_lang::Error;
 
-use super::flags::{Out, Play, Sampling};
+use super::flags::{BattleFlags, OutputFlags, SamplingFlags};
 use super::terminal::Terminal;
-use super::{Answer, Invocation, summaries};
+use super::{ExitStatus, Invocation, summaries};
 use crate::commands::Input;
 use crate::commands::sweep::{Request, sweep};
 
@@ -41,20 +43,20 @@ pub struct Sweep {
     #[arg(long)]
     resume: bool,
     #[command(flatten)]
-    play: Play,
+    battle_flags: BattleFlags,
     #[command(flatten)]
-    sampling: Sampling,
+    sampling: SamplingFlags,
     #[command(flatten)]
-    out: Out,
+    out: OutputFlags,
 }
 
 impl Sweep {
-    pub fn execute(self, invocation: &Invocation) -> Result<Answer, Error> {
+    pub fn execute(self, invocation: &Invocation) -> Result<ExitStatus, Error> {
         let axes: Vec<_> = self.vary.iter().map(|text| Axis::parse(text)).collect::<Result<_, _>>()?;
-        let config = self.sampling.config(&self.play);
+        let config = self.sampling.config(&self.battle_flags);
         let request = Request {
             input: Input::Path(self.file),
-            selection: self.play.overrides.selection(),
+            selection: self.battle_flags.overrides.selection(),
             config,
             filter: self.sampling.filter.clone(),
             variants: self.variants,
@@ -63,9 +65,11 @@ impl Sweep {
             sample: self.sample,
             figures: self.figures,
             resumes: self.resume,
-            storage: self.sampling.storage(&self.play, self.out.options(invocation.quoted(config.seed)))?,
+            storage: self
+                .sampling
+                .storage(&self.battle_flags, self.out.options(invocation.quoted(config.seed)))?,
         };
         let result = sweep(&request, &Terminal, &mut summaries::print_point)?;
-        summaries::print_end(&result, self.sampling.shard, invocation.start).map(|()| Answer::Done)
+        summaries::print_end(&result, self.sampling.shard, invocation.start).map(|()| ExitStatus::Done)
     }
 }

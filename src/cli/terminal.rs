@@ -1,4 +1,4 @@
-//! Standard output for results, and standard error for progress and diagnostics.
+//! Writes results to standard output, and progress and diagnostics to standard error.
 
 use std::collections::BTreeSet;
 use std::fmt::Display;
@@ -18,34 +18,34 @@ use skirmish_lang::diagnostic::Diagnostic;
 use skirmish_lang::scenario::Sources;
 
 use crate::commands::{Completed, Context};
-use crate::report::diagnostics;
+use crate::report::terminal::diagnostics;
 use crate::report::text::{NARROWEST, WIDEST, plural, sanitized, shortened};
 use crate::store::folder;
 
-/// A shorter wait needs no bar.
-const QUIET_START: Duration = Duration::from_millis(300);
-const STATES_BETWEEN_NEWS: usize = 1_000_000;
+/// The progress bar appears only after this long, so that a short run shows none.
+const BAR_DELAY: Duration = Duration::from_millis(300);
+const STATES_BETWEEN_REPORTS: usize = 1_000_000;
 const MOST_PROBLEMS_SHOWN: usize = 200;
 
 static BAR: Mutex<Option<ProgressBar>> = Mutex::new(None);
 static IS_QUIET: AtomicBool = AtomicBool::new(false);
 static IS_RESUMABLE: AtomicBool = AtomicBool::new(false);
-/// The solver's states at its latest report, in units of `STATES_BETWEEN_NEWS`.
-static STATES_TOLD: AtomicUsize = AtomicUsize::new(0);
-/// A search would otherwise repeat a warning at every setting.
+/// How many states the solver had at its latest report, in units of `STATES_BETWEEN_REPORTS`.
+static STATES_REPORTED: AtomicUsize = AtomicUsize::new(0);
+/// Each warning is shown once, since a search would otherwise repeat it at every setting.
 static WARNINGS_SHOWN: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
 
 fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// A battle can be too long to wait for. So at Ctrl-C the process just ends, with the status given, once
-/// every folder is as it was.
+/// Applies `--quiet` and installs the Ctrl-C handler. A battle can be too long to wait for, so the handler
+/// restores every folder of reports and then ends the process with the status `interrupted`.
 pub fn begin(is_quiet: bool, interrupted: i32) {
     IS_QUIET.store(is_quiet, Relaxed);
     // Without a handler Ctrl-C still ends the process.
     let _ = ctrlc::set_handler(move || {
-        let _at_rest = folder::abandon_all();
+        let _folders_locked = folder::abandon_all();
         clear_bar();
         tell(match IS_RESUMABLE.load(Relaxed) {
             true => "Interrupted. The finished points are kept: add --resume to the same command to go on.",
@@ -63,7 +63,7 @@ fn clear_bar() {
     locked(&BAR).take().inspect(|bar| bar.finish_and_clear());
 }
 
-fn beside_the_bar<T>(write: impl FnOnce() -> T) -> T {
+fn with_bar_suspended<T>(write: impl FnOnce() -> T) -> T {
     let bar = locked(&BAR).clone();
     match bar {
         Some(bar) => bar.suspend(write),
@@ -71,17 +71,17 @@ fn beside_the_bar<T>(write: impl FnOnce() -> T) -> T {
     }
 }
 
-/// Of standard output, within what the summaries are laid out for.
+/// Returns the width of standard output, clamped to the range that the summaries are laid out for.
 pub fn width() -> usize {
     let measured = || terminal_size::terminal_size_of(std::io::stdout()).map(|(width, _)| width.0.into());
     let stated = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok());
     stated.or_else(measured).unwrap_or(WIDEST).clamp(NARROWEST, WIDEST)
 }
 
-/// A closed pipe is not an error: the reader has what it wanted.
+/// Writes to standard output. A closed pipe is not an error, since the reader has all that it wanted.
 pub fn print(text: &str) -> Result<(), Error> {
     let mut out = anstream::stdout();
-    match beside_the_bar(|| out.write_all(text.as_bytes()).and_then(|()| out.flush())) {
+    match with_bar_suspended(|| out.write_all(text.as_bytes()).and_then(|()| out.flush())) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
             Err(Error::output(format!("cannot write the output: {error}"), "send it somewhere else"))
         }
@@ -89,17 +89,19 @@ pub fn print(text: &str) -> Result<(), Error> {
     }
 }
 
-/// Prints what `--quiet` leaves out.
+/// Writes to standard output, unless `--quiet` was given.
 pub fn summarize(text: &str) -> Result<(), Error> {
     if is_quiet() || text.is_empty() { Ok(()) } else { print(text) }
 }
 
+/// Writes a line to standard error, even under `--quiet`. The caller must sanitize any users' words in it.
 pub fn tell(text: &str) {
     // There is nowhere left to report that this failed.
-    let _ = beside_the_bar(|| writeln!(anstream::stderr(), "{text}"));
+    let _ = with_bar_suspended(|| writeln!(anstream::stderr(), "{text}"));
 }
 
-/// Tells what `--quiet` leaves out. It may have users' words.
+/// Writes a line to standard error, unless `--quiet` was given. The text is sanitized, so it may hold users'
+/// words.
 pub fn mention(text: &str) {
     if !is_quiet() {
         tell(&sanitized(text));
@@ -115,7 +117,8 @@ pub fn mention_reports(battles: u64, start: Instant, folder: &Path) {
     mention(&format!("{played}The reports are in {}", folder.display()));
 }
 
-/// Prints a result's summary first, since that is still of use if its reports could not be written.
+/// Prints a result's summary, and then where its reports are. The summary comes first, since it is still of
+/// use if the reports could not be written.
 pub fn conclude<T>(
     completed: Completed<T>,
     start: Instant,
@@ -128,7 +131,7 @@ pub fn conclude<T>(
     Ok(completed.result)
 }
 
-fn report(problems: &[Diagnostic], sources: &Sources) {
+fn print_diagnostics(problems: &[Diagnostic], sources: &Sources) {
     let shown: Vec<_> = problems.iter().filter(|problem| problem.is_error() || !is_quiet()).collect();
     shown
         .iter()
@@ -139,9 +142,9 @@ fn report(problems: &[Diagnostic], sources: &Sources) {
     }
 }
 
-pub fn complain(error: &Error) {
+pub fn print_error(error: &Error) {
     for Error { problems, sources, advice, .. } in error.all() {
-        report(problems, sources);
+        print_diagnostics(problems, sources);
         advice.iter().for_each(|advice| tell(&sanitized(advice)));
     }
 }
@@ -152,15 +155,15 @@ pub struct Terminal;
 impl Monitor for Terminal {
     fn played(&self, battles: u64) {
         let Some(bar) = locked(&BAR).clone() else { return };
-        if bar.is_hidden() && bar.elapsed() > QUIET_START {
+        if bar.is_hidden() && bar.elapsed() > BAR_DELAY {
             bar.set_draw_target(ProgressDrawTarget::stderr());
         }
         bar.inc(battles);
     }
 
     fn explored(&self, states: usize) {
-        let now = states / STATES_BETWEEN_NEWS;
-        if STATES_TOLD.swap(now, Relaxed) < now {
+        let now = states / STATES_BETWEEN_REPORTS;
+        if STATES_REPORTED.swap(now, Relaxed) < now {
             mention(&format!("{} states so far", grouped(states as u64)));
         }
     }
@@ -205,8 +208,12 @@ impl Context for Terminal {
         mention(text);
     }
 
+    fn inform(&self, text: &str) {
+        mention(text);
+    }
+
     fn loaded(&self, scenario: &Scenario) {
-        report(&scenario.warnings, &scenario.sources);
+        print_diagnostics(&scenario.warnings, &scenario.sources);
     }
 
     fn became_resumable(&self) {

@@ -1,11 +1,13 @@
+//! The arguments and the output of `skirmish tune`.
+
 use std::path::PathBuf;
 
 use clap::Args;
 use skirmish_lang::Error;
 
-use super::flags::{Out, Play, parse_precision};
+use super::flags::{BattleFlags, OutputFlags, parse_precision};
 use super::terminal::{self, Terminal};
-use super::{Answer, Invocation};
+use super::{ExitStatus, Invocation};
 use crate::commands::Input;
 use crate::commands::tune::{Request, Scope, Tuned, tune};
 use crate::report::tuning;
@@ -38,9 +40,9 @@ pub struct Tune {
     #[arg(long, value_name = "NAME", requires = "each")]
     team: Option<String>,
     #[command(flatten)]
-    play: Play,
+    battle_flags: BattleFlags,
     #[command(flatten)]
-    out: Out,
+    out: OutputFlags,
 }
 
 fn summary(Tuned { scope, targets, tunings, .. }: &Tuned, paths: &[&str]) -> String {
@@ -53,11 +55,11 @@ fn summary(Tuned { scope, targets, tunings, .. }: &Tuned, paths: &[&str]) -> Str
 }
 
 impl Tune {
-    pub fn execute(self, invocation: &Invocation) -> Result<Answer, Error> {
-        let config = self.play.config();
+    pub fn execute(self, invocation: &Invocation) -> Result<ExitStatus, Error> {
+        let config = self.battle_flags.config();
         let request = Request {
             input: Input::Path(self.file.clone()),
-            selection: self.play.overrides.selection(),
+            selection: self.battle_flags.overrides.selection(),
             config,
             knobs: self.vary,
             targets: self.targets,
@@ -78,6 +80,6 @@ impl Tune {
                 false => format!("{file} is left as it was."),
             });
         }
-        Ok(if tuned.is_reached() { Answer::Done } else { Answer::No })
+        Ok(if tuned.is_reached() { ExitStatus::Done } else { ExitStatus::No })
     }
 }

@@ -1,10 +1,12 @@
+//! The arguments and the output of `skirmish validate`.
+
 use std::path::PathBuf;
 
 use clap::Args;
 use skirmish_lang::Error;
 
 use super::flags::{self, Overrides};
-use super::{Answer, terminal};
+use super::{ExitStatus, terminal};
 use crate::commands::validate::validate;
 use crate::report::text::{BAD, GOOD, plural, sanitized};
 
@@ -20,10 +22,10 @@ pub struct Validate {
 }
 
 impl Validate {
-    pub fn execute(self) -> Result<Answer, Error> {
-        let mut answer = Answer::Done;
+    pub fn execute(self) -> Result<ExitStatus, Error> {
+        let mut status = ExitStatus::Done;
         for file in validate(&flags::inputs(self.paths), &self.overrides.selection())? {
-            file.fights.iter().for_each(terminal::complain);
+            file.fights.iter().for_each(terminal::print_error);
             let errors = file.problems().filter(|problem| problem.is_error()).count() as u64;
             let verdict = match (errors, file.problems().count() as u64) {
                 (0, 0) => format!("{GOOD}ok{GOOD:#}"),
@@ -32,9 +34,9 @@ impl Validate {
             };
             terminal::summarize(&format!("{}: {verdict}\n", sanitized(&file.path.display().to_string())))?;
             if errors > 0 {
-                answer = Answer::Refused;
+                status = ExitStatus::Refused;
             }
         }
-        Ok(answer)
+        Ok(status)
     }
 }

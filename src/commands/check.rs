@@ -23,10 +23,10 @@ pub struct Request {
     pub selection: Selection,
     pub config: RunConfig,
     pub baseline: Option<PathBuf>,
-    /// Whether the inputs are all that the baseline should have. If not, the baseline's scenarios from other
-    /// files are not missed.
+    /// Whether the inputs should cover the whole baseline. If not, the baseline's scenarios from other files
+    /// are not reported as gone.
     pub is_whole_baseline: bool,
-    /// They choose which of the baseline's figures are guarded.
+    /// These patterns choose which of the baseline's figures are guarded.
     pub patterns: Vec<String>,
     pub tolerance: f64,
     pub resolution: Option<f64>,
@@ -38,7 +38,7 @@ pub struct Request {
     pub markdown: Option<PathBuf>,
 }
 
-/// Is given each scenario's verdicts in order, with the outcome so far.
+/// A callback that receives each scenario's verdicts in order, with the outcome so far.
 pub type OnChecked<'a> = &'a mut (dyn FnMut(&Outcome, &Checked) -> Result<(), Error> + Send);
 
 pub fn check(
@@ -46,28 +46,29 @@ pub fn check(
     context: &dyn Context,
     on_checked: OnChecked,
 ) -> Result<Completed<Outcome>, Error> {
-    let earlier = request.baseline.as_deref().map(baseline::read).transpose()?;
-    let earlier = earlier.as_ref();
-    let filter = earlier.and_then(|earlier| earlier.filter.as_deref());
+    let stored_baseline = request.baseline.as_deref().map(baseline::read).transpose()?;
+    let stored_baseline = stored_baseline.as_ref();
+    let filter = stored_baseline.and_then(|stored_baseline| stored_baseline.filter.as_deref());
     let files = inputs::load_all(&request.inputs, &request.selection, filter, context)?;
     if let Some(filter) = filter {
         context.notify(&format!("The baseline is of the battles where {filter}, and is held against those."));
     }
     let mut config = request.config;
-    if earlier.is_some_and(|earlier| earlier.seed == config.seed) {
+    if stored_baseline.is_some_and(|stored_baseline| stored_baseline.seed == config.seed) {
         config.seed = other_seed(config.seed);
-        context.notify(&format!(
+        context.inform(&format!(
             "Playing with --seed {}, so that the battles are not the baseline's own.",
             config.seed
         ));
     }
     let criteria = request.criteria();
-    let suites = request.suites(&files, earlier, &config, &criteria)?;
+    let suites = request.suites(&files, stored_baseline, &config, &criteria)?;
     request.junit.iter().chain(&request.markdown).try_for_each(|path| try_writing(path, &files))?;
 
     let mut outcome = Outcome {
         checked: Vec::new(),
-        gone: earlier.map_or(Vec::new(), |earlier| request.scenarios_gone(earlier, &files)),
+        gone: stored_baseline
+            .map_or(Vec::new(), |stored_baseline| request.scenarios_gone(stored_baseline, &files)),
         baseline: request
             .baseline
             .as_ref()
@@ -75,7 +76,7 @@ pub fn check(
         is_strict: request.is_strict,
     };
     let figures = suites.iter().map(Suite::figures).sum();
-    let total = suites.iter().map(Suite::most_battles).fold(0, u64::saturating_add);
+    let total = suites.iter().map(Suite::max_battles).fold(0, u64::saturating_add);
     context.task("check", Some(total), || {
         let play = |at: usize| suites[at].play(&config, &criteria, figures, context);
         in_order(0..suites.len(), true, play, |_, checked| {
@@ -99,20 +100,20 @@ impl Request {
                 && !self.is_strict
                 && self.config.battles.or(self.max_battles).is_none(),
             patterns: &self.patterns,
-            most_battles: self.max_battles,
+            max_battles: self.max_battles,
         }
     }
 
     fn suites(
         &self,
         files: &[Loaded],
-        earlier: Option<&Baseline>,
+        stored_baseline: Option<&Baseline>,
         config: &RunConfig,
         criteria: &Criteria,
     ) -> Result<Vec<Suite>, Error> {
         let fights = || files.iter().flat_map(|file| file.fights.iter().map(|fight| (&file.document, fight)));
-        let main = fights().map(|(_, fight)| Suite::new(fight.clone(), earlier, config, criteria));
-        // [expect] speaks of all battles, so under a baseline's `--where` it needs a suite of its own.
+        let main = fights().map(|(_, fight)| Suite::new(fight.clone(), stored_baseline, config, criteria));
+        // [expect] applies to all battles, so under a baseline's `--where` it needs a suite of its own.
         let unfiltered = fights()
             .filter(|(_, fight)| has_filter(fight.rules()) && !fight.rules().expect.is_empty())
             .map(|(document, fight)| {
@@ -137,12 +138,12 @@ impl Request {
             }
             suites.extend(of_variants);
         }
-        // With --figure, a scenario that has none of those figures is not asked about.
+        // With --figure, a scenario that has none of those figures is skipped.
         suites.retain(|suite| !suite.is_empty() || self.patterns.is_empty());
         Ok(suites)
     }
 
-    /// One for each variant that has an `expect`, and for each fight that it speaks of.
+    /// Returns a suite for each fight of each variant that has an `expect`.
     fn variant_suites(
         &self,
         document: &Document,
@@ -160,8 +161,9 @@ impl Request {
         Ok(suites)
     }
 
-    /// The scenarios that only the baseline has. Those that `--encounter` leaves out have not gone.
-    fn scenarios_gone(&self, earlier: &Baseline, files: &[Loaded]) -> Vec<Change> {
+    /// Returns the scenarios that only the baseline has. Those that `--encounter` leaves out do not count as
+    /// gone.
+    fn scenarios_gone(&self, stored_baseline: &Baseline, files: &[Loaded]) -> Vec<Change> {
         let is_present = |name: &String| {
             files.iter().flat_map(|file| &file.fights).any(|fight| fight.rules().name == *name)
         };
@@ -172,7 +174,7 @@ impl Request {
         let is_expected = |name: &str| {
             self.selection.encounters.is_empty() && (self.is_whole_baseline || is_of_input(name))
         };
-        let gone = earlier.scenarios.keys().filter(|name| is_expected(name) && !is_present(name));
+        let gone = stored_baseline.scenarios.keys().filter(|name| is_expected(name) && !is_present(name));
         gone.map(|name| Change { noun: "scenario", name: name.clone(), is_new: false }).collect()
     }
 
@@ -191,7 +193,7 @@ fn unwritable(path: &Path, error: std::io::Error) -> Error {
     Error::output(format!("cannot write {}: {error}", path.display()), remedy)
 }
 
-/// This is tried before the battles, so that a bad path costs no wait.
+/// Fails if the file could not be written. It is called before the battles, so that a bad path costs no wait.
 fn try_writing(path: &Path, files: &[Loaded]) -> Result<(), Error> {
     let mut inputs = files
         .iter()

@@ -13,14 +13,16 @@ use skirmish_sim::lower::Options;
 
 use super::{Completed, Context, Input, ReportOptions, Selection, inputs};
 use crate::report::comparison::{self, Compared, Entry, split};
+use crate::report::html;
 use crate::report::output::Output;
-use crate::report::page;
+use crate::report::tables::TableRow;
+use crate::report::tables::declarations::DifferenceRow;
 use crate::report::text::sentence;
 use crate::store::baseline;
 use crate::store::manifest::{self, Manifest};
 
 pub struct Request {
-    /// Before the change, and after it. A path may also be a folder of reports.
+    /// The side before the change, and the side after it. A path may also be a folder of reports.
     pub sides: [(Input, Selection); 2],
     pub config: RunConfig,
     pub false_alarms: f64,
@@ -31,8 +33,8 @@ pub fn compare(request: &Request, context: &dyn Context) -> Result<Completed<Com
     let [first, second] = &request.sides;
     let [stored_a, stored_b] = [stored(&first.0)?, stored(&second.0)?];
     let filter = stored_a.iter().chain(&stored_b).find_map(|stored| stored.filter.clone());
-    let is_unlike = stored_a.iter().zip(&stored_b).any(|(a, b)| a.filter != b.filter);
-    let caveat = filter.as_ref().map(|filter| match is_unlike {
+    let filters_differ = stored_a.iter().zip(&stored_b).any(|(a, b)| a.filter != b.filter);
+    let caveat = filter.as_ref().map(|filter| match filters_differ {
         true => "The two sides were run with different --where, so they count different battles.".to_owned(),
         false => format!("Both sides count only the battles where {filter}."),
     });
@@ -66,11 +68,11 @@ pub fn compare(request: &Request, context: &dyn Context) -> Result<Completed<Com
 
     let written = output.zip(request.reports.as_ref()).map(|(mut output, options)| {
         let folder = output.folder.path.clone();
-        compared.rows().try_for_each(|row| output.add("differences", &[&row]))?;
+        compared.rows().try_for_each(|row| output.add_row(row))?;
         let job = Job::new(options.command.clone(), &scenarios, config);
         let body = compared.page(&request.sides.each_ref().map(side_name));
         output
-            .finish(&page::document("What the change did", &job, body), Manifest::new(&job))
+            .finish(&html::document("What the change did", &job, body), Manifest::new(&job))
             .map(|()| folder)
     });
     Ok(Completed { written: written.transpose(), result: compared, battles })
@@ -88,7 +90,7 @@ impl Request {
                 "choose another folder with --out",
             ));
         }
-        Output::begin(&destination, vec![comparison::heading()], &[])
+        Output::begin(&destination, vec![DifferenceRow::heading()], &[])
     }
 }
 
@@ -107,6 +109,7 @@ fn entry((name, pair): &Pair) -> Entry {
     }
 }
 
+/// One side of a pair: a scenario to play, or the number of battles and the figures of an earlier run.
 enum Version {
     Scenario(Box<Scenario>),
     Stored((u64, Figures)),
@@ -114,10 +117,11 @@ enum Version {
 
 impl Version {
     fn scenario(&self) -> Option<&Scenario> {
-        if let Version::Scenario(own) = self { Some(own) } else { None }
+        if let Version::Scenario(scenario) = self { Some(scenario) } else { None }
     }
 }
 
+/// Reads the input's figures if it is a folder of reports, and otherwise returns `None`.
 fn stored(input: &Input) -> Result<Option<Baseline>, Error> {
     let Input::Path(path) = input else { return Ok(None) };
     [manifest::FILE, baseline::FILE, "win_rates.csv"]
@@ -127,7 +131,8 @@ fn stored(input: &Input) -> Result<Option<Baseline>, Error> {
         .transpose()
 }
 
-/// By name, with the encounters of a file in their own order.
+/// Returns the named scenarios of one side. Files are sorted by name, and a file's encounters keep their
+/// order.
 fn versions(
     (input, selection): &(Input, Selection),
     stored: Option<Baseline>,
@@ -139,7 +144,7 @@ fn versions(
         scenarios.sort_by(|a, b| a.file_name().cmp(b.file_name()));
         return Ok(scenarios
             .into_iter()
-            .map(|own| (own.rules().name.clone(), Version::Scenario(Box::new(own))))
+            .map(|scenario| (scenario.rules().name.clone(), Version::Scenario(Box::new(scenario))))
             .collect());
     };
     if !selection.overrides.is_empty() {
@@ -151,26 +156,29 @@ fn versions(
 
 /// Leaves out the stored encounters that `--encounter` does not pick. Reports keep no labels, so one that
 /// the other side picked by its label stays too.
-fn pick_stored(side: &mut Vec<(String, Version)>, other: &[(String, Version)], wanted: &[String]) {
+fn pick_stored(side: &mut Vec<(String, Version)>, other: &[(String, Version)], patterns: &[String]) {
     let encounter = |name: &str| split(name).map_or("", |(_, encounter)| encounter).to_owned();
     let names: Vec<_> = side.iter().map(|(name, _)| encounter(name)).collect();
     let (mut picked, _) =
-        encounters::pick(wanted, &Vec::from_iter(names.iter().map(|name| [name.as_str(), ""])));
+        encounters::pick(patterns, &Vec::from_iter(names.iter().map(|name| [name.as_str(), ""])));
     picked.extend(other.iter().filter_map(|(_, version)| version.scenario()?.encounter.as_deref()));
     side.retain(|(name, version)| {
-        wanted.is_empty() || version.scenario().is_some() || picked.contains(&*encounter(name))
+        patterns.is_empty() || version.scenario().is_some() || picked.contains(&*encounter(name))
     });
 }
 
 type Pair = (String, [Version; 2]);
 
-/// Two single scenarios are paired whatever their names, and so are the encounters of two single files.
+/// Pairs the two sides' scenarios by name, and also returns those that only one side has. Two single
+/// scenarios are paired whatever their names, and the encounters of two single files are paired whatever the
+/// files' names.
 fn paired(a: Vec<(String, Version)>, b: Vec<(String, Version)>) -> (Vec<Pair>, Vec<Change>) {
     let is_one_file = |side: &[(String, Version)]| {
         let mut files = side.iter().map(|(name, _)| split(name).map(|(file, _)| file));
         files.next().flatten().is_some_and(|first| files.all(|file| file == Some(first)))
     };
-    let (is_one_pair, are_single_files) = (a.len() == 1 && b.len() == 1, is_one_file(&a) && is_one_file(&b));
+    let is_one_pair = a.len() == 1 && b.len() == 1;
+    let are_single_files = is_one_file(&a) && is_one_file(&b);
     let key = |name: &str| match split(name) {
         _ if is_one_pair => String::new(),
         Some((_, encounter)) if are_single_files => encounter.to_owned(),
@@ -178,8 +186,9 @@ fn paired(a: Vec<(String, Version)>, b: Vec<(String, Version)>) -> (Vec<Pair>, V
     };
     let order: HashMap<_, _> = a.iter().enumerate().map(|(at, (name, _))| (key(name), at)).collect();
     let is_b_stored = b.iter().all(|(_, version)| version.scenario().is_none());
-    let mut earlier: BTreeMap<_, _> = a.into_iter().map(|own| (key(&own.0), own)).collect();
-    let (mut pairs, mut new) = (Vec::new(), Vec::new());
+    let mut earlier: BTreeMap<_, _> = a.into_iter().map(|named| (key(&named.0), named)).collect();
+    let mut pairs = Vec::new();
+    let mut new = Vec::new();
     for (name, after) in b {
         match earlier.remove(&key(&name)) {
             Some((_, before)) => pairs.push((name, [before, after])),
@@ -197,8 +206,12 @@ fn compare_pair(
     config: &RunConfig,
     monitor: &dyn Monitor,
 ) -> Result<Comparison, Error> {
-    let battles =
-        pair.iter().filter_map(Version::scenario).map(|own| config.battles(own.rules())).max().unwrap_or(0);
+    let battles = pair
+        .iter()
+        .filter_map(Version::scenario)
+        .map(|scenario| config.battles(scenario.rules()))
+        .max()
+        .unwrap_or(0);
     let play = |scenario: Box<Scenario>| {
         Side::play(
             &Prepared::new(*scenario, Options::default(), config.engine, battles, monitor)?,

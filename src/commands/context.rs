@@ -6,7 +6,7 @@ use skirmish_base::monitor::Monitor;
 use skirmish_lang::Error;
 
 pub trait Context: Monitor {
-    /// Battles are about to be played: `total` of them, if that is known.
+    /// Is called before battles are played. `total` is their number, if that is known.
     fn begin_task(&self, name: &str, total: Option<u64>);
 
     fn end_task(&self) {}
@@ -14,16 +14,19 @@ pub trait Context: Monitor {
     /// Tells of a decision that the command took, in a whole sentence.
     fn notify(&self, text: &str);
 
-    /// The scenario has no errors, but it may have warnings.
+    /// Tells of a routine decision that needs no action. The command line shows it, but it is never a warning.
+    fn inform(&self, _text: &str) {}
+
+    /// Is called for each scenario that loads without errors, so that its warnings can be shown.
     fn loaded(&self, scenario: &Scenario);
 
-    /// From now on, a sweep that is interrupted keeps its finished points.
+    /// Is called once an interrupted sweep would keep its finished points.
     fn became_resumable(&self) {}
 }
 
 impl dyn Context + '_ {
-    /// Once the caller has cancelled, this fails whatever `work` gave. A search passes over the settings that
-    /// it cannot play, so after a cancellation its answer would be wrong.
+    /// Runs `work` between `begin_task` and `end_task`. If the caller has cancelled, this fails whatever
+    /// `work` returned: a search skips the settings that it cannot play, so its answer would be wrong.
     pub fn task<T>(
         &self,
         name: &str,

@@ -8,22 +8,24 @@ use skirmish_lang::diagnostic::sanitized;
 use skirmish_lang::scenario::{Document, Guess, Hints, guess};
 
 use super::Context;
-use crate::report::starter::{Source, scenario};
-use crate::store::{Disk, starter};
+use crate::report::generated_scenario::{Source, scenario};
+use crate::store::{Disk, new_files};
 use crate::templates;
 
-/// A path as it would be typed in a shell.
+/// Returns a path as it would be typed in a shell.
 pub fn typed(path: &Path) -> String {
     shell_word(&sanitized(&path.display().to_string()))
 }
 
-/// Gives the files that were written: the scenario, and those that it needs which were not yet there.
+/// Writes a template, and returns the files written: the scenario, and any that it needs which were not yet
+/// there.
 pub fn from_template(template: &str, file: &Path) -> Result<Vec<PathBuf>, Error> {
     let files = templates::files(template, file, typed);
-    Ok(starter::write(&files)?.into_iter().map(Path::to_owned).collect())
+    Ok(new_files::write(&files)?.into_iter().map(Path::to_owned).collect())
 }
 
-/// Gives what was guessed of the table, and the first fight of the scenario that was written.
+/// Writes a scenario that reads the table. Returns what was guessed about the table, and the scenario's first
+/// fight.
 pub fn from_table(
     table: &Path,
     hints: &Hints,
@@ -32,7 +34,7 @@ pub fn from_table(
 ) -> Result<(Guess, Scenario), Error> {
     let guess = guess(&Disk, table, hints)?;
     let source = Source { file: &path_from(file, table), encoding: hints.encoding };
-    starter::write(&[(file.to_owned(), scenario(&guess, &source, &typed(file)).into_bytes())])?;
+    new_files::write(&[(file.to_owned(), scenario(&guess, &source, &typed(file)).into_bytes())])?;
     let checked =
         Document::read(&Disk, file).and_then(|document| encounters::fights(&document, &[], &[], None));
     let advice = Some(format!("{} was written, and needs that change before it runs.", file.display()));
@@ -41,7 +43,7 @@ pub fn from_table(
     Ok((guess, fights.swap_remove(0)))
 }
 
-/// The table's path as the scenario must write it, with the `/` that every system reads.
+/// Returns the table's path relative to the scenario, with the `/` that every system reads.
 fn path_from(scenario: &Path, table: &Path) -> String {
     let absolute =
         |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).unwrap_or(path.to_owned());
@@ -53,8 +55,9 @@ fn path_from(scenario: &Path, table: &Path) -> String {
     path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
 }
 
-/// Both paths are absolute. The result stays absolute if no relative path is sure to lead there: across the
-/// drives of Windows, or out of a folder whose own path has `..`.
+/// Returns the path from `folder` to `target`, which must both be absolute. The result stays absolute if no
+/// relative path is sure to lead there: across the drives of Windows, or out of a folder whose own path has
+/// `..`.
 fn relative_to(folder: &Path, target: &Path) -> PathBuf {
     let shared = folder.components().zip(target.components()).take_while(|(a, b)| a == b).count();
     let climb = folder.components().skip(shared);

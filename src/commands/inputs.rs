@@ -1,4 +1,4 @@
-//! The scenarios that a command was given.
+//! Reads the files that a command was given, and loads the selected fights from them.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -24,9 +24,9 @@ pub enum Input {
 /// Which fights of a file are meant, and how they are changed.
 #[derive(Clone, Default)]
 pub struct Selection {
-    /// Names, labels or patterns. With none, every encounter is taken.
+    /// The names, labels or patterns of the encounters. If the list is empty, every encounter is taken.
     pub encounters: Vec<String>,
-    /// In the order in which they apply.
+    /// The overrides, in the order in which they apply.
     pub overrides: Vec<Override>,
 }
 
@@ -55,7 +55,7 @@ impl Input {
     }
 }
 
-/// Every `.toml` file directly in a folder, by name.
+/// Returns every `.toml` file directly in a folder, sorted by name. It fails if there is none.
 pub fn files_in(folder: &Path) -> Result<Vec<PathBuf>, Diagnostic> {
     let entries = folder.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
     let mut files: Vec<PathBuf> = entries.map_err(|error| {
@@ -91,7 +91,7 @@ pub fn expand(inputs: &[Input]) -> Result<Vec<Input>, Diagnostic> {
     Ok(files)
 }
 
-/// For a command that takes several files. It gives the errors of all of them at once. `filter` is the
+/// Loads the selected fights of several files, and reports the errors of all of them at once. `filter` is the
 /// formula of `--where`.
 pub fn load_all(
     inputs: &[Input],
@@ -120,7 +120,7 @@ pub fn load_all(
     Ok(files)
 }
 
-/// As `load_all`, for a command that needs only the fights.
+/// Works like `load_all`, but returns only the fights.
 pub fn scenarios(
     inputs: &[Input],
     selection: &Selection,
@@ -135,7 +135,7 @@ fn read_selected(input: &Input, selection: &Selection) -> Result<Document, Error
     encounters::check_wanted([&*document.encounters], &selection.encounters).map(|()| document)
 }
 
-/// For a command that takes a single file. There is at least one fight.
+/// Loads the selected fights of a single file. The result has at least one fight.
 pub fn load_file(
     input: &Input,
     selection: &Selection,
@@ -148,7 +148,7 @@ pub fn load_file(
     Ok(Loaded { document, fights })
 }
 
-/// For a command that takes a single fight.
+/// Loads a single fight, and fails if the selection picks several.
 pub fn load_fight(
     input: &Input,
     selection: &Selection,
@@ -161,7 +161,8 @@ pub fn load_fight(
     Ok((document, fight))
 }
 
-/// For a command that brings its own line-ups. It needs no encounter, if the file is a fight without one.
+/// Loads a fight for a command that brings its own line-ups. No encounter need be selected if the file is a
+/// valid fight without one.
 pub fn load_base_fight(
     input: &Input,
     selection: &Selection,

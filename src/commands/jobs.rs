@@ -1,4 +1,5 @@
-//! What `run` and `sweep` do once they know their points: play them, and store what comes of it.
+//! Plays the points of a `run` or a `sweep`, and stores the results. A point is one scenario of a run, or one
+//! setting of a sweep's knobs.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -13,9 +14,9 @@ use skirmish_sim::{Results, Shard};
 
 use super::resume::Checkpoints;
 use super::{Context, ReportOptions};
-use crate::report::each_battle::BattleList;
+use crate::report::job_writer::{Finished, JobWriter, RenderedPoint};
 use crate::report::output::Destination;
-use crate::report::publish::{Digest, Finished, Publisher};
+use crate::report::tables::battles::BattleTable;
 use crate::store::folder::Folder;
 use crate::store::journal::{Entry, Journal, Writer};
 use crate::store::manifest::Manifest;
@@ -26,7 +27,7 @@ pub enum Storage {
     Nothing,
     Reports {
         options: ReportOptions,
-        /// Whether they include `battles.csv`.
+        /// Whether the reports include `battles.csv`.
         each_battle: bool,
     },
     /// Only this part of the battles is played, and stored for `merge`.
@@ -45,19 +46,20 @@ impl Storage {
     }
 }
 
-/// Is given each point in order, as soon as it is finished. A shard finishes none.
+/// A callback that receives each point in order, as soon as it is finished. It is never called for a shard.
 pub type OnPoint<'a> = &'a mut (dyn FnMut(&Job, Finished) -> Result<(), Error> + Send);
 
 pub struct JobResult {
     pub job: Job,
     /// The figures of a sweep's summary at each point, if the reports were written.
     pub point_summaries: Vec<PointSummary>,
-    /// Those that went into the reports.
+    /// The number of battles that went into the reports.
     pub battles: u64,
     pub folder: Option<PathBuf>,
 }
 
-pub(super) struct Task<'a> {
+/// A job with all that is needed to play it.
+pub(super) struct JobRunner<'a> {
     pub job: Job,
     pub scheduler: Scheduler<'a>,
     pub config: &'a RunConfig,
@@ -65,15 +67,15 @@ pub(super) struct Task<'a> {
     pub context: &'a dyn Context,
 }
 
-/// What names a job's default folder, and the files that the job must not replace.
-pub(super) struct Origin<'a> {
+/// The files that a job reads. They name its default folder, and it must not replace them.
+pub(super) struct JobInputs<'a> {
     pub input: &'a Path,
     pub subfolder: &'a str,
     pub scenarios: &'a [Scenario],
     pub other_input: Option<&'a Path>,
 }
 
-impl Origin<'_> {
+impl JobInputs<'_> {
     fn destination(&self, options: &ReportOptions, within: &str) -> Destination {
         let mut destination =
             options.destination(self.input, Path::new(self.subfolder).join(within), self.scenarios);
@@ -82,20 +84,25 @@ impl Origin<'_> {
     }
 }
 
-impl Task<'_> {
-    pub fn execute(self, storage: &Storage, origin: &Origin, on_point: OnPoint) -> Result<JobResult, Error> {
+impl JobRunner<'_> {
+    pub fn execute(
+        self,
+        storage: &Storage,
+        job_inputs: &JobInputs,
+        on_point: OnPoint,
+    ) -> Result<JobResult, Error> {
         let mut point_summaries = Vec::new();
         let mut battles = 0;
         let folder = match storage {
             Storage::Nothing => self.keep_in_memory(on_point).map(|()| None)?,
             Storage::Reports { options, each_battle } => {
-                let destination = origin.destination(options, "");
+                let destination = job_inputs.destination(options, "");
                 (point_summaries, battles) = self.write_reports(&destination, *each_battle, on_point)?;
                 Some(destination.folder)
             }
             Storage::Shard { options, shard } => {
                 let destination =
-                    origin.destination(options, &format!("shard-{}-of-{}", shard.index + 1, shard.of));
+                    job_inputs.destination(options, &format!("shard-{}-of-{}", shard.index + 1, shard.of));
                 self.write_shard(&destination, *shard)?;
                 Some(destination.folder)
             }
@@ -103,42 +110,44 @@ impl Task<'_> {
         Ok(JobResult { job: self.job, point_summaries, battles, folder })
     }
 
-    /// Only a sweep keeps checkpoints.
+    /// Opens the checkpoints of a sweep. Returns `None` for any other job, since only a sweep can be resumed.
     fn checkpoints(&self, folder: &Folder, shard: Shard) -> Result<Option<Checkpoints>, Error> {
         let open = |_| Checkpoints::open(folder, &self.job, shard, self.resumes, self.context);
         self.job.sweep.as_ref().map(open).transpose()
     }
 
-    /// As `Scheduler::play`, but the points that the checkpoints already hold are read and not played.
+    /// Works like `Scheduler::play`, but reads the points that the checkpoints already hold instead of
+    /// playing them. `prepare` runs on any thread, and `consume` receives its results in order.
     fn play<T: Send>(
         &self,
         shard: Shard,
         mut checkpoints: Option<&mut Checkpoints>,
-        digest: impl Fn(usize, Arc<Plan>, Results) -> T + Sync,
-        mut take: impl FnMut(T) -> Result<(), Error> + Send,
+        prepare: impl Fn(usize, Arc<Plan>, Results) -> T + Sync,
+        mut consume: impl FnMut(T) -> Result<(), Error> + Send,
     ) -> Result<(), Error> {
-        let (mut wanted, batches) = self.job.share_of(shard);
+        let (mut pending, batches) = self.job.share_of(shard);
         if let Some(checkpoints) = &mut checkpoints {
-            let restored = checkpoints.restore(|point, plan, results| take(digest(point, plan, results)))?;
-            wanted.drain(..restored);
+            let restored =
+                checkpoints.restore(|point, plan, results| consume(prepare(point, plan, results)))?;
+            pending.drain(..restored);
         }
         let has_checkpoints = checkpoints.is_some();
         let with_entry = |point, plan: Arc<Plan>, results: Results| {
-            (has_checkpoints.then(|| Entry::new(point, &plan, &results)), digest(point, plan, results))
+            (has_checkpoints.then(|| Entry::new(point, &plan, &results)), prepare(point, plan, results))
         };
-        let keep = |(entry, digested): (Option<Entry>, T)| {
+        let keep = |(entry, prepared): (Option<Entry>, T)| {
             if let Some((checkpoints, entry)) = checkpoints.as_mut().zip(entry) {
                 checkpoints.add(&entry)?;
             }
-            take(digested)
+            consume(prepared)
         };
-        let total = wanted
+        let total = pending
             .iter()
             .map(|at| self.scheduler.points[*at].battles / batches.of)
             .fold(0, u64::saturating_add);
         let name = self.job.name().unwrap_or("scenarios");
         self.context.task(name, self.config.precision.is_none().then_some(total), || {
-            self.scheduler.play((&wanted, batches), self.config, self.context, with_entry, keep)
+            self.scheduler.play((&pending, batches), self.config, self.context, with_entry, keep)
         })
     }
 
@@ -151,32 +160,34 @@ impl Task<'_> {
         self.play(Shard::WHOLE, None, finish, |finished| on_point(&self.job, finished))
     }
 
-    /// Gives a sweep's readings, and the number of battles.
+    /// Plays the job and writes its reports. Returns the summary of each point of a sweep, and the number of
+    /// battles.
     fn write_reports(
         &self,
         destination: &Destination,
         each_battle: bool,
         on_point: OnPoint,
     ) -> Result<(Vec<PointSummary>, u64), Error> {
-        let list = each_battle.then(|| BattleList::new(&self.job, &self.scheduler)).transpose()?;
-        let headings = list.iter().map(BattleList::heading).collect();
-        let mut publisher = Publisher::begin(&self.job, destination, headings)?;
-        let mut checkpoints = self.checkpoints(&publisher.output.folder, Shard::WHOLE)?;
+        let battle_table = each_battle.then(|| BattleTable::new(&self.job, &self.scheduler)).transpose()?;
+        let headings = battle_table.iter().map(BattleTable::heading).collect();
+        let mut writer = JobWriter::begin(&self.job, destination, headings)?;
+        let mut checkpoints = self.checkpoints(&writer.output.folder, Shard::WHOLE)?;
         let mut played = Vec::new();
-        let digest = |point, plan, results| Digest::new(&self.job, point, Findings::new(plan, results));
-        self.play(Shard::WHOLE, checkpoints.as_mut(), digest, |digest| {
-            let finished = publisher.add(digest)?;
+        let render =
+            |point, plan, results| RenderedPoint::new(&self.job, point, Findings::new(plan, results));
+        self.play(Shard::WHOLE, checkpoints.as_mut(), render, |rendered| {
+            let finished = writer.add(rendered)?;
             played.extend(finished.findings.results.as_ref().map(|results| results.played));
             on_point(&self.job, finished)
         })?;
-        if let Some(list) = list {
+        if let Some(battle_table) = battle_table {
             let total = played.iter().copied().fold(0, u64::saturating_add);
             self.context.task("battles.csv", Some(total), || {
-                list.write(&mut publisher.output, &played, self.config, self.context)
+                battle_table.write(&mut writer.output, &played, self.config, self.context)
             })?;
         }
-        let battles = publisher.battles;
-        let point_summaries = publisher.finish()?;
+        let battles = writer.battles;
+        let point_summaries = writer.finish()?;
         checkpoints.into_iter().for_each(Checkpoints::remove);
         Ok((point_summaries, battles))
     }
@@ -202,10 +213,10 @@ impl Task<'_> {
             .create(shards::FILE)
             .and_then(|file| Writer::begin(file, &self.job, shard))
             .map_err(|error| folder.unwritable(error))?;
-        let mut manifest = Manifest::new(&self.job).without_scenarios();
+        let mut manifest = Manifest::new(&self.job).without_resolved_text();
         let mut checkpoints = self.checkpoints(&folder, shard)?;
-        let digest = |point, plan, results| (point, Entry::new(point, &plan, &results), results);
-        self.play(shard, checkpoints.as_mut(), digest, |(point, entry, results)| {
+        let prepare = |point, plan, results| (point, Entry::new(point, &plan, &results), results);
+        self.play(shard, checkpoints.as_mut(), prepare, |(point, entry, results)| {
             manifest.count(if self.job.sweep.is_some() { 0 } else { point }, &results);
             writer.add(&entry).map_err(|error| folder.unwritable(error))
         })?;

@@ -8,7 +8,7 @@ use skirmish_lang::Error;
 
 use super::{Completed, Context, Input, ReportOptions, Selection, inputs};
 use crate::report::output::Output;
-use crate::report::{league, page};
+use crate::report::{html, standings};
 use crate::store::manifest::Manifest;
 
 const DEFAULT_BATTLES_PER_PAIR: u64 = 10_000;
@@ -44,18 +44,18 @@ pub fn matchups(request: Request, context: &dyn Context) -> Result<Completed<Mat
     let destination = reports.destination(input.path(), "matchups", scenarios);
     let job = Job::new(reports.command, scenarios, &config);
     let opponents = against.map_or(tournament.entrants.clone(), |team| vec![team]);
-    let mut output = Output::begin(&destination, league::headings(&opponents), &[])?;
+    let mut output = Output::begin(&destination, standings::headings(&opponents), &[])?;
 
     let per_pair = config.battles.unwrap_or(DEFAULT_BATTLES_PER_PAIR).max(2);
     let battles = per_pair.saturating_mul(tournament.pairs().len() as u64);
-    let found = context.task(name, Some(battles), || tournament.play(&config, per_pair, context))?;
-    let standings = Standings::new(&found, false_alarms);
-
+    let league = context.task(name, Some(battles), || tournament.play(&config, per_pair, context))?;
+    let standings = Standings::new(&league, false_alarms);
     let write = || {
-        league::write(&mut output, name, &found, &standings)?;
-        let page = page::document(&format!("Matchups in {name}"), &job, league::section(&found, &standings));
+        standings::write(&mut output, name, &league, &standings)?;
+        let page =
+            html::document(&format!("Matchups in {name}"), &job, standings::section(&league, &standings));
         output.finish(&page, Manifest::new(&job)).map(|()| Some(destination.folder))
     };
     let written = write();
-    Ok(Completed { result: Matchups { scenario, job, league: found, standings }, battles, written })
+    Ok(Completed { result: Matchups { scenario, job, league, standings }, battles, written })
 }

@@ -7,7 +7,7 @@ use skirmish_lang::Error;
 
 use super::ReportOptions;
 use super::jobs::{JobResult, OnPoint};
-use crate::report::publish::{Digest, Publisher};
+use crate::report::job_writer::{JobWriter, RenderedPoint};
 use crate::store::shards::{self, Shards};
 
 pub struct Request {
@@ -28,11 +28,11 @@ pub fn merge(request: &Request, on_point: OnPoint) -> Result<JobResult, Error> {
             "choose another folder with --out",
         ));
     }
-    let mut publisher = Publisher::begin(&job, &destination, Vec::new())?;
+    let mut writer = JobWriter::begin(&job, &destination, Vec::new())?;
     for point in 0..job.points() {
         let (plan, results) = shards.point(point)?;
-        on_point(&job, publisher.add(Digest::new(&job, point, Findings::new(plan, results)))?)?;
+        on_point(&job, writer.add(RenderedPoint::new(&job, point, Findings::new(plan, results)))?)?;
     }
-    let point_summaries = publisher.finish()?;
+    let point_summaries = writer.finish()?;
     Ok(JobResult { job, point_summaries, battles: 0, folder: Some(destination.folder) })
 }

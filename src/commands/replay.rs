@@ -1,4 +1,4 @@
-//! `replay` and `play`: one battle, told to an audience as it happens.
+//! `replay` and `play`: play one battle, and pass each event to a viewer as it happens.
 
 use skirmish_analysis::replay::{self, Viewer};
 use skirmish_analysis::{RunConfig, Scenario, lineups};
@@ -20,11 +20,11 @@ pub struct Request {
 
 pub enum Battle {
     Number(u64),
-    /// The first one at whose end this formula is true.
+    /// The first battle at whose end this formula is true.
     FirstWhere(String),
 }
 
-/// A battle that is ready to be told.
+/// A battle that is compiled and ready to be replayed.
 pub struct Replay {
     scenario: Scenario,
     compiled: CompiledScenario,
@@ -35,7 +35,7 @@ pub struct Replay {
 
 pub enum Search {
     Found(Box<Replay>),
-    /// How many were searched, and whether they were battles or campaigns.
+    /// No battle fits. This says how many were searched, and whether they were battles or campaigns.
     NotFound {
         searched: u64,
         noun: &'static str,
@@ -52,12 +52,14 @@ pub fn find(request: &Request, context: &dyn Context) -> Result<Search, Error> {
         Battle::FirstWhere(_) => {
             let searched = config.battles(scenario.rules());
             let compiled = scenario.compile(&Options::default(), config.engine, searched, context)?;
-            let found = context.task(&scenario.rules().name, Some(searched), || {
+            let first_match = context.task(&scenario.rules().name, Some(searched), || {
                 compiled
                     .find(config.request(searched), context)
                     .map_err(|failure| scenario.error(failure, config.seed))
             })?;
-            let Some(number) = found else { return Ok(Search::NotFound { searched, noun: scenario.noun() }) };
+            let Some(number) = first_match else {
+                return Ok(Search::NotFound { searched, noun: scenario.noun() });
+            };
             number
         }
     };
@@ -77,11 +79,11 @@ pub struct PlayRequest {
     pub selection: Selection,
     pub config: RunConfig,
     pub battle: u64,
-    /// By default, the first that has a `player`, or else the first.
+    /// The team that the person plays. By default it is the first that has a `player`, or else the first.
     pub team: Option<String>,
 }
 
-/// Gives the name of the team whose decisions the audience will be asked for, and the battle.
+/// Returns the name of the team whose decisions the viewer will be asked for, and the battle.
 pub fn play(request: &PlayRequest, context: &dyn Context) -> Result<(String, Replay), Error> {
     let (_, scenario) = inputs::load_fight(&request.input, &request.selection, None, context)?;
     let teams = &scenario.rules().teams;
@@ -100,7 +102,7 @@ pub fn play(request: &PlayRequest, context: &dyn Context) -> Result<(String, Rep
 }
 
 impl Replay {
-    /// The audience hears all that happened before an error, too.
+    /// Plays the battle. If it ends in an error, the viewer still receives every event before that.
     pub fn run(&self, viewer: &mut dyn Viewer) -> Result<(), Error> {
         let sources = &self.scenario.sources;
         replay::run(&self.compiled, sources, self.seed, self.battle, self.with_odds, viewer)

@@ -1,4 +1,4 @@
-//! Where a command's reports go.
+//! Decides where a command's reports go.
 
 use std::path::{Path, PathBuf};
 
@@ -6,29 +6,29 @@ use skirmish_analysis::Scenario;
 use skirmish_lang::Error;
 
 use crate::report::output::Destination;
-use crate::report::table::Excel;
+use crate::report::tables::Excel;
 
 #[derive(Clone)]
 pub struct ReportOptions {
     /// The command line that the reports quote.
     pub command: String,
-    /// By default, a folder under `reports/` that is named after the input.
+    /// The folder to write. By default it is one under `reports/` that is named after the input.
     pub folder: Option<PathBuf>,
     pub excel: Option<Excel>,
     pub has_workbook: bool,
 }
 
 impl ReportOptions {
-    /// The default is the subfolder `within` of the folder that is named after `input`.
+    /// Returns where to write. Unless a folder was given, that is `reports/INPUT/WITHIN`.
     pub fn destination(&self, input: &Path, within: impl AsRef<Path>, scenarios: &[Scenario]) -> Destination {
         let default = || {
-            let whole = if input.is_dir() {
+            let named_after = if input.is_dir() {
                 input.canonicalize().unwrap_or_default()
             } else {
                 input.with_extension("")
             };
             Path::new("reports")
-                .join(whole.file_name().unwrap_or("scenarios".as_ref()))
+                .join(named_after.file_name().unwrap_or("scenarios".as_ref()))
                 .join(within)
                 .components()
                 .collect()
@@ -46,7 +46,7 @@ pub fn files_read(scenarios: &[Scenario]) -> Vec<PathBuf> {
     scenarios.iter().flat_map(|scenario| scenario.sources.files.clone()).collect()
 }
 
-/// The command line that the reports quote, if there are reports.
+/// Returns the command line that the reports quote, or an empty string if there are no reports.
 pub fn quoted_command(reports: Option<&ReportOptions>) -> String {
     reports.map_or(String::new(), |reports| reports.command.clone())
 }

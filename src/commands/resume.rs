@@ -1,4 +1,4 @@
-//! The finished points of a sweep, kept on the disk until its reports are in place.
+//! Keeps the finished points of a sweep on the disk until its reports are in place, for `--resume`.
 
 use std::fmt::Display;
 use std::fs::File;
@@ -20,7 +20,7 @@ const FILE: &str = "sweep.unfinished";
 pub struct Checkpoints {
     path: PathBuf,
     writer: Writer<File>,
-    /// What the interrupted sweep had finished.
+    /// The points that an interrupted sweep had finished, if this one resumes it.
     earlier: Option<Journal>,
 }
 
@@ -31,9 +31,9 @@ fn unusable(path: &Path, cause: impl Display) -> Error {
     )
 }
 
-/// Why a journal is not the beginning of this job, if it is not.
+/// Returns why the journal cannot be the beginning of this job, or `None` if it can.
 fn mismatch(heading: Heading, journal: &Journal, job: &Job, shard: Shard) -> Option<String> {
-    // A later release goes on from the points of an earlier one.
+    // The release is left out of the comparison, so that a later one can resume the sweep of an earlier one.
     let earlier = Job { release: job.release.clone(), ..heading.job };
     if let Some(what) = earlier.difference(job).or((heading.shard != shard).then_some("shard")) {
         return Some(format!("of another {what}"));
@@ -68,7 +68,7 @@ impl Checkpoints {
                         "Another release played those, so they may lack the reports that this one adds.",
                     );
                 }
-                let writer = journal.go_on().map_err(|error| folder.unwritable(error))?;
+                let writer = journal.append().map_err(|error| folder.unwritable(error))?;
                 return Ok(Checkpoints { path, writer, earlier: Some(journal) });
             }
             Some((_, journal)) => context.notify(&format!(
@@ -103,7 +103,7 @@ impl Checkpoints {
     pub fn remove(self) {
         // Windows cannot remove a file that is open.
         drop((self.writer, self.earlier));
-        // If it stays, a later --resume only finds every point finished.
+        // A failure is harmless: a later --resume would only find every point finished.
         let _ = std::fs::remove_file(self.path);
     }
 }

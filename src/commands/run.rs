@@ -5,12 +5,12 @@ use skirmish_analysis::scheduler::Scheduler;
 use skirmish_analysis::{RunConfig, Scenario};
 use skirmish_lang::Error;
 
-use super::jobs::{JobResult, OnPoint, Origin, Storage, Task};
+use super::jobs::{JobInputs, JobResult, JobRunner, OnPoint, Storage};
 use super::reports::quoted_command;
 use super::{Context, Input, Selection, inputs};
 
 pub struct Request {
-    /// At least one.
+    /// There must be at least one input.
     pub inputs: Vec<Input>,
     pub selection: Selection,
     pub config: RunConfig,
@@ -23,7 +23,8 @@ pub fn run(request: &Request, context: &dyn Context, on_point: OnPoint) -> Resul
     play(request, &load(request, context)?, context, on_point)
 }
 
-/// The first half of `run`, for a caller that must know which files were read.
+/// Loads the scenarios. `run` is this and then `play`, and they are apart for a caller that must know which
+/// files were read.
 pub fn load(request: &Request, context: &dyn Context) -> Result<Vec<Scenario>, Error> {
     inputs::scenarios(&request.inputs, &request.selection, request.filter.as_deref(), context)
 }
@@ -37,10 +38,9 @@ pub fn play(
     let config = &request.config;
     let command = quoted_command(request.storage.options());
     let job = Job { filter: request.filter.clone(), ..Job::new(command, scenarios, config) };
-    let origin = Origin { input: request.inputs[0].path(), subfolder: "", scenarios, other_input: None };
-    Task { job, scheduler: Scheduler::of(scenarios, config), config, resumes: false, context }.execute(
-        &request.storage,
-        &origin,
-        on_point,
-    )
+    let job_inputs =
+        JobInputs { input: request.inputs[0].path(), subfolder: "", scenarios, other_input: None };
+    let runner =
+        JobRunner { job, scheduler: Scheduler::of(scenarios, config), config, resumes: false, context };
+    runner.execute(&request.storage, &job_inputs, on_point)
 }

@@ -1,4 +1,4 @@
-//! `show`: a scenario as TOML, after its includes, sheets, overrides and `like`.
+//! `show`: writes a scenario as TOML, after its includes, sheets, overrides and `like`.
 
 use skirmish_analysis::show;
 use skirmish_base::limits;

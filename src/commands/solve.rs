@@ -8,14 +8,14 @@ use skirmish_sim::Obstacle;
 use super::jobs::OnPoint;
 use super::reports::quoted_command;
 use super::{Context, Input, ReportOptions, Selection, inputs};
+use crate::report::job_writer::{JobWriter, RenderedPoint};
 use crate::report::output::Destination;
-use crate::report::publish::{Digest, Publisher};
-use crate::report::{odds, page};
+use crate::report::{exact_odds, html};
 
 pub struct Request {
     pub input: Input,
     pub selection: Selection,
-    /// What the solver's states may take. The work that is allowed grows with it.
+    /// The memory that the solver's states may take. The work that is allowed grows with it.
     pub megabytes: usize,
 }
 
@@ -51,17 +51,17 @@ impl Solutions {
         )
     }
 
-    /// At least one fight must have been solved.
+    /// Writes the reports of the solved fights, of which there must be at least one.
     pub fn write_reports(self, options: &ReportOptions, on_point: OnPoint) -> Result<Destination, Error> {
         let job = self.job(Some(options));
         let destination = options.destination(&self.solved[0].path, "solve", &self.solved);
-        let mut publisher = Publisher::begin(&job, &destination, Vec::new())?;
+        let mut writer = JobWriter::begin(&job, &destination, Vec::new())?;
         if let [only] = &self.findings[..] {
-            publisher.sections.push(page::notes([&odds::answer(only)]));
+            writer.sections.push(html::notes([&exact_odds::answer(only)]));
         }
         for (point, findings) in self.findings.into_iter().enumerate() {
-            on_point(&job, publisher.add(Digest::new(&job, point, findings))?)?;
+            on_point(&job, writer.add(RenderedPoint::new(&job, point, findings))?)?;
         }
-        publisher.finish().map(|_| destination)
+        writer.finish().map(|_| destination)
     }
 }

@@ -11,7 +11,7 @@ use skirmish_lang::Error;
 use skirmish_lang::scenario::{Document, read_points, trace_to_points};
 
 use super::inputs::{self, Loaded};
-use super::jobs::{JobResult, OnPoint, Origin, Storage, Task};
+use super::jobs::{JobInputs, JobResult, JobRunner, OnPoint, Storage};
 use super::reports::quoted_command;
 use super::{Context, Input, Selection};
 use crate::store::Disk;
@@ -29,7 +29,7 @@ pub struct Request {
     pub axes: Vec<Axis>,
     /// How many points of the grid to play, if not all.
     pub sample: Option<u64>,
-    /// Those of the summary. With none, the usual ones are taken.
+    /// The figures of the summary. If the list is empty, the usual ones are taken.
     pub figures: Vec<String>,
     pub resumes: bool,
     pub storage: Storage,
@@ -61,7 +61,7 @@ fn all_axes(request: &Request, document: &Document) -> Result<Vec<Axis>, Error> 
     Ok(axes)
 }
 
-/// With several encounters, they are the first axis.
+/// Builds the grid of points. If there are several encounters, they are its first axis.
 fn grid(request: &Request, Loaded { document, fights }: &Loaded) -> Result<Grid, Error> {
     let axes = all_axes(request, document)?;
     let mut seen = BTreeSet::new();
@@ -120,15 +120,12 @@ pub fn sweep(request: &Request, context: &dyn Context, on_point: OnPoint) -> Res
     }
     let sweep = Sweep { document, overrides, filter, grid: &grid };
     let scheduler = sweep.scheduler(config, context).map_err(with_cell)?;
-    let origin = Origin {
+    let job_inputs = JobInputs {
         input: request.input.path(),
         subfolder: "sweep",
         scenarios,
         other_input: request.rows.as_deref(),
     };
-    Task { job, scheduler, config, resumes: request.resumes, context }.execute(
-        &request.storage,
-        &origin,
-        on_point,
-    )
+    let runner = JobRunner { job, scheduler, config, resumes: request.resumes, context };
+    runner.execute(&request.storage, &job_inputs, on_point)
 }

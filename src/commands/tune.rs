@@ -13,10 +13,12 @@ use skirmish_sim::in_order;
 
 use super::inputs::{self, Loaded};
 use super::{Completed, Context, Input, ReportOptions, Selection};
+use crate::report::job_writer::{JobWriter, RenderedPoint};
 use crate::report::output::{Destination, Output};
-use crate::report::publish::{Digest, Publisher};
-use crate::report::tuning::Column;
-use crate::report::{page, tuning};
+use crate::report::tables::declarations::TunedRow;
+use crate::report::tables::{TableName, TableRow};
+use crate::report::tuning::ColumnTable;
+use crate::report::{html, tuning};
 use crate::store::file;
 use crate::store::manifest::Manifest;
 
@@ -29,14 +31,14 @@ pub struct Request {
     /// Each is `FIGURE=VALUE`, or a bound.
     pub targets: Vec<String>,
     pub precision: f64,
-    /// Tunes each unit with this tag in a fight of its own.
+    /// If this is set, each unit with this tag is tuned in a fight of its own.
     pub each: Option<String>,
     /// The team that those units fight on.
     pub team: Option<String>,
     pub reports: ReportOptions,
 }
 
-/// What a search was made for.
+/// Whether one search was made for the fight, or one for each encounter or unit.
 #[derive(Clone, Copy)]
 pub enum Scope {
     Fight,
@@ -47,7 +49,7 @@ pub enum Scope {
 pub struct Tuned {
     pub scope: Scope,
     pub targets: Vec<Target>,
-    /// Each with the title of its encounter or unit.
+    /// Each search's result is paired with the title of its encounter or unit.
     pub tunings: Vec<(String, Tuning)>,
     document: Document,
 }
@@ -57,7 +59,7 @@ impl Tuned {
         self.tunings.iter().all(|(_, tuning)| tuning.reach != Reach::Missed)
     }
 
-    /// Writes the values that reached their targets into the scenario's file. Gives whether there were any.
+    /// Writes the values that reached their targets into the scenario's file. Returns whether there were any.
     pub fn write_values(&self) -> Result<bool, Error> {
         let reached =
             self.tunings.iter().map(|(_, tuning)| tuning).filter(|tuning| tuning.reach != Reach::Missed);
@@ -78,7 +80,7 @@ impl Tuned {
 }
 
 impl Request {
-    /// The knobs' paths. With `each`, they are within a unit.
+    /// Returns the knobs' paths. With `each`, they are relative to a unit.
     pub fn paths(&self) -> Vec<&str> {
         let paths = self.knobs.iter().map(|text| text.split('=').next().unwrap_or("").trim());
         paths
@@ -119,10 +121,10 @@ pub fn tune(request: &Request, context: &dyn Context) -> Result<Completed<Tuned>
     Ok(Completed { result: Tuned { scope, targets, tunings, document }, battles, written })
 }
 
-/// The answers, and whether their reports could be written.
-type Answers = (Vec<(String, Tuning)>, Result<(), Error>);
+/// The titled results of the searches, and whether their reports could be written.
+type SearchResults = (Vec<(String, Tuning)>, Result<(), Error>);
 
-/// What each scope's search starts from.
+/// The inputs that the searches of every scope share.
 struct Search<'a> {
     request: &'a Request,
     context: &'a dyn Context,
@@ -132,8 +134,8 @@ struct Search<'a> {
     destination: Destination,
 }
 
-/// The section, row and key where a knob's value would be kept: a definition's own row for a path such as
-/// `units.rat.hp`, and otherwise the encounter's.
+/// Returns the section, row and key where a knob's value would be kept in a sheet. That is a definition's own
+/// row for a path such as `units.rat.hp`, and otherwise the encounter's row.
 fn place_in_table<'a>(path: &'a str, scenario: &'a Scenario) -> [&'a str; 3] {
     match path.splitn(3, '.').collect::<Vec<_>>()[..] {
         [section, name, key] if scenario.sources.table_row(section, name).is_some() => [section, name, key],
@@ -142,7 +144,7 @@ fn place_in_table<'a>(path: &'a str, scenario: &'a Scenario) -> [&'a str; 3] {
 }
 
 impl Search<'_> {
-    /// `within` goes before each knob's path.
+    /// Runs one search. `within` is put before each knob's path.
     fn search(
         &self,
         document: &Document,
@@ -160,7 +162,7 @@ impl Search<'_> {
         if let Some(twice) = knobs.iter().find(|knob| !seen.insert(&knob.path)) {
             return Err(Error::general(format!("`{}` is varied twice", twice.path), "give it one range"));
         }
-        let most_battles = self.request.config.battles(scenario.rules());
+        let max_battles = self.request.config.battles(scenario.rules());
         let config = RunConfig { precision: Some(self.request.precision), ..self.request.config };
         Tuner {
             document,
@@ -168,14 +170,14 @@ impl Search<'_> {
             knobs,
             targets,
             config,
-            most_battles,
+            max_battles,
             monitor: self.context,
             trials: Vec::new(),
         }
         .tune()
     }
 
-    /// Runs one search for each title, side by side.
+    /// Runs one search for each title, in parallel.
     fn search_all(
         &self,
         titles: Vec<String>,
@@ -183,15 +185,15 @@ impl Search<'_> {
     ) -> Result<Vec<(String, Tuning)>, Error> {
         let mut tunings = Vec::new();
         self.context.task("tune", None, || {
-            in_order(0..titles.len(), true, search, |at, found| {
-                tunings.push((titles[at].clone(), Tuning { trials: Vec::new(), ..found }));
+            in_order(0..titles.len(), true, search, |at, tuned| {
+                tunings.push((titles[at].clone(), Tuning { trials: Vec::new(), ..tuned }));
                 Ok(())
             })
         })?;
         Ok(tunings)
     }
 
-    fn one_fight(&self, scenario: &Scenario) -> Result<Answers, Error> {
+    fn one_fight(&self, scenario: &Scenario) -> Result<SearchResults, Error> {
         let targets = self.targets;
         let places: Vec<_> =
             self.request.paths().into_iter().map(|path| place_in_table(path, scenario)).collect();
@@ -204,29 +206,30 @@ impl Search<'_> {
         };
         let names: Vec<_> = distinct(1).into_iter().map(str::to_owned).collect();
         let keys = distinct(2);
-        let column =
-            Some(Column::new(&scenario.sources, places[0][0], &names)).filter(Column::is_of_mapped_table);
+        let column = Some(ColumnTable::new(&scenario.sources, places[0][0], &names))
+            .filter(ColumnTable::is_of_mapped_table);
         let headings = || {
             Vec::from_iter(
-                [tuning::heading()]
+                [TunedRow::heading()]
                     .into_iter()
                     .chain(column.iter().map(|column| column.heading(&keys, targets))),
             )
         };
 
-        // The folder is tried before the search, and taken after it, when the job is known.
-        drop(Publisher::begin(&self.job, &self.destination, headings())?);
-        let found = self
+        // The folder is tested now, so that a bad one costs no wait. It is claimed after the search, when the
+        // job is known.
+        drop(JobWriter::begin(&self.job, &self.destination, headings())?);
+        let tuned = self
             .context
             .task("tune", None, || self.search(self.document, scenario, &scenario.overrides, "", targets))?;
         let write = || {
             let job = Job::new(
                 self.job.command.clone(),
-                std::slice::from_ref(&found.scenario),
+                std::slice::from_ref(&tuned.scenario),
                 &self.request.config,
             );
-            let mut publisher = Publisher::begin(&job, &self.destination, headings())?;
-            tuning::rows(&found).try_for_each(|row| publisher.output.add("tuned", &[&row]))?;
+            let mut writer = JobWriter::begin(&job, &self.destination, headings())?;
+            tuning::rows(&tuned).try_for_each(|row| writer.output.add_row(row))?;
             for (column, name) in
                 column.iter().flat_map(|column| names.iter().map(move |name| (column, name)))
             {
@@ -234,76 +237,77 @@ impl Search<'_> {
                     places
                         .iter()
                         .position(|place| place[1..] == [name.as_str(), key])
-                        .map(|at| found.values[at])
+                        .map(|at| tuned.values[at])
                 };
-                publisher
-                    .output
-                    .add("column", &[&column.fields(name, keys.iter().map(value), &found, targets)])?;
+                writer.output.add(
+                    TableName::COLUMN,
+                    &[&column.fields(name, keys.iter().map(value), &tuned, targets)],
+                )?;
             }
-            publisher.sections.push(tuning::section(&found, targets));
-            publisher.add(Digest::new(&job, 0, found.findings.clone()))?;
-            publisher.finish().map(drop)
+            writer.sections.push(tuning::section(&tuned, targets));
+            writer.add(RenderedPoint::new(&job, 0, tuned.findings.clone()))?;
+            writer.finish().map(drop)
         };
         let written = write();
-        Ok((vec![(scenario.short_title(), found)], written))
+        Ok((vec![(scenario.short_title(), tuned)], written))
     }
 
     fn add_rows(
         &self,
         output: &mut Output,
-        column: &Column,
+        column: &ColumnTable,
         name: &str,
-        found: &Tuning,
+        tuned: &Tuning,
     ) -> Result<(), Error> {
-        tuning::rows(found).try_for_each(|row| output.add("tuned", &[&row]))?;
+        tuning::rows(tuned).try_for_each(|row| output.add_row(row))?;
         output.add(
-            "column",
-            &[&column.fields(name, found.values.iter().copied().map(Some), found, self.targets)],
+            TableName::COLUMN,
+            &[&column.fields(name, tuned.values.iter().copied().map(Some), tuned, self.targets)],
         )
     }
 
-    fn each_encounter(&self, fights: &[Scenario]) -> Result<Answers, Error> {
+    fn each_encounter(&self, fights: &[Scenario]) -> Result<SearchResults, Error> {
         let paths = self.request.paths();
         let names: Vec<_> = fights.iter().filter_map(|fight| fight.encounter.clone()).collect();
-        let column = Column::new(&self.document.sources, "encounters", &names);
-        let headings = || vec![tuning::heading(), column.heading(&paths, self.targets)];
-        drop(Publisher::begin(&self.job, &self.destination, headings())?);
+        let column = ColumnTable::new(&self.document.sources, "encounters", &names);
+        let headings = || vec![TunedRow::heading(), column.heading(&paths, self.targets)];
+        drop(JobWriter::begin(&self.job, &self.destination, headings())?);
         let tunings = self.search_all(fights.iter().map(Scenario::short_title).collect(), |at| {
             let fight = &fights[at];
-            let found = self
+            let tuned = self
                 .request
                 .targets(fight)
                 .and_then(|targets| self.search(self.document, fight, &fight.overrides, "", &targets));
-            found.map_err(|error| Error {
+            tuned.map_err(|error| Error {
                 advice: error.advice.or(Some(format!("That is in the encounter {}.", names[at]))),
                 ..error
             })
         })?;
         let write = || {
-            let confirmed: Vec<_> = tunings.iter().map(|(_, found)| found.scenario.clone()).collect();
+            let confirmed: Vec<_> = tunings.iter().map(|(_, tuned)| tuned.scenario.clone()).collect();
             let job = Job {
                 overrides: self.job.overrides.clone(),
                 ..Job::new(self.job.command.clone(), &confirmed, &self.request.config)
             };
-            let mut publisher = Publisher::begin(&job, &self.destination, headings())?;
-            publisher.sections.push(tuning::roster_section("encounter", &tunings, &paths, self.targets));
-            for (at, (_, found)) in tunings.iter().enumerate() {
-                self.add_rows(&mut publisher.output, &column, &names[at], found)?;
-                publisher.add(Digest::new(&job, at, found.findings.clone()))?;
+            let mut writer = JobWriter::begin(&job, &self.destination, headings())?;
+            writer.sections.push(tuning::roster_section("encounter", &tunings, &paths, self.targets));
+            for (at, (_, tuned)) in tunings.iter().enumerate() {
+                self.add_rows(&mut writer.output, &column, &names[at], tuned)?;
+                writer.add(RenderedPoint::new(&job, at, tuned.findings.clone()))?;
             }
-            publisher.finish().map(drop)
+            writer.finish().map(drop)
         };
         let written = write();
         Ok((tunings, written))
     }
 
-    fn each_unit(&self, scenario: &Scenario, tag: &str) -> Result<Answers, Error> {
+    fn each_unit(&self, scenario: &Scenario, tag: &str) -> Result<SearchResults, Error> {
         let paths = self.request.paths();
         let units = lineups::tagged(scenario, tag)?;
-        let column = Column::new(&scenario.sources, "units", &units);
+        let column = ColumnTable::new(&scenario.sources, "units", &units);
         let mut output = Output::begin(
             &self.destination,
-            vec![tuning::heading(), column.heading(&paths, self.targets)],
+            vec![TunedRow::heading(), column.heading(&paths, self.targets)],
             &[],
         )?;
         let overridden = self.document.overridden(&scenario.overrides, &mut Vec::new());
@@ -315,11 +319,11 @@ impl Search<'_> {
             self.search(&document, scenario, &[], &format!("units.{}.", units[at]), self.targets)
         })?;
         let write = || {
-            for (unit, (_, found)) in units.iter().zip(&tunings) {
-                self.add_rows(&mut output, &column, unit, found)?;
+            for (unit, (_, tuned)) in units.iter().zip(&tunings) {
+                self.add_rows(&mut output, &column, unit, tuned)?;
             }
             let body = tuning::roster_section("unit", &tunings, &paths, self.targets);
-            output.finish(&page::document(&scenario.title(), &self.job, body), Manifest::new(&self.job))
+            output.finish(&html::document(&scenario.title(), &self.job, body), Manifest::new(&self.job))
         };
         let written = write();
         Ok((tunings, written))

@@ -30,7 +30,7 @@ pub struct Updated {
     pub dropped: Vec<String>,
 }
 
-/// The new baseline keeps the `--where` of the one that it replaces.
+/// Plays the scenarios and writes their baseline. It keeps the `--where` of the baseline that it replaces.
 pub fn update(request: &Request, context: &dyn Context) -> Result<Updated, Error> {
     let config = &request.config;
     let earlier = Manifest::read(&request.folder, "").ok();
@@ -39,26 +39,27 @@ pub fn update(request: &Request, context: &dyn Context) -> Result<Updated, Error
     let job = Job { filter, ..Job::new(request.command.clone(), scenarios, config) };
 
     let mut folder = Folder::claim(&request.folder, &[baseline::FILE.to_owned()], &files_read(scenarios))?;
-    let mut manifest = Manifest::new(&job).without_scenarios();
+    let mut manifest = Manifest::new(&job).without_resolved_text();
     let mut writer = folder
         .create(baseline::FILE)
         .and_then(baseline::Writer::begin)
         .map_err(|error| folder.unwritable(error))?;
-    let digest = |at, plan, results| (at, Findings::new(plan, results));
-    let take = |(at, findings): (usize, Findings)| {
+    let to_findings = |at, plan, results| (at, Findings::new(plan, results));
+    let write_figures = |(at, findings): (usize, Findings)| {
         findings.results.iter().for_each(|results| manifest.count(at, results));
         writer.add(&job.scenarios[at].name, &Figures::of(&findings)).map_err(|error| folder.unwritable(error))
     };
     let scheduler = Scheduler::of(scenarios, config);
-    let all = Vec::from_iter(0..scenarios.len());
+    let points = Vec::from_iter(0..scenarios.len());
     let total = scheduler.points.iter().map(|point| point.battles).fold(0, u64::saturating_add);
     context.task("baseline", Some(total), || {
-        scheduler.play((&all, Shard::WHOLE), config, context, digest, take)
+        scheduler.play((&points, Shard::WHOLE), config, context, to_findings, write_figures)
     })?;
     drop(writer);
     folder.commit(manifest)?;
 
     let earlier_names = earlier.into_iter().flat_map(|earlier| earlier.scenarios).map(|played| played.name);
-    let dropped = earlier_names.filter(|name| job.scenarios.iter().all(|now| now.name != *name)).collect();
+    let dropped =
+        earlier_names.filter(|name| job.scenarios.iter().all(|current| current.name != *name)).collect();
     Ok(Updated { scenarios: scenarios.len(), dropped })
 }

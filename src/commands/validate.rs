@@ -1,4 +1,4 @@
-//! `validate`: all of a file's errors and warnings, in each of its encounters and variants.
+//! `validate`: finds all of a file's errors and warnings, in each of its encounters and variants.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -24,7 +24,7 @@ impl Validated {
     }
 }
 
-/// Leaves out a file in which the selection picks no fight.
+/// Returns the diagnostics of each file. A file in which the selection picks no fight is left out.
 pub fn validate(inputs: &[Input], selection: &Selection) -> Result<Vec<Validated>, Error> {
     let check = |input: &Input| {
         let path = input.path().to_owned();
@@ -44,8 +44,8 @@ pub fn validate(inputs: &[Input], selection: &Selection) -> Result<Vec<Validated
     Ok(files)
 }
 
-/// The errors and warnings of each fight of the file, or if none has an error, those of the first variant
-/// that has one.
+/// Returns the errors and warnings of each fight of the file. If none has an error, it checks the variants
+/// too, and fails with the errors of the first that has any.
 fn problems(document: &Document, selection: &Selection) -> Result<Vec<Error>, Error> {
     let overrides = &selection.overrides;
     let of_fight = |scenario: Scenario| {
@@ -54,17 +54,17 @@ fn problems(document: &Document, selection: &Selection) -> Result<Vec<Error>, Er
             .unwrap_or_default();
         Error::new([errors, scenario.warnings].concat(), &scenario.sources)
     };
-    let mut found = Vec::from_iter(
+    let mut diagnostics = Vec::from_iter(
         encounters::fights(document, &selection.encounters, overrides, None)?.into_iter().map(of_fight),
     );
-    // A slip in the file's own [expect] is in every encounter.
+    // A mistake in the file's own [expect] appears in every encounter, and is reported once.
     let mut seen = BTreeSet::new();
-    found.iter_mut().for_each(|own| {
-        own.problems.retain(|problem| seen.insert((problem.site.clone(), problem.message.clone())))
+    diagnostics.iter_mut().for_each(|fight| {
+        fight.problems.retain(|problem| seen.insert((problem.site.clone(), problem.message.clone())))
     });
-    let is_sound = !found.iter().flat_map(|own| &own.problems).any(Diagnostic::is_error);
+    let is_valid = !diagnostics.iter().flat_map(|fight| &fight.problems).any(Diagnostic::is_error);
     let expecting = document.variants_with_expectations();
-    for name in document.variants().into_iter().skip(1).filter(|_| is_sound) {
+    for name in document.variants().into_iter().skip(1).filter(|_| is_valid) {
         let in_variant = |error: Error| {
             let advice =
                 Vec::from_iter(error.advice.into_iter().chain([format!("That is with --variant {name}")]));
@@ -75,7 +75,7 @@ fn problems(document: &Document, selection: &Selection) -> Result<Vec<Error>, Er
             encounters::fights(document, &selection.encounters, &overrides, None).map_err(in_variant)?
         {
             // The file's own expectations may name what a variant has taken away.
-            let Some((_, places)) = expecting.iter().find(|(own, _)| *own == name) else { break };
+            let Some((_, places)) = expecting.iter().find(|(variant, _)| *variant == name) else { break };
             let mut errors =
                 expected::resolve(&fight.rules().expect, &Plan::new(&fight.stages)).err().unwrap_or_default();
             errors.retain(|error| error.site.as_ref().is_some_and(|site| places.contains(&site.span)));
@@ -84,5 +84,5 @@ fn problems(document: &Document, selection: &Selection) -> Result<Vec<Error>, Er
             }
         }
     }
-    Ok(found)
+    Ok(diagnostics)
 }

@@ -1,4 +1,5 @@
-//! The targets that read what an earlier run wrote. Checksums are made to fit, or no mutation would get past them.
+//! The fuzz targets that read what an earlier run wrote. Their checksums are recomputed, since no mutation
+//! would otherwise get past them.
 
 use std::path::Path;
 
@@ -13,9 +14,9 @@ use crate::report::{junit, markdown, verdicts};
 use crate::store::shards::{self, Shards};
 use crate::store::{baseline, manifest};
 
-/// Stands in a manifest for the checksum of its one file.
+/// A placeholder in a manifest, which is replaced by the checksum of the folder's one file.
 pub const CHECKSUM: &str = "CHECKSUM";
-/// Small, since its reports are the input.
+/// The scenario is small, since its reports are the fuzzer's input.
 pub const DUEL: &str = r#"
 teams = [{ name = "a", units = ["ann"] }, { name = "b", units = ["bob"] }]
 units = { ann = { hp = "knob", moves = ["jab"] }, bob = { hp = 4 } }
@@ -31,10 +32,11 @@ fn write_folder(folder: &Path, manifest: &str, name: &str, text: &str) {
     std::fs::write(folder.join(name), text).unwrap();
 }
 
-/// A manifest, and then the figures.
+/// Checks a scenario against a baseline. The input holds a manifest, and then the figures.
 pub fn baseline(input: &str, folder: &Path) -> Result<(), Error> {
     let mut texts = files(input, "").map(|(_, text)| text);
-    let (manifest, figures) = (texts.next().unwrap_or(""), texts.next().unwrap_or(""));
+    let manifest = texts.next().unwrap_or("");
+    let figures = texts.next().unwrap_or("");
     write_folder(&folder.join("earlier"), manifest, baseline::FILE, figures);
     let earlier = baseline::read(&folder.join("earlier"))?;
     let scenario = Scenario::new(&scenarios::document(DUEL, folder)?, &[], earlier.filter.as_deref())?;
@@ -43,7 +45,7 @@ pub fn baseline(input: &str, folder: &Path) -> Result<(), Error> {
         tolerance: 0.0,
         resolution: 0.01,
         may_coarsen: false,
-        most_battles: Some(12),
+        max_battles: Some(12),
         patterns: &[],
     };
     let config = RunConfig { battles: None, ..CONFIG };
@@ -56,13 +58,20 @@ pub fn baseline(input: &str, folder: &Path) -> Result<(), Error> {
     Ok(())
 }
 
-/// A manifest for all, and then each shard's lines without their checksums.
+/// Merges shards. The input holds one manifest for them all, and then each shard's lines without their
+/// checksums.
 pub fn shards(input: &str, folder: &Path) -> Result<(), Error> {
     let mut texts = files(input, "").map(|(_, text)| text);
     let manifest = texts.next().unwrap_or("");
     for (number, text) in texts.enumerate() {
-        let sealed = text.lines().map(|line| format!("{:08x} {line}\n", crc32fast::hash(line.as_bytes())));
-        write_folder(&folder.join(number.to_string()), manifest, shards::FILE, &String::from_iter(sealed));
+        let with_checksums =
+            text.lines().map(|line| format!("{:08x} {line}\n", crc32fast::hash(line.as_bytes())));
+        write_folder(
+            &folder.join(number.to_string()),
+            manifest,
+            shards::FILE,
+            &String::from_iter(with_checksums),
+        );
     }
     let mut shards = Shards::open(&[folder.to_owned()])?;
     let points = (0..shards.job.points()).map(|point| shards.point(point)).collect::<Result<_, _>>()?;

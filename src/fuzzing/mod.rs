@@ -1,4 +1,4 @@
-//! What the fuzzer runs: see `docs/fuzzing.md`. A panic is a find.
+//! The targets that the fuzzer runs: see `docs/fuzzing.md`. Any panic in one is a bug.
 
 mod folders;
 mod mutate;
@@ -11,7 +11,7 @@ use std::sync::LazyLock;
 
 pub use mutate::mutated;
 
-/// An input may hold several files. This stands before the name of each but the first.
+/// An input may hold several files. This separator comes before the name of each but the first.
 const NEXT_FILE: &str = "\n==== ";
 
 #[derive(Clone, Copy, Debug)]
@@ -24,7 +24,7 @@ pub enum Target {
     Overrides,
 }
 
-/// One thread, so that an input always takes the same way.
+/// The pool has one thread, so that an input always takes the same path through the code.
 static POOL: LazyLock<rayon::ThreadPool> = LazyLock::new(|| {
     rayon::ThreadPoolBuilder::new()
         .num_threads(1)
@@ -34,10 +34,11 @@ static POOL: LazyLock<rayon::ThreadPool> = LazyLock::new(|| {
 });
 
 impl Target {
-    /// An error is a refusal, as the user would see it.
+    /// Runs the target on one input. If the input is refused, the error is the text that a user would see.
     pub fn try_on(self, input: &[u8]) -> Result<(), String> {
         let scratch = tempfile::tempdir().unwrap();
-        let (folder, text) = (scratch.path(), &String::from_utf8_lossy(input));
+        let folder = scratch.path();
+        let text = &String::from_utf8_lossy(input);
         POOL.install(|| {
             let outcome = match self {
                 Target::Script => scenarios::script(text, folder),
@@ -51,8 +52,8 @@ impl Target {
         })
     }
 
-    /// Fills a corpus that is still empty.
-    pub fn sow(self, corpus: &str) {
+    /// Writes this target's seeds into the folder `corpus`, unless it already has files.
+    pub fn seed_corpus(self, corpus: &str) {
         std::fs::create_dir_all(corpus).unwrap();
         if std::fs::read_dir(corpus).unwrap().next().is_none() {
             for (number, seed) in POOL.install(|| seeds::of(self)).iter().enumerate() {
@@ -62,7 +63,7 @@ impl Target {
     }
 }
 
-/// The name and the text of each.
+/// Splits an input into the name and the text of each file. `first` is the name of the first file.
 fn files<'a>(input: &'a str, first: &'a str) -> impl Iterator<Item = (&'a str, &'a str)> {
     let mut texts = input.split(NEXT_FILE);
     let head = texts.next().map(|text| (first, text));

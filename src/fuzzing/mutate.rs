@@ -1,4 +1,4 @@
-//! Changes to whole words and lines. Most changes to single bytes never get past the parser.
+//! Mutates whole words and lines, since most changes to single bytes never get past the parser.
 
 use std::ops::Range;
 
@@ -18,10 +18,11 @@ fn words(text: &str) -> Vec<Range<usize>> {
     parts.map(range).collect()
 }
 
-/// Nothing for an input that is not text.
+/// Returns the input with one random change, or `None` if it is not text or has no word of the chosen kind.
 pub fn mutated(input: &[u8], seed: u32) -> Option<String> {
-    let (text, mut dice) = (str::from_utf8(input).ok()?, Xoshiro256PlusPlus::seed_from_u64(seed.into()));
-    let mut below = |count: usize| (dice.next_u64() % count.max(1) as u64) as usize;
+    let text = str::from_utf8(input).ok()?;
+    let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed.into());
+    let mut below = |count: usize| (rng.next_u64() % count.max(1) as u64) as usize;
     let (numbers, names): (Vec<_>, Vec<_>) =
         words(text).into_iter().partition(|word| text.as_bytes()[word.start].is_ascii_digit());
     let line_at = |at: usize| {
@@ -29,16 +30,19 @@ pub fn mutated(input: &[u8], seed: u32) -> Option<String> {
         text[..at].rfind('\n').map_or(0, |end| end + 1)
             ..text[at..].find('\n').map_or(text.len(), |end| at + end + 1)
     };
-    let (kind, line, other) = (below(10), line_at(below(text.len())), line_at(below(text.len())));
-    let mut any = |words: &[Range<usize>]| words.get(below(words.len())).cloned();
+    let kind = below(10);
+    let line = line_at(below(text.len()));
+    let other = line_at(below(text.len()));
+    let mut pick = |words: &[Range<usize>]| words.get(below(words.len())).cloned();
     let (place, new) = match kind {
-        0..=2 => (any(&numbers)?, NUMBERS[any(&spaced(NUMBERS))?].to_owned()),
+        0..=2 => (pick(&numbers)?, NUMBERS[pick(&space_separated(NUMBERS))?].to_owned()),
         3 => {
-            let (number, operator) = (any(&numbers)?, ["+", "-", "*", "/", "<"][line.start % 5]);
-            (number.end..number.end, format!(" {operator} {}", &NUMBERS[any(&spaced(NUMBERS))?]))
+            let number = pick(&numbers)?;
+            let operator = ["+", "-", "*", "/", "<"][line.start % 5];
+            (number.end..number.end, format!(" {operator} {}", &NUMBERS[pick(&space_separated(NUMBERS))?]))
         }
-        4 | 5 => (any(&names)?, text[any(&names)?].to_owned()),
-        6 => (any(&names)?, DICTIONARY[any(&words(DICTIONARY))?].to_owned()),
+        4 | 5 => (pick(&names)?, text[pick(&names)?].to_owned()),
+        6 => (pick(&names)?, DICTIONARY[pick(&words(DICTIONARY))?].to_owned()),
         7 => (line, String::new()),
         8 => (line.start..line.start, text[other].to_owned()),
         _ => (line, text[other].to_owned()),
@@ -46,7 +50,8 @@ pub fn mutated(input: &[u8], seed: u32) -> Option<String> {
     Some([&text[..place.start], &new, &text[place.end..]].concat())
 }
 
-fn spaced(text: &str) -> Vec<Range<usize>> {
+/// Returns the range of each part of the text between spaces.
+fn space_separated(text: &str) -> Vec<Range<usize>> {
     let ends = text.match_indices(' ').map(|(at, _)| at).chain([text.len()]);
     ends.scan(0, |start, end| Some(std::mem::replace(start, end + 1)..end)).collect()
 }

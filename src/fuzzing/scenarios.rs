@@ -1,4 +1,4 @@
-//! The targets that end in battles.
+//! The fuzz targets whose input is a scenario or a part of one: a script, a sheet or overrides.
 
 use std::io::{Cursor, Write};
 use std::path::Path;
@@ -12,13 +12,13 @@ use skirmish_lang::scenario::{Assignment, Document, Hints, Override, guess, read
 
 use super::play::{self, CONFIG};
 use super::{NEXT_FILE, files};
-use crate::report::starter;
+use crate::report::generated_scenario;
 use crate::store::Disk;
 
-/// Has something of every kind for a script, a sheet or an override to name.
-pub const ARENA: &str = include_str!("../../fuzz/arena.toml");
-/// Where a script can stand. Its first byte chooses.
-pub const SLOTS: [&str; 12] = [
+/// A scenario with a definition of every kind, for a script, a sheet or an override to refer to.
+pub const BASE_SCENARIO: &str = include_str!("../../fuzz/arena.toml");
+/// The keys at which a script can be put. The first character of the input chooses one.
+pub const SCRIPT_KEYS: [&str; 12] = [
     "moves.slash.do",
     "rules.on.round_start",
     "units.orc.on.taking",
@@ -40,21 +40,25 @@ pub fn document(text: &str, folder: &Path) -> Result<Document, Error> {
 }
 
 fn run(document: &Document, folder: &Path) -> Result<(), Error> {
-    play::all_the_way(Scenario::new(document, &[], None)?, folder)
+    play::validate_replay_and_run(Scenario::new(document, &[], None)?, folder)
 }
 
-fn in_arena(text: &str, folder: &Path) -> Result<Document, Error> {
-    std::fs::write(folder.join("arena.toml"), ARENA).unwrap();
+fn with_base_scenario(text: &str, folder: &Path) -> Result<Document, Error> {
+    std::fs::write(folder.join("arena.toml"), BASE_SCENARIO).unwrap();
     document(&format!("include = ['arena.toml']\n{text}"), folder)
 }
 
 pub fn script(input: &str, folder: &Path) -> Result<(), Error> {
     let mut letters = input.chars();
-    let slot = SLOTS[letters.next().map_or(0, |first| (first as usize).abs_diff(b'a'.into())) % SLOTS.len()];
-    run(&in_arena(&format!("{slot} = {}", serde_json::Value::from(letters.as_str())), folder)?, folder)
+    let key = SCRIPT_KEYS
+        [letters.next().map_or(0, |first| (first as usize).abs_diff(b'a'.into())) % SCRIPT_KEYS.len()];
+    run(
+        &with_base_scenario(&format!("{key} = {}", serde_json::Value::from(letters.as_str())), folder)?,
+        folder,
+    )
 }
 
-/// A file, and those that it includes.
+/// Plays a scenario. The input holds its file, and then the files that it includes.
 pub fn scenario(input: &[u8], folder: &Path) -> Result<(), Error> {
     let text = String::from_utf8_lossy(input);
     if ["\"/", "'/", "../"].iter().any(|way_out| text.contains(way_out)) {
@@ -62,12 +66,12 @@ pub fn scenario(input: &[u8], folder: &Path) -> Result<(), Error> {
     }
     std::fs::write(folder.join("fight.toml"), input).unwrap();
     for (name, text) in files(&text, "fight.toml").filter(|_| text.contains(NEXT_FILE)) {
-        // Not every name can be a file's.
+        // A failure is ignored, since a mutated name may not be a valid file name.
         let _ = std::fs::write(folder.join(name.replace(['/', '\\'], "")), text);
     }
     let document = Document::read(&Disk, &folder.join("fight.toml"))?;
     let last = document.variants().pop().map(|name| Override::Variant(name.to_owned()));
-    play::all_the_way(Scenario::new(&document, last.as_slice(), None)?, folder)
+    play::validate_replay_and_run(Scenario::new(&document, last.as_slice(), None)?, folder)
 }
 
 fn zipped(parts: &str) -> Vec<u8> {
@@ -81,14 +85,19 @@ fn zipped(parts: &str) -> Vec<u8> {
     archive.finish().unwrap().into_inner()
 }
 
-/// As `init --from` would map it.
+/// Loads the sheet through the scenario that `init --from` would write for it.
 fn as_guessed(name: &str, folder: &Path) -> Result<(), Error> {
     let guess = guess(&Disk, &folder.join(name), &Hints { hp: None, tab: None, encoding: None })?;
-    let text = starter::scenario(&guess, &starter::Source { file: name, encoding: None }, "fight.toml");
+    let text = generated_scenario::scenario(
+        &guess,
+        &generated_scenario::Source { file: name, encoding: None },
+        "fight.toml",
+    );
     encounters::fights(&document(&text, folder)?, &[], &[], None).map(drop)
 }
 
-/// CSV, JSON, a workbook, or the parts of one, which a mutation reaches more easily.
+/// Reads the input as a sheet. It may be CSV, JSON, a workbook, or a workbook's unzipped parts, which a
+/// mutation reaches more easily.
 pub fn sheet(input: &[u8], folder: &Path) -> Result<(), Error> {
     let (name, bytes) = match input {
         [b'P', b'K', ..] => ("sheet.xlsx", input.to_vec()),
@@ -99,19 +108,20 @@ pub fn sheet(input: &[u8], folder: &Path) -> Result<(), Error> {
         _ => ("sheet.csv", input.to_vec()),
     };
     std::fs::write(folder.join(name), bytes).unwrap();
-    let arena = document(ARENA, folder)?;
-    let as_points = read_points(&Disk, &folder.join(name), &arena.root).and_then(|(knobs, rows)| {
+    let base_document = document(BASE_SCENARIO, folder)?;
+    let as_points = read_points(&Disk, &folder.join(name), &base_document.root).and_then(|(knobs, rows)| {
         let first = rows.first().map_or(&[][..], |row| row);
-        Scenario::new(&arena, &knobs::overrides(&arena.root, &[], &knobs, first), None).map(drop)
+        Scenario::new(&base_document, &knobs::overrides(&base_document.root, &[], &knobs, first), None)
+            .map(drop)
     });
     let as_points = as_points.map_err(|error| play::rendered(&error.problems, &error.sources));
-    let with_sheet = in_arena(&format!("sheets = [{{ file = '{name}', into = 'units' }}]"), folder);
+    let with_sheet = with_base_scenario(&format!("sheets = [{{ file = '{name}', into = 'units' }}]"), folder);
     let as_units = with_sheet.and_then(|document| Scenario::new(&document, &[], None)).map(drop);
     let as_mapped = as_guessed(name, folder).map_err(|error| play::rendered(&error.problems, &error.sources));
     as_units.or_else(|error| as_points.or(as_mapped).map_err(|_| error))
 }
 
-/// The first few points of a sweep, whose flags stand one to a line.
+/// Returns the first few points of a sweep. `flags` has one flag on each line.
 pub fn grid(flags: &str, base: &Scenario) -> Result<Grid, Error> {
     let mut axes: Vec<_> = values(flags, "--vary ").map(Axis::parse).collect::<Result<_, _>>()?;
     if flags.contains("--together") {
@@ -140,11 +150,12 @@ fn values<'a>(flags: &'a str, flag: &'a str) -> impl Iterator<Item = &'a str> {
 pub fn overrides(flags: &str, folder: &Path) -> Result<(), Error> {
     let variants = values(flags, "--variant ").map(|name| Override::Variant(name.to_owned()));
     let sets = values(flags, "--set ").map(|text| Override::Set(Assignment::parse(text)));
-    let (overrides, filter) = (&Vec::from_iter(variants.chain(sets)), values(flags, "--where ").next());
-    let document = &document(ARENA, folder)?;
+    let overrides = &Vec::from_iter(variants.chain(sets));
+    let filter = values(flags, "--where ").next();
+    let document = &document(BASE_SCENARIO, folder)?;
     let base = Scenario::new(document, overrides, filter)?;
     if values(flags, "--vary ").next().is_none() {
-        return play::all_the_way(base, folder);
+        return play::validate_replay_and_run(base, folder);
     }
     let grid = &grid(flags, &base)?;
     let sweep = sweep::Sweep { document, overrides, filter, grid };

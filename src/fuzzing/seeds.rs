@@ -53,7 +53,8 @@ fn test_files() -> Vec<PathBuf> {
     files
 }
 
-/// Without its remarks, where a mutation would be wasted.
+/// Returns a file and its includes as one input. Comments are left out, since a mutation there would be
+/// wasted.
 fn with_includes(file: &Path) -> String {
     let text = std::fs::read_to_string(file).unwrap();
     let mut text: String = text.split_inclusive('\n').filter(|line| !line.starts_with('#')).collect();
@@ -69,7 +70,8 @@ fn with_includes(file: &Path) -> String {
     text
 }
 
-/// Those, the first of them as a workbook, and the parts of that workbook.
+/// Returns the given seeds with two more: the first of them as a workbook, and that workbook's unzipped
+/// parts.
 fn sheets(mut seeds: Vec<Vec<u8>>) -> Vec<Vec<u8>> {
     let mut workbook = rust_xlsxwriter::Workbook::new();
     let sheet = workbook.add_worksheet();
@@ -85,7 +87,8 @@ fn sheets(mut seeds: Vec<Vec<u8>>) -> Vec<Vec<u8>> {
         }
     }
     let bytes = workbook.save_to_buffer().unwrap();
-    let (mut archive, mut parts) = (zip::ZipArchive::new(Cursor::new(&bytes)).unwrap(), String::new());
+    let mut archive = zip::ZipArchive::new(Cursor::new(&bytes)).unwrap();
+    let mut parts = String::new();
     let names = ["_rels/.rels", "xl/workbook.xml", "xl/_rels/workbook.xml.rels", "xl/styles.xml"];
     for name in names.into_iter().chain(["xl/sharedStrings.xml", "xl/worksheets/sheet1.xml"]) {
         parts += &format!("{NEXT_FILE}{name}\n");
@@ -96,7 +99,7 @@ fn sheets(mut seeds: Vec<Vec<u8>>) -> Vec<Vec<u8>> {
 }
 
 fn manifest(job: &Job, file: &str) -> String {
-    let mut manifest = Manifest::new(job).without_scenarios();
+    let mut manifest = Manifest::new(job).without_resolved_text();
     manifest.files.insert(file.into(), CHECKSUM.into());
     manifest.scenarios[0].battles = 8;
     serde_json::to_string(&manifest).unwrap()
@@ -111,13 +114,13 @@ fn baseline_of(text: &str, folder: &Path) -> Result<Vec<String>, Error> {
     Ok(vec![format!("{}{NEXT_FILE}\n{figures}", manifest(&job, baseline::FILE))])
 }
 
-/// A run in one shard and in two, and a sweep.
+/// Returns three seeds: a run in one shard, the same run in two, and a sweep.
 fn shards_of(text: &str, folder: &Path) -> Result<Vec<String>, Error> {
     let document = &scenarios::document(text, folder)?;
-    let (scenarios, config) =
-        ([Scenario::new(document, &[], None)?], RunConfig { battles: Some(8), detail: 8, ..CONFIG });
-    let (run, grid) =
-        (Job::new(String::new(), &scenarios, &config), &scenarios::grid("--vary knob=1,2", &scenarios[0])?);
+    let scenarios = [Scenario::new(document, &[], None)?];
+    let config = RunConfig { battles: Some(8), detail: 8, ..CONFIG };
+    let run = Job::new(String::new(), &scenarios, &config);
+    let grid = &scenarios::grid("--vary knob=1,2", &scenarios[0])?;
     let sweep = Sweep { document, overrides: &[], filter: None, grid };
     let seed = |job: &Job, scheduler: Scheduler, of| {
         let mut seed = manifest(job, shards::FILE);

@@ -1,4 +1,4 @@
-//! What `compare` found.
+//! Presents the result of `compare` in the terminal, on the page and as a table.
 
 use maud::{Markup, html};
 use skirmish_analysis::baseline::Change;
@@ -6,37 +6,43 @@ use skirmish_analysis::compare::{Comparison, Contrast};
 use skirmish_analysis::figures::HISTOGRAMS;
 use skirmish_stats::{ALPHA, Estimate};
 
-use super::page::{self, charts};
-use super::table::{Field, Heading};
-use super::text::*;
+use crate::report::html::{self, charts};
+use crate::report::tables::Field;
+use crate::report::tables::declarations::DifferenceRow;
+use crate::report::text::*;
 
 const MOST_SHOWN: usize = 12;
 const MOST_ON_THE_PAGE: usize = 200;
 
-pub fn heading() -> Heading {
-    Heading::new("differences", "figure a b difference significant difference_low difference_high scenario")
-}
-
-pub fn fields(scenario: &str, contrast: &Contrast) -> Vec<Field> {
+fn row(scenario: &str, contrast: &Contrast) -> DifferenceRow {
     let Contrast { figure, is_rate, sides, difference, is_significant } = contrast;
     let [a, b] = sides.map(|side| Field::of(side.map(Estimate::value), *is_rate));
     let [change, low, high] = Field::with_ends(
-        difference.map(|own| own.value()),
-        difference.and_then(|own| own.interval(ALPHA)),
+        difference.map(|difference| difference.value()),
+        difference.and_then(|difference| difference.interval(ALPHA)),
         *is_rate,
     );
-    vec![Field::text(figure), a, b, change, Field::Flag(*is_significant), low, high, Field::text(scenario)]
+    DifferenceRow {
+        figure: Field::text(figure),
+        a,
+        b,
+        difference: change,
+        significant: Field::Flag(*is_significant),
+        difference_low: low,
+        difference_high: high,
+        scenario: Field::text(scenario),
+    }
 }
 
 pub fn come_or_gone(Change { noun, name, is_new }: &Change) -> String {
     format!("the {noun} {name} {}", if *is_new { "is new" } else { "has gone" })
 }
 
-/// `-6.5 points (-6.6 to -6.4)`.
+/// Formats a change with its interval, as in `-6.5 points (-6.6 to -6.4)`.
 pub fn change_of(contrast: &Contrast) -> String {
     let ends = contrast
         .difference
-        .and_then(|own| own.interval(ALPHA))
+        .and_then(|difference| difference.interval(ALPHA))
         .filter(|ends| ends.high - ends.low > 1e-12 * contrast.change().abs());
     let [low, high] = ends.map_or([String::new(), String::new()], |ends| {
         [ends.low, ends.high].map(|end| signed(end, contrast.is_rate))
@@ -55,28 +61,29 @@ fn sides(contrast: &Contrast) -> [String; 2] {
         .map(|side| side.map_or("nothing".to_owned(), |side| figure(side.value(), contrast.is_rate)))
 }
 
+/// Says how many battles each side played.
 fn extent(comparison: &Comparison) -> String {
-    match comparison.battles.map(|battles| {
-        if battles == 0 {
-            "exact odds".to_owned()
-        } else {
-            plural(battles, comparison.paired.unwrap_or("battle"))
-        }
-    }) {
+    let describe = |battles| match battles {
+        0 => "exact odds".to_owned(),
+        _ => plural(battles, comparison.paired.unwrap_or("battle")),
+    };
+    match comparison.battles.map(describe) {
         [a, _] if comparison.paired.is_some() => format!("the same {a} on both sides"),
         [a, b] => format!("{a} against {b}"),
     }
 }
 
 fn sentences(comparison: &Comparison) -> Vec<String> {
-    let (moved, all) = (comparison.moved(), plural(comparison.contrasts.len() as u64, "figure"));
+    let moved = comparison.moved();
+    let figure_count = plural(comparison.contrasts.len() as u64, "figure");
     let outcome = |contrast: &Contrast| {
         contrast.figure.strip_prefix("win_rates.")?.strip_suffix(".rate").map(str::to_owned)
     };
     let of_outcome = |contrast: &&Contrast| {
-        let (name, [a, b], way) =
-            (outcome(contrast)?, sides(contrast), if contrast.change() > 0.0 { "rises" } else { "falls" });
-        Some(format!("The {} {way} from {a} to {b}.", figure_words(&format!("win_rates.{name}.rate"))))
+        let name = outcome(contrast)?;
+        let [a, b] = sides(contrast);
+        let direction = if contrast.change() > 0.0 { "rises" } else { "falls" };
+        Some(format!("The {} {direction} from {a} to {b}.", figure_words(&format!("win_rates.{name}.rate"))))
     };
     let mut sentences: Vec<_> = moved.iter().filter_map(of_outcome).take(4).collect();
     let rates = comparison
@@ -84,18 +91,19 @@ fn sentences(comparison: &Comparison) -> Vec<String> {
         .iter()
         .filter(|contrast| outcome(contrast).is_some())
         .filter_map(|contrast| contrast.difference?.interval(ALPHA));
-    match rates.map(|ends| ends.high.max(-ends.low)).reduce(f64::max).filter(|_| sentences.is_empty()) {
+    let widest_end = rates.map(|ends| ends.high.max(-ends.low)).reduce(f64::max);
+    match widest_end.filter(|_| sentences.is_empty()) {
         Some(0.0) => sentences.push("The win rates are the same.".to_owned()),
-        Some(reach) => sentences.push(format!(
+        Some(largest_change) => sentences.push(format!(
             "No win rate moved beyond noise, though a change of up to {} could have slipped by.",
-            points(reach)
+            points(largest_change)
         )),
         None => {}
     }
     sentences.push(if moved.is_empty() {
-        format!("None of {all} moved beyond noise.")
+        format!("None of {figure_count} moved beyond noise.")
     } else {
-        format!("{} of {all} moved beyond noise.", moved.len())
+        format!("{} of {figure_count} moved beyond noise.", moved.len())
     });
     sentences
         .extend(comparison.changes.iter().take(MOST_SHOWN).map(|change| sentence(&come_or_gone(change))));
@@ -111,12 +119,10 @@ fn line(contrast: &&Contrast) -> Vec<String> {
     vec![sanitized(&contrast.figure), a, "→".to_owned(), b, change_of(contrast)]
 }
 
-/// Without a title.
+/// Returns the terminal's text on the figures that moved, without a title.
 pub fn what_moved(comparison: &Comparison, width: usize) -> String {
-    let (moved, text) = (
-        comparison.moved(),
-        sentences(comparison).iter().map(|sentence| wrapped(sentence, width)).collect::<String>(),
-    );
+    let moved = comparison.moved();
+    let text = sentences(comparison).iter().map(|sentence| wrapped(sentence, width)).collect::<String>();
     let lines: Vec<_> = moved.iter().take(MOST_SHOWN).map(line).collect();
     text + if moved.is_empty() { "" } else { "\n" } + &aligned(&lines, &[1, 3], width)
 }
@@ -135,7 +141,7 @@ fn section(comparison: &Comparison, [a, b]: &[String; 2]) -> Markup {
     let bar = |contrast: &&Contrast| charts::Bar {
         label: contrast.figure.clone(),
         value: contrast.change(),
-        ends: contrast.difference.and_then(|own| own.interval(ALPHA)),
+        ends: contrast.difference.and_then(|difference| difference.interval(ALPHA)),
         text: change_of(contrast),
     };
     let rates: Vec<_> = moved
@@ -153,16 +159,17 @@ fn section(comparison: &Comparison, [a, b]: &[String; 2]) -> Markup {
             h2 { (comparison.scenario) }
             p.quiet { "A is " (a) ", and B is " (b) ": " (extent(comparison)) "." }
             @for sentence in sentences(comparison) { p.answer { (sentence) } }
-            @if !rates.is_empty() { (page::card("The rates that moved most", "B less A, with 95% intervals", charts::bars(&rates, None), true)) }
-            @if !moved.is_empty() { (page::card("What moved", "differences.csv has every figure", page::table(&["Figure", "A", "B", "Change"], rows), true)) }
+            @if !rates.is_empty() { (html::card("The rates that moved most", "B less A, with 95% intervals", charts::bars(&rates, None), true)) }
+            @if !moved.is_empty() { (html::card("What moved", "differences.csv has every figure", html::table(&["Figure", "A", "B", "Change"], rows), true)) }
         }
     }
 }
 
-/// What a list of encounters shows of one, besides its figures.
+/// The details that a list of encounters shows for one of them, besides its figures.
 pub struct Entry {
     pub title: String,
-    /// The first, if the scenario is at hand. Reports alone do not say which that is.
+    /// The first team's name. It is `None` if both sides are stored reports, which do not say which team is
+    /// first.
     pub team: Option<String>,
 }
 
@@ -172,18 +179,24 @@ fn list_line((comparison, entry): &(&Comparison, &Entry)) -> Vec<String> {
     let team = |contrast: &Contrast| {
         Some(contrast.figure.strip_prefix("win_rates.")?.strip_suffix(".rate")?.to_owned())
     };
-    let is_wanted =
+    let is_listed_team =
         |name: &String| entry.team.as_ref().map_or(name != "draw" && name != "timeout", |team| team == name);
-    let found = comparison.contrasts.iter().find_map(|own| Some((team(own).filter(is_wanted)?, own)));
-    let change = |own: &Contrast| if own.is_significant { change_of(own) } else { "within noise".to_owned() };
-    let (team, [a, b], change) = found.map(|(team, own)| (team, sides(own), change(own))).unwrap_or_default();
+    let win_rate = comparison
+        .contrasts
+        .iter()
+        .find_map(|contrast| Some((team(contrast).filter(is_listed_team)?, contrast)));
+    let change = |contrast: &Contrast| {
+        if contrast.is_significant { change_of(contrast) } else { "within noise".to_owned() }
+    };
+    let (team, [a, b], change) =
+        win_rate.map(|(team, contrast)| (team, sides(contrast), change(contrast))).unwrap_or_default();
     let come_or_gone = Some(comparison.changes.len()).filter(|count| *count > 0);
     let moved = comparison.moved().len().to_string()
         + &come_or_gone.map_or(String::new(), |count| format!(", and {count} new or gone"));
     vec![sanitized(&entry.title), team, a, b, change, moved]
 }
 
-/// A line for each encounter of a file.
+/// Renders a line for each encounter of a file.
 fn render_list(file: &str, list: &[(&Comparison, &Entry)], width: usize) -> String {
     let header = LIST_HEADER.map(|name| format!("{DIM}{name}{DIM:#}")).into();
     let lines: Vec<_> = [header].into_iter().chain(list.iter().map(list_line)).collect();
@@ -192,15 +205,15 @@ fn render_list(file: &str, list: &[(&Comparison, &Entry)], width: usize) -> Stri
 }
 
 fn list_card(list: &[(&Comparison, &Entry)]) -> Markup {
-    page::card(
+    html::card(
         "The encounters",
         "Each has its own section below",
-        page::table(&LIST_HEADER, list.iter().map(list_line)),
+        html::table(&LIST_HEADER, list.iter().map(list_line)),
         true,
     )
 }
 
-/// The file and the encounter, if this is the name of an encounter.
+/// Splits `FILE/ENCOUNTER` into its parts. Returns `None` if the name is not an encounter's.
 pub fn split(name: &str) -> Option<(&str, &str)> {
     name.split_once('/')
 }
@@ -208,7 +221,7 @@ pub fn split(name: &str) -> Option<(&str, &str)> {
 /// All that a comparison found.
 pub struct Compared {
     pub comparisons: Vec<Comparison>,
-    /// One for each comparison.
+    /// There is one entry for each comparison, in the same order.
     pub entries: Vec<Entry>,
     /// Sentences on the scenarios that only one side has, and on `--where`.
     pub notes: Vec<String>,
@@ -219,17 +232,19 @@ fn file_of(comparison: &Comparison) -> Option<&str> {
 }
 
 impl Compared {
-    /// The encounters of one file are one group, and any other scenario is a group by itself.
+    /// Groups the comparisons. The encounters of one file are one group, and any other scenario is a group by
+    /// itself.
     fn groups(&self) -> Vec<Vec<(&Comparison, &Entry)>> {
-        let all: Vec<_> = self.comparisons.iter().zip(&self.entries).collect();
-        all.chunk_by(|(a, _), (b, _)| file_of(a).is_some() && file_of(a) == file_of(b))
+        let pairs: Vec<_> = self.comparisons.iter().zip(&self.entries).collect();
+        pairs
+            .chunk_by(|(a, _), (b, _)| file_of(a).is_some() && file_of(a) == file_of(b))
             .map(<[_]>::to_vec)
             .collect()
     }
 
-    pub fn rows(&self) -> impl Iterator<Item = Vec<Field>> {
+    pub fn rows(&self) -> impl Iterator<Item = DifferenceRow> {
         self.comparisons.iter().flat_map(|comparison| {
-            comparison.contrasts.iter().map(|contrast| fields(&comparison.scenario, contrast))
+            comparison.contrasts.iter().map(|contrast| row(&comparison.scenario, contrast))
         })
     }
 
@@ -243,7 +258,7 @@ impl Compared {
 
     pub fn page(&self, side_names: &[String; 2]) -> Markup {
         html! {
-            (page::notes(&self.notes))
+            (html::notes(&self.notes))
             @for group in self.groups().iter().filter(|group| group.len() > 1) { (list_card(group)) }
             @for comparison in &self.comparisons { (section(comparison, side_names)) }
         }

@@ -1,13 +1,14 @@
-//! What `explain` found.
+//! Presents the result of `explain` in the terminal, on the page and as a table.
 
 use maud::{Markup, html};
 use skirmish_analysis::explain::{Effect, Explanation, Kind, NEGLIGIBLE};
 use skirmish_stats::{ALPHA, Estimate};
 
-use super::comparison::change_of;
-use super::page::{self, charts};
-use super::table::{Field, Heading};
-use super::text::*;
+use crate::report::comparison::change_of;
+use crate::report::html::{self, charts};
+use crate::report::tables::Field;
+use crate::report::tables::declarations::EffectRow;
+use crate::report::text::*;
 
 const MOST_NAMED: usize = 12;
 const GROUPS: [(&str, &[Kind]); 3] = [
@@ -16,51 +17,38 @@ const GROUPS: [(&str, &[Kind]); 3] = [
     ("Going first", &[Kind::Order]),
 ];
 
-pub fn heading() -> Heading {
-    Heading::new(
-        "effects",
-        "scenario figure kind name change effect significant before after difference difference_low difference_high never_used label",
-    )
-}
-
-pub fn fields(scenario: &str, effect: &Effect) -> Vec<Field> {
+pub fn row(scenario: &str, effect: &Effect) -> EffectRow {
     let Effect { perturbation, contrast, .. } = effect;
-    let texts = [
-        scenario,
-        &contrast.figure,
-        perturbation.kind.name(),
-        &perturbation.name,
-        &perturbation.change.replace('→', "to").replace('×', "times"),
-    ]
-    .map(Field::text);
-    let sides = contrast.sides.map(|side| Field::of(side.map(Estimate::value), contrast.is_rate));
-    let difference = Field::with_ends(
-        Some(contrast.change()),
-        contrast.difference.and_then(|own| own.interval(ALPHA)),
-        contrast.is_rate,
-    );
-    [
-        &texts[..],
-        &[Field::of(Some(effect.worth()), contrast.is_rate), Field::Flag(contrast.is_significant)],
-        &sides,
-        &difference,
-        &[Field::Flag(effect.is_unused), Field::text(&perturbation.label)],
-    ]
-    .concat()
+    let [before, after] = contrast.sides.map(|side| Field::of(side.map(Estimate::value), contrast.is_rate));
+    let ends = contrast.difference.and_then(|difference| difference.interval(ALPHA));
+    EffectRow {
+        scenario: Field::text(scenario),
+        figure: Field::text(&contrast.figure),
+        kind: Field::text(perturbation.kind.name()),
+        name: Field::text(&perturbation.name),
+        change: Field::text(&perturbation.change.replace('→', "to").replace('×', "times")),
+        effect: Field::of(Some(effect.worth()), contrast.is_rate),
+        significant: Field::Flag(contrast.is_significant),
+        before,
+        after,
+        difference: Field::with_ends(Some(contrast.change()), ends, contrast.is_rate),
+        never_used: Field::Flag(effect.is_unused),
+        label: Field::text(&perturbation.label),
+    }
 }
 
-/// The effects that are not noise, with the two steps of a number together, the largest first.
-fn tornado<'a>(explanation: &'a Explanation, kinds: &[Kind]) -> Vec<Vec<&'a Effect>> {
+/// Returns the significant effects of these kinds, the largest first. The steps up and down of one number are
+/// grouped together.
+fn significant_effects<'a>(explanation: &'a Explanation, kinds: &[Kind]) -> Vec<Vec<&'a Effect>> {
     let mut pairs: Vec<Vec<&Effect>> = Vec::new();
-    for effect in explanation
-        .effects
-        .iter()
-        .filter(|effect| effect.contrast.is_significant && kinds.contains(&effect.perturbation.kind))
-    {
-        match pairs.iter_mut().find(|pair| {
-            (pair[0].perturbation.kind, &pair[0].perturbation.name)
-                == (effect.perturbation.kind, &effect.perturbation.name)
-        }) {
+    let is_shown =
+        |effect: &&Effect| effect.contrast.is_significant && kinds.contains(&effect.perturbation.kind);
+    for effect in explanation.effects.iter().filter(is_shown) {
+        let is_same_subject = |other: &Effect| {
+            other.perturbation.kind == effect.perturbation.kind
+                && other.perturbation.name == effect.perturbation.name
+        };
+        match pairs.iter_mut().find(|pair| is_same_subject(pair[0])) {
             Some(pair) => pair.push(effect),
             None => pairs.push(vec![effect]),
         }
@@ -76,7 +64,8 @@ fn label(effect: &Effect) -> String {
     }
 }
 
-fn some_of(mut names: Vec<String>) -> String {
+/// Lists the first few names, and says how many more there are.
+fn list_first_few(mut names: Vec<String>) -> String {
     let rest = names.len().saturating_sub(MOST_NAMED);
     names.truncate(MOST_NAMED);
     listed(names.into_iter().chain((rest > 0).then(|| format!("{rest} more"))))
@@ -87,7 +76,7 @@ fn sentences(explanation: &Explanation) -> Vec<String> {
     let amount = |effect: &Effect| {
         if *is_rate { points(effect.worth().abs()) } else { few_digits(effect.worth().abs()) }
     };
-    let way = |effect: &Effect| {
+    let movement = |effect: &Effect| {
         format!("{} it by {}", if effect.worth() > 0.0 { "raises" } else { "lowers" }, amount(effect))
     };
     let [number, rule, order] =
@@ -97,26 +86,26 @@ fn sentences(explanation: &Explanation) -> Vec<String> {
         figure_words(name),
         charts::Bar::with_interval(String::new(), *base, *is_rate).text
     )];
-    let mut tell =
-        |effect: Option<&Effect>, said: &dyn Fn(&Effect) -> String, otherwise: &str| {
+    let mut add_sentence =
+        |effect: Option<&Effect>, describe: &dyn Fn(&Effect) -> String, otherwise: &str| {
             sentences.extend(effect.map(|effect| {
-                if effect.contrast.is_significant { said(effect) } else { otherwise.to_owned() }
+                if effect.contrast.is_significant { describe(effect) } else { otherwise.to_owned() }
             }));
         };
-    tell(
+    add_sentence(
         number,
-        &|effect| format!("The step that matters most is {}, which {}.", label(effect), way(effect)),
+        &|effect| format!("The step that matters most is {}, which {}.", label(effect), movement(effect)),
         "No step in a number moves it beyond noise.",
     );
-    tell(
+    add_sentence(
         rule,
-        &|effect| format!("The rule that matters most is the {}: a ban {}.", label(effect), way(effect)),
+        &|effect| format!("The rule that matters most is the {}: a ban {}.", label(effect), movement(effect)),
         "No ban moves it beyond noise.",
     );
-    tell(
+    add_sentence(
         order,
         &|effect| {
-            format!("For {}, going first rather than last {}.", effect.perturbation.shown(), way(effect))
+            format!("For {}, going first rather than last {}.", effect.perturbation.shown(), movement(effect))
         },
         "Going first is worth nothing beyond noise.",
     );
@@ -124,16 +113,16 @@ fn sentences(explanation: &Explanation) -> Vec<String> {
         effects.iter().filter_map(|effect| Some((effect, effect.needed_for.as_ref()?))).take(MOST_NAMED)
     {
         let shown = effect.perturbation.shown();
-        let (team, own) = shown.split_once('.').unwrap_or_default();
+        let (team, rule_name) = shown.split_once('.').unwrap_or_default();
         let how = if without.value() == 0.0 { "cannot" } else { "can hardly" };
         sentences.push(format!(
-            "The team {team} {how} win without {own}: the {} falls from {} to {}.",
+            "The team {team} {how} win without {rule_name}: the {} falls from {} to {}.",
             figure_words(outcome),
             percent(with.value(), 1),
             percent(without.value(), 1)
         ));
     }
-    let idle = Vec::from_iter(
+    let negligible_moves = Vec::from_iter(
         effects
             .iter()
             .filter(|effect| {
@@ -142,51 +131,58 @@ fn sentences(explanation: &Explanation) -> Vec<String> {
             .map(|effect| effect.perturbation.shown()),
     );
     let bound = if *is_rate { points(NEGLIGIBLE) } else { percent(NEGLIGIBLE, 0) };
-    sentences.extend((!idle.is_empty()).then(|| {
-        format!("Moves that do not matter, since a ban changes it by less than {bound}: {}.", some_of(idle))
+    sentences.extend((!negligible_moves.is_empty()).then(|| {
+        format!(
+            "Moves that do not matter, since a ban changes it by less than {bound}: {}.",
+            list_first_few(negligible_moves)
+        )
     }));
     let unused = Vec::from_iter(effects.iter().filter(|effect| effect.is_unused).map(label));
     sentences.extend((!unused.is_empty()).then(|| {
-        format!("Never used in these battles, so a ban says nothing of their worth: {}.", some_of(unused))
+        format!(
+            "Never used in these battles, so a ban says nothing of their worth: {}.",
+            list_first_few(unused)
+        )
     }));
     sentences
 }
 
-/// What the charts leave out.
+/// Returns sentences on the changes that the charts leave out.
 fn remarks(explanation: &Explanation) -> Vec<String> {
-    let mut quiet = Vec::from_iter(
+    let mut without_effect = Vec::from_iter(
         explanation
             .effects
             .iter()
             .filter(|effect| effect.perturbation.kind != Kind::Order && !effect.is_unused)
             .map(|effect| &effect.perturbation),
     );
-    quiet.retain(|perturbation| {
+    without_effect.retain(|perturbation| {
         explanation
             .effects
             .iter()
             .all(|effect| effect.perturbation.name != perturbation.name || !effect.contrast.is_significant)
     });
     let mut seen = std::collections::HashSet::new();
-    quiet.retain(|perturbation| seen.insert(&perturbation.name));
-    let none = (!quiet.is_empty()).then(|| {
+    without_effect.retain(|perturbation| seen.insert(&perturbation.name));
+    let no_effect = (!without_effect.is_empty()).then(|| {
         format!(
             "No effect beyond noise: {}.",
-            some_of(quiet.iter().map(|perturbation| perturbation.shown()).collect())
+            list_first_few(without_effect.iter().map(|perturbation| perturbation.shown()).collect())
         )
     });
     let skipped = (!explanation.skipped.is_empty()).then(|| {
         format!(
             "Not measured, since the scenario does not allow it or the figure is then empty: {}.",
-            some_of(explanation.skipped.clone())
+            list_first_few(explanation.skipped.clone())
         )
     });
-    none.into_iter().chain(skipped).collect()
+    no_effect.into_iter().chain(skipped).collect()
 }
 
 pub fn render(explanation: &Explanation, width: usize) -> String {
     let mut text: String = sentences(explanation).iter().map(|sentence| wrapped(sentence, width)).collect();
-    let (half, most) = (width / 10, explanation.effects.first().map_or(0.0, |effect| effect.worth().abs()));
+    let half = width / 10;
+    let most = explanation.effects.first().map_or(0.0, |effect| effect.worth().abs());
     let line = |effect: &&Effect| {
         let length = "█".repeat(((effect.worth().abs() / most * half as f64).round() as usize).max(1));
         let (down, up) = if effect.worth() < 0.0 { (length.as_str(), "") } else { ("", length.as_str()) };
@@ -197,7 +193,7 @@ pub fn render(explanation: &Explanation, width: usize) -> String {
         ]
     };
     for (title, kinds) in GROUPS {
-        let pairs = tornado(explanation, kinds);
+        let pairs = significant_effects(explanation, kinds);
         let lines: Vec<_> = pairs.iter().take(8).flatten().map(line).collect();
         text.extend(
             (!lines.is_empty()).then(|| format!("\n{BOLD}{title}{BOLD:#}\n{}", aligned(&lines, &[], width))),
@@ -214,7 +210,7 @@ pub fn section(explanation: &Explanation) -> Markup {
     let bar = |effect: &&Effect| charts::Bar {
         label: label(effect),
         value: effect.worth(),
-        ends: effect.contrast.difference.and_then(|own| own.interval(ALPHA)),
+        ends: effect.contrast.difference.and_then(|difference| difference.interval(ALPHA)),
         text: change_of(&effect.contrast),
     };
     let caption = format!(
@@ -225,9 +221,9 @@ pub fn section(explanation: &Explanation) -> Markup {
     html! {
         @for sentence in sentences(explanation) { p.answer { (sentence) } }
         @for (title, kinds) in GROUPS {
-            @let bars = Vec::from_iter(tornado(explanation, kinds).iter().take(40).flatten().map(bar));
-            @if !bars.is_empty() { (page::card(title, &caption, charts::bars(&bars, None), true)) }
+            @let bars = Vec::from_iter(significant_effects(explanation, kinds).iter().take(40).flatten().map(bar));
+            @if !bars.is_empty() { (html::card(title, &caption, charts::bars(&bars, None), true)) }
         }
-        (page::notes(&remarks(explanation)))
+        (html::notes(&remarks(explanation)))
     }
 }

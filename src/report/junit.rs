@@ -1,12 +1,12 @@
-//! A check as JUnit XML: a suite for each scenario, and a case for each figure.
+//! Renders a check as JUnit XML, with a suite for each scenario and a case for each figure.
 
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 use skirmish_analysis::baseline::Change;
 use skirmish_analysis::check::{Outcome, Reference, Ruling};
 
-use super::comparison::come_or_gone;
-use super::text::sanitized;
-use super::verdicts::{Words, tally, words};
+use crate::report::comparison::come_or_gone;
+use crate::report::text::sanitized;
+use crate::report::verdicts::{VerdictText, tally, words};
 
 pub fn render(outcome: &Outcome) -> std::io::Result<String> {
     let case = |suite: &str, name: &str, ruling: Ruling, message: String| {
@@ -29,9 +29,13 @@ pub fn render(outcome: &Outcome) -> std::io::Result<String> {
         let name = &sanitized(&checked.name());
         let mut suite = TestSuite::new(name.as_str());
         for verdict in &checked.verdicts {
-            let Words { position, expected, found, change } = words(verdict, checked, &outcome.baseline);
-            let against =
-                if matches!(verdict.wanted, Reference::Baseline(_)) { " against the baseline" } else { "" };
+            let VerdictText { position, expected, found, change } =
+                words(verdict, checked, &outcome.baseline);
+            let against = if matches!(verdict.reference, Reference::Baseline(_)) {
+                " against the baseline"
+            } else {
+                ""
+            };
             suite.add_test_case(case(
                 name,
                 &format!("{}{against}", verdict.name),

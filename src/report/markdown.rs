@@ -1,15 +1,16 @@
-//! A check as a comment for a pull request.
+//! Renders a check as Markdown, for a comment on a pull request.
 
 use skirmish_analysis::check::{Checked, Outcome, Ruling};
 
-use super::comparison::come_or_gone;
-use super::text::sanitized;
-use super::verdicts::{Words, conclusion, tally, words};
+use crate::report::comparison::come_or_gone;
+use crate::report::text::sanitized;
+use crate::report::verdicts::{VerdictText, conclusion, tally, words};
 
-/// GitHub takes 65,536 characters in a comment.
+/// Each table is cut at this many rows, since GitHub allows only 65,536 characters in a comment.
 const MOST_ROWS: usize = 50;
 
-/// As code, where no sign is markup, a link or a mention. Only a table's `|` still counts there.
+/// Formats text as inline code, so that nothing in it becomes markup, a link or a mention. A `|` would still
+/// end a table's cell there, so it is escaped.
 fn literal(text: &str) -> String {
     format!("`{}`", sanitized(text).replace('`', "'").replace('\\', "/").replace('|', "\\|"))
 }
@@ -42,7 +43,7 @@ pub fn render(outcome: &Outcome) -> String {
         }
     };
     let failure = |(checked, verdict): (&&&Checked, _)| {
-        let Words { position, expected, found, change } = words(verdict, checked, &outcome.baseline);
+        let VerdictText { position, expected, found, change } = words(verdict, checked, &outcome.baseline);
         format!(
             "| {} | {} | {expected} | {found} | {change} | {} |\n",
             literal(&checked.name()),

@@ -1,28 +1,26 @@
-//! Results to text and files. It never computes a figure.
+//! Turns results into text and files. It never computes a figure.
+//!
+//! The folders `terminal`, `html` and `tables` each serve one format. Beside them, `comparison`, `encounters`,
+//! `exact_odds`, `explanation`, `standings`, `tuning` and `verdicts` each present one kind of result.
+//! `output` writes a folder of reports, and `job_writer` fills one with the points of a run or a sweep.
 
 pub mod comparison;
-pub mod diagnostics;
-pub mod each_battle;
 pub mod encounters;
+pub mod exact_odds;
 pub mod explanation;
+pub mod generated_scenario;
+pub mod html;
+pub mod job_writer;
 pub mod junit;
-pub mod league;
 pub mod markdown;
-pub mod menu;
-pub mod odds;
 pub mod output;
-pub mod page;
-pub mod plot;
-pub mod publish;
 pub mod remarks;
+pub mod scale;
 pub mod schema;
-pub mod starter;
-pub mod story;
-pub mod summary;
-pub mod table;
+pub mod standings;
+pub mod tables;
+pub mod terminal;
 pub mod text;
-pub mod tidy;
 pub mod toml;
 pub mod tuning;
 pub mod verdicts;
-mod workbook;

@@ -1,4 +1,4 @@
-//! What a command writes: tables, a page and a manifest.
+//! Writes a command's folder of reports: its tables, its page and its manifest.
 
 use std::fs::File;
 use std::io::{BufWriter, Write};
@@ -6,8 +6,8 @@ use std::path::PathBuf;
 
 use skirmish_lang::Error;
 
-use super::table::{Csv, Excel, Field, Heading};
-use super::workbook::{Workbook, guarded};
+use crate::report::tables::workbook::{Workbook, catch_write_panic};
+use crate::report::tables::{Csv, Excel, Field, Heading, TableName, TableRow};
 use crate::store::folder::Folder;
 use crate::store::manifest::Manifest;
 
@@ -24,14 +24,15 @@ pub struct Destination {
 }
 
 pub struct Output {
-    tables: Vec<(&'static str, Csv<BufWriter<File>>)>,
+    tables: Vec<(TableName, Csv<BufWriter<File>>)>,
     workbook: Option<Workbook>,
-    /// Last, so that its files are closed before it removes them.
+    /// This field is last, so that the other fields close their files before the folder removes them.
     pub folder: Folder,
 }
 
 impl Output {
-    /// Fails now if it would fail to write. `others` are the further files that the folder will be given.
+    /// Claims the folder and begins each table, so that a folder that cannot be written fails before any work
+    /// is done. `others` names any further files that the caller will write.
     pub fn begin(to: &Destination, headings: Vec<Heading>, others: &[&str]) -> Result<Output, Error> {
         let file = |heading: &Heading| format!("{}.csv", heading.name);
         let others = others.iter().copied().chain([PAGE]).chain(to.has_workbook.then_some(WORKBOOK));
@@ -48,20 +49,25 @@ impl Output {
         }
         let workbook = to
             .has_workbook
-            .then(|| guarded(|| Workbook::begin(headings, &output.folder.scratch())))
+            .then(|| catch_write_panic(|| Workbook::begin(headings, &output.folder.scratch())))
             .transpose();
         output.workbook = workbook.map_err(|error| output.folder.unwritable(error))?;
         Ok(output)
     }
 
-    /// A row of a table, in any number of parts.
-    pub fn add(&mut self, table: &str, parts: &[&[Field]]) -> Result<(), Error> {
-        let (at, fields) = (
-            self.tables.iter().position(|(name, _)| *name == table).expect("it was begun"),
-            parts.iter().copied().flatten(),
-        );
-        let in_workbook =
-            self.workbook.as_mut().map_or(Ok(()), |workbook| guarded(|| workbook.add(at, fields.clone())));
+    /// Adds a row to a table whose columns are fixed.
+    pub fn add_row<R: TableRow>(&mut self, row: R) -> Result<(), Error> {
+        self.add(R::TABLE, &[&row.into_fields()])
+    }
+
+    /// Adds a row, given as consecutive runs of fields. The table's heading must have been passed to `begin`.
+    pub fn add(&mut self, table: TableName, parts: &[&[Field]]) -> Result<(), Error> {
+        let at = self.tables.iter().position(|(name, _)| *name == table).expect("it was begun");
+        let fields = parts.iter().copied().flatten();
+        let in_workbook = self
+            .workbook
+            .as_mut()
+            .map_or(Ok(()), |workbook| catch_write_panic(|| workbook.add(at, fields.clone())));
         in_workbook
             .and_then(|()| self.tables[at].1.add(fields))
             .map_err(|error| self.folder.unwritable(error))
@@ -73,7 +79,7 @@ impl Output {
             tables.into_iter().try_for_each(|(_, csv)| csv.finish())?;
             if let Some(workbook) = workbook {
                 let mut file = folder.create(WORKBOOK)?;
-                guarded(|| workbook.finish(&mut file)).and_then(|()| file.flush())?;
+                catch_write_panic(|| workbook.finish(&mut file)).and_then(|()| file.flush())?;
             }
             folder.write(PAGE, page.as_bytes())
         };

@@ -1,4 +1,4 @@
-//! Sentences that the terminal and the page both have.
+//! Builds the sentences that the terminal and the page share.
 
 use skirmish_analysis::figures::{Cell, DamageKeys, ENDINGS, Row, UNITS};
 use skirmish_analysis::highlights::{self, Remark, of};
@@ -7,28 +7,33 @@ use skirmish_analysis::surface::Surface;
 use skirmish_analysis::{Findings, is_precise};
 use skirmish_base::number::grouped;
 
-use super::odds;
-use super::text::*;
+use crate::report::exact_odds;
+use crate::report::text::*;
 
-/// With its team, if it is on several.
+/// Returns the name of a row's unit, with its team in front if the unit is on several teams.
 pub fn unit_name(rows: &[Row<Cell>], row: &Row<Cell>) -> String {
     let is_shared =
         of(rows, &UNITS).any(|other| other.keys[1] == row.keys[1] && other.keys[0] != row.keys[0]);
     Vec::from_iter((usize::from(!is_shared)..2).map(|key| row.shown(key))).join(".")
 }
 
-/// The commonest outcomes of the campaigns that reach a stage and end there, if any do.
+/// Lists the commonest outcomes of the campaigns that end at a stage. Returns `None` if none ends there.
 pub fn endings(rows: &[Row<Cell>], stage: &Row<Cell>) -> Option<String> {
     const MOST: usize = 3;
-    let all = highlights::ranked(of(rows, &ENDINGS).filter(|row| row.keys[0] == stage.keys[0]), ENDINGS.rate);
-    let each =
-        all.iter().take(MOST).map(|row| format!("{} {}", percent(row.value(ENDINGS.rate), 0), row.shown(1)));
-    (!all.is_empty()).then(|| listed(each.chain((all.len() > MOST).then(|| "others".to_owned()))))
+    let ranked =
+        highlights::ranked(of(rows, &ENDINGS).filter(|row| row.keys[0] == stage.keys[0]), ENDINGS.rate);
+    let shares = ranked
+        .iter()
+        .take(MOST)
+        .map(|row| format!("{} {}", percent(row.value(ENDINGS.rate), 0), row.shown(1)));
+    (!ranked.is_empty()).then(|| listed(shares.chain((ranked.len() > MOST).then(|| "others".to_owned()))))
 }
 
-/// How many were played, and with what seed.
+/// Says how many battles were played, and with what seed.
 pub fn extent(job: &Job, findings: &Findings) -> String {
-    let Some(results) = &findings.results else { return findings.solved.map_or(String::new(), odds::extent) };
+    let Some(results) = &findings.results else {
+        return findings.solved.map_or(String::new(), exact_odds::extent);
+    };
     let played = plural(results.played, findings.plan.outline.noun());
     match &job.filter {
         Some(filter) => {
@@ -42,10 +47,14 @@ fn precision(job: &Job) -> Option<String> {
     job.precision.map(|precision| format!("±{}", points(precision)))
 }
 
-/// What limits the figures: a precision that was or was not reached, and detail from some battles only.
+/// Returns sentences on what limits the figures, such as a precision that was not reached, or detail from
+/// only some battles.
 pub fn caveats(job: &Job, findings: &Findings) -> Vec<String> {
-    let Some(results) = &findings.results else { return Vec::from_iter(findings.solved.map(odds::cut_off)) };
-    let (noun, detailed) = (findings.plan.outline.noun(), results.whole().detail.battles);
+    let Some(results) = &findings.results else {
+        return Vec::from_iter(findings.solved.map(exact_odds::cut_off));
+    };
+    let noun = findings.plan.outline.noun();
+    let detailed = results.whole().detail.battles;
     let precise =
         job.precision.zip(precision(job)).map(|(precision, text)| match is_precise(results, precision) {
             true => format!("Each outcome's rate is known to {text}."),
@@ -68,35 +77,42 @@ pub fn caveats(job: &Job, findings: &Findings) -> Vec<String> {
 
 pub fn sweep_extent(job: &Job, surface: &Surface) -> String {
     let battles = surface.point_summaries.iter().map(|point_summary| point_summary.battles);
-    let (least, most) = (battles.clone().min().unwrap_or(0), battles.max().unwrap_or(0));
-    let each = if least == most {
+    let least = battles.clone().min().unwrap_or(0);
+    let most = battles.max().unwrap_or(0);
+    let shares = if least == most {
         plural(most, "battle")
     } else {
         format!("{} to {}", grouped(least), plural(most, "battle"))
     };
-    let kept = job.filter.as_ref().map_or(String::new(), |filter| format!(" where {filter}"));
-    format!("{} of {each}{kept}, seed {}", plural(surface.point_summaries.len() as u64, "point"), job.seed)
+    let filter_clause = job.filter.as_ref().map_or(String::new(), |filter| format!(" where {filter}"));
+    format!(
+        "{} of {shares}{filter_clause}, seed {}",
+        plural(surface.point_summaries.len() as u64, "point"),
+        job.seed
+    )
 }
 
 pub fn sweep_caveat(job: &Job, surface: &Surface) -> Option<String> {
     precision(job).map(|text| {
         match surface.point_summaries.iter().filter(|point_summary| !point_summary.is_precise).count() {
             0 => format!("Each outcome's rate is known to {text}."),
-            short => format!(
+            imprecise => format!(
                 "The precision of {text} was not reached at {}, which stopped at the cap. Raise -n.",
-                plural(short as u64, "point")
+                plural(imprecise as u64, "point")
             ),
         }
     })
 }
 
-/// `rows` are those of the stage, and of the whole.
+/// Returns notes on what is unusual in a stage. `rows` must hold the rows of that stage and those of the
+/// whole scenario.
 pub fn notes(findings: &Findings, stage: usize, rows: &[Row<Cell>]) -> Vec<String> {
-    let (outline, own) = (&findings.plan.outline, &findings.plan.outline.stages[stage]);
+    let outline = &findings.plan.outline;
+    let stage_outline = &findings.plan.outline.stages[stage];
     let units = &Vec::from_iter(of(rows, &UNITS).cloned());
     let unit = |row: &Row<Cell>| {
         if outline.is_campaign {
-            format!("in {}, {}", own.name, unit_name(units, row))
+            format!("in {}, {}", stage_outline.name, unit_name(units, row))
         } else {
             unit_name(units, row)
         }
@@ -108,7 +124,7 @@ pub fn notes(findings: &Findings, stage: usize, rows: &[Row<Cell>]) -> Vec<Strin
         Remark::Timeouts { rate } => format!(
             "{} of battles time out: {} passed, or one would not end",
             percent(rate, 1),
-            plural(own.max_rounds, "round")
+            plural(stage_outline.max_rounds, "round")
         ),
         Remark::NeverUsed { row, reason } => {
             let cause =
@@ -126,11 +142,11 @@ pub fn notes(findings: &Findings, stage: usize, rows: &[Row<Cell>]) -> Vec<Strin
         ),
         Remark::FirstMover => format!(
             "the teams are the same, but {} always moves first; `rules.initiative` can even that out",
-            own.teams[0]
+            stage_outline.teams[0]
         ),
     };
     if findings.results.is_some() && findings.battles() == 0 {
         return vec!["--where is true of none, so every figure is empty".to_owned()];
     }
-    highlights::remarks(own, rows).iter().map(sentence).collect()
+    highlights::remarks(stage_outline, rows).iter().map(sentence).collect()
 }

@@ -1,21 +1,21 @@
-//! The format's keys as a JSON Schema, in draft 7, which editors know best.
+//! Describes the scenario format as a JSON Schema. It uses draft 7, which editors support best.
 
 use serde_json::{Map, Value, json};
 use skirmish_lang::rules::{Event, Rules};
 use skirmish_lang::scenario::{FORMAT, Key, Shape, ValueKind, keys};
 
-/// No key is required, since any may come from another file.
+/// Returns the schema's text. No key is required, since any may come from another file.
 pub fn document() -> String {
     // JSON has no infinity, so an editor passes on an open end as null.
     let band = pair(json!({ "type": ["number", "boolean", "string", "null"] }));
-    let more = of_kind(ValueKind::Named(&ValueKind::Expectation));
+    let nested = of_kind(ValueKind::Named(&ValueKind::Expectation));
     let schema = json!({
         "$schema": "http://json-schema.org/draft-07/schema#",
         "title": "A skirmish scenario",
         "type": "object",
         "properties": properties(&keys::SCENARIO),
         "additionalProperties": false,
-        "definitions": { "expectation": { "anyOf": [of_kind(ValueKind::Formula), band, more] } },
+        "definitions": { "expectation": { "anyOf": [of_kind(ValueKind::Formula), band, nested] } },
     });
     format!("{schema:#}\n")
 }

@@ -1,4 +1,4 @@
-//! Numbers and users' words as a terminal shows them.
+//! Formats numbers and users' words for people to read.
 
 use anstyle::{AnsiColor, Style};
 use skirmish_base::number::{exact_text, short_text, significant};
@@ -6,7 +6,7 @@ pub use skirmish_lang::diagnostic::sanitized;
 use skirmish_stats::{ALPHA, Estimate};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
-/// The summaries are laid out for terminals from the one width to the other.
+/// The summaries are laid out for terminals from `NARROWEST` to `WIDEST` columns.
 pub const NARROWEST: usize = 40;
 pub const WIDEST: usize = 100;
 
@@ -21,6 +21,7 @@ pub fn padded(text: &str, width: usize) -> String {
     format!("{text}{}", " ".repeat(width.saturating_sub(text.width())))
 }
 
+/// Cuts text that is wider than `width` columns, and ends it with an ellipsis.
 pub fn shortened(text: &str, width: usize) -> String {
     if text.width() <= width {
         return text.to_owned();
@@ -33,17 +34,18 @@ pub fn shortened(text: &str, width: usize) -> String {
     text.chars().take_while(fits).chain(['…']).collect()
 }
 
-/// Takes more decimals rather than show a rate as 0% or 100% when it is not.
+/// Formats a rate as a percentage. It adds decimals rather than show 0% or 100% for a rate that is neither.
 pub fn percent(rate: f64, decimals: usize) -> String {
     if rate == 0.0 || rate == 1.0 {
         return format!("{}%", rate * 100.0);
     }
     let written = |decimals| format!("{:.decimals$}", rate * 100.0);
-    let is_honest = |text: &String| text.parse().is_ok_and(|shown: f64| shown != 0.0 && shown != 100.0);
-    (decimals..18).map(written).find(is_honest).unwrap_or_else(|| written(18)) + "%"
+    let is_not_extreme = |text: &String| text.parse().is_ok_and(|shown: f64| shown != 0.0 && shown != 100.0);
+    (decimals..18).map(written).find(is_not_extreme).unwrap_or_else(|| written(18)) + "%"
 }
 
-/// In eighths of a column. Anything above 0 shows, and only the whole fills it.
+/// Draws a bar to the nearest eighth of a column. Any share above 0 is visible, and only a share of 1 fills
+/// the width.
 pub fn bar(share: f64, width: usize) -> String {
     let full = 8 * width;
     let eighths = ((share * full as f64).round() as usize)
@@ -51,40 +53,46 @@ pub fn bar(share: f64, width: usize) -> String {
     "█".repeat(eighths / 8) + ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"][eighths % 8]
 }
 
+/// Pads the text on the left, to right-align it in `width` columns.
 pub fn right(text: &str, width: usize) -> String {
     format!("{}{text}", " ".repeat(width.saturating_sub(text.width())))
 }
 
-/// Users' words are sanitized here. Each line is ended.
+/// Sanitizes the text and wraps it to the width. Every line ends with a newline.
 pub fn wrapped(text: &str, width: usize) -> String {
     textwrap::fill(&sanitized(text), width) + "\n"
 }
 
-/// Cells in columns, of which those listed are set to the right. A column that does not fit goes, with
-/// those after it, to a line of its own. The cells may have colours, so users' words must be sanitized.
+/// Lays cells out in columns, and right-aligns those in `to_the_right`. A column that does not fit moves to a
+/// new line, with those after it. The cells may have colours, so the caller must sanitize users' words.
 pub fn aligned(rows: &[Vec<String>], to_the_right: &[usize], width: usize) -> String {
-    let seen = |cell: &str| anstream::adapter::strip_str(cell).map(UnicodeWidthStr::width).sum::<usize>();
+    let visible_width =
+        |cell: &str| anstream::adapter::strip_str(cell).map(UnicodeWidthStr::width).sum::<usize>();
     let widths: Vec<_> = (0..rows.first().map_or(0, Vec::len))
-        .map(|at| rows.iter().map(|row| seen(&row[at])).max().unwrap_or(0))
+        .map(|at| rows.iter().map(|row| visible_width(&row[at])).max().unwrap_or(0))
         .collect();
     let mut text = String::new();
     for row in rows {
-        let (mut line, mut used) = (String::new(), 0);
-        for (at, (cell, own)) in row.iter().zip(&widths).enumerate().filter(|(_, (_, own))| **own > 0) {
-            if used > 2 && used + own > width && seen(cell) > 0 {
-                (line, used) = (line.trim_end().to_owned() + "\n  ", 2);
+        let mut line = String::new();
+        let mut used = 0;
+        for (at, (cell, column_width)) in
+            row.iter().zip(&widths).enumerate().filter(|(_, (_, column_width))| **column_width > 0)
+        {
+            if used > 2 && used + column_width > width && visible_width(cell) > 0 {
+                line = line.trim_end().to_owned() + "\n  ";
+                used = 2;
             }
-            let gap = " ".repeat(own - seen(cell));
+            let gap = " ".repeat(column_width - visible_width(cell));
             line +=
                 &if to_the_right.contains(&at) { format!("{gap}{cell}  ") } else { format!("{cell}{gap}  ") };
-            used += own + 2;
+            used += column_width + 2;
         }
         text += &format!("{}\n", line.trim_end());
     }
     text
 }
 
-/// The first lines of a summary.
+/// Returns the first lines of a summary: its name, how much was played, and any overrides.
 pub fn title(name: &str, extent: &str, overrides: &[String], width: usize) -> String {
     let with = (!overrides.is_empty()).then(|| {
         format!(
@@ -97,11 +105,13 @@ pub fn title(name: &str, extent: &str, overrides: &[String], width: usize) -> St
     format!("{}\n{}", textwrap::fill(&headline, layout), with.unwrap_or_default())
 }
 
+/// Returns a line that says how many rows were not shown and which CSV file has them, or `None` if all were
+/// shown.
 pub fn more(count: usize, shown: usize, file: &str) -> Option<String> {
     (count > shown).then(|| format!("{DIM}and {} more, in {file}.csv{DIM:#}", count - shown))
 }
 
-/// `a, b and c`.
+/// Joins the items as in `a, b and c`.
 pub fn listed(items: impl IntoIterator<Item = String>) -> String {
     match &Vec::from_iter(items)[..] {
         [first @ .., last] if !first.is_empty() => format!("{} and {last}", first.join(", ")),
@@ -109,13 +119,13 @@ pub fn listed(items: impl IntoIterator<Item = String>) -> String {
     }
 }
 
-/// With a capital and a full stop.
+/// Returns the words with a capital letter and a full stop.
 pub fn sentence(words: &str) -> String {
     let mut letters = words.chars();
     letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).chain(['.']).collect()
 }
 
-/// `win rate of heroes` for the commonest kind of figure, and otherwise its name.
+/// Returns a phrase for a figure, such as `win rate of heroes`. An uncommon figure is called by its name.
 pub fn figure_words(name: &str) -> String {
     match name.split('.').collect::<Vec<_>>()[..] {
         ["win_rates", outcome @ ("draw" | "timeout"), "rate"] => format!("rate of {outcome}s"),
@@ -125,6 +135,7 @@ pub fn figure_words(name: &str) -> String {
     }
 }
 
+/// Formats a number to about three significant digits, but keeps its whole part.
 pub fn rounded(value: f64) -> String {
     let decimals = usize::from(value.abs() < 1000.0) + usize::from(value.abs() < 10.0);
     match value.abs() {
@@ -145,7 +156,7 @@ pub fn figure(value: f64, is_rate: bool) -> String {
     if is_rate { percent(value, 1) } else { rounded(value) }
 }
 
-/// Empty where it has no width.
+/// Formats an estimate's interval as `LOW to HIGH`. Returns an empty string if the interval has no width.
 pub fn interval(estimate: Estimate, is_rate: bool) -> String {
     let ends = estimate.interval(ALPHA).filter(|ends| ends.low < ends.high);
     ends.map_or(String::new(), |ends| {
@@ -155,13 +166,13 @@ pub fn interval(estimate: Estimate, is_rate: bool) -> String {
     })
 }
 
-/// A difference of rates.
+/// Formats a difference of rates in percentage points, as in `2.5 points`.
 pub fn points(share: f64) -> String {
     let count = few_digits(share * 100.0);
     format!("{count} point{}", if count == "1" { "" } else { "s" })
 }
 
-/// A difference of rates is in points.
+/// Formats a change with its sign. A change in a rate is given in percentage points.
 pub fn signed(change: f64, is_rate: bool) -> String {
     format!(
         "{}{}",

@@ -1,23 +1,24 @@
-//! A scenario's tree as TOML that reads back to the same tree.
+//! Writes a scenario's tree as TOML that reads back to the same tree.
 
 use skirmish_lang::scenario::{Node, Value, ValueKind};
 
-use super::text::sanitized;
+use crate::report::text::sanitized;
 
 const WIDTH: usize = 100;
 /// Sections in which the order of the lines has a meaning, across the tables that their dots imply.
-const IN_ORDER: [&str; 4] = ["encounters", "stages", "variants", "expect"];
+const ORDERED_SECTIONS: [&str; 4] = ["encounters", "stages", "variants", "expect"];
 
-/// A key with its dots, and its value.
+/// A dotted key and its value.
 type Line<'a> = (String, &'a Node);
 
-/// Keys stand in the order in which they were written.
+/// Returns the tree as TOML, with the keys in the order in which they were written.
 pub fn document(root: &Node) -> String {
     let are_tables = |nodes: &[&Node]| !nodes.is_empty() && nodes.iter().all(|node| node.table().is_some());
-    let (mut top, mut blocks) = (String::new(), String::new());
+    let mut top = String::new();
+    let mut blocks = String::new();
     for (name, node) in entries(root) {
         let mut add = |header: String, table| {
-            blocks += &format!("\n{header}\n{}", body(table, IN_ORDER.contains(&name.as_str())));
+            blocks += &format!("\n{header}\n{}", body(table, ORDERED_SECTIONS.contains(&name.as_str())));
         };
         let has_definitions = matches!(
             ValueKind::at([name.as_str()]),
@@ -25,7 +26,9 @@ pub fn document(root: &Node) -> String {
         );
         match &node.value {
             Value::Table(table) if has_definitions && are_tables(&Vec::from_iter(table.values())) => {
-                entries(node).into_iter().for_each(|(own, table)| add(format!("[{name}.{own}]"), table));
+                entries(node)
+                    .into_iter()
+                    .for_each(|(definition, table)| add(format!("[{name}.{definition}]"), table));
             }
             Value::Table(_) => add(format!("[{name}]"), node),
             Value::List(items) if are_tables(&Vec::from_iter(items)) => {
@@ -103,7 +106,8 @@ pub fn key(name: &str) -> String {
     if is_bare { name.to_owned() } else { string(name) }
 }
 
-/// TOML's own writers let through control codes that a terminal obeys.
+/// Escapes a string's contents. The TOML libraries are not used, since they let through control codes that a
+/// terminal obeys.
 fn escaped(text: &str, is_multiline: bool) -> String {
     let escape = |(at, c): (usize, char)| match c {
         '\n' | '\t' if is_multiline => c.to_string(),

@@ -1,4 +1,4 @@
-//! What `tune` found.
+//! Presents the result of `tune` in the terminal, on the page and as tables.
 
 use maud::{Markup, html};
 use skirmish_analysis::tune::{Knob, Reach, Target, Tuning};
@@ -6,14 +6,10 @@ use skirmish_base::number::{exact_text, grouped, short_text};
 use skirmish_lang::scenario::{Sources, TableHeaders};
 use skirmish_stats::Estimate;
 
-use super::page::{self, charts};
-use super::table::{Field, Heading};
-use super::text::*;
-use super::tidy::with_interval;
-
-pub fn heading() -> Heading {
-    Heading::new("tuned", "knob value was result scenario")
-}
+use crate::report::html::{self, charts};
+use crate::report::tables::declarations::TunedRow;
+use crate::report::tables::{Field, Heading, TableName, with_interval};
+use crate::report::text::*;
 
 fn result(tuning: &Tuning) -> Field {
     Field::text(match tuning.reach {
@@ -23,51 +19,52 @@ fn result(tuning: &Tuning) -> Field {
     })
 }
 
-pub fn rows(tuning: &Tuning) -> impl Iterator<Item = [Field; 5]> {
-    let row = |(knob, value): (&Knob, &f64)| {
-        [
-            Field::text(&knob.path),
-            Field::Number(*value),
-            Field::of(knob.present, false),
-            result(tuning),
-            Field::text(&tuning.scenario.rules().name),
-        ]
+pub fn rows(tuning: &Tuning) -> impl Iterator<Item = TunedRow> {
+    let row = |(knob, value): (&Knob, &f64)| TunedRow {
+        knob: Field::text(&knob.path),
+        value: Field::Number(*value),
+        was: Field::of(knob.present, false),
+        result: result(tuning),
+        scenario: Field::text(&tuning.scenario.rules().name),
     };
     tuning.knobs.iter().zip(&tuning.values).map(row)
 }
 
-/// `column.csv`: values for some definitions, under the headers and the keys that their sheet has.
-pub struct Column<'a> {
+/// Builds `column.csv`, which holds tuned values under the headers and the keys of the sheet that they belong
+/// in.
+pub struct ColumnTable<'a> {
     sources: &'a Sources,
     section: &'a str,
-    /// Those of the mapped table, if all the definitions are its rows.
+    /// The headers of the mapped table, if all the definitions are rows of that one table.
     headers: Option<&'a TableHeaders>,
 }
 
-impl<'a> Column<'a> {
+impl<'a> ColumnTable<'a> {
     pub fn new(sources: &'a Sources, section: &'a str, names: &[String]) -> Self {
-        let mut all = names.iter().map(|name| sources.table_row(section, name).map(|row| &*row.headers));
-        let first = all.next().flatten();
-        Column { sources, section, headers: first.filter(|_| all.all(|other| other == first)) }
+        let mut row_headers =
+            names.iter().map(|name| sources.table_row(section, name).map(|row| &*row.headers));
+        let first = row_headers.next().flatten();
+        ColumnTable { sources, section, headers: first.filter(|_| row_headers.all(|other| other == first)) }
     }
 
     pub fn is_of_mapped_table(&self) -> bool {
         self.headers.is_some()
     }
 
-    /// A key that the table gives through a formula keeps its own path, as its value is not the cell's.
+    /// Returns the heading. A key that the table gives through a formula keeps its own path, since its value
+    /// is not the cell's.
     pub fn heading(&self, keys: &[&str], targets: &[Target]) -> Heading {
         let naming = self.headers.map_or(vec!["name".to_owned()], |headers| headers.of_key.clone());
         let header = |key: &&str| {
-            self.headers.and_then(|own| own.of_values.get(*key).cloned()).unwrap_or(key.to_string())
+            self.headers.and_then(|headers| headers.of_values.get(*key).cloned()).unwrap_or(key.to_string())
         };
         let figures = targets.iter().flat_map(|target| with_interval(&format!("#{}", target.figure)));
         let columns =
             naming.into_iter().chain(keys.iter().map(header)).chain(["#result".to_owned()]).chain(figures);
-        Heading { name: "column", columns: columns.collect() }
+        Heading { name: TableName::COLUMN, columns: columns.collect() }
     }
 
-    /// `values` has one for each key.
+    /// Returns the row of one definition. `values` has an item for each key of the heading.
     pub fn fields(
         &self,
         name: &str,
@@ -82,18 +79,19 @@ impl<'a> Column<'a> {
             _ => Field::text(cell),
         };
         let naming = row.map_or(vec![Field::text(name)], |row| row.key_cells.iter().map(key).collect());
-        let found = tuning.confirmed.iter().zip(targets);
-        let found = found.flat_map(|(found, target)| Field::estimate(Some(*found), target.is_rate));
+        let confirmed = tuning.confirmed.iter().zip(targets);
+        let confirmed =
+            confirmed.flat_map(|(confirmed, target)| Field::estimate(Some(*confirmed), target.is_rate));
         let values = values.map(|value| Field::of(value, false));
-        naming.into_iter().chain(values).chain([result(tuning)]).chain(found).collect()
+        naming.into_iter().chain(values).chain([result(tuning)]).chain(confirmed).collect()
     }
 }
 
-fn found(estimate: Estimate, target: &Target) -> String {
+fn estimate_text(estimate: Estimate, target: &Target) -> String {
     charts::Bar::with_interval(String::new(), estimate, target.is_rate).text
 }
 
-fn aim(target: &Target) -> String {
+fn target_text(target: &Target) -> String {
     let value = if target.is_rate {
         format!("{}%", short_text(target.value * 100.0))
     } else {
@@ -119,33 +117,30 @@ fn sentences(tuning: &Tuning, targets: &[Target]) -> Vec<String> {
         }
         _ => format!("Set {settings}."),
     }];
-    let result = |(own, target): (&Estimate, &Target)| {
+    let result = |(estimate, target): (&Estimate, &Target)| {
         format!(
             "The {} is then {}, for a target of {}.",
             figure_words(&target.figure),
-            found(*own, target),
-            aim(target)
+            estimate_text(*estimate, target),
+            target_text(target)
         )
     };
     sentences.extend(tuning.confirmed.iter().zip(targets).map(result));
-    sentences.extend((tuning.reach == Reach::Nearest && !tuning.is_rough).then(|| {
+    sentences.extend((tuning.reach == Reach::Nearest && !tuning.is_imprecise).then(|| {
         "That is the nearest that its steps allow. With a decimal point in its ends, a range allows any number.".to_owned()
     }));
-    sentences.extend(tuning.is_rough.then(|| {
+    sentences.extend(tuning.is_imprecise.then(|| {
         "The battles were too few for the precision, so this answer is rough. Raise -n.".to_owned()
     }));
-    let neighbours = listed(
-        tuning
-            .neighbours
-            .iter()
-            .map(|(value, own)| format!("{} gives {}", exact_text(*value), found(*own, &targets[0]))),
-    );
+    let neighbours = listed(tuning.neighbours.iter().map(|(value, estimate)| {
+        format!("{} gives {}", exact_text(*value), estimate_text(*estimate, &targets[0]))
+    }));
     sentences.extend((!neighbours.is_empty()).then(|| format!("Beside it, {neighbours}.")));
     let others = listed(tuning.other_crossings.iter().map(|value| short_text(*value)));
     let elsewhere =
         if others.is_empty() { String::new() } else { format!(" It also meets the target near {others}.") };
     sentences.extend(
-        tuning.turns.then(|| {
+        tuning.is_non_monotonic.then(|| {
             format!("The curve is not monotonic: it both rises and falls in this range.{elsewhere}")
         }),
     );
@@ -175,14 +170,14 @@ pub fn render(tuning: &Tuning, targets: &[Target], width: usize) -> String {
 pub fn section(tuning: &Tuning, targets: &[Target]) -> Markup {
     let curve = |(at, target): (usize, &Target)| {
         let mut points: Vec<_> =
-            tuning.trials.iter().map(|trial| (trial.values[0], trial.found[at])).collect();
+            tuning.trials.iter().map(|trial| (trial.values[0], trial.estimates[at])).collect();
         points.sort_by(|a, b| a.0.total_cmp(&b.0));
         let level = [points[0].0, points[points.len() - 1].0].map(|end| (end, Estimate::Exact(target.value)));
         let series = [
             charts::Series { name: "found".into(), points },
             charts::Series { name: "target".into(), points: level.into() },
         ];
-        page::card(
+        html::card(
             &target.figure,
             "The values that were tried; those far from the target had few battles",
             charts::curves(&series, &tuning.knobs[0].path, target.is_rate),
@@ -193,14 +188,14 @@ pub fn section(tuning: &Tuning, targets: &[Target]) -> Markup {
         section {
             @for sentence in sentences(tuning, targets) { p.answer { (sentence) } }
             p.quiet { (cost(tuning)) }
-            @if tuning.knobs.len() == 1 { div.cards { @for own in targets.iter().enumerate() { (curve(own)) } } }
+            @if tuning.knobs.len() == 1 { div.cards { @for numbered in targets.iter().enumerate() { (curve(numbered)) } } }
             h2 { "The fight at that point" }
         }
     }
 }
 
-/// A sentence, the header of a table, and its rows. Each tuning comes with what people are shown for its
-/// unit or its encounter, which `noun` says.
+/// Returns a sentence, a table's header and its rows, for one search on each unit or encounter. `noun` says
+/// which of those it is, and each tuning is paired with its title.
 fn roster(
     noun: &str,
     tunings: &[(String, Tuning)],
@@ -213,9 +208,11 @@ fn roster(
         .map(|(unit, _)| unit.clone())
         .collect();
     let aims = listed(
-        targets.iter().map(|target| format!("the {} at {}", figure_words(&target.figure), aim(target))),
+        targets
+            .iter()
+            .map(|target| format!("the {} at {}", figure_words(&target.figure), target_text(target))),
     );
-    let but = if missed.is_empty() {
+    let missed_note = if missed.is_empty() {
         String::new()
     } else {
         format!(" It is out of reach for {}.", listed(missed))
@@ -225,7 +222,8 @@ fn roster(
             tuning.knobs.iter().zip(&tuning.values).flat_map(|(knob, value)| {
                 [knob.present.map_or(String::new(), short_text), exact_text(*value)]
             });
-        let results = tuning.confirmed.iter().zip(targets).map(|(own, target)| found(*own, target));
+        let results =
+            tuning.confirmed.iter().zip(targets).map(|(estimate, target)| estimate_text(*estimate, target));
         [unit.clone()]
             .into_iter()
             .chain(values)
@@ -233,7 +231,7 @@ fn roster(
             .chain([if tuning.reach == Reach::Missed { "out of reach" } else { "" }.to_owned()])
             .collect()
     };
-    let rough = tunings.iter().filter(|(_, own)| own.is_rough).count();
+    let rough = tunings.iter().filter(|(_, tuning)| tuning.is_imprecise).count();
     let rough = if rough == 0 {
         String::new()
     } else {
@@ -246,7 +244,7 @@ fn roster(
         .chain([""]);
     (
         format!(
-            "For each of {}, these come nearest to putting {aims}.{but}{rough}",
+            "For each of {}, these come nearest to putting {aims}.{missed_note}{rough}",
             plural(tunings.len() as u64, noun)
         ),
         header.map(str::to_owned).collect(),
@@ -269,6 +267,6 @@ pub fn render_roster(
 
 pub fn roster_section(noun: &str, tunings: &[(String, Tuning)], keys: &[&str], targets: &[Target]) -> Markup {
     let (sentence, header, rows) = roster(noun, tunings, keys, targets);
-    let table = page::table(&Vec::from_iter(header.iter().map(String::as_str)), rows.into_iter());
-    html! { p.answer { (sentence) } (page::card("The values", "Each confirmed on fresh battles; column.csv has them in this order, to paste", table, true)) }
+    let table = html::table(&Vec::from_iter(header.iter().map(String::as_str)), rows.into_iter());
+    html! { p.answer { (sentence) } (html::card("The values", "Each confirmed on fresh battles; column.csv has them in this order, to paste", table, true)) }
 }

@@ -1,18 +1,18 @@
-//! What `check` found.
+//! VerdictText the result of `check`. The terminal, the Markdown and the JUnit XML share these words.
 
 use skirmish_analysis::baseline::Change;
 use skirmish_analysis::check::{Checked, Outcome, Reference, Ruling, Verdict};
 use skirmish_base::number::{exact_text, short_text};
 use skirmish_stats::{ALPHA, Estimate};
 
-use super::comparison::come_or_gone;
-use super::text::*;
+use crate::report::comparison::come_or_gone;
+use crate::report::text::*;
 
 const MOST_FAILURES: usize = 20;
 const MOST_UNDECIDED: usize = 3;
 
 /// A verdict in words.
-pub struct Words {
+pub struct VerdictText {
     pub position: String,
     pub expected: String,
     pub found: String,
@@ -31,14 +31,14 @@ fn estimate(estimate: Estimate) -> String {
     }
 }
 
-/// A share of a figure's scale.
+/// Formats a share of a figure's scale: in points for a rate, and as a percentage for a mean.
 fn size(share: f64, is_rate: bool) -> String {
     if is_rate { points(share) } else { format!("{}%", few_digits(share * 100.0)) }
 }
 
-pub fn words(verdict: &Verdict, checked: &Checked, baseline: &str) -> Words {
+pub fn words(verdict: &Verdict, checked: &Checked, baseline: &str) -> VerdictText {
     const EMPTY: &str = "nothing: what it is a rate of never happened";
-    let (position, expected) = match verdict.wanted {
+    let (position, expected) = match verdict.reference {
         Reference::Baseline(earlier) => (baseline.to_owned(), earlier.map_or(EMPTY.to_owned(), estimate)),
         Reference::Band { low, high, ref site } => (
             checked.scenario.sources.position(site.span),
@@ -52,7 +52,7 @@ pub fn words(verdict: &Verdict, checked: &Checked, baseline: &str) -> Words {
     };
     // Below 1 a mean is measured against 1, so a percentage would mislead.
     let is_small = !verdict.is_rate
-        && match (&verdict.wanted, verdict.found) {
+        && match (&verdict.reference, verdict.estimate) {
             (Reference::Band { low, high, .. }, Some(found)) => found.value().clamp(*low, *high).abs() < 1.0,
             (Reference::Baseline(Some(earlier)), _) => earlier.value().abs() < 1.0,
             _ => false,
@@ -65,13 +65,13 @@ pub fn words(verdict: &Verdict, checked: &Checked, baseline: &str) -> Words {
             if verdict.change > 0.0 { "high" } else { "low" }
         ),
         Ruling::Failed => "empty".to_owned(),
-        _ if verdict.slack.is_finite() => format!("could be off by {}", amount(verdict.slack)),
+        _ if verdict.max_change.is_finite() => format!("could be off by {}", amount(verdict.max_change)),
         _ => "too rare to tell".to_owned(),
     };
-    Words { position, expected, found: verdict.found.map_or(EMPTY.to_owned(), estimate), change }
+    VerdictText { position, expected, found: verdict.estimate.map_or(EMPTY.to_owned(), estimate), change }
 }
 
-/// `12 passed, 1 undecided`.
+/// Counts the verdicts of each kind, as in `1 undecided, 12 passed`.
 fn counts<'a>(verdicts: impl Iterator<Item = &'a Verdict> + Clone) -> String {
     let count = |(ruling, word)| {
         Some(verdicts.clone().filter(|verdict| verdict.ruling == ruling).count())
@@ -85,10 +85,11 @@ fn counts<'a>(verdicts: impl Iterator<Item = &'a Verdict> + Clone) -> String {
         .join(", ")
 }
 
+/// Says how a scenario's figures were ruled, and in how many battles.
 pub fn tally(checked: &Checked) -> String {
     let within = checked
         .coarser_resolution
-        .map_or(String::new(), |own| format!(" at a resolution of {}", percent(own, 0)));
+        .map_or(String::new(), |resolution| format!(" at a resolution of {}", percent(resolution, 0)));
     match checked.verdicts.is_empty() {
         true => "nothing to check: it has no [expect] table, and is in no baseline".to_owned(),
         false => format!(
@@ -114,8 +115,8 @@ pub fn render(checked: &Checked, baseline: &str, width: usize) -> String {
     let mut text = textwrap::fill(&headline, layout) + "\n";
     for (ruling, most) in [(Ruling::Failed, MOST_FAILURES), (Ruling::Undecided, MOST_UNDECIDED)] {
         for verdict in checked.ruled(ruling).take(most) {
-            let (Words { position, expected, found, change }, name) =
-                (words(verdict, checked, baseline), sanitized(&verdict.name));
+            let VerdictText { position, expected, found, change } = words(verdict, checked, baseline);
+            let name = sanitized(&verdict.name);
             text += &match ruling {
                 Ruling::Failed => format!(
                     "  {BOLD}{name}{BOLD:#}  {DIM}{}{DIM:#}  {change}\n    expected {expected}\n    found    {found}\n",
@@ -135,7 +136,7 @@ pub fn render(checked: &Checked, baseline: &str, width: usize) -> String {
     text + &render_changes(&checked.changes)
 }
 
-/// What follows the verdicts of all the scenarios.
+/// Renders the text that follows the verdicts of all the scenarios.
 pub fn render_end(outcome: &Outcome, width: usize) -> String {
     let conclusion: String = conclusion(outcome).iter().map(|sentence| wrapped(sentence, width)).collect();
     format!("{}\n{conclusion}", render_changes(&outcome.gone))
@@ -148,17 +149,20 @@ fn render_changes(changes: &[Change]) -> String {
         .collect()
 }
 
-/// The counts, how large a change could have slipped by, and what to do next.
+/// Returns the closing sentences: the counts, how large a change could have been missed, and what to do next.
 pub fn conclusion(outcome: &Outcome) -> Vec<String> {
     let verdicts = outcome.checked.iter().flat_map(|checked| &checked.verdicts);
     let mut sentences = vec![match verdicts.clone().count() as u64 {
         0 => "Nothing was checked.".to_owned(),
         figures => format!("{}: {}.", plural(figures, "figure"), counts(verdicts.clone())),
     }];
-    let slack = |is_rate: bool| {
-        let open =
+    let max_change = |is_rate: bool| {
+        let candidates =
             verdicts.clone().filter(|verdict| verdict.ruling != Ruling::Failed && verdict.is_rate == is_rate);
-        let most = open.map(|verdict| verdict.slack).filter(|slack| slack.is_finite()).reduce(f64::max)?;
+        let most = candidates
+            .map(|verdict| verdict.max_change)
+            .filter(|max_change| max_change.is_finite())
+            .reduce(f64::max)?;
         (most > 0.0).then(|| {
             format!(
                 "{} {}",
@@ -167,10 +171,12 @@ pub fn conclusion(outcome: &Outcome) -> Vec<String> {
             )
         })
     };
-    let slacks: Vec<_> = [true, false].into_iter().filter_map(slack).collect();
+    let slacks: Vec<_> = [true, false].into_iter().filter_map(max_change).collect();
     if !slacks.is_empty() {
         sentences.push(format!("A change of up to {} could have slipped by.", slacks.join(" or ")));
-    } else if verdicts.clone().next().is_some() && verdicts.clone().all(|own| own.ruling == Ruling::Passed) {
+    } else if verdicts.clone().next().is_some()
+        && verdicts.clone().all(|verdict| verdict.ruling == Ruling::Passed)
+    {
         sentences.push("Each is clearly within what is expected.".to_owned());
     }
     if verdicts.clone().any(|verdict| verdict.ruling == Ruling::Undecided) {
@@ -194,17 +200,18 @@ pub fn conclusion(outcome: &Outcome) -> Vec<String> {
             plural(watched, "lesser figure")
         )
     }));
-    let open = outcome.checked.iter().filter(|own| own.verdicts.iter().any(Verdict::hangs_on_rare_values));
-    sentences.extend(open.min_by_key(|checked| checked.battles).map(|checked| {
+    let candidates =
+        outcome.checked.iter().filter(|checked| checked.verdicts.iter().any(Verdict::hangs_on_rare_values));
+    sentences.extend(candidates.min_by_key(|checked| checked.battles).map(|checked| {
             format!(
                 "A mean or a spread that is right can still fail, if it rests on a value too rare to have come up in {}. \
                  If the fight has such a value, play more.",
                 plural(checked.battles, checked.scenario.noun())
             )
         }));
-    let differs = verdicts
-        .clone()
-        .any(|verdict| verdict.ruling == Ruling::Failed && matches!(verdict.wanted, Reference::Baseline(_)));
+    let differs = verdicts.clone().any(|verdict| {
+        verdict.ruling == Ruling::Failed && matches!(verdict.reference, Reference::Baseline(_))
+    });
     if differs
         || !outcome.gone.is_empty()
         || outcome.checked.iter().any(|checked| !checked.changes.is_empty())

@@ -1,5 +1,5 @@
-//! `baseline.csv`: each figure of a run, with what is known of its noise. It holds no dice, so it outlives
-//! a release that draws differently.
+//! Writes and reads `baseline.csv`, which holds each figure of a run with what is known of its noise. It does
+//! not depend on the random numbers that were drawn, so it stays valid in a release that draws differently.
 
 use std::io::{self, Write};
 use std::path::Path;
@@ -28,21 +28,21 @@ struct Line {
     samples: Option<f64>,
     freedom: Option<f64>,
     range: Option<f64>,
-    /// Release 0.1 wrote none.
+    /// Release 0.1 did not write this column.
     #[serde(default)]
     skew: Option<f64>,
 }
 
 impl Line {
-    /// Nothing if it makes no sense.
+    /// Returns `None` if the line is invalid, and `Some(None)` if it records a figure that has no value.
     fn estimate(&self) -> Option<Option<Estimate>> {
         if self.kind == "empty" {
             return Some(None);
         }
         let is_size = |number: &f64| (0.0..1e150).contains(number);
         let value = self.value.filter(|value| is_size(&value.abs()))?;
-        let (is_rate, chances) =
-            ((0.0..=1.0).contains(&value), self.samples.filter(|samples| (1.0..1e19).contains(samples)));
+        let is_rate = (0.0..=1.0).contains(&value);
+        let chances = self.samples.filter(|samples| (1.0..1e19).contains(samples));
         let sampled = || {
             let variance = self.standard_error.map(|error| error * error);
             Some(Sampled { value, variance, freedom: self.freedom.filter(is_size)?, chances: chances? })
@@ -65,7 +65,7 @@ impl Line {
     }
 }
 
-/// How release 0.1 wrote a scenario's name.
+/// Returns a scenario's name as release 0.1 wrote it.
 fn with_apostrophe(name: &str) -> String {
     if name.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{name}") } else { name.into() }
 }
@@ -97,9 +97,9 @@ impl<W: Write> Writer<W> {
             } else {
                 None
             };
-            let (value, error) =
-                (figure.map(Estimate::value), sampled.and_then(|own| own.variance).map(f64::sqrt));
-            // As many digits as the noise leaves a meaning, and three more.
+            let value = figure.map(Estimate::value);
+            let error = sampled.and_then(|sampled| sampled.variance).map(f64::sqrt);
+            // The value keeps the digits that are significant given its noise, and three more.
             let digits = match value.zip(error) {
                 Some((value, error)) if error > 0.0 => {
                     (libm::log10(value.abs() / error) + 4.0).clamp(4.0, 17.0)
@@ -109,8 +109,8 @@ impl<W: Write> Writer<W> {
             };
             let numbers = [
                 text(error, 3),
-                text(trials.or(sampled.map(|own| own.chances)), 16),
-                text(sampled.map(|own| own.freedom), 3),
+                text(trials.or(sampled.map(|sampled| sampled.chances)), 16),
+                text(sampled.map(|sampled| sampled.freedom), 3),
                 text(shape.map(|[range, _]| range), 3),
                 text(shape.map(|[_, skew]| skew), 3),
             ];
@@ -140,8 +140,11 @@ pub fn read(folder: &Path) -> Result<Baseline, Error> {
     let written = |name: &str| {
         if is_first_release { with_apostrophe(name) } else { escaped_for_spreadsheet(name).into_owned() }
     };
-    let mut scenarios: std::collections::BTreeMap<_, _> =
-        manifest.scenarios.iter().map(|own| (written(&own.name), (own, Figures::default()))).collect();
+    let mut scenarios: std::collections::BTreeMap<_, _> = manifest
+        .scenarios
+        .iter()
+        .map(|scenario| (written(&scenario.name), (scenario, Figures::default())))
+        .collect();
     let mut reader = csv::Reader::from_path(folder.join(FILE)).map_err(|error| damaged(error.to_string()))?;
     for (number, line) in (2..).zip(reader.deserialize::<Line>()) {
         let line = line.map_err(|error| damaged(error.to_string()))?;
@@ -151,11 +154,13 @@ pub fn read(folder: &Path) -> Result<Baseline, Error> {
             .ok_or_else(|| damaged(format!("line {number} makes no sense")))?;
         figures.0.insert(line.figure, estimate);
     }
-    for (own, figures) in scenarios.values_mut().filter(|_| is_first_release) {
-        figures.mend_stages(own.battles);
+    for (scenario, figures) in scenarios.values_mut().filter(|_| is_first_release) {
+        figures.correct_stage_sample_sizes(scenario.battles);
     }
-    let scenarios =
-        scenarios.into_values().map(|(own, figures)| (own.name.clone(), (own.battles, figures))).collect();
+    let scenarios = scenarios
+        .into_values()
+        .map(|(scenario, figures)| (scenario.name.clone(), (scenario.battles, figures)))
+        .collect();
     Ok(Baseline {
         seed: manifest.seed,
         filter: manifest.filter,

@@ -1,4 +1,4 @@
-//! Scenario files as the operating system has them.
+//! Reads scenario files from the file system.
 
 use std::fs::File;
 use std::io::{self, Read};

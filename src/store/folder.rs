@@ -18,7 +18,7 @@ use super::manifest::{self, Manifest, checksum};
 const WORK: &str = ".skirmish-work";
 /// A virus scanner or a program that syncs a folder holds a new file for a moment.
 const PAUSES_IN_MILLISECONDS: [u64; 6] = [20, 50, 100, 200, 400, 800];
-const CLOSE_IT: &str = "close it in any program that has it open";
+const CLOSE_FILE_REMEDY: &str = "close it in any program that has it open";
 
 /// The folders that are claimed. No file is made or moved while another thread holds this.
 static CLAIMS: Mutex<Vec<Claim>> = Mutex::new(Vec::new());
@@ -26,12 +26,14 @@ static CLAIMS: Mutex<Vec<Claim>> = Mutex::new(Vec::new());
 struct Claim {
     work: PathBuf,
     lock: File,
-    /// Innermost first. Each goes again if it is left empty.
+    /// The folders that were created for the claim, innermost first. Each is removed again if it is left
+    /// empty.
     created: Vec<PathBuf>,
 }
 
 impl Claim {
-    /// What cannot be removed is removed by the next claim.
+    /// Removes the working files and unlocks the folder. Whatever cannot be removed now is removed by the
+    /// next claim.
     fn release(self) {
         let _ = fs::remove_dir_all(&self.work);
         drop(self.lock);
@@ -43,7 +45,8 @@ fn claims() -> MutexGuard<'static, Vec<Claim>> {
     CLAIMS.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Leaves every folder as it was, and keeps it so while the guard lives. Whoever ends the process calls it.
+/// Releases every claim, leaving each folder as it was, and blocks all writing while the returned guard
+/// lives. Call it before ending the process early.
 pub fn abandon_all() -> impl Sized {
     let mut claims = claims();
     claims.drain(..).for_each(Claim::release);
@@ -53,7 +56,8 @@ pub fn abandon_all() -> impl Sized {
 fn lock(work: &Path) -> io::Result<File> {
     let busy = || io::Error::other("another skirmish is writing there");
     fs::create_dir_all(work)?;
-    let (path, token) = (work.join("lock"), format!("{}\n", std::process::id()));
+    let path = work.join("lock");
+    let token = format!("{}\n", std::process::id());
     let file = File::options().create(true).read(true).append(true).open(&path)?;
     match file.try_lock() {
         Err(fs::TryLockError::WouldBlock) => return Err(busy()),
@@ -65,11 +69,12 @@ fn lock(work: &Path) -> io::Result<File> {
     // now is ours only if it grows by what we write.
     let length = file.metadata()?.len();
     (&file).write_all(token.as_bytes())?;
-    let is_ours = fs::metadata(&path).is_ok_and(|there| there.len() == length + token.len() as u64);
+    let is_ours = fs::metadata(&path).is_ok_and(|metadata| metadata.len() == length + token.len() as u64);
     if is_ours { Ok(file) } else { Err(busy()) }
 }
 
-fn move_patiently(from: &Path, to: &Path) -> io::Result<()> {
+/// Renames a file, and tries again after each pause if that fails.
+fn rename_with_retries(from: &Path, to: &Path) -> io::Result<()> {
     let mut pauses = PAUSES_IN_MILLISECONDS.into_iter();
     loop {
         match (fs::rename(from, to), pauses.next()) {
@@ -85,7 +90,8 @@ fn names_in(folder: &Path) -> io::Result<Vec<String>> {
     folder.read_dir()?.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned())).collect()
 }
 
-/// For a folder whose manifest is lost or damaged.
+/// Guesses from its first bytes whether we wrote a file. This serves a folder whose manifest is lost or
+/// damaged.
 fn looks_like_a_report(file: &Path) -> bool {
     let mut start = Vec::new();
     let _ = File::open(file).and_then(|file| file.take(400).read_to_end(&mut start));
@@ -107,7 +113,7 @@ impl Folder {
     /// Finds out whether these files can be written, and keeps other runs out. `inputs` are never replaced.
     pub fn claim(path: &Path, names: &[String], inputs: &[PathBuf]) -> Result<Folder, Error> {
         let mut folder = Folder { path: path.to_owned(), earlier: None, written: Vec::new() };
-        folder.take_over().map_err(|error| folder.unwritable(error))?;
+        folder.lock_and_recover().map_err(|error| folder.unwritable(error))?;
         folder.earlier = Manifest::read(path, "").ok();
         let inputs: Vec<_> = inputs.iter().filter_map(|input| input.canonicalize().ok()).collect();
         let has_reports = names.iter().any(|name| looks_like_a_report(&path.join(name)));
@@ -133,25 +139,29 @@ impl Folder {
         Ok(folder)
     }
 
-    /// Whether it is a file of the earlier run that nobody has changed.
+    /// Returns whether the earlier run wrote this file, and nobody has changed it since.
     fn is_as_written(&self, name: &str) -> bool {
-        let is_plain = Path::new(name).file_name().is_some_and(|own| own == name);
+        let is_plain = Path::new(name).file_name().is_some_and(|file_name| file_name == name);
         is_plain && self.earlier.as_ref().is_some_and(|earlier| earlier.verify(&self.path, name, "").is_ok())
     }
 
     fn try_moving(&self, name: &str) -> Result<(), Error> {
-        let (_claims, file, aside) = (claims(), self.path.join(name), self.work("tried").join(name));
-        match move_patiently(&file, &aside).and_then(|()| move_patiently(&aside, &file)) {
+        let _claims = claims();
+        let file = self.path.join(name);
+        let aside = self.work("tried").join(name);
+        match rename_with_retries(&file, &aside).and_then(|()| rename_with_retries(&aside, &file)) {
             Err(error) if error.kind() != io::ErrorKind::NotFound => Err(Error::output(
                 format!("cannot replace {}, so nothing was played: {error}", file.display()),
-                format!("{CLOSE_IT}, or choose another folder with --out"),
+                format!("{CLOSE_FILE_REMEDY}, or choose another folder with --out"),
             )),
             _ => Ok(()),
         }
     }
 
-    fn take_over(&self) -> io::Result<()> {
-        let (mut claims, work) = (claims(), self.path.join(WORK));
+    /// Locks the folder, and finishes or clears whatever a killed process left in it.
+    fn lock_and_recover(&self) -> io::Result<()> {
+        let mut claims = claims();
+        let work = self.path.join(WORK);
         let is_missing = |path: &&Path| !path.as_os_str().is_empty() && path.symlink_metadata().is_err();
         let created: Vec<_> = self.path.ancestors().take_while(is_missing).map(Path::to_owned).collect();
         if let Some(file) =
@@ -174,7 +184,8 @@ impl Folder {
         fs::create_dir(new)
     }
 
-    /// One that cannot be removed stays as a user's file would.
+    /// Removes the earlier run's unchanged files that the killed run did not write. One that cannot be
+    /// removed is left, as a user's own file would be.
     fn remove_stale_after_a_kill(&self, old: &Path, new: &Path) {
         let earlier = Manifest::read(old, "").or_else(|_| Manifest::read(&self.path, ""));
         let (Ok(earlier), Ok(later), Ok(present)) = (earlier, Manifest::read(new, ""), names_in(&self.path))
@@ -190,7 +201,7 @@ impl Folder {
         self.path.join(WORK).join(part)
     }
 
-    /// For temporary files that go with the claim.
+    /// Returns a folder for temporary files, which is removed when the claim is released.
     pub fn scratch(&self) -> PathBuf {
         self.path.join(WORK)
     }
@@ -203,7 +214,7 @@ impl Folder {
         Error::output(format!("cannot write the reports to {}: {error}", self.path.display()), remedy)
     }
 
-    /// The file is flushed by its writer, before `commit`.
+    /// Creates a file that `commit` will move into place. The caller must flush it before then.
     pub fn create(&mut self, name: &str) -> io::Result<BufWriter<File>> {
         let _claims = claims();
         self.written.push(name.to_owned());
@@ -215,16 +226,17 @@ impl Folder {
         file.write_all(contents).and_then(|()| file.flush())
     }
 
-    /// Of the earlier run's files that this one lacks, those go that nobody has changed.
+    /// Moves the new files into place. A file that only the earlier run wrote is removed, unless someone has
+    /// changed it.
     pub fn commit(mut self, mut manifest: Manifest) -> Result<(), Error> {
         let [new, old] = ["new", "old"].map(|part| self.work(part));
-        let mut seal = || {
+        let mut write_manifest = || {
             for name in &self.written {
                 manifest.files.insert(name.clone(), checksum(File::open(new.join(name))?)?);
             }
             self.write(manifest::FILE, (serde_json::to_string_pretty(&manifest)? + "\n").as_bytes())
         };
-        seal().map_err(|error| self.unwritable(error))?;
+        write_manifest().map_err(|error| self.unwritable(error))?;
         let present = names_in(&self.path).map_err(|error| self.unwritable(error))?;
         let is_stale = |name: &&String| !self.written.contains(name) && self.is_as_written(name);
         let leaving = self
@@ -240,17 +252,20 @@ impl Folder {
         let _claims = claims();
         fs::create_dir(&old).map_err(|error| self.unwritable(error))?;
         for (done, (name, from, to)) in moves.iter().enumerate() {
-            if let Err(error) = move_patiently(&from.join(name), &to.join(name)) {
+            if let Err(error) = rename_with_retries(&from.join(name), &to.join(name)) {
                 moves[..done]
                     .iter()
                     .rev()
-                    .for_each(|(name, from, to)| _ = move_patiently(&to.join(name), &from.join(name)));
+                    .for_each(|(name, from, to)| _ = rename_with_retries(&to.join(name), &from.join(name)));
                 let message = format!(
                     "cannot replace {}, so the earlier reports are left as they were: {error}",
                     self.path.join(name).display()
                 );
-                let remedy = self.keep(&new).map_or(format!("{CLOSE_IT}, and run again"), |kept| {
-                    format!("the new reports are in {}; before the next run, {CLOSE_IT}", kept.display())
+                let remedy = self.keep(&new).map_or(format!("{CLOSE_FILE_REMEDY}, and run again"), |kept| {
+                    format!(
+                        "the new reports are in {}; before the next run, {CLOSE_FILE_REMEDY}",
+                        kept.display()
+                    )
                 });
                 return Err(Error::output(message, remedy));
             }
@@ -258,11 +273,11 @@ impl Folder {
         Ok(())
     }
 
-    /// Moves reports that cannot take their places into a folder of their own, and gives that.
+    /// Moves reports that cannot be put in place into a folder of their own, and returns that folder.
     fn keep(&self, reports: &Path) -> Option<PathBuf> {
         let mut places = (1..).map(|count| self.path.join(format!("unplaced-{count}")));
         let free = places.find(|place| place.symlink_metadata().is_err())?;
-        move_patiently(reports, &free).ok().map(|()| free)
+        rename_with_retries(reports, &free).ok().map(|()| free)
     }
 }
 

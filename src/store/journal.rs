@@ -1,4 +1,5 @@
-//! The results of a job's points, a line each: a shard, or the finished part of a sweep.
+//! Stores the results of a job's points, one on each line. Shards and interrupted sweeps are kept in this
+//! format.
 //!
 //! A line is a checksum, a tag and JSON. The `heading` comes first, a `plan` holds for the points below it,
 //! and a point's tag is its number from 0.
@@ -17,7 +18,7 @@ use skirmish_sim::{Results, Shard};
 
 use super::manifest::is_newer;
 
-/// Format 1 lacks the damage by target, the labels and the encounters, and reads as it is.
+/// Format 1 lacks the damage by target, the labels and the encounters, and is read without conversion.
 const FORMAT: u64 = 2;
 
 #[derive(Serialize, Deserialize)]
@@ -32,8 +33,8 @@ fn line(tag: &str, value: &impl Serialize) -> String {
     format!("{:08x} {text}\n", crc32fast::hash(text.as_bytes()))
 }
 
-/// Its tag and JSON. Nothing if it is cut short or damaged.
-fn checked(line: &[u8]) -> Option<(&str, &str)> {
+/// Returns a line's tag and JSON, or `None` if the line is cut short or fails its checksum.
+fn parse_line(line: &[u8]) -> Option<(&str, &str)> {
     let (sum, text) =
         str::from_utf8(line).ok()?.strip_suffix('\n')?.trim_end_matches('\r').split_once(' ')?;
     text.split_once(' ').filter(|_| u32::from_str_radix(sum, 16) == Ok(crc32fast::hash(text.as_bytes())))
@@ -70,7 +71,7 @@ impl<W: Write> Writer<W> {
     }
 }
 
-/// Where a point's lines begin.
+/// The byte offsets of a point's plan and of its results.
 #[derive(Clone, Copy)]
 pub struct Place {
     pub point: usize,
@@ -78,12 +79,12 @@ pub struct Place {
     results: u64,
 }
 
-/// A journal that has been checked as far as it is sound.
+/// An open journal. It covers the lines up to the first that is damaged.
 pub struct Journal {
     path: PathBuf,
     pub places: Vec<Place>,
-    sound_bytes: u64,
-    /// The last plan that was read, and where it was.
+    valid_bytes: u64,
+    /// The last plan that was read, with its offset.
     plan: Option<(u64, Arc<Plan>)>,
 }
 
@@ -93,8 +94,9 @@ pub enum Unusable {
 }
 
 impl Heading {
-    fn is_sound(&self) -> bool {
-        let (Shard { index, of }, job) = (self.shard, &self.job);
+    fn is_valid(&self) -> bool {
+        let Shard { index, of } = self.shard;
+        let job = &self.job;
         index < of
             && of <= limits::SHARDS
             && job.points() > 0
@@ -111,64 +113,61 @@ impl Heading {
 
 impl Journal {
     pub fn open(path: &Path) -> Result<(Heading, Journal), Unusable> {
-        let (mut reader, mut bytes) =
-            (BufReader::new(File::open(path).map_err(|_| Unusable::Damaged)?), Vec::new());
+        let mut reader = BufReader::new(File::open(path).map_err(|_| Unusable::Damaged)?);
+        let mut bytes = Vec::new();
         reader.read_until(b'\n', &mut bytes).map_err(|_| Unusable::Damaged)?;
-        let Some(("heading", json)) = checked(&bytes) else { return Err(Unusable::Damaged) };
+        let Some(("heading", json)) = parse_line(&bytes) else { return Err(Unusable::Damaged) };
         if serde_json::from_str(json).is_ok_and(|json| is_newer(&json, FORMAT)) {
             return Err(Unusable::Newer);
         }
-        let heading = serde_json::from_str(json).ok().filter(Heading::is_sound).ok_or(Unusable::Damaged)?;
-        let (mut journal, mut plan) = (
-            Journal {
-                path: path.to_owned(),
-                places: Vec::new(),
-                sound_bytes: bytes.len() as u64,
-                plan: None,
-            },
-            None,
-        );
+        let heading = serde_json::from_str(json).ok().filter(Heading::is_valid).ok_or(Unusable::Damaged)?;
+        let mut journal = Journal {
+            path: path.to_owned(),
+            places: Vec::new(),
+            valid_bytes: bytes.len() as u64,
+            plan: None,
+        };
+        let mut plan = None;
         loop {
             bytes.clear();
-            match reader
-                .read_until(b'\n', &mut bytes)
-                .ok()
-                .and_then(|_| checked(&bytes))
-                .map(|(tag, _)| (tag, tag.parse(), plan))
-            {
-                Some(("plan", ..)) => plan = Some(journal.sound_bytes),
+            let line = reader.read_until(b'\n', &mut bytes).ok().and_then(|_| parse_line(&bytes));
+            match line.map(|(tag, _)| (tag, tag.parse(), plan)) {
+                Some(("plan", ..)) => plan = Some(journal.valid_bytes),
                 Some((_, Ok(point), Some(plan))) => {
-                    journal.places.push(Place { point, plan, results: journal.sound_bytes })
+                    journal.places.push(Place { point, plan, results: journal.valid_bytes })
                 }
                 _ => return Ok((heading, journal)),
             }
-            journal.sound_bytes += bytes.len() as u64;
+            journal.valid_bytes += bytes.len() as u64;
         }
     }
 
     fn read_at<T: DeserializeOwned>(&self, offset: u64) -> Option<T> {
-        let (mut reader, mut bytes) = (BufReader::new(File::open(&self.path).ok()?), Vec::new());
+        let mut reader = BufReader::new(File::open(&self.path).ok()?);
+        let mut bytes = Vec::new();
         reader.seek(SeekFrom::Start(offset)).and_then(|_| reader.read_until(b'\n', &mut bytes)).ok()?;
-        serde_json::from_str(checked(&bytes)?.1).ok()
+        serde_json::from_str(parse_line(&bytes)?.1).ok()
     }
 
-    /// They are yet to be held against a plan.
+    /// Reads a point's results. The caller must check that they fit a plan.
     pub fn results(&self, place: Place) -> Option<Results> {
         self.read_at(place.results)
     }
 
-    /// Nothing if what is there does not hang together.
+    /// Reads a point's plan and results. Returns `None` if either is damaged, or if they do not fit each
+    /// other.
     pub fn read(&mut self, place: Place) -> Option<(Arc<Plan>, Results)> {
         let known = self.plan.take().filter(|(offset, _)| *offset == place.plan).map(|(_, plan)| plan);
-        let (plan, results) = (known.or_else(|| self.read_at(place.plan))?, self.results(place)?);
+        let plan = known.or_else(|| self.read_at(place.plan))?;
+        let results = self.results(place)?;
         self.plan = Some((place.plan, plan.clone()));
         plan.shape(&results).map(|_| (plan, results))
     }
 
-    /// Drops a last line that was cut short.
-    pub fn go_on(&self) -> io::Result<Writer<File>> {
+    /// Opens the journal for appending, after dropping anything that follows its last valid line.
+    pub fn append(&self) -> io::Result<Writer<File>> {
         let mut to = File::options().write(true).open(&self.path)?;
-        to.set_len(self.sound_bytes)?;
+        to.set_len(self.valid_bytes)?;
         to.seek(SeekFrom::End(0)).map(|_| Writer { to, plan: None })
     }
 }

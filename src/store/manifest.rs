@@ -13,7 +13,7 @@ const FORMAT: u64 = 1;
 
 #[derive(Serialize, Deserialize)]
 pub struct Manifest {
-    /// Of the folder: this file and `baseline.csv`.
+    /// The format version of this file and of `baseline.csv`.
     format: u64,
     pub release: String,
     pub command: String,
@@ -22,24 +22,25 @@ pub struct Manifest {
     #[serde(rename = "where", default, skip_serializing_if = "Option::is_none")]
     pub filter: Option<String>,
     pub files: BTreeMap<String, String>,
-    pub scenarios: Vec<Played>,
+    pub scenarios: Vec<ManifestScenario>,
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Played {
+pub struct ManifestScenario {
     pub name: String,
     file: String,
     pub battles: u64,
     pub turns: u128,
-    /// In the futures of its players.
+    /// The turns that were played in players' rollouts.
     pub imagined_turns: u128,
     #[serde(default, skip_serializing_if = "serde_json::Value::is_null")]
     pub resolved: serde_json::Value,
 }
 
-/// CRC-32, less carriage returns, which git may add or take away.
+/// Returns the CRC-32 of the bytes without their carriage returns, which git may add or remove.
 pub fn checksum(mut from: impl Read) -> io::Result<String> {
-    let (mut hasher, mut buffer) = (crc32fast::Hasher::new(), vec![0; 1 << 16]);
+    let mut hasher = crc32fast::Hasher::new();
+    let mut buffer = vec![0; 1 << 16];
     while let read @ 1.. = from.read(&mut buffer)? {
         buffer[..read].split(|byte| *byte == b'\r').for_each(|part| hasher.update(part));
     }
@@ -47,19 +48,19 @@ pub fn checksum(mut from: impl Read) -> io::Result<String> {
 }
 
 pub fn is_newer(json: &serde_json::Value, format: u64) -> bool {
-    json["format"].as_u64().is_some_and(|own| own > format)
+    json["format"].as_u64().is_some_and(|version| version > format)
 }
 
 impl Manifest {
-    /// With no battles yet.
+    /// Creates a job's manifest, with no battles counted yet.
     pub fn new(job: &Job) -> Manifest {
-        let played = |subject: &skirmish_analysis::job::JobScenario| Played {
-            name: subject.name.clone(),
-            file: subject.file.clone(),
+        let played = |scenario: &skirmish_analysis::job::JobScenario| ManifestScenario {
+            name: scenario.name.clone(),
+            file: scenario.file.clone(),
             battles: 0,
             turns: 0,
             imagined_turns: 0,
-            resolved: subject.resolved.clone(),
+            resolved: scenario.resolved.clone(),
         };
         Manifest {
             format: FORMAT,
@@ -73,20 +74,20 @@ impl Manifest {
         }
     }
 
-    /// Without their resolved text, for a folder that is to be small.
-    pub fn without_scenarios(mut self) -> Manifest {
-        self.scenarios.iter_mut().for_each(|own| own.resolved = serde_json::Value::Null);
+    /// Drops the scenarios' resolved text, for a folder that should stay small.
+    pub fn without_resolved_text(mut self) -> Manifest {
+        self.scenarios.iter_mut().for_each(|scenario| scenario.resolved = serde_json::Value::Null);
         self
     }
 
     pub fn count(&mut self, scenario: usize, results: &skirmish_sim::Results) {
-        let own = &mut self.scenarios[scenario];
-        own.battles = own.battles.saturating_add(results.whole().battles());
-        own.turns = own.turns.saturating_add(results.whole().turns());
-        own.imagined_turns = own.imagined_turns.saturating_add(results.rollout_turns);
+        let entry = &mut self.scenarios[scenario];
+        entry.battles = entry.battles.saturating_add(results.whole().battles());
+        entry.turns = entry.turns.saturating_add(results.whole().turns());
+        entry.imagined_turns = entry.imagined_turns.saturating_add(results.rollout_turns);
     }
 
-    /// `remedy` says how to make the folder again.
+    /// Reads a folder's manifest. `remedy` tells the user how to make the folder again.
     pub fn read(folder: &Path, remedy: &str) -> Result<Manifest, Error> {
         let refusal = |state: String| Error::general(format!("{} {state}", folder.display()), remedy);
         let bytes = std::fs::read(folder.join(FILE)).map_err(|error| match error.kind() {
@@ -106,13 +107,15 @@ impl Manifest {
         }
         let manifest = serde_json::from_str::<Manifest>(&text).map_err(|error| error.to_string());
         manifest
-            .and_then(|own| {
-                Some(own).filter(|own| own.format == FORMAT).ok_or("there is no such format".into())
+            .and_then(|manifest| {
+                Some(manifest)
+                    .filter(|manifest| manifest.format == FORMAT)
+                    .ok_or("there is no such format".into())
             })
             .map_err(|cause| refusal(format!("is damaged: in its {FILE}, {cause}")))
     }
 
-    /// Whether one of its files is there, as it was written.
+    /// Fails unless the file is in the folder, exactly as it was written.
     pub fn verify(&self, folder: &Path, name: &str, remedy: &str) -> Result<(), Error> {
         let state = match (self.files.get(name), std::fs::File::open(folder.join(name)).and_then(checksum)) {
             (None, _) => format!("has no {name}: it was made by `{}`", self.command),
@@ -120,7 +123,7 @@ impl Manifest {
                 format!("is partial: its {name} is missing")
             }
             (Some(_), Err(error)) => format!("cannot be read: {error}"),
-            (Some(listed), Ok(found)) if *listed != found => {
+            (Some(listed), Ok(actual)) if *listed != actual => {
                 format!("is damaged: its {name} has changed since it was written, by its checksum")
             }
             _ => return Ok(()),

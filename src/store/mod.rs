@@ -6,7 +6,7 @@ pub mod file;
 pub mod folder;
 pub mod journal;
 pub mod manifest;
+pub mod new_files;
 pub mod shards;
-pub mod starter;
 
 pub use disk::Disk;

@@ -1,4 +1,4 @@
-//! A whole set of shards, as one job's results.
+//! Reads a complete set of shards, and merges them into one job's results.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -18,7 +18,7 @@ const MOST_NAMED: usize = 10;
 
 pub struct Shards {
     pub job: Job,
-    /// In the order of their numbers.
+    /// Each shard's folder and journal, in the order of the shards' numbers.
     parts: Vec<(PathBuf, Journal)>,
     /// For each point, the shards that have some of it.
     places: Vec<Vec<(usize, Place)>>,
@@ -41,7 +41,7 @@ fn open(folder: &Path) -> Result<(Heading, Journal), Error> {
     if is_whole { Ok((heading, journal)) } else { Err(damaged(folder)) }
 }
 
-/// A folder that is no shard stands for the shards directly in it.
+/// Returns the shards directly in a folder, or the folder itself if it is a shard or holds none.
 fn folders(given: &Path) -> Vec<PathBuf> {
     let inner = given.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
     let mut inner: Vec<_> = inner.filter(|folder| folder.join(FILE).exists()).collect();
@@ -51,7 +51,7 @@ fn folders(given: &Path) -> Vec<PathBuf> {
 
 impl Shards {
     pub fn open(given: &[PathBuf]) -> Result<Shards, Error> {
-        // One heading for each different job, with the shards that have it.
+        // The shards are grouped by job, so that an error can name one that differs from the majority.
         let mut jobs: Vec<(Heading, Vec<(_, PathBuf, _)>)> = Vec::new();
         let differ = |a: &Heading, b: &Heading| {
             a.job.difference(&b.job).or((a.shard.of != b.shard.of).then_some("number of shards"))
@@ -59,12 +59,12 @@ impl Shards {
         for folder in given.iter().flat_map(|given| folders(given)) {
             let (heading, journal) = open(&folder)?;
             let part = (heading.shard.index, folder, journal);
-            match jobs.iter_mut().find(|(own, _)| differ(own, &heading).is_none()) {
-                Some((own, parts)) => {
+            match jobs.iter_mut().find(|(known, _)| differ(known, &heading).is_none()) {
+                Some((known, parts)) => {
                     parts.push(part);
                     // Paths may differ between machines, and must not depend on the order of merging.
-                    if heading.shard.index < own.shard.index {
-                        *own = heading;
+                    if heading.shard.index < known.shard.index {
+                        *known = heading;
                     }
                 }
                 None => jobs.push((heading, vec![part])),
@@ -83,9 +83,9 @@ impl Shards {
                 "leave it out, or play it again with the same command and release as the rest",
             ));
         }
-        let (Heading { shard: Shard { of, .. }, job, .. }, found) = jobs.swap_remove(0);
+        let (Heading { shard: Shard { of, .. }, job, .. }, job_shards) = jobs.swap_remove(0);
         let mut parts = BTreeMap::new();
-        for (index, folder, journal) in found {
+        for (index, folder, journal) in job_shards {
             if let Some((first, _)) = parts.insert(index, (folder.clone(), journal)) {
                 return Err(Error::general(
                     format!(
@@ -117,14 +117,15 @@ impl Shards {
                 format!("add its folder, or play it: {} --shard {first}", job.command),
             ));
         }
-        let (parts, mut places): (Vec<_>, _) =
-            (parts.into_values().collect(), vec![Vec::new(); job.points()]);
+        let parts: Vec<_> = parts.into_values().collect();
+        let mut places = vec![Vec::new(); job.points()];
         for (at, (_, journal)) in parts.iter().enumerate() {
             journal.places.iter().for_each(|place| places[place.point].push((at, *place)));
         }
         Ok(Shards { job, parts, places })
     }
 
+    /// Returns one point's plan, and its results merged over all the shards.
     pub fn point(&mut self, point: usize) -> Result<(Arc<Plan>, Results), Error> {
         let (first, place) = self.places[point][0];
         let (folder, journal) = &mut self.parts[first];

@@ -22,7 +22,7 @@ fn a_folder_that_cannot_be_written_is_found_before_the_battles() {
 
 #[test]
 fn what_never_ends_is_stopped_and_named() {
-    let crowd = "--set teams.monsters.units=[{unit='goblin',count=20}]";
+    let many_units = "--set teams.monsters.units=[{unit='goblin',count=20}]";
     let endless = [
         ("moves.slash = { target = 'foes', do = 'repeat 1e18 { }' }", "moves.slash.do"),
         ("moves.slash.damage = 'roll(1e11, 6)'", "moves.slash.damage"),
@@ -36,7 +36,7 @@ fn what_never_ends_is_stopped_and_named() {
         ),
     ];
     for (rest, key) in endless {
-        let line = format!("run fight.toml -n 1 {crowd}");
+        let line = format!("run fight.toml -n 1 {many_units}");
         let err = Workdir::with_fight(rest).run(&line).with_status(2).err;
         assert!(err.contains("does not end") && err.contains(key), "{err}");
     }

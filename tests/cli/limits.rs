@@ -70,8 +70,8 @@ fn a_sheet_is_limited_in_its_cells_and_headers() {
 #[test]
 fn rules_are_limited_as_they_are_written_out_for_each_unit() {
     let dir = fight(&each(100, |id| format!("stats.s{id}.per_unit = 1\n")));
-    let crowd = "teams.heroes.units=[{unit='knight',count=255}]";
-    dir.run_args(&["run", "fight.toml", "--set", crowd]).assert_refused("limit of 2,000,000 operations");
+    let many_units = "teams.heroes.units=[{unit='knight',count=255}]";
+    dir.run_args(&["run", "fight.toml", "--set", many_units]).assert_refused("limit of 2,000,000 operations");
 }
 
 #[test]
@@ -97,9 +97,9 @@ fn deep_scripts_in_deep_triggers_are_stopped_before_the_stack_ends() {
         vars.x = 'd2'
         rules = { events = ['e'], on.battle_start = 'emit(heroes, e, 1)' }"),
     );
-    let crowd = "--set teams.heroes.units=[{unit='u',count=255}]";
+    let many_units = "--set teams.heroes.units=[{unit='u',count=255}]";
     for engine in ENGINES {
-        dir.run(&format!("run fight.toml -n 1 --engine {engine} {crowd}")).assert_refused("each other");
+        dir.run(&format!("run fight.toml -n 1 --engine {engine} {many_units}")).assert_refused("each other");
     }
 }
 

@@ -78,7 +78,7 @@ impl Figures {
 
     /// Corrects the sample sizes in a baseline from release 0.1, which counted every campaign as a sample of
     /// each stage, though only some campaigns reach it.
-    pub fn mend_stages(&mut self, campaigns: u64) {
+    pub fn correct_stage_sample_sizes(&mut self, campaigns: u64) {
         let reached = |(name, rate): (&String, &Option<Estimate>)| {
             let stage = name.strip_prefix(STAGES.name)?.strip_prefix('.')?.strip_suffix(".reach_rate")?;
             Some((stage.to_owned(), ((*rate)?.value() * campaigns as f64).round().max(1.0)))

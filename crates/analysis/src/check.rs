@@ -35,7 +35,7 @@ pub struct Criteria<'a> {
     pub resolution: f64,
     /// Whether a scenario whose own `battles` are too few for the resolution is held to a coarser one.
     pub may_coarsen: bool,
-    pub most_battles: Option<u64>,
+    pub max_battles: Option<u64>,
     /// The patterns that choose among a baseline's figures. If there are none, the usual figures are guarded.
     pub patterns: &'a [String],
 }
@@ -59,14 +59,14 @@ pub enum Ruling {
 pub struct Verdict {
     pub name: String,
     pub is_rate: bool,
-    pub wanted: Reference,
+    pub reference: Reference,
     /// The figure's estimate, or `None` if it is empty.
-    pub found: Option<Estimate>,
+    pub estimate: Option<Estimate>,
     pub ruling: Ruling,
     /// The signed distance from the reference to the estimate, as a share of the figure's scale.
     pub change: f64,
     /// The largest such distance that the battles do not rule out.
-    pub slack: f64,
+    pub max_change: f64,
     guard: Guard,
 }
 
@@ -75,8 +75,8 @@ impl Verdict {
     /// never holds against a baseline, where either side's events count for both.
     pub fn hangs_on_rare_values(&self) -> bool {
         self.ruling == Ruling::Failed
-            && matches!(self.wanted, Reference::Band { .. })
-            && self.found.is_some_and(|estimate| estimate.has_open_tail(self.change < 0.0))
+            && matches!(self.reference, Reference::Band { .. })
+            && self.estimate.is_some_and(|estimate| estimate.has_open_tail(self.change < 0.0))
     }
 }
 
@@ -84,7 +84,7 @@ impl Verdict {
 struct Test {
     name: String,
     figure: Figure,
-    wanted: Reference,
+    reference: Reference,
     guard: Guard,
     resolution: f64,
 }
@@ -94,21 +94,21 @@ impl Test {
     fn judge(&self, plan: &Plan, results: &Results, criteria: &Criteria, alpha: f64) -> Option<Verdict> {
         let estimate = plan.estimate_or_exact(self.figure, results);
         let is_rate = self.figure.is_rate();
-        let verdict = |ruling, change, slack| {
+        let verdict = |ruling, change, max_change| {
             Some(Verdict {
                 name: self.name.clone(),
                 is_rate,
-                wanted: self.wanted.clone(),
-                found: estimate,
+                reference: self.reference.clone(),
+                estimate,
                 ruling,
                 change,
-                slack,
+                max_change,
                 guard: self.guard,
             })
         };
         // `nearest` is the reference's nearest value. `distance` gives, for a significance level, the
         // interval of the true distance from the reference.
-        let (nearest, distance): (_, Box<dyn Fn(f64) -> Interval>) = match (&self.wanted, estimate) {
+        let (nearest, distance): (_, Box<dyn Fn(f64) -> Interval>) = match (&self.reference, estimate) {
             (Reference::Baseline(None), None) => return None,
             (Reference::Band { .. }, None) => return verdict(Ruling::Failed, f64::INFINITY, f64::INFINITY),
             (Reference::Baseline(None), _) | (_, None) => {
@@ -134,19 +134,19 @@ impl Test {
         let tolerance = criteria.tolerance * scale + ROUNDING * nearest.abs();
         let allowed = distance(alpha);
         let likely = distance(FALSE_PASSES);
-        let slack = match estimate? {
+        let max_change = match estimate? {
             // No run can show that an extreme is never passed, only that few battles pass it.
             Estimate::Least(_) | Estimate::Greatest(_) => {
                 change.abs() / scale - libm::log(FALSE_PASSES) / results.whole().battles() as f64
             }
             _ => likely.low.abs().max(likely.high.abs()) / scale,
         };
-        let ruling = match slack {
+        let ruling = match max_change {
             _ if allowed.low > tolerance || allowed.high < -tolerance => Ruling::Failed,
-            slack if slack <= self.resolution + tolerance / scale => Ruling::Passed,
+            max_change if max_change <= self.resolution + tolerance / scale => Ruling::Passed,
             _ => Ruling::Undecided,
         };
-        verdict(ruling, change / scale, slack)
+        verdict(ruling, change / scale, max_change)
     }
 }
 
@@ -176,7 +176,7 @@ pub struct Checked {
     /// How many figures were tested without failing, but are not among the verdicts.
     pub watched: usize,
     pub battles: u64,
-    /// The failures come first, by falling change, and then the undecided, by falling slack. Within each
+    /// The failures come first, by falling change, and then the undecided, by falling `max_change`. Within each
     /// ruling, `[expect]` comes before the baseline.
     pub verdicts: Vec<Verdict>,
     pub changes: Vec<Change>,
@@ -246,13 +246,13 @@ fn baseline_tests(
     resolution: f64,
 ) -> Vec<Test> {
     let test = |name: &str| {
-        let wanted = Reference::Baseline(figures.get(name)?);
+        let reference = Reference::Baseline(figures.get(name)?);
         let mut figure = plan.find(name)?;
         if let Measure::Between { is_rounded, .. } = &mut figure.measure {
             *is_rounded = has_rounded_cuts;
         }
         let guard = guard_of(name, figure.part + 1 == plan.measures.len(), patterns)?;
-        Some(Test { name: name.to_owned(), figure, wanted, guard, resolution })
+        Some(Test { name: name.to_owned(), figure, reference, guard, resolution })
     };
     let cuts = figures.names().filter(|name| !planned.contains(*name));
     planned.iter().map(String::as_str).chain(cuts).filter_map(test).collect()
@@ -306,7 +306,7 @@ impl Suite {
             .map(|(expectation, figure)| Test {
                 name: expectation.figure,
                 figure,
-                wanted: Reference::Band {
+                reference: Reference::Band {
                     low: expectation.low,
                     high: expectation.high,
                     site: expectation.site,
@@ -351,7 +351,7 @@ impl Suite {
         }
         let max_battles = config
             .battles
-            .or(criteria.most_battles)
+            .or(criteria.max_battles)
             .unwrap_or(max_battles.min(skirmish_base::limits::BATTLES));
         let earlier_checkpoints =
             std::iter::successors(Some(stopping_point(first_checkpoint.min(max_battles))), |battles| {
@@ -373,7 +373,7 @@ impl Suite {
     pub fn guarded(&self) -> impl Iterator<Item = &str> {
         self.tests
             .iter()
-            .filter(|test| matches!(test.wanted, Reference::Baseline(_)))
+            .filter(|test| matches!(test.reference, Reference::Baseline(_)))
             .map(|test| test.name.as_str())
     }
 
@@ -385,7 +385,7 @@ impl Suite {
         self.tests.len()
     }
 
-    pub fn most_battles(&self) -> u64 {
+    pub fn max_battles(&self) -> u64 {
         if self.tests.is_empty() { 0 } else { self.checkpoints[self.checkpoints.len() - 1] }
     }
 
@@ -414,7 +414,7 @@ impl Suite {
             self.scenario.clone(),
             Options::default(),
             config.engine,
-            self.most_battles(),
+            self.max_battles(),
             monitor,
         )?;
         let detail = if self.tests.iter().any(|test| test.figure.needs_detail()) { u64::MAX } else { 0 };
@@ -434,14 +434,14 @@ impl Suite {
             checked.battles = checkpoint;
             let may_change = |verdict: &Verdict| {
                 verdict.ruling == Ruling::Undecided
-                    || verdict.found.is_none()
+                    || verdict.estimate.is_none()
                     || verdict.hangs_on_rare_values()
             };
             if !so_far.has_chance || !checked.verdicts.iter().any(may_change) {
                 break;
             }
         }
-        monitor.played(self.most_battles() - checked.battles);
+        monitor.played(self.max_battles() - checked.battles);
         let tested = checked.verdicts.len();
         checked.verdicts.retain(|verdict| match verdict.guard {
             Guard::Always => true,
@@ -450,10 +450,11 @@ impl Suite {
         });
         checked.watched = tested - checked.verdicts.len();
         let severity = |verdict: &Verdict| {
-            if verdict.ruling == Ruling::Failed { verdict.change.abs() } else { verdict.slack }
+            if verdict.ruling == Ruling::Failed { verdict.change.abs() } else { verdict.max_change }
         };
         checked.verdicts.sort_by(|a, b| {
-            let rank = |verdict: &Verdict| (verdict.ruling, matches!(verdict.wanted, Reference::Baseline(_)));
+            let rank =
+                |verdict: &Verdict| (verdict.ruling, matches!(verdict.reference, Reference::Baseline(_)));
             rank(a).cmp(&rank(b)).then(severity(b).total_cmp(&severity(a)))
         });
         Ok(checked)

@@ -4,7 +4,7 @@ use skirmish_stats::{ALPHA, Difference, Estimate};
 
 use super::Findings;
 use super::figures::{BY_ROUND, METRICS, WIN_RATES};
-use super::highlights::of;
+use super::highlights::rows_of;
 
 /// An encounter is a spike if its win rate, or its share of hp left, is this much below each neighbour's.
 const SPIKE_IN_WIN_RATE: f64 = 0.1;

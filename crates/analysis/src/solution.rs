@@ -9,7 +9,7 @@ use skirmish_lang::diagnostic::Diagnostic;
 use skirmish_sim::lower::Fault;
 use skirmish_sim::{self as sim, Obstacle, Solution};
 use skirmish_stats::Estimate;
-use skirmish_stats::bins::{Bin, plain};
+use skirmish_stats::bins::{Bin, without_float_error};
 
 use super::figures::{self, Cell, HistogramsRow, Measure, Plan, Row};
 use super::{Findings, Scenario};
@@ -100,7 +100,7 @@ pub fn figure(plan: &Plan, measure: Measure, solution: &Solution) -> Option<f64>
                 .bins()
                 .into_iter()
                 .find(reaches)
-                .map(|bin| plain(bin.low).clamp(low, high))
+                .map(|bin| without_float_error(bin.low).clamp(low, high))
         }
     }
 }

@@ -44,7 +44,7 @@ pub trait Observer {
         RolloutPlayer.choose(decision)
     }
 
-    fn end_battle(&mut self, _ending: &Ending, _seat: &BattleRunner) {}
+    fn end_battle(&mut self, _ending: &Ending, _runner: &BattleRunner) {}
 }
 
 pub struct BattleRunner<'a> {

@@ -121,7 +121,7 @@ struct Solver<'a> {
     trace_points: &'a [TracePoint],
     round: u32,
     max_rounds: u64,
-    most_operations: u64,
+    max_operations: u64,
     /// The weights of one state: its probability, then that times the mean of each counter.
     width: usize,
     /// By state: 0 unless it is in a queue.
@@ -191,7 +191,7 @@ impl<'a> Solver<'a> {
             trace_points: &lowered.trace_points,
             round: 0,
             max_rounds: rules.max_rounds,
-            most_operations: megabytes as u64 * limits::SOLVING_OPERATIONS_PER_MEGABYTE,
+            max_operations: megabytes as u64 * limits::SOLVING_OPERATIONS_PER_MEGABYTE,
             width: weights.len(),
             weights,
             queues: [vec![0], Vec::new(), Vec::new()],
@@ -220,9 +220,9 @@ impl<'a> Solver<'a> {
     /// A round is seldom much cheaper than the one before, so a fight that is too large shows it early.
     fn allow_a_round(&mut self) {
         let rounds_left = (self.max_rounds + 1).saturating_sub(self.round.into());
-        let share = self.most_operations / rounds_left.clamp(1, limits::SOLVING_ROUNDS_AHEAD);
+        let share = self.max_operations / rounds_left.clamp(1, limits::SOLVING_ROUNDS_AHEAD);
         let explorer = &mut self.chain.explorer;
-        explorer.set_operation_limit(self.most_operations.min(explorer.operations() + share));
+        explorer.set_operation_limit(self.max_operations.min(explorer.operations() + share));
     }
 
     /// Takes all the weights out first, since a state may lead to one that is in the same queue.

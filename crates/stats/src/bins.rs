@@ -36,7 +36,7 @@ fn tolerance(value: f64) -> f64 {
 }
 
 /// Removes floating-point error from a value, so that `0.1 + 0.2` becomes `0.3`.
-pub fn plain(value: f64) -> f64 {
+pub fn without_float_error(value: f64) -> f64 {
     if value.fract() == 0.0 {
         return value;
     }
@@ -126,12 +126,12 @@ pub fn quantile(bins: &[Bin], share: f64) -> Option<Estimate> {
                 .fold(bin.high, f64::max)
         };
         Interval {
-            low: low.map_or(f64::NEG_INFINITY, |(bin, _)| plain(bin.low)),
-            high: at_rank(bins, rank + half_width).map(highest).map_or(f64::INFINITY, plain),
+            low: low.map_or(f64::NEG_INFINITY, |(bin, _)| without_float_error(bin.low)),
+            high: at_rank(bins, rank + half_width).map(highest).map_or(f64::INFINITY, without_float_error),
         }
     };
     Some(Estimate::Quantile {
-        value: plain(if fraction <= 0.5 { bin.low } else { bin.high }),
+        value: without_float_error(if fraction <= 0.5 { bin.low } else { bin.high }),
         likely: interval(normal(ALPHA), 0.5),
         allowed: interval(STRICT_STANDARD_ERRORS, STRICT_STANDARD_ERRORS),
     })
@@ -156,6 +156,9 @@ mod tests {
         let bins = [Bin::of(0.1 + 0.2, 3.0), Bin { low: 1.0, high: 2.0, count: 8.0, weight: 16.0 }];
         assert_eq!(between(&bins, 0.3, 0.3), ([3.0, 3.0], 0.0));
         assert_eq!(between(&bins, 1.75, f64::INFINITY), ([2.0, 4.0], 6.0));
-        assert_eq!([0.1 + 0.2, 100.0 - 99.9, 1e10 + 0.125].map(plain), [0.3, 0.1, 1e10 + 0.125]);
+        assert_eq!(
+            [0.1 + 0.2, 100.0 - 99.9, 1e10 + 0.125].map(without_float_error),
+            [0.3, 0.1, 1e10 + 0.125]
+        );
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use skirmish_base::number::{floor, round_step, round_to_15_digits};
-use skirmish_stats::bins::{Bin, plain};
+use skirmish_stats::bins::{Bin, without_float_error};
 
 /// A histogram with more values than this is grouped into about half as many rows.
 const MAX_ROWS: usize = 200;
@@ -24,7 +24,7 @@ pub fn histogram_rows(bins: &[Bin]) -> Vec<Bin> {
     let Some(highest) = bins.iter().map(|bin| bin.high).reduce(f64::max) else { return Vec::new() };
     let mut rows: Vec<Bin> = Vec::new();
     for bin in bins {
-        let bin = Bin { low: plain(bin.low), high: plain(bin.high), ..*bin };
+        let bin = Bin { low: without_float_error(bin.low), high: without_float_error(bin.high), ..*bin };
         match rows.last_mut() {
             Some(row) if row.high >= bin.low => merge_into(row, bin),
             _ => rows.push(bin),
@@ -62,5 +62,7 @@ fn grouped(bins: &[Bin], width: f64) -> Vec<Bin> {
             .filter(|rounded| (rounded - value).abs() < width / 100.0)
             .unwrap_or(value)
     };
-    rows.into_values().map(|row| Bin { low: edge(row.low), high: plain(row.high), ..row }).collect()
+    rows.into_values()
+        .map(|row| Bin { low: edge(row.low), high: without_float_error(row.high), ..row })
+        .collect()
 }

@@ -142,7 +142,7 @@ impl Target {
 pub struct Trial {
     pub values: Vec<f64>,
     /// The estimate of each target's figure.
-    pub found: Vec<Estimate>,
+    pub estimates: Vec<Estimate>,
     results: Results,
 }
 
@@ -166,7 +166,7 @@ struct SearchResult {
     /// In a search of one knob, the values to show beside the answer.
     neighbours: Vec<f64>,
     other_crossings: Vec<f64>,
-    turns: bool,
+    is_non_monotonic: bool,
 }
 
 /// The answer of a search, and the evidence for it.
@@ -181,9 +181,9 @@ pub struct Tuning {
     pub scenario: Scenario,
     pub neighbours: Vec<(f64, Estimate)>,
     /// Whether a single knob both raises and lowers its figure.
-    pub turns: bool,
+    pub is_non_monotonic: bool,
     /// Whether the battles ran out while a figure was still far less precise than was asked.
-    pub is_rough: bool,
+    pub is_imprecise: bool,
     pub other_crossings: Vec<f64>,
     pub trials: Vec<Trial>,
     pub battles: u64,
@@ -228,7 +228,7 @@ pub struct Tuner<'a> {
     /// The `precision` of this sets the margin: in points for a rate, and as a share of any other target.
     pub config: RunConfig,
     /// The most battles to play of any one setting.
-    pub most_battles: u64,
+    pub max_battles: u64,
     pub monitor: &'a dyn Monitor,
     pub trials: Vec<Trial>,
 }
@@ -249,12 +249,12 @@ impl Tuner<'_> {
         let width_in_margins = |(target, estimate): (usize, &Estimate)| {
             search_interval(*estimate).map_or(1.0, |ends| (ends.high - ends.low) / self.margin(target))
         };
-        trial.found.iter().enumerate().map(width_in_margins).fold(0.0, f64::max).powi(2)
+        trial.estimates.iter().enumerate().map(width_in_margins).fold(0.0, f64::max).powi(2)
     }
 
     fn worst_miss(&self, trial: &Trial) -> f64 {
         trial
-            .found
+            .estimates
             .iter()
             .enumerate()
             .map(|(target, estimate)| self.miss(target, *estimate).abs())
@@ -263,7 +263,7 @@ impl Tuner<'_> {
 
     /// Returns whether each target is within a margin of its figure's interval.
     fn is_on_target(&self, trial: &Trial) -> bool {
-        trial.found.iter().zip(self.targets).enumerate().all(|(index, (estimate, target))| {
+        trial.estimates.iter().zip(self.targets).enumerate().all(|(index, (estimate, target))| {
             let [low, high] =
                 search_interval(*estimate).map_or([estimate.value(); 2], |ends| [ends.low, ends.high]);
             (low - self.margin(index)..=high + self.margin(index)).contains(&target.value)
@@ -272,7 +272,7 @@ impl Tuner<'_> {
 
     /// Returns whether a trial is as precise as was asked, or has had all the battles that it may.
     fn is_precise(&self, trial: &Trial) -> bool {
-        self.shortfall(trial) <= 1.0 || trial.results.played >= self.most_battles
+        self.shortfall(trial) <= 1.0 || trial.results.played >= self.max_battles
     }
 
     fn battles_for_precision(&self, trial: &Trial) -> u64 {
@@ -292,7 +292,7 @@ impl Tuner<'_> {
         battles: u64,
         config: RunConfig,
     ) -> Result<(Prepared, Trial), Error> {
-        let battles = stopping_point(battles.min(self.most_battles)).min(self.most_battles);
+        let battles = stopping_point(battles.min(self.max_battles)).min(self.max_battles);
         let prepared =
             Prepared::new(self.scenario(values)?, Options::default(), config.engine, battles, self.monitor)?;
         let figures: Vec<_> = self
@@ -315,8 +315,8 @@ impl Tuner<'_> {
             };
             prepared.plan.estimate_or_exact(*figure, &results).ok_or_else(empty)
         };
-        let found = figures.iter().zip(self.targets).map(estimate).collect::<Result<_, _>>()?;
-        Ok((prepared, Trial { values: values.to_vec(), found, results }))
+        let estimates = figures.iter().zip(self.targets).map(estimate).collect::<Result<_, _>>()?;
+        Ok((prepared, Trial { values: values.to_vec(), estimates, results }))
     }
 
     /// Plays these values until they have had at least `battles` battles, and returns the index of their
@@ -327,7 +327,7 @@ impl Tuner<'_> {
             self.trials.push(self.play(values, None, battles, config)?.1);
             return Ok(self.trials.len() - 1);
         };
-        if self.trials[index].results.played < battles.min(self.most_battles)
+        if self.trials[index].results.played < battles.min(self.max_battles)
             && self.trials[index].results.has_chance
         {
             self.trials[index] =
@@ -363,7 +363,7 @@ impl Tuner<'_> {
         let has_crossed = self.knobs.len() == 1 && self.targets.len() == 1 && search.tried.is_some();
         // With a bound and a stepped knob, no margin is allowed: the answer must satisfy the bound.
         let is_strict = self.targets[0].bound.is_some() && self.knobs[0].range.step.is_some();
-        let meets_bound = |trial: &Trial| self.targets[0].is_bound_met_by(trial.found[0]);
+        let meets_bound = |trial: &Trial| self.targets[0].is_bound_met_by(trial.estimates[0]);
         let distance = |trial: &&Trial| {
             trial
                 .values
@@ -406,29 +406,29 @@ impl Tuner<'_> {
                 candidates
                     .iter()
                     .find(|(_, trial)| trial.values == [value])
-                    .map(|(_, trial)| (value, trial.found[0])),
+                    .map(|(_, trial)| (value, trial.estimates[0])),
             );
         }
-        let is_rough =
-            fresh.results.played >= self.most_battles && self.shortfall(&fresh) > IMPRECISE_SHORTFALL;
+        let is_imprecise =
+            fresh.results.played >= self.max_battles && self.shortfall(&fresh) > IMPRECISE_SHORTFALL;
         let reach = if meets_bound(&fresh) || !is_strict && self.is_on_target(&fresh) {
             Reach::OnTarget
-        } else if (search.is_between_steps || has_crossed && is_rough) && !is_strict {
+        } else if (search.is_between_steps || has_crossed && is_imprecise) && !is_strict {
             Reach::Nearest
         } else {
             Reach::Missed
         };
         Ok(Tuning {
             reach,
-            is_rough,
+            is_imprecise,
             battles: fresh_battles + self.trials.iter().map(|trial| trial.results.played).sum::<u64>(),
             knobs: self.knobs,
             values: fresh.values,
-            confirmed: fresh.found,
+            confirmed: fresh.estimates,
             findings: Findings::new(prepared.plan, fresh.results),
             scenario: prepared.scenario,
             neighbours,
-            turns: search.turns,
+            is_non_monotonic: search.is_non_monotonic,
             other_crossings: search.other_crossings,
             trials: self.trials,
         })

@@ -23,7 +23,7 @@ impl Tuner<'_> {
 
     /// Returns how far a trial's figure is above the target, in margins.
     fn signed_miss(&self, trial: usize) -> f64 {
-        match (self.miss(0, self.trials[trial].found[0]), self.targets[0].bound) {
+        match (self.miss(0, self.trials[trial].estimates[0]), self.targets[0].bound) {
             // A figure that equals its bound satisfies it, so the search goes on to where it no longer does.
             (0.0, Some(side)) => f64::from(side as i8) * JUST_PAST,
             (miss, _) => miss,
@@ -37,7 +37,7 @@ impl Tuner<'_> {
 
     /// Returns whether a trial's figure differs from the target by more than noise.
     fn is_clear(&self, trial: usize) -> bool {
-        let allowed = self.trials[trial].found[0].plausible(ERROR_RATE);
+        let allowed = self.trials[trial].estimates[0].plausible(ERROR_RATE);
         !(allowed.low..=allowed.high).contains(&self.targets[0].value)
     }
 
@@ -92,12 +92,12 @@ impl Tuner<'_> {
     }
 
     /// Returns whether the trials show the figure both rising and falling, beyond noise.
-    fn turns(&self) -> bool {
+    fn is_non_monotonic(&self) -> bool {
         let order = self.trials_by_value();
         let mut rises_and_falls = [false; 2];
         for (nth, a) in order.iter().enumerate() {
             for b in &order[nth + 1..] {
-                let allowed = Difference::Independent([a, b].map(|trial| self.trials[*trial].found[0]))
+                let allowed = Difference::Independent([a, b].map(|trial| self.trials[*trial].estimates[0]))
                     .plausible(ERROR_RATE / (order.len() * order.len()) as f64);
                 rises_and_falls =
                     [rises_and_falls[0] || allowed.low > 1e-12, rises_and_falls[1] || allowed.high < -1e-12];
@@ -133,7 +133,7 @@ impl Tuner<'_> {
             return self.trial_at(&[value], INITIAL_BATTLES).map(|_| None);
         }
         // The knob has no value between the two. They are played until luck cannot decide which is closer.
-        let intervals = bracket.map(|trial| self.trials[trial].found[0].plausible(ERROR_RATE));
+        let intervals = bracket.map(|trial| self.trials[trial].estimates[0].plausible(ERROR_RATE));
         let could_tie = (intervals[0].low + intervals[1].low..=intervals[0].high + intervals[1].high)
             .contains(&(2.0 * self.targets[0].value));
         let imprecise = bracket
@@ -192,12 +192,12 @@ impl Tuner<'_> {
                 .filter(|value| *value != result.values[0])
                 .collect();
         }
-        result.turns = self.turns();
+        result.is_non_monotonic = self.is_non_monotonic();
         let others = self
             .brackets()
             .into_iter()
             .skip(1)
-            .filter(|pair| result.turns && pair.iter().all(|trial| self.is_clear(*trial)));
+            .filter(|pair| result.is_non_monotonic && pair.iter().all(|trial| self.is_clear(*trial)));
         result.other_crossings = others
             .map(|pair| knob.snapped(knob.range.rounded(self.interpolate(pair, self.crossing(pair)), 2)))
             .collect();

@@ -116,7 +116,7 @@ impl Tuner<'_> {
     fn misses(&mut self, setting: &[f64], battles: u64) -> Result<(Vec<f64>, Vec<f64>), Error> {
         let values = self.values_at(setting);
         let trial = self.trial_at(&values, battles)?;
-        let estimates = self.trials[trial].found.iter().enumerate();
+        let estimates = self.trials[trial].estimates.iter().enumerate();
         let misses = estimates.map(|(target, estimate)| self.miss(target, *estimate)).collect();
         Ok((self.setting_of(&values), misses))
     }

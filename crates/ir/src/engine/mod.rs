@@ -22,7 +22,7 @@ pub trait Host {
     fn trace(&mut self, _id: TraceId, _values: &[Val]) {}
 
     /// The host may also replace the generator's state.
-    fn answer(&mut self, _question: i64, _dice: &mut RngState) -> i64 {
+    fn answer(&mut self, _question: i64, _rng: &mut RngState) -> i64 {
         -1
     }
 }

@@ -92,7 +92,7 @@ impl<'a> Lower<'a> {
                 self.record_round();
                 self.score(&rules.metrics, &rules.filter)
             }),
-            entry("rate", &|| self.score_rollout()),
+            entry("score_rollout", &|| self.score_rollout()),
             entry("next", &|| self.next_stage()),
             entry("conclude", &|| {
                 rules.stage.iter().for_each(|stage| self.score(&stage.metrics, &stage.filter))

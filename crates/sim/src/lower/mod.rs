@@ -95,7 +95,7 @@ pub struct Outputs {
     pub rollout_score: ArrayId,
     /// What a campaign takes from one battle to the next.
     pub carried: ArrayId,
-    /// While the host keeps this at 1, a battle that tallies writes `course`.
+    /// While the host keeps this at 1, a battle that tallies writes `round_history`.
     pub records_history: ArrayId,
     /// As `history_cell` lays it out.
     pub round_history: ArrayId,

@@ -161,7 +161,7 @@ fn check_fails(scenario: &Scenario, baseline: Option<&Baseline>, seed: u64, fals
         tolerance: 0.0,
         resolution: 0.01,
         may_coarsen: false,
-        most_battles: None,
+        max_battles: None,
         patterns: &[],
     };
     let suite = Suite::new(scenario.clone(), baseline, &config, &criteria).ok().unwrap();

@@ -1,4 +1,4 @@
-//! `report.html`: one file that loads nothing and runs nothing.
+//! Builds `report.html`, a single file that loads nothing and runs nothing.
 
 pub mod charts;
 pub mod scenario;

@@ -1,4 +1,4 @@
-//! A sweep's part of the page.
+//! Renders a sweep's section of the page.
 
 use maud::{Markup, html};
 use skirmish_analysis::job::Job;
@@ -13,34 +13,40 @@ use crate::report::text::{figure, figure_words, sentence};
 const MOST_CURVES: usize = 6;
 const MOST_ROWS: usize = 200;
 
-/// Nothing unless the dimension is one of numbers.
-fn series(name: &str, dimension: &Dimension, found: impl Fn(usize) -> Option<Estimate>) -> Option<Series> {
+/// Returns a figure's curve along a dimension, or `None` unless the dimension has at least three levels and
+/// they are numbers.
+fn series(
+    name: &str,
+    dimension: &Dimension,
+    estimate_at: impl Fn(usize) -> Option<Estimate>,
+) -> Option<Series> {
     let positions = dimension.positions.as_ref().filter(|positions| positions.len() > 2)?;
     Some(Series {
         name: name.to_owned(),
         points: dimension
             .order()
             .into_iter()
-            .filter_map(|level| Some((positions[level], found(level)?)))
+            .filter_map(|level| Some((positions[level], estimate_at(level)?)))
             .collect(),
     })
 }
 
-/// In words, where there are any for it.
+/// Returns a figure's title: a phrase if there is one for it, and otherwise its name.
 fn title(name: &str) -> String {
     let words = figure_words(name);
     if words.ends_with(name) { name.to_owned() } else { sentence(&words).trim_end_matches('.').to_owned() }
 }
 
-/// Where the first figure is lowest and highest.
+/// Returns a sentence on where the first figure is lowest and highest, or `None` if it does not vary.
 fn extremes(surface: &Surface) -> Option<String> {
     let grid = surface.grid;
-    let found = grid
+    let values = grid
         .points
         .iter()
         .zip(surface.point_summaries)
         .filter_map(|(point, point_summary)| Some((point, (*point_summary.figures.first()?)?.value())));
-    let ends = [found.clone().min_by(|a, b| a.1.total_cmp(&b.1))?, found.max_by(|a, b| a.1.total_cmp(&b.1))?];
+    let ends =
+        [values.clone().min_by(|a, b| a.1.total_cmp(&b.1))?, values.max_by(|a, b| a.1.total_cmp(&b.1))?];
     let [low, high] = ends.map(|(point, value)| {
         let knobs = grid.knobs.iter().zip(point).filter(|(_, value)| !value.is_empty());
         let knobs: Vec<_> = knobs.map(|(knob, value)| format!("{knob} = {value}")).collect();
@@ -50,13 +56,16 @@ fn extremes(surface: &Surface) -> Option<String> {
         .then(|| format!("The {} goes from {low} to {high}.", figure_words(&grid.figures[0])))
 }
 
+/// Draws one figure: as a curve or bars for one dimension, as a heat map for two, and as averages for more.
 fn of_figure(surface: &Surface, at: usize) -> Markup {
-    let (name, is_rate, dimensions) =
-        (&title(&surface.grid.figures[at]), surface.is_rate(at), &surface.dimensions);
-    if let Some(found) = surface.curve(at) {
+    let name = &title(&surface.grid.figures[at]);
+    let is_rate = surface.is_rate(at);
+    let dimensions = &surface.dimensions;
+    if let Some(estimates) = surface.curve(at) {
         let only = &dimensions[0];
-        let bar = |level: usize| Some(Bar::with_interval(only.levels[level].clone(), found[level]?, is_rate));
-        let chart = match series(name, only, |level| found[level]) {
+        let bar =
+            |level: usize| Some(Bar::with_interval(only.levels[level].clone(), estimates[level]?, is_rate));
+        let chart = match series(name, only, |level| estimates[level]) {
             Some(series) => charts::curves(&[series], &only.name, is_rate),
             None => charts::bars(
                 &Vec::from_iter(thinned(&only.order(), MOST_ROWS).into_iter().filter_map(bar)),
@@ -79,12 +88,13 @@ fn of_figure(surface: &Surface, at: usize) -> Markup {
         } } } };
         return card(name, "By each knob, averaged over the others", body, true);
     };
-    // The knob with more numbers goes along the curves.
+    // The knob with more numeric levels is the horizontal axis, and the other has a curve for each level.
     let along = (0..2).max_by_key(|at| dimensions[*at].positions.as_ref().map_or(0, Vec::len)).unwrap_or(1);
-    let (across, apart) = (&dimensions[along], &dimensions[1 - along]);
-    let curve = |own: usize| {
-        series(&format!("{} = {}", apart.name, apart.levels[own]), across, |level| {
-            if along == 1 { map[own][level] } else { map[level][own] }
+    let across = &dimensions[along];
+    let apart = &dimensions[1 - along];
+    let curve = |curve_level: usize| {
+        series(&format!("{} = {}", apart.name, apart.levels[curve_level]), across, |level| {
+            if along == 1 { map[curve_level][level] } else { map[level][curve_level] }
         })
     };
     let curves: Vec<_> = thinned(&apart.order(), MOST_CURVES).into_iter().filter_map(curve).collect();
@@ -101,21 +111,21 @@ fn of_figure(surface: &Surface, at: usize) -> Markup {
 }
 
 pub fn section(job: &Job, surface: &Surface) -> Markup {
-    let (grid, figures) = (surface.grid, 0..surface.grid.figures.len());
-    let is_ever = |at: &usize| {
+    let grid = surface.grid;
+    let figures = 0..surface.grid.figures.len();
+    let is_shown = |at: &usize| {
         *at == 0
-            || surface
-                .point_summaries
-                .iter()
-                .any(|point_summary| point_summary.figures[*at].is_some_and(|own| own.value() != 0.0))
+            || surface.point_summaries.iter().any(|point_summary| {
+                point_summary.figures[*at].is_some_and(|estimate| estimate.value() != 0.0)
+            })
     };
-    let (shown, never): (Vec<_>, Vec<_>) = figures.partition(is_ever);
+    let (shown, always_zero): (Vec<_>, Vec<_>) = figures.partition(is_shown);
     let titles: Vec<_> = shown.iter().map(|at| title(&grid.figures[*at])).collect();
     let header: Vec<_> = grid.knobs.iter().chain(&titles).map(String::as_str).collect();
     let row = |point: usize| {
         let cell = |at: &usize| {
             surface.point_summaries[point].figures[*at]
-                .map_or(String::new(), |own| figure(own.value(), own.is_rate()))
+                .map_or(String::new(), |estimate| figure(estimate.value(), estimate.is_rate()))
         };
         grid.points[point].iter().cloned().chain(shown.iter().map(cell)).collect()
     };
@@ -132,7 +142,7 @@ pub fn section(job: &Job, surface: &Surface) -> Markup {
         (notes(remarks::sweep_caveat(job, surface).iter().chain(&job.scenarios[0].warnings)))
         div.cards {
             @for at in &shown { (of_figure(surface, *at)) }
-            @if !never.is_empty() { p.quiet.wide { "0 at every point: " (Vec::from_iter(never.iter().map(|at| grid.figures[*at].as_str())).join(", ")) "." } }
+            @if !always_zero.is_empty() { p.quiet.wide { "0 at every point: " (Vec::from_iter(always_zero.iter().map(|at| grid.figures[*at].as_str())).join(", ")) "." } }
         }
         (card("The points", caption, table(&header, points.into_iter().map(row)), true))
     }

@@ -1,4 +1,4 @@
-//! What a person sees at a decision in `play`.
+//! Renders what a person sees at a decision in `play`.
 
 use skirmish_analysis::replay::ReplayState;
 use skirmish_base::number::short_text;
@@ -6,23 +6,24 @@ use skirmish_lang::rules::{MoveId, PlaceId};
 use skirmish_sim::lower::{Holder, Pick, Reason};
 use unicode_width::UnicodeWidthStr;
 
-use super::text::*;
+use crate::report::text::*;
 
 pub const HELP: &str = "Type a number, or a move's name and then its target's.\n\
                         `odds` shows each option's chance to win, `auto` leaves this one to the lookahead,\n\
                         and `quit` stops.\n";
 
 fn statuses(state: &ReplayState, holder: Holder) -> String {
-    let borne = state.statuses.iter().filter(|((other, _), _)| *other == holder).map(|((_, id), stacks)| {
+    let names = state.statuses.iter().filter(|((other, _), _)| *other == holder).map(|((_, id), stacks)| {
         let name = state.status_name(*id);
         if *stacks > 1.0 { format!("{name} x{stacks}") } else { name }
     });
-    let borne = borne.collect::<Vec<_>>().join(", ");
-    if borne.is_empty() { borne } else { format!(" [{borne}]") }
+    let names = names.collect::<Vec<_>>().join(", ");
+    if names.is_empty() { names } else { format!(" [{names}]") }
 }
 
-/// Every team, with what lies on it and on the whole battle.
-pub fn standing(state: &ReplayState) -> String {
+/// Lists every team's units with their hp, and the statuses on each unit, on each team and on the whole
+/// battle.
+pub fn battle_state(state: &ReplayState) -> String {
     let rules = state.rules;
     let unit = |place: PlaceId| {
         let holder = place.index();
@@ -57,7 +58,8 @@ fn label(state: &ReplayState, chooser: PlaceId, pick: &Pick) -> String {
     format!("{}{}", state.move_name(pick.id), target.unwrap_or_default())
 }
 
-/// Numbered, each with its move's description, or with `notes` in place of those.
+/// Lists the options with their numbers. Each has its move's description, or its entry of `notes` if those
+/// are given.
 pub fn options(state: &ReplayState, chooser: PlaceId, picks: &[Pick], notes: Option<&[String]>) -> String {
     let widest = picks.iter().map(|pick| label(state, chooser, pick).width()).max().unwrap_or(0);
     let line = |(at, pick): (usize, &Pick)| {
@@ -75,6 +77,7 @@ pub fn options(state: &ReplayState, chooser: PlaceId, picks: &[Pick], notes: Opt
     picks.iter().enumerate().map(line).collect()
 }
 
+/// Renders the question, the options, and the reason why each other move is not available.
 pub fn decision(state: &ReplayState, chooser: PlaceId, picks: &[Pick]) -> String {
     let resources: Vec<_> =
         state.resources.iter().map(|(name, amount)| format!("{name} {}", short_text(*amount))).collect();

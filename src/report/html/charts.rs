@@ -1,4 +1,5 @@
-//! Bars, curves, histograms and heat maps. Each has its numbers in text too, so none rests on colour.
+//! Draws bars, curves, histograms and heat maps. Each also gives its numbers as text, so that none relies on
+//! colour.
 
 use maud::{Markup, html};
 use skirmish_analysis::surface::thinned;
@@ -6,23 +7,23 @@ use skirmish_base::number::{round_step, round_to_15_digits, short_text};
 use skirmish_stats::{ALPHA, Estimate, Interval};
 use unicode_width::UnicodeWidthStr;
 
-use crate::report::plot::{along, span};
+use crate::report::scale::{along, span};
 use crate::report::text::{figure, interval, percent, rounded, shortened};
 
 const DASHES: [&str; 6] = ["none", "8 4", "2 4", "10 4 2 4", "14 6", "4 2"];
 const MOST_POINTS: usize = 500;
-/// More names would cover each other.
+/// With more marks than this, none is named, since the names would cover each other.
 const MOST_NAMED_RINGS: usize = 6;
 const LONGEST_RING_NAME: usize = 24;
 const MOST_CELLS_ACROSS: usize = 100;
 /// On a narrow screen, bars with more characters than this beside them go under their words.
-const MOST_BESIDE_A_BAR: usize = 22;
-/// As a share of the scale. A narrower interval would be only a smudge.
+const MOST_CHARS_BESIDE_BAR: usize = 22;
+/// An interval that is narrower than this share of the scale is too small to see, and is not drawn.
 const NARROWEST_INTERVAL: f64 = 0.012;
 /// More characters of ticks than this would run together on a narrow screen.
-const MOST_ALONG_AN_AXIS: usize = 36;
-/// Longer names are set on end, or they would make the columns of a heat map uneven.
-const MOST_ABOVE_A_CELL: usize = 6;
+const MOST_CHARS_ON_AXIS: usize = 36;
+/// Longer names are turned upright, since they would make the columns of a heat map uneven.
+const MOST_CHARS_ABOVE_CELL: usize = 6;
 
 pub struct Bar {
     pub label: String,
@@ -42,12 +43,13 @@ impl Bar {
     }
 
     pub fn with_interval(label: String, estimate: Estimate, is_rate: bool) -> Bar {
-        let (bar, ends) = (Bar::of(label, estimate, is_rate), interval(estimate, is_rate));
+        let bar = Bar::of(label, estimate, is_rate);
+        let ends = interval(estimate, is_rate);
         if ends.is_empty() { bar } else { Bar { text: format!("{} ({ends})", bar.text), ..bar } }
     }
 }
 
-/// From 0 to `most`, or else as far either way as they need.
+/// Draws horizontal bars. The scale covers 0, every bar with its interval, and `most` if it is given.
 pub fn bars(bars: &[Bar], most: Option<f64>) -> Markup {
     let reach = |bar: &Bar| {
         [bar.value].into_iter().chain(bar.ends.into_iter().flat_map(|ends| [ends.low, ends.high]))
@@ -58,15 +60,15 @@ pub fn bars(bars: &[Bar], most: Option<f64>) -> Markup {
         let [from, to] = [a.min(b), a.max(b)].map(|value| 100.0 * along(scale, value));
         format!("left:{from:.2}%;width:{:.2}%", to - from)
     };
-    let is_seen = |ends: &Interval| along(scale, ends.high) - along(scale, ends.low) >= NARROWEST_INTERVAL;
-    let is_wordy = bars.iter().any(|bar| bar.label.width() + bar.text.width() > MOST_BESIDE_A_BAR);
+    let is_visible = |ends: &Interval| along(scale, ends.high) - along(scale, ends.low) >= NARROWEST_INTERVAL;
+    let is_wordy = bars.iter().any(|bar| bar.label.width() + bar.text.width() > MOST_CHARS_BESIDE_BAR);
     html! {
         div.bars.wordy[is_wordy] { @for bar in bars {
             span { @for (at, part) in bar.label.split_inclusive('.').enumerate() { @if at > 0 { wbr; } (part) } }
             div.track {
                 i.down[bar.value < 0.0] style=(between(0.0, bar.value)) {}
                 @if low < 0.0 { u style=(between(0.0, 0.0)) {} }
-                @if let Some(ends) = bar.ends.filter(is_seen) { b style=(between(ends.low, ends.high)) {} }
+                @if let Some(ends) = bar.ends.filter(is_visible) { b style=(between(ends.low, ends.high)) {} }
             }
             span.value {
                 @if let Some((value, ends)) = bar.text.split_once(" (") { (value) " " small { "(" (ends) } } @else { (bar.text) }
@@ -75,14 +77,16 @@ pub fn bars(bars: &[Bar], most: Option<f64>) -> Markup {
     }
 }
 
-/// Round values, at most about so many steps, from the last at or below `low` to the first at or above `high`.
+/// Returns round values for an axis, about `steps` steps at most. They run from the last at or below `low` to
+/// the first at or above `high`.
 fn ticks([low, high]: [f64; 2], steps: usize, is_whole: bool) -> Vec<f64> {
     if high - low <= 1e-12 * high.abs() {
         return vec![low];
     }
     let step =
         round_step(round_to_15_digits((high - low) / steps as f64)).max(if is_whole { 1.0 } else { 0.0 });
-    let (first, last) = (round_to_15_digits(low / step).floor(), round_to_15_digits(high / step).ceil());
+    let first = round_to_15_digits(low / step).floor();
+    let last = round_to_15_digits(high / step).ceil();
     (0..steps + 2)
         .map(|at| first + at as f64)
         .filter(|at| *at <= last)
@@ -90,11 +94,12 @@ fn ticks([low, high]: [f64; 2], steps: usize, is_whole: bool) -> Vec<f64> {
         .collect()
 }
 
-/// Places are in percent of the plot, so that it stretches to any width while its text keeps its size.
+/// The axes of a chart. Positions are percentages of the plot, so that it stretches to any width while its
+/// text keeps its size.
 struct Frame {
-    /// Across, and up.
+    /// The range of the horizontal axis, and that of the vertical one.
     ranges: [[f64; 2]; 2],
-    /// Where the lines of the grid are.
+    /// The values at which horizontal grid lines are drawn.
     levels: Vec<f64>,
 }
 
@@ -104,7 +109,7 @@ impl Frame {
         Frame { ranges: [across, span(levels.iter().copied())], levels }
     }
 
-    /// From the left, or from the top.
+    /// Returns a value's position as a percentage: from the left for axis 0, and from the top for axis 1.
     fn at(&self, axis: usize, value: f64) -> f64 {
         let share = along(self.ranges[axis], value);
         (1e4 * if axis == 0 { share } else { 1.0 - share }).round() / 100.0
@@ -114,7 +119,7 @@ impl Frame {
         format!("{}%", self.at(axis, value))
     }
 
-    fn stops(&self, steps: usize, is_whole: bool) -> Vec<f64> {
+    fn horizontal_ticks(&self, steps: usize, is_whole: bool) -> Vec<f64> {
         let [low, high] = self.ranges[0];
         ticks([low, high], steps, is_whole).into_iter().filter(|tick| (low..=high).contains(tick)).collect()
     }
@@ -123,8 +128,10 @@ impl Frame {
         let tick = |value: f64| if value.abs() >= 1e7 { format!("{value:e}") } else { short_text(value) };
         let level = |value: f64| if is_rate { tick(value * 100.0) + "%" } else { tick(value) };
         let margin = self.levels.iter().map(|value| level(*value).len()).max().unwrap_or(0) + 2;
-        let widest = self.stops(7, is_whole).into_iter().map(|value| tick(value).len()).max().unwrap_or(0);
-        let stops = self.stops((MOST_ALONG_AN_AXIS / (widest + 2)).clamp(4, 7), is_whole);
+        let widest =
+            self.horizontal_ticks(7, is_whole).into_iter().map(|value| tick(value).len()).max().unwrap_or(0);
+        let horizontal_ticks =
+            self.horizontal_ticks((MOST_CHARS_ON_AXIS / (widest + 2)).clamp(4, 7), is_whole);
         html! {
             div.chart style={ "padding:0 " (widest.div_ceil(2)) "ch 0 " (margin) "ch" } {
                 svg role="img" aria-label=(described) {
@@ -132,7 +139,7 @@ impl Frame {
                         line.grid x2="100%" y1=(self.place(1, value)) y2=(self.place(1, value)) {}
                         text x="-8" y=(self.place(1, value)) dy="4" text-anchor="end" { (level(value)) }
                     }
-                    @for value in stops { text x=(self.place(0, value)) y="100%" dy="18" text-anchor="middle" { (tick(value)) } }
+                    @for value in horizontal_ticks { text x=(self.place(0, value)) y="100%" dy="18" text-anchor="middle" { (tick(value)) } }
                     (marks)
                 }
                 p { (across) }
@@ -143,7 +150,7 @@ impl Frame {
 
 pub struct Series {
     pub name: String,
-    /// From left to right.
+    /// The points must be sorted from left to right.
     pub points: Vec<(f64, Estimate)>,
 }
 
@@ -153,17 +160,17 @@ pub struct Mark {
     pub text: String,
 }
 
-/// Each with its intervals as a band.
-pub fn curves(all: &[Series], across: &str, is_rate: bool) -> Markup {
-    marked_curves(all, across, is_rate, &[])
+/// Draws a curve for each series, with its intervals as a band.
+pub fn curves(all_series: &[Series], across: &str, is_rate: bool) -> Markup {
+    marked_curves(all_series, across, is_rate, &[])
 }
 
-pub fn marked_curves(all: &[Series], across: &str, is_rate: bool, ringed: &[Mark]) -> Markup {
+pub fn marked_curves(all_series: &[Series], across: &str, is_rate: bool, ringed: &[Mark]) -> Markup {
     let with_ends = |&(x, estimate): &(f64, Estimate)| {
         let ends = estimate.interval(ALPHA).map_or([estimate.value(); 2], |ends| [ends.low, ends.high]);
         [x, estimate.value(), ends[0], ends[1]]
     };
-    let drawn: Vec<Vec<_>> = all
+    let drawn: Vec<Vec<_>> = all_series
         .iter()
         .map(|series| thinned(&series.points, MOST_POINTS).iter().map(with_ends).collect())
         .collect();
@@ -177,15 +184,15 @@ pub fn marked_curves(all: &[Series], across: &str, is_rate: bool, ringed: &[Mark
     let path = |points: &mut dyn Iterator<Item = (f64, f64)>| {
         points.map(|(x, y)| format!("{},{}", frame.at(0, x), frame.at(1, y))).collect::<Vec<_>>().join(" ")
     };
-    let look =
+    let line_style =
         |at: usize| (format!("c{}", at % DASHES.len()), DASHES[(at + at / DASHES.len()) % DASHES.len()]);
     let marks = html! {
-        @for (at, own) in drawn.iter().enumerate() { g class=(look(at).0) {
+        @for (at, vertices) in drawn.iter().enumerate() { g class=(line_style(at).0) {
             svg viewBox="0 0 100 100" preserveAspectRatio="none" {
-                polygon.band points=(path(&mut own.iter().map(|point| (point[0], point[3])).chain(own.iter().rev().map(|point| (point[0], point[2]))))) {}
-                polyline.line stroke-dasharray=(look(at).1) points=(path(&mut own.iter().map(|point| (point[0], point[1])))) {}
+                polygon.band points=(path(&mut vertices.iter().map(|point| (point[0], point[3])).chain(vertices.iter().rev().map(|point| (point[0], point[2]))))) {}
+                polyline.line stroke-dasharray=(line_style(at).1) points=(path(&mut vertices.iter().map(|point| (point[0], point[1])))) {}
             }
-            @for point in own.iter().filter(|_| own.len() <= 25) {
+            @for point in vertices.iter().filter(|_| vertices.len() <= 25) {
                 circle.mark cx=(frame.place(0, point[0])) cy=(frame.place(1, point[1])) r="2.5" { title { (short_text(point[0])) ": " (figure(point[1], is_rate)) } }
             }
         } }
@@ -197,16 +204,16 @@ pub fn marked_curves(all: &[Series], across: &str, is_rate: bool, ringed: &[Mark
             }
         }
     };
-    let names: Vec<_> = all.iter().map(|series| series.name.as_str()).collect();
+    let names: Vec<_> = all_series.iter().map(|series| series.name.as_str()).collect();
     html! {
         (frame.draw([across, &format!("{} by {across}", names.join(", "))], points.clone().all(|point| point[0].fract() == 0.0), is_rate, marks))
-        @if all.len() > 1 { p.keys { @for (at, name) in names.iter().enumerate() {
-            span.key { svg class=(look(at).0) viewBox="0 0 28 10" { line.line x1="0" x2="28" y1="5" y2="5" stroke-dasharray=(look(at).1) {} } (name) }
+        @if all_series.len() > 1 { p.keys { @for (at, name) in names.iter().enumerate() {
+            span.key { svg class=(line_style(at).0) viewBox="0 0 28 10" { line.line x1="0" x2="28" y1="5" y2="5" stroke-dasharray=(line_style(at).1) {} } (name) }
         } } }
     }
 }
 
-/// Each value with its share, lowest first.
+/// Draws a histogram. Each bin is a value and its share, and the lowest value comes first.
 pub fn histogram(bins: &[(f64, f64)], across: &str) -> Markup {
     let gap = bins.windows(2).map(|pair| pair[1].0 - pair[0].0).reduce(f64::min).unwrap_or(1.0);
     let [low, high] = span(bins.iter().map(|bin| bin.0));
@@ -229,7 +236,8 @@ pub fn histogram(bins: &[(f64, f64)], across: &str) -> Markup {
     )
 }
 
-/// From dark blue through grey to yellow, ever lighter.
+/// Returns the CSS colours of a heat map's cell. They get lighter as `share` rises, from dark blue through
+/// grey to yellow.
 fn shade(share: f64) -> String {
     const STOPS: [[f64; 3]; 3] = [[0.0, 34.0, 78.0], [125.0, 124.0, 120.0], [254.0, 232.0, 56.0]];
     let (from, part) = if share < 0.5 { (0, 2.0 * share) } else { (1, 2.0 * share - 1.0) };
@@ -246,14 +254,14 @@ pub fn heat_map(
 ) -> Markup {
     let ends = span(map.iter().flatten().flatten().map(|cell| cell.value()));
     let [rows, columns] = labels.map(|labels| thinned(&Vec::from_iter(0..labels.len()), MOST_CELLS_ACROSS));
-    let (is_dense, shown) =
-        (columns.len() > 20, |value: f64| if is_rate { percent(value, 0) } else { rounded(value) });
+    let is_dense = columns.len() > 20;
+    let shown = |value: f64| if is_rate { percent(value, 0) } else { rounded(value) };
     let is_thinned = rows.len() < labels[0].len() || columns.len() < labels[1].len();
-    let is_on_end = is_dense || labels[1].iter().any(|label| label.width() > MOST_ABOVE_A_CELL);
+    let is_upright = is_dense || labels[1].iter().any(|label| label.width() > MOST_CHARS_ABOVE_CELL);
     html! {
         p.axes { "Rows: " b { (names[0]) } ". Columns: " b { (names[1]) } "." }
         div.scroll { table.heat.dense[is_dense] {
-            thead.upended[is_on_end] { tr { th {} @for column in &columns { th scope="col" { span { (labels[1][*column]) } } } } }
+            thead.upended[is_upright] { tr { th {} @for column in &columns { th scope="col" { span { (labels[1][*column]) } } } } }
             tbody { @for row in rows { tr {
                 th scope="row" { (labels[0][row]) }
                 @for column in &columns {

@@ -1,4 +1,4 @@
-//! The scenario that `init --from` writes, and what it says of its guesses.
+//! Generates the scenario that `init --from` writes, and the sentences that describe its guesses.
 
 use std::fmt::Write;
 
@@ -6,20 +6,20 @@ use skirmish_base::limits;
 use skirmish_base::number::{exact_text, grouped, significant};
 use skirmish_lang::scenario::Guess;
 
-use super::text::{listed, sanitized};
-use super::toml::{key, string};
+use crate::report::text::{listed, sanitized};
+use crate::report::toml::{key, string};
 
 const MOST_ROWS_NAMED: usize = 12;
 
 const COMMENT_WIDTH: usize = 100;
-/// The stand-in attack is scaled so that a middling row takes about so many hits to beat another.
+/// The placeholder attack is scaled so that a median row takes about this many hits to beat another.
 const HITS_TO_WIN: f64 = 4.0;
 /// With more rows than this, each is played less, so that the first run is soon over.
 const MOST_ROWS_PLAYED_LONG: usize = 50;
 
 /// How the table was named to `init`.
 pub struct Source<'a> {
-    /// From the scenario's folder.
+    /// The table's path, relative to the scenario's folder.
     pub file: &'a str,
     pub encoding: Option<&'a str>,
 }
@@ -45,7 +45,7 @@ fn has_encounters(guess: &Guess) -> bool {
     guess.names.len() <= limits::ENCOUNTERS
 }
 
-/// What was guessed and what was left out, a sentence for each.
+/// Returns a sentence for each thing that was guessed or left out.
 pub fn guesses(guess: &Guess) -> Vec<String> {
     let mut sentences =
         Vec::from_iter(guess.tab.iter().map(|tab| format!("The table is the one called `{tab}`.")));
@@ -63,7 +63,7 @@ pub fn guesses(guess: &Guess) -> Vec<String> {
     sentences.extend((!stats.is_empty()).then(|| format!("Stats come from {}.", quoted(stats))));
     sentences.extend((!guess.tags.is_empty()).then(|| format!("Tags come from {}.", quoted(&guess.tags))));
     for (column, reading) in &guess.readings {
-        let ways = [
+        let conventions = [
             reading.brackets.as_ref().map(|_| "the number outside the brackets is taken".to_owned()),
             reading.range.as_ref().map(|sign| format!("`{sign}` makes a range")),
             reading.item.map(|_| "the first of several numbers is taken".to_owned()),
@@ -75,16 +75,17 @@ pub fn guesses(guess: &Guess) -> Vec<String> {
             }),
             reading.decimal.as_ref().map(|mark| format!("the decimal mark is `{mark}`")),
         ];
-        let ways = listed(ways.into_iter().flatten());
-        sentences.extend((!ways.is_empty()).then(|| format!("In `{column}`, {ways}.")));
+        let conventions = listed(conventions.into_iter().flatten());
+        sentences.extend((!conventions.is_empty()).then(|| format!("In `{column}`, {conventions}.")));
     }
     if !guess.rows_left_out.is_empty() {
-        let (all, shown) = (&guess.rows_left_out, guess.rows_left_out.len().min(MOST_ROWS_NAMED));
-        let rest = (all.len() > shown).then(|| format!("{} more", all.len() - shown));
+        let rows = &guess.rows_left_out;
+        let shown = guess.rows_left_out.len().min(MOST_ROWS_NAMED);
+        let rest = (rows.len() > shown).then(|| format!("{} more", rows.len() - shown));
         sentences.push(format!(
             "Left out, for having no hp that can be read or for being a total: {} {}.",
-            if all.len() == 1 { "row" } else { "rows" },
-            listed(all[..shown].iter().map(usize::to_string).chain(rest))
+            if rows.len() == 1 { "row" } else { "rows" },
+            listed(rows[..shown].iter().map(usize::to_string).chain(rest))
         ));
     }
     sentences
@@ -101,7 +102,7 @@ pub fn guesses(guess: &Guess) -> Vec<String> {
     sentences
 }
 
-/// The keys that both of the scenario's sheets have.
+/// Returns the start of a `[[sheets]]` entry, with the keys that the sheets of units and of encounters share.
 fn sheet(guess: &Guess, source: &Source, into: &str) -> String {
     let mut text = format!("[[sheets]]\nfile = {}\ninto = \"{into}\"\n", string(source.file));
     let mut line =
@@ -125,7 +126,7 @@ fn sheet(guess: &Guess, source: &Source, into: &str) -> String {
             (
                 "empty",
                 empty.map(|texts| {
-                    format!("[{}]", Vec::from_iter(texts.iter().map(|own| string(own))).join(", "))
+                    format!("[{}]", Vec::from_iter(texts.iter().map(|marker| string(marker))).join(", "))
                 }),
             ),
         ];
@@ -137,17 +138,17 @@ fn sheet(guess: &Guess, source: &Source, into: &str) -> String {
     text + "\n[sheets.columns]\n"
 }
 
-/// `command` is how the scenario's own path is typed.
+/// Returns the scenario's text. `command` is the scenario's own path, as it would be typed in a shell.
 pub fn scenario(guess: &Guess, source: &Source, command: &str) -> String {
     let is_taken = |name: &String| guess.names.contains(name) || guess.tag_names.contains(name);
-    let free = |name: &str| {
+    let unused_name = |name: &str| {
         (0..)
             .map(|count| format!("{name}{}", "_".repeat(count)))
             .find(|name| !is_taken(name))
             .unwrap_or_default()
     };
     let [hero, party, enemies, hero_hp, hero_attack, scale] =
-        ["hero", "party", "enemies", "hero_hp", "hero_attack", "damage_scale"].map(free);
+        ["hero", "party", "enemies", "hero_hp", "hero_attack", "damage_scale"].map(unused_name);
     let rounded = |value: f64| exact_text(significant(value, 2));
     let typical_hp = guess.median_hp.max(1.0);
 

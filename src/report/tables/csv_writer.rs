@@ -1,66 +1,14 @@
-//! A table's fields, and CSV.
+//! Writes a table as CSV.
 
 use std::fmt::Write as _;
 use std::io::{self, Write};
 
-use skirmish_base::number::{exact_text, parse_share};
+use skirmish_base::number::exact_text;
 use skirmish_lang::diagnostic::escaped_for_spreadsheet;
-use skirmish_stats::{ALPHA, Estimate, Interval};
 
-#[derive(Clone)]
-pub enum Field {
-    Empty,
-    Text(String),
-    Flag(bool),
-    Count(u128),
-    Number(f64),
-    /// From 0 to 1, which a workbook shows as a percentage.
-    Rate(f64),
-}
+use super::{Field, Heading};
 
-impl Field {
-    pub fn text(text: &str) -> Field {
-        if text.is_empty() { Field::Empty } else { Field::Text(text.to_owned()) }
-    }
-
-    pub fn number_or_text(text: &str) -> Field {
-        parse_share(text).map_or_else(|| Field::text(text), Field::Number)
-    }
-
-    pub fn of(value: Option<f64>, is_rate: bool) -> Field {
-        value
-            .filter(|value| value.is_finite())
-            .map_or(Field::Empty, if is_rate { Field::Rate } else { Field::Number })
-    }
-
-    pub fn with_ends(value: Option<f64>, ends: Option<Interval>, is_rate: bool) -> [Field; 3] {
-        [value, ends.map(|ends| ends.low), ends.map(|ends| ends.high)].map(|value| Field::of(value, is_rate))
-    }
-
-    pub fn estimate(figure: Option<Estimate>, is_rate: bool) -> [Field; 3] {
-        Field::with_ends(
-            figure.map(Estimate::value),
-            figure.and_then(|figure| figure.interval(ALPHA)),
-            is_rate,
-        )
-    }
-}
-
-#[derive(Clone)]
-pub struct Heading {
-    /// Of its file, and of its sheet in a workbook.
-    pub name: &'static str,
-    pub columns: Vec<String>,
-}
-
-impl Heading {
-    /// `columns` are parted by spaces.
-    pub fn new(name: &'static str, columns: &str) -> Heading {
-        Heading { name, columns: columns.split(' ').map(str::to_owned).collect() }
-    }
-}
-
-/// The decimal mark of an Excel that is to open the files by a double click.
+/// The decimal mark of the Excel that should open the files by a double click.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Excel {
     Point,
@@ -76,7 +24,8 @@ pub struct Csv<W: Write> {
 
 impl<W: Write> Csv<W> {
     pub fn begin(mut to: W, heading: &Heading, excel: Option<Excel>) -> io::Result<Self> {
-        let (mut builder, has_decimal_commas) = (csv::WriterBuilder::new(), excel == Some(Excel::Comma));
+        let mut builder = csv::WriterBuilder::new();
+        let has_decimal_commas = excel == Some(Excel::Comma);
         if excel.is_some() {
             to.write_all("\u{feff}".as_bytes())?;
             builder.terminator(csv::Terminator::CRLF).delimiter(if has_decimal_commas { b';' } else { b',' });
@@ -99,7 +48,8 @@ impl<W: Write> Csv<W> {
                         self.field.write_str(&exact_text(*value).replace('.', ","))
                     }
                     text if text.contains('e') => self.field.write_str(&exact_text(*value)),
-                    // The same digits in half the time, which a long sweep feels.
+                    // `zmij` gives the same digits as `exact_text` in half the time, which matters in a long
+                    // sweep.
                     text => self.field.write_str(text.strip_suffix(".0").unwrap_or(text)),
                 },
             };

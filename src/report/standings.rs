@@ -1,16 +1,18 @@
-//! What `matchups` found.
+//! Presents the result of `matchups` in the terminal, on the page and as tables.
 
 use maud::{Markup, html};
-use skirmish_analysis::matchups::League;
+use skirmish_analysis::league_significance::{beats_every_opponent, best_and_worst_overlap};
+use skirmish_analysis::matchups::{League, Record};
 use skirmish_analysis::standings::{Standing, Standings};
 use skirmish_lang::Error;
 use skirmish_stats::Estimate;
 
-use super::output::Output;
-use super::page::{self, charts};
-use super::plot;
-use super::table::{Field, Heading};
-use super::text::*;
+use crate::report::html::{self, charts};
+use crate::report::output::Output;
+use crate::report::tables::declarations::{MatchupRow, RatingRow};
+use crate::report::tables::{Field, Heading, TableName, TableRow};
+use crate::report::terminal::plot;
+use crate::report::text::*;
 
 const MOST_NAMED: usize = 8;
 const MOST_CYCLES: usize = 3;
@@ -18,15 +20,9 @@ const MOST_ROWS: usize = 50;
 
 pub fn headings(opponents: &[String]) -> Vec<Heading> {
     vec![
-        Heading::new(
-            "ratings",
-            "scenario entrant score score_low score_high rating mix dominated_by outlier label",
-        ),
-        Heading::new(
-            "matchups",
-            "scenario entrant opponent battles wins draws losses score score_low score_high score_first score_second label",
-        ),
-        Heading { name: "matrix", columns: [&["entrant".to_owned()], opponents].concat() },
+        RatingRow::heading(),
+        MatchupRow::heading(),
+        Heading { name: TableName::MATRIX, columns: [&["entrant".to_owned()], opponents].concat() },
     ]
 }
 
@@ -40,54 +36,50 @@ pub fn write(
     league: &League,
     standings: &Standings,
 ) -> Result<(), Error> {
-    let score =
-        |record: skirmish_analysis::matchups::Record| Field::of(record.score().map(Estimate::value), true);
+    let score = |record: Record| Field::of(record.score().map(Estimate::value), true);
     for standing in &standings.table {
-        let names = [scenario, &league.entrants[standing.entrant]].map(Field::text);
-        let words =
-            [standing.dominated_by.map_or("", |other| &league.entrants[other]), outlier_word(standing)]
-                .map(Field::text);
-        output.add(
-            "ratings",
-            &[
-                &names,
-                &Field::estimate(standing.score, true),
-                &[Field::Number(standing.rating.round()), Field::of(standing.mix, true)],
-                &words,
-                &[Field::text(&league.labels[standing.entrant])],
-            ],
-        )?;
+        output.add_row(RatingRow {
+            scenario: Field::text(scenario),
+            entrant: Field::text(&league.entrants[standing.entrant]),
+            score: Field::estimate(standing.score, true),
+            rating: Field::Number(standing.rating.round()),
+            mix: Field::of(standing.mix, true),
+            dominated_by: Field::text(standing.dominated_by.map_or("", |other| &league.entrants[other])),
+            outlier: Field::text(outlier_word(standing)),
+            label: Field::text(&league.labels[standing.entrant]),
+        })?;
     }
     for ((entrant, label), records) in league.entrants.iter().zip(&league.labels).zip(&league.records) {
         for (opponent, record) in
             league.opponents.iter().zip(records).filter(|(_, record)| record.battles() > 0)
         {
-            let counts = Vec::from_iter(
-                [record.battles()].into_iter().chain(record.counts()).map(|count| Field::Count(count.into())),
-            );
-            output.add(
-                "matchups",
-                &[
-                    &[scenario, entrant, opponent].map(Field::text),
-                    &counts,
-                    &Field::estimate(record.score(), true),
-                    &[0, 1].map(|side| score(record.of_side(side))),
-                    &[Field::text(label)],
-                ],
-            )?;
+            let [wins, draws, losses] = record.counts().map(|count| Field::Count(count.into()));
+            output.add_row(MatchupRow {
+                scenario: Field::text(scenario),
+                entrant: Field::text(entrant),
+                opponent: Field::text(opponent),
+                battles: Field::Count(record.battles().into()),
+                wins,
+                draws,
+                losses,
+                score: Field::estimate(record.score(), true),
+                score_first: score(record.of_side(0)),
+                score_second: score(record.of_side(1)),
+                label: Field::text(label),
+            })?;
         }
-        output
-            .add("matrix", &[&[Field::text(entrant)], &Vec::from_iter(records.iter().copied().map(score))])?;
+        output.add(
+            TableName::MATRIX,
+            &[&[Field::text(entrant)], &Vec::from_iter(records.iter().copied().map(score))],
+        )?;
     }
     Ok(())
 }
 
 fn sentences(league: &League, Standings { table, cycles }: &Standings) -> Vec<String> {
-    let (name, score) = (
-        |standing: &Standing| league.shown(standing.entrant).to_owned(),
-        |standing: &Standing| percent(standing.score.map_or(0.0, Estimate::value), 1),
-    );
-    let some_of = |names: Vec<String>| {
+    let name = |standing: &Standing| league.shown(standing.entrant).to_owned();
+    let score = |standing: &Standing| percent(standing.score.map_or(0.0, Estimate::value), 1);
+    let list_first_few = |names: Vec<String>| {
         listed(
             names
                 .iter()
@@ -96,16 +88,12 @@ fn sentences(league: &League, Standings { table, cycles }: &Standings) -> Vec<St
                 .chain((names.len() > MOST_NAMED).then(|| format!("{} more", names.len() - MOST_NAMED))),
         )
     };
-    let (best, worst, whom) = (
-        &table[0],
-        &table[table.len() - 1],
-        if league.is_all_pairs { "the rest" } else { &league.opponents[0] },
-    );
-    let ends =
-        [best, worst].map(|standing| standing.score.map(|score| score.plausible(0.01 / table.len() as f64)));
-    let mut sentences = vec![match ends {
-        _ if table.len() == 1 => format!("Against {whom}, {} scores {}.", name(best), score(best)),
-        [Some(best), Some(worst)] if best.low <= worst.high => {
+    let best = &table[0];
+    let worst = &table[table.len() - 1];
+    let whom = if league.is_all_pairs { "the rest" } else { &league.opponents[0] };
+    let mut sentences = vec![match table.len() {
+        1 => format!("Against {whom}, {} scores {}.", name(best), score(best)),
+        _ if best_and_worst_overlap(table) => {
             format!("Against {whom}, no entrant does better than another beyond noise.")
         }
         _ => format!(
@@ -121,15 +109,9 @@ fn sentences(league: &League, Standings { table, cycles }: &Standings) -> Vec<St
         .filter_map(|standing| Some((standing.mix.filter(|share| *share > 0.0)?, standing)))
         .collect();
     mix.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let is_shown_best = |only: &Standing| {
-        league.records[only.entrant]
-            .iter()
-            .filter_map(|record| record.score())
-            .all(|score| score.plausible(0.01).low > 0.5)
-    };
     sentences.extend(match mix[..] {
         [] => None,
-        [(_, only)] if is_shown_best(only) => Some(format!(
+        [(_, only)] if beats_every_opponent(league, only.entrant) => Some(format!(
             "{} is dominant: it beats every other, and takes the whole equilibrium mix.",
             name(only)
         )),
@@ -139,20 +121,21 @@ fn sentences(league: &League, Standings { table, cycles }: &Standings) -> Vec<St
         )),
         _ => Some(format!(
             "The equilibrium mix, which no entrant beats, is {}.",
-            some_of(mix.iter().map(|(share, own)| format!("{} {}", name(own), percent(*share, 1))).collect())
+            list_first_few(
+                mix.iter()
+                    .map(|(share, standing)| format!("{} {}", name(standing), percent(*share, 1)))
+                    .collect()
+            )
         )),
     });
-    let dominated = Vec::from_iter(
-        table
-            .iter()
-            .rev()
-            .filter_map(|own| Some(format!("{} (by {})", name(own), league.shown(own.dominated_by?)))),
-    );
+    let dominated = Vec::from_iter(table.iter().rev().filter_map(|standing| {
+        Some(format!("{} (by {})", name(standing), league.shown(standing.dominated_by?)))
+    }));
     sentences.extend(league.is_all_pairs.then(|| {
         if dominated.is_empty() {
             "None is dominated.".to_owned()
         } else {
-            format!("Dominated, and so never the best pick: {}.", some_of(dominated))
+            format!("Dominated, and so never the best pick: {}.", list_first_few(dominated))
         }
     }));
     for cycle in cycles.iter().take(MOST_CYCLES) {
@@ -166,13 +149,14 @@ fn sentences(league: &League, Standings { table, cycles }: &Standings) -> Vec<St
     let outliers = Vec::from_iter(
         table
             .iter()
-            .filter(|own| own.outlier.is_some())
-            .map(|own| format!("{} ({})", name(own), outlier_word(own))),
+            .filter(|standing| standing.outlier.is_some())
+            .map(|standing| format!("{} ({})", name(standing), outlier_word(standing))),
     );
-    sentences.extend((!outliers.is_empty()).then(|| format!("Outliers: {}.", some_of(outliers))));
+    sentences.extend((!outliers.is_empty()).then(|| format!("Outliers: {}.", list_first_few(outliers))));
     sentences
 }
 
+/// Says how many entrants there were, and how many battles each pair played.
 pub fn extent(league: &League) -> String {
     format!(
         "{}, {} a pair, half from each side",
@@ -181,7 +165,7 @@ pub fn extent(league: &League) -> String {
     )
 }
 
-/// The entrants' names and their scores against each other, the best first.
+/// Returns the entrants' names and their scores against each other, with the best entrant first.
 fn matrix(league: &League, standings: &Standings) -> (Vec<String>, Vec<Vec<Option<Estimate>>>) {
     let order = || standings.table.iter().map(|standing| standing.entrant);
     (
@@ -232,11 +216,11 @@ pub fn section(league: &League, standings: &Standings) -> Markup {
         @for sentence in sentences(league, standings) { p.answer { (sentence) } }
         @if league.is_all_pairs {
             @let (names, scores) = matrix(league, standings);
-            (page::card("Who beats whom", "Lighter is better for the row", charts::heat_map(["whose score it is", "its opponent"], [&names, &names], &scores, true), true))
+            (html::card("Who beats whom", "Lighter is better for the row", charts::heat_map(["whose score it is", "its opponent"], [&names, &names], &scores, true), true))
         }
         div.cards {
-            (page::card("Scores", "Against all opponents", charts::bars(&Vec::from_iter(standings.table.iter().filter_map(bar)), Some(1.0)), false))
-            (page::card("Ratings", "400 more is odds of ten to one", page::table(&header(league), standings.table.iter().map(|standing| line(league, standing))), false))
+            (html::card("Scores", "Against all opponents", charts::bars(&Vec::from_iter(standings.table.iter().filter_map(bar)), Some(1.0)), false))
+            (html::card("Ratings", "400 more is odds of ten to one", html::table(&header(league), standings.table.iter().map(|standing| line(league, standing))), false))
         }
     }
 }

@@ -1,4 +1,4 @@
-//! `report.xlsx`: a sheet for each table.
+//! Writes `report.xlsx`, which has a sheet for each table.
 
 use std::io::{self, Seek, Write};
 use std::panic::{self, AssertUnwindSafe};
@@ -7,14 +7,14 @@ use std::sync::Once;
 
 use rust_xlsxwriter::{DocProperties, ExcelDateTime, Format, XlsxError};
 
-use super::table::{Field, Heading};
+use crate::report::tables::{Field, Heading};
 
 const LAST_ROW: u32 = 1_048_575;
 const LONGEST_TEXT: usize = 32_767;
 
 struct Sheet {
     heading: Heading,
-    /// A table with more rows than a sheet takes goes on in another.
+    /// How many sheets the table has so far. One with more rows than a sheet holds goes on in another.
     count: usize,
     index: usize,
     rows: u32,
@@ -26,8 +26,9 @@ pub struct Workbook {
     percent: Format,
 }
 
-/// The library panics where it cannot write the rows that it keeps aside, as on a full disk.
-pub fn guarded<T>(work: impl FnOnce() -> Result<T, XlsxError>) -> io::Result<T> {
+/// Runs `work`, and turns a panic into an error. The library panics if it cannot write its temporary files,
+/// as on a full disk.
+pub fn catch_write_panic<T>(work: impl FnOnce() -> Result<T, XlsxError>) -> io::Result<T> {
     static HOOK: Once = Once::new();
     HOOK.call_once(|| {
         let usual = panic::take_hook();
@@ -50,17 +51,18 @@ pub fn guarded<T>(work: impl FnOnce() -> Result<T, XlsxError>) -> io::Result<T> 
     }
 }
 
-/// XML has no way to write these two.
+/// Cuts text to what a cell holds, and replaces the two characters that XML cannot represent.
 fn writable(text: &str) -> String {
     text[..text.floor_char_boundary(LONGEST_TEXT)].replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
 }
 
 impl Workbook {
-    /// The rows wait in `scratch`, and not in memory.
+    /// Begins a workbook whose rows are kept in the folder `scratch`, and not in memory, until it is
+    /// finished.
     pub fn begin(headings: Vec<Heading>, scratch: &Path) -> Result<Workbook, XlsxError> {
         let mut book = rust_xlsxwriter::Workbook::new();
         book.set_tempdir(scratch)?;
-        // The same run gives the same bytes.
+        // The date is fixed, so that the same run gives the same bytes.
         book.set_properties(
             &DocProperties::new().set_creation_datetime(&ExcelDateTime::from_ymd(2000, 1, 1)?),
         );
@@ -72,16 +74,19 @@ impl Workbook {
 
     fn add_sheet(&mut self, table: usize) -> Result<(), XlsxError> {
         let sheet = &mut self.sheets[table];
-        (sheet.index, sheet.count, sheet.rows) = (self.book.worksheets().len(), sheet.count + 1, 0);
+        sheet.index = self.book.worksheets().len();
+        sheet.count += 1;
+        sheet.rows = 0;
         let name = if sheet.count == 1 {
-            sheet.heading.name.to_owned()
+            sheet.heading.name.to_string()
         } else {
             format!("{} {}", sheet.heading.name, sheet.count)
         };
-        let own = self.book.add_worksheet_with_constant_memory()?.set_name(name)?.set_freeze_panes(1, 0)?;
+        let worksheet =
+            self.book.add_worksheet_with_constant_memory()?.set_name(name)?.set_freeze_panes(1, 0)?;
         for (column, name) in (0..).zip(&sheet.heading.columns) {
-            own.set_column_width(column, (name.chars().count() + 4).clamp(14, 50) as f64)?;
-            own.write_string_with_format(0, column, writable(name), &Format::new().set_bold())?;
+            worksheet.set_column_width(column, (name.chars().count() + 4).clamp(14, 50) as f64)?;
+            worksheet.write_string_with_format(0, column, writable(name), &Format::new().set_bold())?;
         }
         Ok(())
     }
@@ -104,8 +109,8 @@ impl Workbook {
             self.add_sheet(table)?;
         }
         self.sheets[table].rows += 1;
-        let (row, sheet) =
-            (self.sheets[table].rows, self.book.worksheet_from_index(self.sheets[table].index)?);
+        let row = self.sheets[table].rows;
+        let sheet = self.book.worksheet_from_index(self.sheets[table].index)?;
         for (column, field) in (0..).zip(fields) {
             match field {
                 Field::Empty => continue,

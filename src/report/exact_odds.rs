@@ -1,4 +1,4 @@
-//! What `solve` says, in plain words.
+//! Words the result of `solve`, or its reason for giving up.
 
 use skirmish_analysis::figures::{Cell, METRICS, Row, WIN_RATES};
 use skirmish_analysis::highlights::{NEGLIGIBLE, of, ranked};
@@ -7,14 +7,16 @@ use skirmish_analysis::{Findings, Scenario};
 use skirmish_base::number::grouped;
 use skirmish_sim::Obstacle;
 
-use super::text::{percent, plural, rounded, sanitized, sentence};
+use crate::report::text::{percent, plural, rounded, sanitized, sentence};
 
 const MOST_OUTCOMES: usize = 4;
 
-/// It has users' words.
+/// Returns the likeliest outcomes and the mean length, in sentences. The caller must sanitize them, since
+/// they hold users' words.
 pub fn answer(findings: &Findings) -> String {
     let clause = |(at, row): (usize, &&Row<Cell>)| {
-        let (name, rate) = (&row.keys[0], percent(row.value(WIN_RATES.rate), 4));
+        let name = &row.keys[0];
+        let rate = percent(row.value(WIN_RATES.rate), 4);
         let share = if at == 0 { format!("{rate} of battles") } else { rate };
         match name.as_str() {
             _ if findings.plan.outline.stages[0].teams.contains(name) => {
@@ -48,7 +50,8 @@ pub fn cut_off(solved: Solved) -> String {
 
 pub fn why_unsolved(scenario: &Scenario, obstacle: &Obstacle, megabytes: usize) -> String {
     let too_large = |what: &str, states: usize| {
-        let (megabytes, states) = (grouped(megabytes as u64), plural(states as u64, "state"));
+        let megabytes = grouped(megabytes as u64);
+        let states = plural(states as u64, "state");
         format!(
             "it is too large, with {states} so far. It needs more {what} the limit of {megabytes} MB, which --memory raises"
         )

@@ -1,4 +1,4 @@
-//! The reports of a job, written as its points come in.
+//! Writes the reports of a job as its points are finished.
 
 use std::fs::File;
 use std::io::BufWriter;
@@ -13,44 +13,51 @@ use skirmish_analysis::surface::Surface;
 use skirmish_analysis::sweep::PointSummary;
 use skirmish_lang::Error;
 
-use super::output::{Destination, Output};
-use super::table::{Field, Heading};
-use super::{encounters, page, tidy};
+use crate::report::output::{Destination, Output};
+use crate::report::tables::declarations::EncounterRow;
+use crate::report::tables::{Field, Heading, TableName, TableRow, figure_rows};
+use crate::report::{encounters, html};
 use crate::store::baseline;
 use crate::store::manifest::Manifest;
 
 /// Later scenarios have only their outcomes on the page, and later encounters only their lines.
 const MOST_SECTIONS: usize = 40;
 
-/// All that is written of one point. Any thread can make it.
-pub struct Digest {
+/// One point's rows and its content of the page. Any thread can render it, so that the writer has little left to
+/// do.
+pub struct RenderedPoint {
     point: usize,
     findings: Findings,
     rows: Vec<Vec<Field>>,
-    part: Part,
+    content: PointContent,
 }
 
-enum Part {
+enum PointContent {
     Scenario { section: Markup, figures: Figures },
     Point(PointSummary),
 }
 
-impl Digest {
-    pub fn new(job: &Job, point: usize, findings: Findings) -> Digest {
+impl RenderedPoint {
+    pub fn new(job: &Job, point: usize, findings: Findings) -> RenderedPoint {
         let is_in_list = job.is_in_list(point);
-        let part = match job.sweep.as_ref().zip(findings.results.as_ref()) {
+        let content = match job.sweep.as_ref().zip(findings.results.as_ref()) {
             Some((grid, results)) => {
-                Part::Point(PointSummary::new(&grid.figures, &findings.plan, results, job.precision))
+                PointContent::Point(PointSummary::new(&grid.figures, &findings.plan, results, job.precision))
             }
-            None => Part::Scenario {
+            None => PointContent::Scenario {
                 section: match is_in_list && point >= MOST_SECTIONS {
                     true => html! {},
-                    false => page::scenario::section(job, point, &findings, point < MOST_SECTIONS),
+                    false => html::scenario::section(job, point, &findings, point < MOST_SECTIONS),
                 },
                 figures: Figures::of(&findings),
             },
         };
-        Digest { point, rows: findings.rows.iter().map(tidy::fields).collect(), findings, part }
+        RenderedPoint {
+            point,
+            rows: findings.rows.iter().map(figure_rows::fields).collect(),
+            findings,
+            content,
+        }
     }
 }
 
@@ -62,31 +69,32 @@ pub struct Finished {
     pub encounters: Vec<Difficulty>,
 }
 
-pub struct Publisher<'a> {
+pub struct JobWriter<'a> {
     job: &'a Job,
     baseline: Option<baseline::Writer<BufWriter<File>>>,
     pub output: Output,
     manifest: Manifest,
-    /// Of the page.
+    /// The sections of the page, in order.
     pub sections: Vec<Markup>,
     point_summaries: Vec<PointSummary>,
-    /// The encounters so far of the file at hand.
+    /// The encounters of the current file that have been added so far.
     encounters: Vec<Difficulty>,
-    /// Those of campaigns too.
+    /// The number of battles that were played, counting each battle of a campaign.
     pub battles: u64,
 }
 
-impl<'a> Publisher<'a> {
-    /// `extra` are tables that the caller fills.
+impl<'a> JobWriter<'a> {
+    /// Claims the folder and begins the job's tables. `extra` are further tables, which the caller fills.
     pub fn begin(job: &'a Job, to: &Destination, extra: Vec<Heading>) -> Result<Self, Error> {
         let knobs = job.sweep.as_ref().map_or(&[][..], |grid| &grid.knobs);
-        let reports = REPORTS.iter().map(|report| tidy::heading(report, knobs));
-        let has_encounters = job.sweep.is_none() && job.scenarios.iter().any(|own| own.encounter.is_some());
+        let reports = REPORTS.iter().map(|report| figure_rows::heading(report, knobs));
+        let has_encounters =
+            job.sweep.is_none() && job.scenarios.iter().any(|scenario| scenario.encounter.is_some());
         let overviews = job
             .sweep
             .as_ref()
-            .map(|grid| tidy::summary_heading(knobs, &grid.figures))
-            .or(has_encounters.then(encounters::heading));
+            .map(|grid| figure_rows::summary_heading(knobs, &grid.figures))
+            .or(has_encounters.then(EncounterRow::heading));
         let headings = extra.into_iter().chain(overviews).chain(reports).collect();
         let mut output =
             Output::begin(to, headings, job.sweep.is_none().then_some(baseline::FILE).as_slice())?;
@@ -96,7 +104,7 @@ impl<'a> Publisher<'a> {
             .then(|| output.folder.create(baseline::FILE).and_then(baseline::Writer::begin))
             .transpose();
         let baseline = baseline.map_err(|error| output.folder.unwritable(error))?;
-        Ok(Publisher {
+        Ok(JobWriter {
             job,
             baseline,
             output,
@@ -108,29 +116,32 @@ impl<'a> Publisher<'a> {
         })
     }
 
-    pub fn add(&mut self, Digest { point, findings, rows, part }: Digest) -> Result<Finished, Error> {
-        let (name, values) =
-            (&findings.plan.outline.name, self.job.sweep.as_ref().map(|grid| &grid.points[point][..]));
-        let leading = tidy::leading_fields(name, values.unwrap_or(&[]));
-        findings
-            .rows
-            .iter()
-            .zip(&rows)
-            .try_for_each(|(row, fields)| self.output.add(row.report.name, &[&leading, fields]))?;
+    /// Writes a point's rows. The points must be added in order.
+    pub fn add(
+        &mut self,
+        RenderedPoint { point, findings, rows, content }: RenderedPoint,
+    ) -> Result<Finished, Error> {
+        let name = &findings.plan.outline.name;
+        let values = self.job.sweep.as_ref().map(|grid| &grid.points[point][..]);
+        let leading = figure_rows::leading_fields(name, values.unwrap_or(&[]));
+        findings.rows.iter().zip(&rows).try_for_each(|(row, fields)| {
+            self.output.add(TableName::of_report(row.report), &[&leading, fields])
+        })?;
         if let Some(results) = &findings.results {
             self.manifest.count(if values.is_some() { 0 } else { point }, results);
             let counted = results.parts[..findings.plan.outline.stages.len()]
                 .iter()
                 .fold(0u64, |sum, stage| sum.saturating_add(stage.battles()));
-            // Those that `--where` leaves out were played too.
+            // The battles that `--where` leaves out count too, since they were played.
             self.battles = self.battles.saturating_add(counted.max(results.played));
         }
-        match part {
-            Part::Point(point_summary) => {
-                self.output.add("summary", &[&leading, &tidy::summary_fields(&point_summary)])?;
+        match content {
+            PointContent::Point(point_summary) => {
+                self.output
+                    .add(TableName::SUMMARY, &[&leading, &figure_rows::summary_fields(&point_summary)])?;
                 self.point_summaries.push(point_summary);
             }
-            Part::Scenario { section, figures, .. } => {
+            PointContent::Scenario { section, figures, .. } => {
                 self.sections.push(section);
                 self.baseline
                     .iter_mut()
@@ -141,15 +152,16 @@ impl<'a> Publisher<'a> {
             }
         }
         let is_last = !self.job.are_listed_together(point, point + 1);
-        let encounters = if is_last { self.close_list()? } else { Vec::new() };
+        let encounters = if is_last { self.finish_encounters()? } else { Vec::new() };
         Ok(Finished { point, findings, encounters })
     }
 
-    fn close_list(&mut self) -> Result<Vec<Difficulty>, Error> {
+    /// Writes the rows of the current file's encounters. If there are several, it adds their overview to the
+    /// page and returns them.
+    fn finish_encounters(&mut self) -> Result<Vec<Difficulty>, Error> {
         let mut list = std::mem::take(&mut self.encounters);
         mark_spikes(&mut list);
-        list.iter()
-            .try_for_each(|own| self.output.add("encounters", &[&encounters::fields(self.job, own)]))?;
+        list.iter().try_for_each(|encounter| self.output.add_row(encounters::row(self.job, encounter)))?;
         if list.len() < 2 {
             return Ok(Vec::new());
         }
@@ -158,21 +170,22 @@ impl<'a> Publisher<'a> {
         Ok(list)
     }
 
-    /// Gives the figures of a sweep's summary, which are none for any other job.
+    /// Writes the page and moves every file into place. Returns the summary of each point of a sweep, or an
+    /// empty list for any other job.
     pub fn finish(self) -> Result<Vec<PointSummary>, Error> {
-        let Publisher { job, baseline, output, manifest, sections, point_summaries, .. } = self;
+        let JobWriter { job, baseline, output, manifest, sections, point_summaries, .. } = self;
         drop(baseline);
         let surface = job.sweep.as_ref().map(|grid| Surface::new(grid, &point_summaries));
         let title = job.name().map_or_else(|| format!("{} scenarios", job.scenarios.len()), str::to_owned);
         let linked = job.scenarios.iter().enumerate().filter(|(at, _)| !job.is_in_list(*at));
         let body = html! {
             @if job.name().is_none() {
-                nav { @for (at, subject) in linked { a href={ "#s" (at) } { (subject.name) } " " } }
+                nav { @for (at, scenario) in linked { a href={ "#s" (at) } { (scenario.name) } " " } }
             }
             @for section in sections { (section) }
-            @if let Some(surface) = &surface { (page::sweep::section(job, surface)) }
+            @if let Some(surface) = &surface { (html::sweep::section(job, surface)) }
         };
-        output.finish(&page::document(&title, job, body), manifest)?;
+        output.finish(&html::document(&title, job, body), manifest)?;
         Ok(point_summaries)
     }
 }

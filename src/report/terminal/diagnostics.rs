@@ -1,25 +1,28 @@
-//! Errors and warnings, with the line shown and the place marked.
+//! Renders an error or a warning, with its line shown and its place marked.
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use skirmish_lang::diagnostic::{Diagnostic, Site};
 use skirmish_lang::scenario::Sources;
 
-use super::text::sanitized;
+use crate::report::text::sanitized;
 
-/// Bytes of a line, before and after the place. Drawing takes time in step with the text that it is given.
-const MOST_AROUND: usize = 4_000;
+/// How many bytes of a line are kept before and after the marked place. Rendering a longer line would be
+/// slow.
+const CONTEXT_BYTES: usize = 4_000;
 
 pub fn render(diagnostic: &Diagnostic, sources: &Sources) -> String {
     let level = if diagnostic.is_error() { Level::ERROR } else { Level::WARNING };
     let snippet = |site: &Site, kind: AnnotationKind, label: String| {
-        let (source, range) = (sources.get(site.span), sources.range(site.span));
+        let source = sources.get(site.span);
+        let range = sources.range(site.span);
         // At the very end of a file, its last line is shown.
         let (number, line) = source.line_at(range.start.min(source.text.len().saturating_sub(1)));
-        let from = source.text.floor_char_boundary(line.start.max(range.start.saturating_sub(MOST_AROUND)));
+        let from = source.text.floor_char_boundary(line.start.max(range.start.saturating_sub(CONTEXT_BYTES)));
         let shown =
-            &source.text[from..source.text.ceil_char_boundary(line.end.min(range.start + MOST_AROUND))];
+            &source.text[from..source.text.ceil_char_boundary(line.end.min(range.start + CONTEXT_BYTES))];
         // A whole file or table is marked by its first line.
-        let (start, end) = (range.start - from, (range.end - from).min(shown.trim_end_matches('\n').len()));
+        let start = range.start - from;
+        let end = (range.end - from).min(shown.trim_end_matches('\n').len());
         let label = Some(sanitized(&label)).filter(|label| !label.is_empty());
         Snippet::source(shown)
             .line_start(number)

@@ -1,4 +1,4 @@
-//! A sweep in the terminal: a curve for one knob, and a heat map for two.
+//! Draws a sweep in the terminal: a curve for one knob, and a heat map for two.
 
 use anstyle::{Ansi256Color, Style};
 use skirmish_analysis::job::Job;
@@ -6,35 +6,24 @@ use skirmish_analysis::surface::{Dimension, Surface, thinned};
 use skirmish_stats::Estimate;
 use unicode_width::UnicodeWidthStr;
 
-use super::remarks;
-use super::text::*;
+use crate::report::remarks;
+use crate::report::scale::{along, span};
+use crate::report::text::*;
 
 const HEIGHT: usize = 10;
 const MOST_ROWS: usize = 25;
 const LONGEST_LABEL: usize = 24;
-/// From dark blue to yellow, which every eye can rank.
+/// The shades run from dark blue to yellow, an order that colour-blind readers can also see.
 const SHADES: [(char, u8); 5] = [('·', 25), ('░', 67), ('▒', 246), ('▓', 179), ('█', 220)];
 
 fn label(text: &str) -> String {
     shortened(&sanitized(text), LONGEST_LABEL)
 }
 
-/// The least and the greatest.
-pub fn span(values: impl Iterator<Item = f64>) -> [f64; 2] {
-    values
-        .fold(None, |span: Option<[f64; 2]>, value| {
-            Some(span.map_or([value; 2], |[low, high]| [low.min(value), high.max(value)]))
-        })
-        .unwrap_or([0.0; 2])
-}
-
-/// From 0 at the low end to 1 at the high one.
-pub fn along([low, high]: [f64; 2], value: f64) -> f64 {
-    if high > low { ((value - low) / (high - low)).clamp(0.0, 1.0) } else { 0.5 }
-}
-
+/// Draws a line through the points in braille dots. There must be at least two, sorted from left to right.
 fn curve(dimension: &Dimension, points: &[(f64, f64)], is_rate: bool, width: usize) -> String {
-    let (across, up) = (span(points.iter().map(|point| point.0)), span(points.iter().map(|point| point.1)));
+    let across = span(points.iter().map(|point| point.0));
+    let up = span(points.iter().map(|point| point.1));
     let ends = up.map(|end| figure(end, is_rate));
     let margin = ends[0].width().max(ends[1].width());
     let columns = width.saturating_sub(margin + 2).clamp(8, 64);
@@ -44,10 +33,11 @@ fn curve(dimension: &Dimension, points: &[(f64, f64)], is_rate: bool, width: usi
     for step in 0..=steps {
         let x = across[0] + (across[1] - across[0]) * step as f64 / steps as f64;
         let next = points.partition_point(|point| point.0 < x).clamp(1, points.len() - 1);
-        let ((x0, y0), (x1, y1)) = (points[next - 1], points[next]);
+        let (x0, y0) = points[next - 1];
+        let (x1, y1) = points[next];
         let height = along(up, y0 + (y1 - y0) * along([x0, x1], x));
-        let (column, row) =
-            (step * (2 * columns - 1) / steps, ((1.0 - height) * (4 * HEIGHT - 1) as f64).round() as usize);
+        let column = step * (2 * columns - 1) / steps;
+        let row = ((1.0 - height) * (4 * HEIGHT - 1) as f64).round() as usize;
         dots[row / 4][column / 2] |= [[1, 2, 4, 64], [8, 16, 32, 128]][column % 2][row % 4];
     }
     let line = |(at, row): (usize, &Vec<u32>)| {
@@ -76,7 +66,7 @@ fn curve(dimension: &Dimension, points: &[(f64, f64)], is_rate: bool, width: usi
         )
 }
 
-/// A line for each label, with its value as a bar and a remark.
+/// Draws a line for each row, with its label, its value, a bar and a remark.
 pub fn bars(rows: &[(String, f64, String)], is_rate: bool, width: usize) -> String {
     let [low, high] = span(rows.iter().map(|row| row.1).chain([0.0]).chain(is_rate.then_some(1.0)));
     let line = |(name, value, remark): &(String, f64, String)| {
@@ -89,6 +79,8 @@ pub fn bars(rows: &[(String, f64, String)], is_rate: bool, width: usize) -> Stri
     aligned(&Vec::from_iter(rows.iter().map(line)), &[1], width)
 }
 
+/// Draws a grid of shaded cells, with their numbers if there is room. `names` and `labels` are those of the
+/// rows, and then of the columns.
 pub fn heat_map(
     names: [&str; 2],
     labels: [&[String]; 2],
@@ -120,11 +112,11 @@ pub fn heat_map(
     };
     let cell = |value: Option<f64>| {
         let Some(value) = value else { return " ".repeat(cell_width) };
-        let own = SHADES[((along(ends, value) * SHADES.len() as f64) as usize).min(SHADES.len() - 1)];
+        let tone = SHADES[((along(ends, value) * SHADES.len() as f64) as usize).min(SHADES.len() - 1)];
         if has_numbers {
-            format!("{:>1$}{2}", shown(value), cell_width - 1, shade(own, 1))
+            format!("{:>1$}{2}", shown(value), cell_width - 1, shade(tone, 1))
         } else {
-            shade(own, cell_width)
+            shade(tone, cell_width)
         }
     };
     let head = match has_numbers {
@@ -154,21 +146,23 @@ pub fn heat_map(
         "{:margin$} {} {} {}\n",
         "",
         shown(ends[0]),
-        SHADES.map(|own| shade(own, 2)).concat(),
+        SHADES.map(|tone| shade(tone, 2)).concat(),
         shown(ends[1])
     )
 }
 
 /// Draws the first figure. The page has them all.
 pub fn render(job: &Job, surface: &Surface, width: usize) -> String {
-    let (is_rate, dimensions) = (surface.is_rate(0), &surface.dimensions);
+    let is_rate = surface.is_rate(0);
+    let dimensions = &surface.dimensions;
     let mut text = title(&job.scenarios[0].name, &remarks::sweep_extent(job, surface), &job.overrides, width);
     text += &format!("\n{BOLD}{}{BOLD:#}\n", sanitized(&surface.grid.figures[0]));
-    if let Some(found) = surface.curve(0) {
-        let (only, order) = (&dimensions[0], dimensions[0].order());
+    if let Some(estimates) = surface.curve(0) {
+        let only = &dimensions[0];
+        let order = dimensions[0].order();
         let points: Vec<_> = order
             .iter()
-            .filter_map(|level| Some((only.positions.as_ref()?[*level], found[*level]?.value())))
+            .filter_map(|level| Some((only.positions.as_ref()?[*level], estimates[*level]?.value())))
             .collect();
         text += &if points.len() > 2 {
             curve(only, &points, is_rate, width)
@@ -176,7 +170,8 @@ pub fn render(job: &Job, surface: &Surface, width: usize) -> String {
             format!("{DIM}by {}{DIM:#}\n", label(&only.name))
         };
         let row = |level: usize| {
-            found[level].map(|own| (only.levels[level].clone(), own.value(), interval(own, is_rate)))
+            estimates[level]
+                .map(|estimate| (only.levels[level].clone(), estimate.value(), interval(estimate, is_rate)))
         };
         let shown =
             thinned(&order, if points.len() > 2 && order.len() > MOST_ROWS { 11 } else { 2 * MOST_ROWS });

@@ -1,4 +1,4 @@
-//! A scenario's part of the page.
+//! Renders a scenario's section of the page.
 
 use maud::{Markup, html};
 use skirmish_analysis::Findings;
@@ -15,21 +15,20 @@ const MOST_BARS: usize = 15;
 const MOST_UNITS: usize = 48;
 const MOST_HISTOGRAMS: usize = 6;
 /// A chart by round ends once no more than this share of the battles goes on.
-const STRAGGLERS: f64 = 0.001;
-/// Exact odds have a tail that would stretch a histogram to `max_rounds`.
+const LEAST_SHARE_STILL_FIGHTING: f64 = 0.001;
+/// Rarer values are left out, since exact odds have a tail that would stretch a histogram to `max_rounds`.
 const RAREST_BAR: f64 = 1e-7;
 
 fn histogram(rows: &[Row<Cell>], metric: &Row<Cell>) -> Vec<(f64, f64)> {
-    let own = of(rows, &HISTOGRAMS).filter(|row| row.part == metric.part && row.keys[0] == metric.keys[0]);
-    let own = own.filter(|row| row.value(HISTOGRAMS.share) >= RAREST_BAR);
-    own.filter_map(|row| Some((row.keys[1].parse().ok()?, row.value(HISTOGRAMS.share)))).collect()
+    let bins = of(rows, &HISTOGRAMS).filter(|row| row.part == metric.part && row.keys[0] == metric.keys[0]);
+    let bins = bins.filter(|row| row.value(HISTOGRAMS.share) >= RAREST_BAR);
+    bins.filter_map(|row| Some((row.keys[1].parse().ok()?, row.value(HISTOGRAMS.share)))).collect()
 }
 
-fn spread(title: &str, rows: &[Row<Cell>], metric: &Row<Cell>) -> Markup {
-    let (bins, [mean, low, median, high]) = (
-        histogram(rows, metric),
-        [METRICS.mean, METRICS.p5, METRICS.median, METRICS.p95].map(|column| rounded(metric.value(column))),
-    );
+fn histogram_card(title: &str, rows: &[Row<Cell>], metric: &Row<Cell>) -> Markup {
+    let bins = histogram(rows, metric);
+    let [mean, low, median, high] =
+        [METRICS.mean, METRICS.p5, METRICS.median, METRICS.p95].map(|column| rounded(metric.value(column)));
     let middle = metric.figure(METRICS.median).map_or(String::new(), |_| {
         let most = if low == high { low } else { format!("from {low} to {high}") };
         format!("; the median is {median}, and nine in ten are {most}")
@@ -37,24 +36,26 @@ fn spread(title: &str, rows: &[Row<Cell>], metric: &Row<Cell>) -> Markup {
     html! { @if bins.len() > 1 { (card(title, &format!("The mean is {mean}{middle}"), charts::histogram(&bins, &metric.keys[0]), false)) } }
 }
 
-/// The metrics that have no histogram, for they had but one value.
+/// Lists the metrics that always had the same value, and so have no histogram.
 fn constants<'a>(rows: &[Row<Cell>], metrics: impl Iterator<Item = &'a Row<Cell>>) -> Markup {
     let constant = |metric: &Row<Cell>| match histogram(rows, metric)[..] {
         [_] => Some(format!("{} = {}", metric.keys[0], rounded(metric.value(METRICS.mean)))),
         _ => None,
     };
-    let all: Vec<_> = metrics.filter_map(constant).collect();
-    html! { @if !all.is_empty() { p.quiet.wide { "Did not vary: " (all.join(", ")) "." } } }
+    let texts: Vec<_> = metrics.filter_map(constant).collect();
+    html! { @if !texts.is_empty() { p.quiet.wide { "Did not vary: " (texts.join(", ")) "." } } }
 }
 
+/// Draws a column of the `by_round` report, with a curve for each team. Returns `None` if the report is
+/// empty.
 fn by_round(rows: &[Row<Cell>], stage: usize, teams: &[String], column: Column) -> Option<Markup> {
-    let mut going = 1.0;
+    let mut still_fighting = 1.0;
     let lengths = histogram(rows, of(rows, &METRICS).find(|row| row.part == stage)?);
     let last = lengths
         .iter()
         .find(|(_, share)| {
-            going -= share;
-            going <= STRAGGLERS
+            still_fighting -= share;
+            still_fighting <= LEAST_SHARE_STILL_FIGHTING
         })
         .map_or(f64::INFINITY, |(round, _)| *round);
     let series = |team: &String| {
@@ -70,7 +71,7 @@ fn by_round(rows: &[Row<Cell>], stage: usize, teams: &[String], column: Column) 
         .map(|_| charts::curves(&Vec::from_iter(teams.iter().map(series)), "round", false))
 }
 
-/// The highest rates of a report, if any is above 0.
+/// Renders a card with the highest rates of a report, if any is above 0.
 fn ranking(
     rows: &[Row<Cell>],
     report: &'static Report,
@@ -97,7 +98,7 @@ fn ranking(
     html! { @if !ranked.is_empty() { (card(title, &caption, charts::bars(&Vec::from_iter(ranked.iter().take(MOST_BARS).filter_map(bar)), Some(1.0)), false)) } }
 }
 
-/// Who takes the most hp from whom, and with what.
+/// Renders a card that shows which units and moves deal the most damage, and to whom.
 fn damage(rows: &[Row<Cell>]) -> Markup {
     let bar = |row: &&Row<Cell>| {
         let dealer = Vec::from_iter([row.shown(1), row.shown(2)].into_iter().filter(|name| !name.is_empty()))
@@ -110,17 +111,18 @@ fn damage(rows: &[Row<Cell>]) -> Markup {
         ))
     };
     let ranked = ranked(of(rows, &DAMAGE), DAMAGE.damage);
-    let some = if ranked.len() > MOST_BARS {
+    let cut_note = if ranked.len() > MOST_BARS {
         format!("; the {MOST_BARS} highest of {}", ranked.len())
     } else {
         String::new()
     };
     let bars = Vec::from_iter(ranked.iter().take(MOST_BARS).filter_map(bar));
-    html! { @if !bars.is_empty() { (card("Damage", &format!("Hp lost per battle, by unit, move and target{some}"), charts::bars(&bars, None), false)) } }
+    html! { @if !bars.is_empty() { (card("Damage", &format!("Hp lost per battle, by unit, move and target{cut_note}"), charts::bars(&bars, None), false)) } }
 }
 
 fn of_stage(findings: &Findings, stage: usize) -> Markup {
-    let (rows, teams) = (&findings.rows_with(stage), &findings.plan.outline.stages[stage].teams);
+    let rows = &findings.rows_with(stage);
+    let teams = &findings.plan.outline.stages[stage].teams;
     let units: Vec<_> = of(rows, &UNITS)
         .filter(|unit| unit.value(UNITS.turns) + unit.value(UNITS.damage_taken) > 0.0)
         .take(MOST_UNITS)
@@ -155,11 +157,11 @@ fn of_stage(findings: &Findings, stage: usize) -> Markup {
     html! {
         (notes(&remarks::notes(findings, stage, rows)))
         div.cards {
-            @for metric in of(rows, &METRICS).filter(|row| row.part == stage).take(1) { (spread("Battle length", rows, metric)) }
+            @for metric in of(rows, &METRICS).filter(|row| row.part == stage).take(1) { (histogram_card("Battle length", rows, metric)) }
             @for (column, title) in [(BY_ROUND.hp, "HP by round"), (BY_ROUND.survivors, "Survivors by round")] {
                 @if let Some(chart) = by_round(rows, stage, teams, column) { (card(title, "Each team's mean; a battle that is over counts as it ended", chart, false)) }
             }
-            @for metric in of(rows, &METRICS).filter(|row| row.part == stage).skip(2).take(MOST_HISTOGRAMS) { (spread(&metric.keys[0], rows, metric)) }
+            @for metric in of(rows, &METRICS).filter(|row| row.part == stage).skip(2).take(MOST_HISTOGRAMS) { (histogram_card(&metric.keys[0], rows, metric)) }
             (constants(rows, of(rows, &METRICS).filter(|row| row.part == stage)))
             (card("Move mix", "The share of each unit's moves", mixes, true))
             (damage(rows))
@@ -173,10 +175,12 @@ fn of_stage(findings: &Findings, stage: usize) -> Markup {
 }
 
 fn of_campaign(findings: &Findings) -> Markup {
-    let (rows, [lengths, own]) = (&findings.rows, findings.metrics());
+    let rows = &findings.rows;
+    let [lengths, metrics] = findings.metrics();
     let line = |row: &Row<Cell>| {
-        let shown =
-            |(column, is_rate)| row.figure(column).map_or(String::new(), |own| figure(own.value(), is_rate));
+        let shown = |(column, is_rate)| {
+            row.figure(column).map_or(String::new(), |estimate| figure(estimate.value(), is_rate))
+        };
         [row.shown(0).to_owned()]
             .into_iter()
             .chain(
@@ -205,9 +209,9 @@ fn of_campaign(findings: &Findings) -> Markup {
     html! {
         div.cards {
             (card("Stages", "The most reached first", table(&header, stages.iter().map(|(_, row)| line(row))), true))
-            @for metric in &lengths { (spread("Campaign length", rows, metric)) }
-            @for metric in own.iter().take(MOST_HISTOGRAMS) { (spread(&metric.keys[0], rows, metric)) }
-            (constants(rows, lengths.iter().chain(&own).copied()))
+            @for metric in &lengths { (histogram_card("Campaign length", rows, metric)) }
+            @for metric in metrics.iter().take(MOST_HISTOGRAMS) { (histogram_card(&metric.keys[0], rows, metric)) }
+            (constants(rows, lengths.iter().chain(&metrics).copied()))
         }
         @for (stage, row) in stages.into_iter().filter(|(stage, row)| *stage < findings.plan.outline.stages.len() && row.value(STAGES.reach_rate) > 0.0) {
             details open[stage == findings.main_stage()] {
@@ -218,6 +222,7 @@ fn of_campaign(findings: &Findings) -> Markup {
     }
 }
 
+/// Renders the scenario at position `at` of the job. Unless `is_whole` is set, only its outcomes are shown.
 pub fn section(job: &Job, at: usize, findings: &Findings, is_whole: bool) -> Markup {
     let outline = &findings.plan.outline;
     let outcomes = of(&findings.rows, &WIN_RATES)

@@ -1,4 +1,4 @@
-//! One screen on how a fight goes.
+//! Renders the one-screen summary of a fight that `run` prints.
 
 use skirmish_analysis::Findings;
 use skirmish_analysis::figures::*;
@@ -7,8 +7,8 @@ use skirmish_analysis::job::{Job, JobScenario};
 use skirmish_sim::Totals;
 use unicode_width::UnicodeWidthStr;
 
-use super::remarks;
-use super::text::*;
+use crate::report::remarks;
+use crate::report::text::*;
 
 const LONGEST_NAME: usize = 22;
 const MOST_OUTCOMES: usize = 8;
@@ -27,17 +27,20 @@ fn plain(text: String) -> Piece {
     (text, width)
 }
 
-/// Lays pieces out in at most so many lines, and says how many were left out.
+/// Lays pieces out in at most `most_lines` lines, and ends with a count of any that were left out.
 fn flow(pieces: Vec<Piece>, width: usize, most_lines: usize) -> Vec<String> {
     const GAP: &str = "   ";
     const ROOM_FOR_MORE: usize = 10;
-    let (mut lines, mut used, count) = (vec![String::new()], 0, pieces.len());
-    for (at, (text, own)) in pieces.into_iter().enumerate() {
+    let mut lines = vec![String::new()];
+    let mut used = 0;
+    let count = pieces.len();
+    for (at, (text, piece_width)) in pieces.into_iter().enumerate() {
         let is_last_line = lines.len() == most_lines;
-        let kept = if is_last_line && at + 1 < count { ROOM_FOR_MORE } else { 0 };
-        let overflows = used > 0 && used + own + kept > width;
+        let reserved = if is_last_line && at + 1 < count { ROOM_FOR_MORE } else { 0 };
+        let overflows = used > 0 && used + piece_width + reserved > width;
         if overflows && !is_last_line {
-            (used, _) = (0, lines.push(String::new()));
+            lines.push(String::new());
+            used = 0;
         }
         let last = lines.len() - 1;
         lines[last] += if used == 0 { "" } else { GAP };
@@ -46,7 +49,7 @@ fn flow(pieces: Vec<Piece>, width: usize, most_lines: usize) -> Vec<String> {
             break;
         }
         lines[last] += &text;
-        used += own + GAP.len();
+        used += piece_width + GAP.len();
     }
     lines
 }
@@ -54,22 +57,23 @@ fn flow(pieces: Vec<Piece>, width: usize, most_lines: usize) -> Vec<String> {
 struct Summary<'a> {
     findings: &'a Findings,
     outline: &'a Outline,
-    /// For a campaign, the one whose moves are shown.
+    /// The stage whose moves are shown. It matters only for a campaign.
     stage: usize,
-    /// Those of that stage, and of the whole.
+    /// The rows of that stage, and those of the whole scenario.
     rows: &'a [Row<Cell>],
-    /// Those of `rows`, which each name of a unit is held against.
+    /// The rows of the `units` report, which tell whether a unit's name needs its team.
     units: Vec<Row<Cell>>,
-    /// Nothing for exact odds.
+    /// This is `None` for exact odds, and if no battle was counted.
     totals: Option<&'a Totals>,
-    /// Of what stands beside a title.
+    /// The width that is left for the text beside a section's title.
     width: usize,
 }
 
-pub fn render(job: &Job, subject: &JobScenario, findings: &Findings, width: usize) -> String {
-    let (outline, stage) = (&findings.plan.outline, findings.main_stage());
-    let (rows, totals) =
-        (findings.rows_with(stage), findings.results.as_ref().map(|results| results.whole()));
+pub fn render(job: &Job, scenario: &JobScenario, findings: &Findings, width: usize) -> String {
+    let outline = &findings.plan.outline;
+    let stage = findings.main_stage();
+    let rows = findings.rows_with(stage);
+    let totals = findings.results.as_ref().map(|results| results.whole());
     let totals = totals.filter(|totals| totals.battles() > 0);
     let margin = if width < NARROW { 2 } else { MARGIN };
     let units = of(&rows, &UNITS).cloned().collect();
@@ -107,7 +111,7 @@ pub fn render(job: &Job, subject: &JobScenario, findings: &Findings, width: usiz
         format!(
             "{DIM}Watch a {}: {} {}{DIM:#}\n",
             outline.noun(),
-            sanitized(&subject.replay),
+            sanitized(&scenario.replay),
             totals.longest.battle
         )
     };
@@ -162,7 +166,8 @@ impl Summary<'_> {
             ))
         };
         let means: Vec<_> = self.findings.metrics()[0].iter().filter_map(mean).collect();
-        let (part, whole) = (if self.outline.is_campaign { "battle" } else { "round" }, self.outline.noun());
+        let part = if self.outline.is_campaign { "battle" } else { "round" };
+        let whole = self.outline.noun();
         let extremes = self.totals.map(|totals| {
             let [shortest, longest] = [totals.shortest, totals.longest].map(|example| {
                 format!("{} {DIM}({whole} {}){DIM:#}", plural(example.rounds, part), example.battle)
@@ -218,9 +223,10 @@ impl Summary<'_> {
                     .collect(),
             };
             let name = padded(&shortened(row.shown(0), LONGEST_NAME), widest + 2);
-            let story = wrapped(&parts.join(", "), self.width.saturating_sub(widest + 2).max(LONGEST_NAME));
+            let description =
+                wrapped(&parts.join(", "), self.width.saturating_sub(widest + 2).max(LONGEST_NAME));
             let line = |(at, line)| padded(if at == 0 { &name } else { "" }, widest + 2) + line;
-            Vec::from_iter(story.lines().enumerate().map(line))
+            Vec::from_iter(description.lines().enumerate().map(line))
         };
         rows.iter()
             .take(MOST_OUTCOMES)
@@ -240,11 +246,9 @@ impl Summary<'_> {
         let names: Vec<_> = units.iter().take(MOST_UNITS).map(|(unit, _)| self.unit(unit)).collect();
         let widest = names.iter().map(|name| name.width()).max().unwrap_or(0) + 2;
         let piece = |row: &&Row<Cell>| {
-            let (name, bar, share) = (
-                shortened(row.shown(2), LONGEST_NAME),
-                bar(row.value(MOVES.share), 10),
-                percent(row.value(MOVES.share), 0),
-            );
+            let name = shortened(row.shown(2), LONGEST_NAME);
+            let bar = bar(row.value(MOVES.share), 10);
+            let share = percent(row.value(MOVES.share), 0);
             (format!("{name} {BAR}{bar}{BAR:#} {share}"), name.width() + bar.width() + share.width() + 2)
         };
         let mut lines = Vec::from_iter(
@@ -266,7 +270,7 @@ impl Summary<'_> {
         lines
     }
 
-    /// Moves that scripts start, which are in no unit's mix.
+    /// Lists the moves that scripts start, which are in no unit's move mix.
     fn acts(&self) -> Vec<String> {
         let piece = |row: &&Row<Cell>| {
             plain(format!(
@@ -276,11 +280,13 @@ impl Summary<'_> {
                 rounded(row.value(MOVES.acts_per_battle))
             ))
         };
-        let (rows, lead) = (ranked(of(self.rows, &MOVES), MOVES.acts_per_battle), "per battle:");
+        let rows = ranked(of(self.rows, &MOVES), MOVES.acts_per_battle);
+        let lead = "per battle:";
         let pieces = [(format!("{DIM}{lead}{DIM:#}"), lead.len())].into_iter().chain(rows.iter().map(piece));
         if rows.is_empty() { Vec::new() } else { flow(pieces.collect(), self.width, 2) }
     }
 
+    /// Lists the highest rates in a column of a report, after the words `lead`.
     fn ranking(&self, report: &'static Report, column: Column, lead: &str) -> Vec<String> {
         let piece = |row: &&Row<Cell>| {
             plain(format!(

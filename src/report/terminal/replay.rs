@@ -1,23 +1,23 @@
-//! A battle's story in sentences.
+//! Words the events of a replay as sentences.
 
 use serde_json::{Map, Value};
 use skirmish_analysis::replay::{ReplayEvent, ReplayLine};
 use skirmish_base::number::short_text as number;
 
-use super::text::*;
+use crate::report::text::*;
 
-pub struct Narrator {
-    /// Whether details are told.
+pub struct ReplayFormatter {
+    /// Whether details such as draws and refusals are shown, as `--why` asks.
     why: bool,
     /// A phase's name, which is shown only if something happens in it.
     phase: Option<String>,
 }
 
-fn shown(value: &Value) -> String {
+fn value_text(value: &Value) -> String {
     value.as_f64().map_or_else(|| value.as_str().unwrap_or_default().to_owned(), number)
 }
 
-fn listed(values: &Map<String, Value>, show: impl Fn(&Value) -> Option<String>) -> String {
+fn named_values(values: &Map<String, Value>, show: impl Fn(&Value) -> Option<String>) -> String {
     values
         .iter()
         .filter_map(|(name, value)| Some(format!("{name} {}", show(value)?)))
@@ -25,12 +25,12 @@ fn listed(values: &Map<String, Value>, show: impl Fn(&Value) -> Option<String>) 
         .join(", ")
 }
 
-impl Narrator {
-    pub fn new(why: bool) -> Narrator {
-        Narrator { why, phase: None }
+impl ReplayFormatter {
+    pub fn new(why: bool) -> ReplayFormatter {
+        ReplayFormatter { why, phase: None }
     }
 
-    /// The text for one line of the story, which may be none, or several lines.
+    /// Returns the text for one event, which may be empty or have several lines.
     pub fn text(&mut self, ReplayLine { event, round, depth }: &ReplayLine) -> String {
         match event {
             ReplayEvent::Battle { scenario, seed, battle, .. } => {
@@ -44,7 +44,7 @@ impl Narrator {
                 let metrics = if metrics.is_empty() {
                     String::new()
                 } else {
-                    format!("Metrics: {}\n", listed(metrics, |value| Some(shown(value))))
+                    format!("Metrics: {}\n", named_values(metrics, |value| Some(value_text(value))))
                 };
                 return format!(
                     "\n{BOLD}== The campaign ends: {outcome} =={BOLD:#} after {}\n{metrics}",
@@ -65,8 +65,8 @@ impl Narrator {
                     value.as_f64().filter(|hp| *hp > 0.0).map(|hp| format!("{} hp", number(hp)))
                 };
                 let lines = [
-                    ("Standing", listed(hp, above_zero)),
-                    ("Metrics", listed(metrics, |value| Some(shown(value)))),
+                    ("Standing", named_values(hp, above_zero)),
+                    ("Metrics", named_values(metrics, |value| Some(value_text(value)))),
                 ];
                 let lines: String = lines
                     .iter()
@@ -153,7 +153,9 @@ fn sentence(event: &ReplayEvent) -> String {
         Lose { holder, status, .. } => format!("{holder} loses {status}"),
         Trigger { unit, trigger, named: true, .. } => format!("{}{trigger} fires", prefixed(unit, "'s ")),
         Trigger { unit, trigger, .. } => format!("{trigger} runs{}", suffixed(" for ", unit)),
-        Assign { unit, name, value } => format!("{}{name} is now {}", prefixed(unit, "'s "), shown(value)),
+        Assign { unit, name, value } => {
+            format!("{}{name} is now {}", prefixed(unit, "'s "), value_text(value))
+        }
         SetCooldown { unit, name, length } => format!("{unit}'s cooldown on {name} is set to {length}"),
         Say { unit, text } => format!("{}\"{text}\"", prefixed(unit, ": ")),
         Enter { unit } => format!("{unit} enters"),
@@ -162,7 +164,7 @@ fn sentence(event: &ReplayEvent) -> String {
         Odds { unit, odds } => {
             format!(
                 "odds before {unit} moves: {}",
-                listed(odds, |share| share
+                named_values(odds, |share| share
                     .as_f64()
                     .filter(|share| *share > 0.0)
                     .map(|share| percent(share, 0)))

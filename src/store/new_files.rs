@@ -1,4 +1,4 @@
-//! The files of `init`: all are written or none is, and nothing is ever replaced.
+//! Writes the files of `init`. Either all are written or none is, and nothing is ever replaced.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 
 use skirmish_lang::Error;
 
-/// The first file must be new. Any other may be there already, with the same contents. Gives those written.
+/// Writes the files, and returns those that were new. The first must not exist yet. Any other may exist
+/// already, if it has the same contents.
 pub fn write(files: &[(PathBuf, Vec<u8>)]) -> Result<Vec<&Path>, Error> {
     let mut missing = Vec::new();
     for (at, (path, contents)) in files.iter().enumerate() {
@@ -25,10 +26,10 @@ pub fn write(files: &[(PathBuf, Vec<u8>)]) -> Result<Vec<&Path>, Error> {
         };
         return Err(Error::output(format!("{} {cause}, so nothing was written", path.display()), remedy));
     }
-    let mut made = Vec::new();
+    let mut created = Vec::new();
     for (path, contents) in &missing {
-        if let Err(error) = create(path, contents, &mut made) {
-            made.iter().rev().for_each(|path| _ = fs::remove_file(path).or_else(|_| fs::remove_dir(path)));
+        if let Err(error) = create(path, contents, &mut created) {
+            created.iter().rev().for_each(|path| _ = fs::remove_file(path).or_else(|_| fs::remove_dir(path)));
             let message = format!("cannot write {}, so nothing was written: {error}", path.display());
             return Err(Error::output(message, "name a file in a folder that you can write to"));
         }
@@ -36,20 +37,20 @@ pub fn write(files: &[(PathBuf, Vec<u8>)]) -> Result<Vec<&Path>, Error> {
     Ok(missing.into_iter().map(|(path, _)| path).collect())
 }
 
-/// Git may have changed its line ends.
+/// Compares without carriage returns, since git may have changed the file's line ends.
 fn has_contents(path: &Path, contents: &[u8]) -> bool {
     let plain = |bytes: &[u8]| Vec::from_iter(bytes.iter().copied().filter(|byte| *byte != b'\r'));
-    path.is_file() && fs::read(path).is_ok_and(|there| plain(&there) == plain(contents))
+    path.is_file() && fs::read(path).is_ok_and(|existing| plain(&existing) == plain(contents))
 }
 
-/// Adds each folder and file to `made` as soon as it is there.
-fn create<'a>(path: &'a Path, contents: &[u8], made: &mut Vec<&'a Path>) -> io::Result<()> {
+/// Creates a file and its folders. Each is added to `created` at once, so that the caller can undo a failure.
+fn create<'a>(path: &'a Path, contents: &[u8], created: &mut Vec<&'a Path>) -> io::Result<()> {
     let folders: Vec<_> = path.ancestors().skip(1).filter(|folder| folder.file_name().is_some()).collect();
     for folder in folders.into_iter().rev().filter(|folder| !folder.is_dir()) {
         fs::create_dir(folder)?;
-        made.push(folder);
+        created.push(folder);
     }
     let mut file = File::create_new(path)?;
-    made.push(path);
+    created.push(path);
     file.write_all(contents)
 }

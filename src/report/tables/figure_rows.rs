@@ -1,19 +1,16 @@
-//! The reports' rows as the fields of tables.
+//! Turns the rows of the figure reports, and of a sweep's summary, into headings and fields.
 
 use skirmish_analysis::figures::{Cell, Column, ColumnKind, REPORTS, Report, Row};
 use skirmish_analysis::sweep::PointSummary;
 
-use super::table::{Field, Heading};
-
-pub fn with_interval(name: &str) -> [String; 3] {
-    ["", "_low", "_high"].map(|end| format!("{name}{end}"))
-}
+use crate::report::tables::{Field, Heading, TableName, with_interval};
 
 fn is_percentile(column: &&Column) -> bool {
     column.kind == ColumnKind::Percentile
 }
 
-fn own_columns(report: &Report) -> impl Iterator<Item = String> {
+/// Returns the columns that follow the leading ones, in the order in which `fields` fills them.
+fn report_columns(report: &Report) -> impl Iterator<Item = String> {
     let names = |column: &Column| {
         with_interval(column.name).into_iter().take(if column.has_interval() { 3 } else { 1 })
     };
@@ -28,16 +25,17 @@ fn own_columns(report: &Report) -> impl Iterator<Item = String> {
                 .columns
                 .iter()
                 .filter(is_percentile)
-                .flat_map(|own| with_interval(own.name).into_iter().skip(1)),
+                .flat_map(|column| with_interval(column.name).into_iter().skip(1)),
         )
         .chain(report.label_columns().iter().map(|(name, _)| name.to_string()))
 }
 
-/// A param that has a column's name is given its whole path, so that no header has a name twice.
+/// Returns the columns that begin every row: the scenario, and each knob. A param that has a column's name is
+/// given its whole path, so that no header has a name twice.
 pub fn leading_columns(knobs: &[String]) -> Vec<String> {
     let is_taken = |knob: &str| {
         knob == "scenario"
-            || REPORTS.iter().flat_map(|report| own_columns(report)).any(|column| column == knob)
+            || REPORTS.iter().flat_map(|report| report_columns(report)).any(|column| column == knob)
     };
     let name = |knob: &String| if is_taken(knob) { format!("params.{knob}") } else { knob.clone() };
     ["scenario".to_owned()].into_iter().chain(knobs.iter().map(name)).collect()
@@ -52,12 +50,13 @@ pub fn leading_fields(scenario: &str, values: &[String]) -> Vec<Field> {
 
 pub fn heading(report: &Report, knobs: &[String]) -> Heading {
     Heading {
-        name: report.name,
-        columns: leading_columns(knobs).into_iter().chain(own_columns(report)).collect(),
+        name: TableName::of_report(report),
+        columns: leading_columns(knobs).into_iter().chain(report_columns(report)).collect(),
     }
 }
 
-/// What follows the leading fields. A shard of an earlier release may lack the last columns.
+/// Returns the fields of a row that follow the leading ones. Cells that a shard of an earlier release lacks
+/// are left empty.
 pub fn fields(row: &Row<Cell>) -> Vec<Field> {
     let key = |(at, key): (usize, &String)| {
         if at > 0 && row.report.is_detail() { Field::number_or_text(key) } else { Field::text(key) }
@@ -72,7 +71,7 @@ pub fn fields(row: &Row<Cell>) -> Vec<Field> {
             _ if column.has_interval() => {
                 fields.extend(Field::estimate(cell.figure(), column.kind == ColumnKind::Rate))
             }
-            _ => fields.push(cell.figure().map_or(Field::Empty, |own| Field::Number(own.value()))),
+            _ => fields.push(cell.figure().map_or(Field::Empty, |estimate| Field::Number(estimate.value()))),
         }
     }
     fields.extend(row.report.is_by_stage().then(|| Field::text(&row.stage)));
@@ -87,7 +86,7 @@ pub fn fields(row: &Row<Cell>) -> Vec<Field> {
 pub fn summary_heading(knobs: &[String], figures: &[String]) -> Heading {
     let figures = figures.iter().flat_map(|figure| with_interval(figure));
     Heading {
-        name: "summary",
+        name: TableName::SUMMARY,
         columns: leading_columns(knobs).into_iter().chain(["battles".to_owned()]).chain(figures).collect(),
     }
 }
@@ -96,6 +95,6 @@ pub fn summary_fields(point_summary: &PointSummary) -> Vec<Field> {
     let figures = point_summary
         .figures
         .iter()
-        .flat_map(|figure| Field::estimate(*figure, figure.is_some_and(|own| own.is_rate())));
+        .flat_map(|figure| Field::estimate(*figure, figure.is_some_and(|estimate| estimate.is_rate())));
     [Field::Count(point_summary.battles.into())].into_iter().chain(figures).collect()
 }

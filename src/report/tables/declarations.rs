@@ -1,0 +1,194 @@
+//! Declares every table other than the figure reports, which `skirmish_analysis::figures` declares.
+
+use std::fmt;
+
+use skirmish_analysis::figures::Report;
+
+use super::{Field, Heading, WithInterval, with_interval};
+
+/// Declares a row struct for each table. Its fields are the table's columns, in order. A `Field` is one
+/// column, and a `WithInterval` is three: `NAME`, `NAME_low` and `NAME_high`.
+macro_rules! tables {
+    ($($(#[$doc:meta])* $table:ident as $row:ident { $($column:ident: $kind:ty,)+ })+) => {$(
+        $(#[$doc])*
+        pub struct $row {
+            $(pub $column: $kind,)+
+        }
+
+        impl TableRow for $row {
+            const TABLE: TableName = TableName(stringify!($table));
+
+            fn heading() -> Heading {
+                let columns = [$(<$kind>::column_names(stringify!($column))),+].concat();
+                Heading { name: Self::TABLE, columns }
+            }
+
+            fn into_fields(self) -> Vec<Field> {
+                let mut fields = Vec::new();
+                $(self.$column.append_to(&mut fields);)+
+                fields
+            }
+        }
+    )+};
+}
+
+// Users' scripts may read columns by position, so a new column goes at the end of its table.
+tables! {
+    /// One figure on both sides of `compare`.
+    differences as DifferenceRow {
+        figure: Field,
+        a: Field,
+        b: Field,
+        difference: Field,
+        significant: Field,
+        difference_low: Field,
+        difference_high: Field,
+        scenario: Field,
+    }
+
+    /// What one change did to the figure of `explain`.
+    effects as EffectRow {
+        scenario: Field,
+        figure: Field,
+        kind: Field,
+        name: Field,
+        change: Field,
+        effect: Field,
+        significant: Field,
+        before: Field,
+        after: Field,
+        difference: WithInterval,
+        never_used: Field,
+        label: Field,
+    }
+
+    /// One entrant of `matchups`.
+    ratings as RatingRow {
+        scenario: Field,
+        entrant: Field,
+        score: WithInterval,
+        rating: Field,
+        mix: Field,
+        dominated_by: Field,
+        outlier: Field,
+        label: Field,
+    }
+
+    /// The record of one entrant of `matchups` against one opponent.
+    matchups as MatchupRow {
+        scenario: Field,
+        entrant: Field,
+        opponent: Field,
+        battles: Field,
+        wins: Field,
+        draws: Field,
+        losses: Field,
+        score: WithInterval,
+        score_first: Field,
+        score_second: Field,
+        label: Field,
+    }
+
+    /// How hard one encounter is.
+    encounters as EncounterRow {
+        scenario: Field,
+        encounter: Field,
+        team: Field,
+        battles: Field,
+        win_rate: WithInterval,
+        rounds: WithInterval,
+        hp_at_start: WithInterval,
+        hp_at_end: WithInterval,
+        spike: Field,
+        label: Field,
+    }
+
+    /// The value that `tune` found for one knob.
+    tuned as TunedRow {
+        knob: Field,
+        value: Field,
+        was: Field,
+        result: Field,
+        scenario: Field,
+    }
+
+    /// One figure that `check` guarded. Only the public API gives this table.
+    verdicts as VerdictRow {
+        scenario: Field,
+        figure: Field,
+        verdict: Field,
+        against: Field,
+        expected_low: Field,
+        expected_high: Field,
+        found: WithInterval,
+        battles: Field,
+    }
+}
+
+/// The name of a table's CSV file, and of its sheet in a workbook. Only this module can make one from a
+/// string, so a misspelt name does not compile.
+#[derive(Clone, Copy, PartialEq)]
+pub struct TableName(&'static str);
+
+// The columns of these tables depend on the input, so they have no row struct.
+impl TableName {
+    /// A row for each battle, with a column for each metric.
+    pub const BATTLES: TableName = TableName("battles");
+    /// Tuned values, under the headers of the sheet that they are to be pasted into.
+    pub const COLUMN: TableName = TableName("column");
+    /// A row for each entrant of `matchups`, with a column for each opponent.
+    pub const MATRIX: TableName = TableName("matrix");
+    /// A row for each point of a sweep, with columns for its knobs and figures.
+    pub const SUMMARY: TableName = TableName("summary");
+
+    pub fn of_report(report: &Report) -> TableName {
+        TableName(report.name)
+    }
+
+    pub const fn as_str(self) -> &'static str {
+        self.0
+    }
+}
+
+impl fmt::Display for TableName {
+    fn fmt(&self, to: &mut fmt::Formatter) -> fmt::Result {
+        to.write_str(self.0)
+    }
+}
+
+/// A row of a table whose columns are fixed. `tables!` implements it.
+pub trait TableRow {
+    const TABLE: TableName;
+
+    fn heading() -> Heading;
+
+    /// Returns a field for each column of the heading, in the same order.
+    fn into_fields(self) -> Vec<Field>;
+}
+
+/// A type that a member of a row struct may have.
+trait Columns {
+    fn column_names(name: &str) -> Vec<String>;
+
+    fn append_to(self, fields: &mut Vec<Field>);
+}
+
+impl Columns for Field {
+    fn column_names(name: &str) -> Vec<String> {
+        vec![name.to_owned()]
+    }
+
+    fn append_to(self, fields: &mut Vec<Field>) {
+        fields.push(self);
+    }
+}
+
+impl Columns for WithInterval {
+    fn column_names(name: &str) -> Vec<String> {
+        with_interval(name).into()
+    }
+
+    fn append_to(self, fields: &mut Vec<Field>) {
+        fields.extend(self);
+    }
+}

@@ -1,0 +1,7 @@
+//! Lays out text that only a terminal shows. These modules return strings, and `cli` prints them.
+
+pub mod diagnostics;
+pub mod menu;
+pub mod plot;
+pub mod replay;
+pub mod summary;
