@@ -16,7 +16,7 @@ pub struct Completions {
 
 impl Completions {
     pub fn execute(self) -> Result<ExitStatus, Error> {
-        // The generator panics if it cannot write, as to a closed pipe.
+        // The script is buffered because `clap_complete` panics if a write fails, as it does on a closed pipe.
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut Arguments::command(), "skirmish", &mut script);
         terminal::print(&String::from_utf8_lossy(&script)).map(|()| ExitStatus::Done)

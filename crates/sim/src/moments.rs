@@ -36,10 +36,11 @@ impl Moments {
         self.squares += &other.squares;
     }
 
-    /// The mean of so many values, and their variance if there are several.
+    /// Returns the mean and the sample variance of `count` values. The variance is `None` for fewer than two.
     pub fn spread(&self, count: u64) -> (f64, Option<f64>) {
-        let squared_deviations = &Exact::from(count) * &self.squares - &(&self.sum * &self.sum);
-        let variance = || squared_deviations.over(&(&Exact::from(count) * &(count - 1).into())).max(0.0);
+        // `count` times the sum of squared deviations, which needs no division and so stays exact.
+        let scaled_squares = &Exact::from(count) * &self.squares - &(&self.sum * &self.sum);
+        let variance = || scaled_squares.over(&(&Exact::from(count) * &(count - 1).into())).max(0.0);
         (self.sum.over(&count.into()), (count > 1).then(variance))
     }
 }
@@ -48,7 +49,7 @@ impl Moments {
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Sums {
     pub moments: Moments,
-    /// With the batch's battles.
+    /// The sum, over batches, of the batch's amount times its number of battles.
     pub product: Exact,
 }
 
@@ -66,19 +67,25 @@ impl Sums {
     }
 }
 
+/// An estimate of the ratio of two sums, such as hits over uses, or damage over battles.
 pub struct Quotient {
     pub value: f64,
+    /// The denominator.
     pub bottom: f64,
     /// The variance of the quotient. It is `None` if one batch holds the whole denominator.
     pub variance: Option<f64>,
-    /// Batches differ in size, so they are worth fewer than their number.
+    /// The degrees of freedom of `variance`: the effective number of batches, less 1. Batches with unequal
+    /// denominators count as fewer than their number.
     pub freedom: f64,
 }
 
 impl Quotient {
-    /// Returns `None` if the denominator is 0. Each batch is one sample: with sums X and Y, the variance of X
-    /// / Y is that of x − y × X / Y among the batches, over Y².
-    pub(super) fn of(x: &Moments, y: &Moments, product: &Exact) -> Option<Quotient> {
+    /// The ratio estimator X / Y, where each batch is one observation (x, y), X = Σx, Y = Σy and `sum_xy` = Σxy.
+    /// Returns `None` if Y is 0.
+    ///
+    /// By the delta method its variance is Σ(x − y × X / Y)² / Y². That is corrected by n / (n − 1), where
+    /// n = Y² / Σy² is the effective number of batches.
+    pub(super) fn of(x: &Moments, y: &Moments, sum_xy: &Exact) -> Option<Quotient> {
         if y.sum.is_zero() {
             return None;
         }
@@ -93,13 +100,13 @@ impl Quotient {
         if x.squares.is_zero() {
             return Some(quotient(0.0, 0.0));
         }
-        let cross = &(&x.sum * &y.sum) * product;
-        let mut squared_deviations = &y_squared * &x.squares;
-        squared_deviations += &(&(&x.sum * &x.sum) * &y.squares);
-        let variance =
-            (squared_deviations - &cross - &cross).to_f64() / y_squared.to_f64() / y_squared.to_f64()
-                * effective_batches
-                / (effective_batches - 1.0);
+        // Y² × Σ(x − y × X / Y)² = Y² Σx² + X² Σy² − 2XY Σxy, which needs no division and so stays exact.
+        let cross = &(&x.sum * &y.sum) * sum_xy;
+        let mut square_terms = &y_squared * &x.squares;
+        square_terms += &(&(&x.sum * &x.sum) * &y.squares);
+        let variance = (square_terms - &cross - &cross).to_f64() / y_squared.to_f64() / y_squared.to_f64()
+            * effective_batches
+            / (effective_batches - 1.0);
         Some(quotient(x.sum.over(&y.sum), variance.max(0.0)))
     }
 }

@@ -1,4 +1,4 @@
-//! The totals of a run, as they are merged and stored.
+//! The totals of a run, as they are merged and stored. A sample is one battle, or one whole campaign.
 
 use std::collections::BTreeMap;
 
@@ -8,9 +8,9 @@ use super::Totals;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Results {
-    /// Each stage's, then the campaign's if there is one.
+    /// The totals of each stage, followed by those of the campaign. A scenario with no campaign has one part.
     pub parts: Vec<Totals>,
-    /// For each stage, how many campaigns cleared it on each try.
+    /// For each stage, a histogram: from the number of tries up to the first win, to the number of campaigns.
     pub tries: Vec<BTreeMap<u64, u64>>,
     /// The turns played in the players' rollouts.
     #[serde(rename = "imagined_turns")]
@@ -22,27 +22,28 @@ pub struct Results {
 }
 
 impl Results {
-    /// The totals of the samples themselves.
+    /// The totals that count each sample once: the campaign's if there is one, and otherwise the only part.
     pub fn whole(&self) -> &Totals {
         &self.parts[self.parts.len() - 1]
     }
 
-    /// Whether what was read of it, besides its totals, can be merged and reported.
+    /// Whether results read from a file are consistent, and small enough to merge without overflow. `parts` must
+    /// not be empty, and is checked separately by `Totals::shape`.
     pub fn is_sound(&self, stages: usize) -> bool {
-        let is_countable = |count: u128| count <= super::totals::COUNTABLE.into();
+        let can_be_added = |count: u128| count <= super::totals::COUNTABLE.into();
         self.tries.len() == stages
             && self
                 .tries
                 .iter()
-                .all(|tries| is_countable(tries.values().map(|count| u128::from(*count)).sum()))
-            && is_countable(self.played.into())
+                .all(|tries| can_be_added(tries.values().map(|count| u128::from(*count)).sum()))
+            && can_be_added(self.played.into())
             && self.played >= self.whole().battles()
             && self.rollout_turns <= u128::MAX / 4
     }
 
     pub fn merge(mut self, other: Results) -> Results {
-        for (tries, others) in self.tries.iter_mut().zip(other.tries) {
-            others.into_iter().for_each(|(count, campaigns)| *tries.entry(count).or_default() += campaigns);
+        for (histogram, added) in self.tries.iter_mut().zip(other.tries) {
+            added.into_iter().for_each(|(tries, count)| *histogram.entry(tries).or_default() += count);
         }
         let parts = self.parts.into_iter().zip(other.parts).map(|(part, other)| part.merge(other)).collect();
         Results {

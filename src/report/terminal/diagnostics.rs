@@ -1,4 +1,4 @@
-//! Renders an error or a warning, with its line shown and its place marked.
+//! Renders an error or a warning, with its source line shown and its span underlined.
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use skirmish_lang::diagnostic::{Diagnostic, Site};
@@ -6,8 +6,7 @@ use skirmish_lang::scenario::Sources;
 
 use crate::report::text::sanitized;
 
-/// How many bytes of a line are kept before and after the marked place. Rendering a longer line would be
-/// slow.
+/// How many bytes of a line are kept on each side of a span's start. Rendering a longer line would be slow.
 const CONTEXT_BYTES: usize = 4_000;
 
 pub fn render(diagnostic: &Diagnostic, sources: &Sources) -> String {
@@ -15,31 +14,32 @@ pub fn render(diagnostic: &Diagnostic, sources: &Sources) -> String {
     let snippet = |site: &Site, kind: AnnotationKind, label: String| {
         let source = sources.get(site.span);
         let range = sources.range(site.span);
-        // At the very end of a file, its last line is shown.
-        let (number, line) = source.line_at(range.start.min(source.text.len().saturating_sub(1)));
-        let from = source.text.floor_char_boundary(line.start.max(range.start.saturating_sub(CONTEXT_BYTES)));
-        let shown =
-            &source.text[from..source.text.ceil_char_boundary(line.end.min(range.start + CONTEXT_BYTES))];
-        // A whole file or table is marked by its first line.
-        let start = range.start - from;
-        let end = (range.end - from).min(shown.trim_end_matches('\n').len());
+        // A span at the very end of a file may lie past the final newline, so it is shown on the last line.
+        let (line_number, line) = source.line_at(range.start.min(source.text.len().saturating_sub(1)));
+        let shown_start =
+            source.text.floor_char_boundary(line.start.max(range.start.saturating_sub(CONTEXT_BYTES)));
+        let shown_end = source.text.ceil_char_boundary(line.end.min(range.start + CONTEXT_BYTES));
+        let shown = &source.text[shown_start..shown_end];
+        // A span of several lines, such as a whole file or table, is underlined only on its first.
+        let start = range.start - shown_start;
+        let end = (range.end - shown_start).min(shown.trim_end_matches('\n').len());
         let label = Some(sanitized(&label)).filter(|label| !label.is_empty());
         Snippet::source(shown)
-            .line_start(number)
+            .line_start(line_number)
             .path(sanitized(&source.name))
             .annotation(kind.span(start..end.max(start)).label(label))
     };
-    let within = |site: &Site| {
+    let location = |site: &Site| {
         let key = (!site.key.is_empty()).then(|| format!("in {}", site.key));
         sources.cell(site.span).into_iter().chain(key).collect::<Vec<_>>().join(", ")
     };
     let group = Group::with_title(level.primary_title(sanitized(&diagnostic.message)))
-        .elements(diagnostic.site.iter().map(|site| snippet(site, AnnotationKind::Primary, within(site))))
+        .elements(diagnostic.site.iter().map(|site| snippet(site, AnnotationKind::Primary, location(site))))
         .elements(
             diagnostic
                 .called_from
                 .iter()
-                .map(|site| snippet(site, AnnotationKind::Context, format!("called {}", within(site)))),
+                .map(|site| snippet(site, AnnotationKind::Context, format!("called {}", location(site)))),
         )
         .element(Level::HELP.message(sanitized(&diagnostic.remedy)));
     Renderer::styled().render(&[group])

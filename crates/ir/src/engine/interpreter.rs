@@ -14,11 +14,11 @@ pub struct Frames {
     passed: Vec<Val>,
 }
 
-/// Where a call's slots begin.
+/// One call's part of `Frames::slots`, as offsets: its temps, then its variables. A callee's frame begins at `end`.
 #[derive(Clone, Copy)]
 struct Frame {
-    temps: usize,
-    vars: usize,
+    first_temp: usize,
+    first_var: usize,
     end: usize,
 }
 
@@ -34,8 +34,9 @@ struct Interpreter<'a> {
     memory: &'a mut [u64],
     frames: &'a mut Frames,
     host: &'a mut dyn Host,
-    start: StackMark,
-    /// How many more statements it may run.
+    stack_start: StackMark,
+    /// When these run out it stops with `ASSUMPTION_FAILED`, so that the host can compile a battle that has proved too
+    /// long to interpret. A block is charged in full on entry.
     statements_left: u64,
 }
 
@@ -49,7 +50,8 @@ pub fn run(
     host: &mut dyn Host,
 ) -> Exit {
     frames.passed.clear();
-    match (Interpreter { program, layout, memory, frames, host, start: StackMark::here(), statements_left })
+    let stack_start = StackMark::here();
+    match (Interpreter { program, layout, memory, frames, host, stack_start, statements_left })
         .call(program.entries[entry.0], 0)
     {
         Err(Unwind::Stop(exit)) => exit,
@@ -57,7 +59,9 @@ pub fn run(
     }
 }
 
-fn next_word(rng: &mut RngState) -> u64 {
+/// Steps the library's own generator, although converting the state is slow, so that the copy inlined in native code
+/// is tested against an independent one.
+fn next_random_word(rng: &mut RngState) -> u64 {
     let mut seed = [0; 32];
     seed.chunks_mut(8).zip(&*rng).for_each(|(bytes, word)| bytes.copy_from_slice(&word.to_le_bytes()));
     let mut generator = Xoshiro256PlusPlus::from_seed(seed);
@@ -71,12 +75,12 @@ fn next_word(rng: &mut RngState) -> u64 {
 impl Interpreter<'_> {
     /// Takes its arguments from `passed`, and leaves its results there.
     fn call(&mut self, id: FunctionId, base: usize) -> Result<(), Unwind> {
-        if self.start.exceeds_recursion_limit() {
+        if self.stack_start.exceeds_recursion_limit() {
             return Err(Unwind::Stop(OUT_OF_STACK));
         }
         let function = &self.program.functions[id.0];
-        let vars = base + function.temps as usize;
-        let frame = Frame { temps: base, vars, end: vars + function.vars.len() };
+        let first_var = base + function.temps as usize;
+        let frame = Frame { first_temp: base, first_var, end: first_var + function.vars.len() };
         if self.frames.slots.len() < frame.end {
             self.frames.slots.resize(frame.end, Val::Int(0));
         }
@@ -103,13 +107,17 @@ impl Interpreter<'_> {
     #[inline]
     fn define(&mut self, temp: Val, value: Val, frame: Frame) {
         if let Val::Temp(id, _) = temp {
-            self.frames.slots[frame.temps + id as usize] = value;
+            self.frames.slots[frame.first_temp + id as usize] = value;
         }
     }
 
     #[inline]
     fn value(&self, operand: Val, frame: Frame) -> Val {
-        if let Val::Temp(id, _) = operand { self.frames.slots[frame.temps + id as usize] } else { operand }
+        if let Val::Temp(id, _) = operand {
+            self.frames.slots[frame.first_temp + id as usize]
+        } else {
+            operand
+        }
     }
 
     #[inline]
@@ -133,19 +141,19 @@ impl Interpreter<'_> {
                     self.define(*result, value, frame);
                 }
                 Stmt::Declare(var, value) | Stmt::Set(var, value) => {
-                    self.frames.slots[frame.vars + var.0] = self.value(*value, frame)
+                    self.frames.slots[frame.first_var + var.0] = self.value(*value, frame)
                 }
                 Stmt::Store(array, index, value) => {
                     self.memory[self.address(*array, *index, frame)] = self.bits(*value, frame)
                 }
                 Stmt::Tally(array, index, value) => {
-                    let position = self.address(*array, *index, frame);
+                    let address = self.address(*array, *index, frame);
                     let sum = binary(
                         Binary::Add,
-                        Val::from_bits(self.memory[position], value.ty()),
+                        Val::from_bits(self.memory[address], value.ty()),
                         self.value(*value, frame),
                     );
-                    self.memory[position] = sum.and_then(Val::bits).unwrap_or(0);
+                    self.memory[address] = sum.and_then(Val::bits).unwrap_or(0);
                 }
                 Stmt::Tick(clock, index) => self.tick(*clock, *index, frame),
                 Stmt::If(condition, then, otherwise) => {
@@ -212,7 +220,7 @@ impl Interpreter<'_> {
             Op::Select(condition, a, b) => {
                 self.value(if self.bits(*condition, frame) != 0 { *a } else { *b }, frame)
             }
-            Op::Get(var) => self.frames.slots[frame.vars + var.0],
+            Op::Get(var) => self.frames.slots[frame.first_var + var.0],
             Op::Load(array, index) => Val::from_bits(self.memory[self.address(*array, *index, frame)], ty),
             Op::Running(timer, index) => (self.memory[self.address(*timer, *index, frame)] != 0).into(),
             Op::Draw(draw) => self.draw(draw, frame),
@@ -226,7 +234,7 @@ impl Interpreter<'_> {
     }
 
     fn draw(&mut self, draw: &Draw, frame: Frame) -> Val {
-        let word = next_word(rng_of(self.memory));
+        let word = next_random_word(rng_of(self.memory));
         let number = |operand: &Val| match self.value(*operand, frame) {
             Val::Num(x) => x,
             integer => self.bits(integer, frame) as i64 as f64,

@@ -1,5 +1,5 @@
-//! The end of a lowering that has grown too large or too deep. Each unit has its own copy of some formulas, and
-//! routines are written within each other, so the limits on what the user wrote do not bound it.
+//! Stops a lowering that grows too large or recurses too deeply. The limits on a scenario's text do not bound either,
+//! because each unit has its own copy of some formulas, and a routine is lowered from within its first caller.
 
 use std::cell::Cell;
 use std::sync::LazyLock;
@@ -13,6 +13,7 @@ use skirmish_lang::diagnostic::Site;
 use super::context::Lower;
 use super::{ENDED, Fault};
 
+/// Reported both when the lowering runs out of stack and when the interpreter does.
 pub static TOO_DEEP: LazyLock<Fault> = LazyLock::new(|| Fault {
     site: Site::default(),
     message: format!(
@@ -22,6 +23,7 @@ pub static TOO_DEEP: LazyLock<Fault> = LazyLock::new(|| Fault {
     remedy: "shorten the chain, or nest their scripts less deeply",
 });
 
+/// Which limit a lowering exceeded.
 #[derive(Clone, Copy)]
 pub enum Excess {
     Size,
@@ -46,15 +48,15 @@ impl Excess {
 
 /// How much work and stack a lowering has used. Any formula or statement may add to it.
 pub struct Budget {
-    stack: StackMark,
+    stack_start: StackMark,
     work: Cell<usize>,
-    /// The first limit that was passed.
+    /// The first limit that was exceeded.
     excess: Cell<Option<Excess>>,
 }
 
 impl Budget {
     pub(super) fn starting_here() -> Budget {
-        Budget { stack: StackMark::here(), work: Cell::new(0), excess: Cell::new(None) }
+        Budget { stack_start: StackMark::here(), work: Cell::new(0), excess: Cell::new(None) }
     }
 
     pub(super) fn excess(&self) -> Option<Excess> {
@@ -65,17 +67,19 @@ impl Budget {
         self.work.update(|total| total + work);
         if self.work.get() + program_size > limits::OPERATIONS {
             self.excess.update(|first| first.or(Some(Excess::Size)));
-        } else if self.stack.exceeds_recursion_limit() {
+        } else if self.stack_start.exceeds_recursion_limit() {
             self.excess.update(|first| first.or(Some(Excess::Depth)));
         }
     }
 }
 
 impl Lower<'_> {
-    /// Counts work that may leave no code. Past a limit it ends the code being emitted, as a fault would.
+    /// Charges `work` to the budget, since code that folds to a constant takes time but adds nothing to the program's
+    /// size. Once a limit is exceeded it also emits a `Stop`, so that what follows is unreachable and can be skipped.
     pub fn is_over_budget(&self, work: usize) -> bool {
         self.budget.charge(work, self.size());
-        // Rules are lowered a second time only if they kept within the limits the first time.
+        // Only the plain lowering is cut short. The specialized one, which has `known`, cannot report an error, and
+        // runs only on rules whose plain lowering kept within the limits.
         let is_over = self.budget.excess().is_some() && self.known.is_none();
         if is_over {
             self.emit(Stmt::Stop(ENDED));

@@ -1,9 +1,9 @@
-//! One lowering in progress, and the entries of the program that it makes.
+//! One lowering in progress, and the entry points of the program that it makes.
 //!
 //! It is built in layers, each of which dereferences to the one below and cannot reach those above: `Builder`
 //! emits IR, `Emitter` adds units and groups, `State` adds the battle's state, and `Lower` adds formulas and combat.
-//! Code is emitted from nested closures that all share the lowering, so whatever changes is in a cell. Each cell is
-//! private to the module that owns it.
+//! Code is emitted from nested closures that all share the lowering, so whatever changes is in a `Cell` or a
+//! `RefCell`, private to the module that owns it.
 
 use std::cell::Cell;
 use std::ops::Deref;
@@ -19,10 +19,11 @@ use super::routine::{RoutineCosts, Routines};
 use super::state::{Slot, State, Usage};
 use super::{Lowered, Options, Outputs};
 
-/// What one lowering found out about its program, for a second lowering to use.
+/// What the plain lowering found out about its program, for the specialized lowering to use.
 pub struct Facts {
     usage: Usage,
     routine_costs: RoutineCosts,
+    /// If this is set, the program was cut short and must not be run.
     pub excess: Option<Excess>,
 }
 
@@ -33,7 +34,8 @@ pub struct Lower<'a> {
     pub tally_cells: TallyAllocator,
     pub listeners: Listeners,
     pub inputs: Vec<ArrayId>,
-    /// This is set while a campaign's own scripts are emitted, and reaches every effect that they use.
+    /// Set while emitting a campaign's `on.start` and `next`, and the code that restores kept state. It also applies
+    /// within the routines that they call, so each of those has a separate function for use outside a battle.
     is_outside_battle: Cell<bool>,
 }
 
@@ -45,20 +47,21 @@ impl<'a> Deref for Lower<'a> {
     }
 }
 
-/// Declares an input for each open param, and then for each open draw.
+/// Declares the values that the host can change without recompiling: one for each of `Options::open_params`, then,
+/// under `Options::open_draws`, one for each place whose kind of unit is drawn at random. Readers rely on this order.
 fn declare_inputs(emitter: &Emitter) -> Vec<ArrayId> {
     let Emitter { rules, options, .. } = emitter;
-    let open_param = |(id, values): &(ParamId, Vec<f64>)| {
+    let param_input = |(id, values): &(ParamId, Vec<f64>)| {
         let array = emitter.array(&rules.params[*id].name, Purpose::Input(values.clone()), Ty::Num, 1);
         emitter.set_start(array, 0, rules.params[*id].value.into());
         array
     };
-    let open_draw = |place: &Place| {
-        let numbers = (0..place.drawn.len()).map(|number| number as f64).collect();
-        emitter.array("drawn", Purpose::Input(numbers), Ty::Num, 1)
+    let kind_input = |place: &Place| {
+        let kind_indices = (0..place.drawn.len()).map(|index| index as f64).collect();
+        emitter.array("drawn", Purpose::Input(kind_indices), Ty::Num, 1)
     };
     let open_places = rules.places.iter().filter(|place| options.open_draws && !place.drawn.is_empty());
-    options.open_params.iter().map(open_param).chain(open_places.map(open_draw)).collect()
+    options.open_params.iter().map(param_input).chain(open_places.map(kind_input)).collect()
 }
 
 impl<'a> Lower<'a> {
@@ -86,6 +89,7 @@ impl<'a> Lower<'a> {
         };
         let rules = self.rules;
         let has_checkpoints = self.has_checkpoints();
+        // The order must match the ids `ADVANCE`, `SCORE`, `SCORE_ROLLOUT`, `NEXT` and `CONCLUDE`.
         let entries = vec![
             entry("advance", &|| if has_checkpoints { self.step() } else { self.battle() }),
             entry("score", &|| {
@@ -126,17 +130,18 @@ impl<'a> Lower<'a> {
         }
     }
 
-    /// Writes what happens outside a battle, where no trigger fires and nothing is counted.
-    pub fn outside_battle(&self, write: impl FnOnce()) {
-        let was = self.is_outside_battle.replace(true);
-        write();
-        self.is_outside_battle.set(was);
+    /// Emits code that runs outside a battle, where no trigger fires and nothing is tallied.
+    pub fn outside_battle(&self, body: impl FnOnce()) {
+        let was_outside = self.is_outside_battle.replace(true);
+        body();
+        self.is_outside_battle.set(was_outside);
     }
 
     pub fn is_outside_battle(&self) -> bool {
         self.is_outside_battle.get()
     }
 
+    /// Whether the code being emitted should add to the tallies.
     pub fn tallies(&self) -> bool {
         self.options.tallies && !self.is_outside_battle()
     }
