@@ -1,7 +1,7 @@
 //! Words the result of `solve`, or its reason for giving up.
 
 use skirmish_analysis::figures::{Cell, METRICS, Row, WIN_RATES};
-use skirmish_analysis::highlights::{NEGLIGIBLE, of, ranked};
+use skirmish_analysis::highlights::{NEGLIGIBLE, ranked, rows_of};
 use skirmish_analysis::solution::Solved;
 use skirmish_analysis::{Findings, Scenario};
 use skirmish_base::number::grouped;
@@ -28,7 +28,7 @@ pub fn answer(findings: &Findings) -> String {
         }
     };
     let outcomes = ranked(
-        of(&findings.rows, &WIN_RATES).filter(|row| row.value(WIN_RATES.rate) >= NEGLIGIBLE),
+        rows_of(&findings.rows, &WIN_RATES).filter(|row| row.value(WIN_RATES.rate) >= NEGLIGIBLE),
         WIN_RATES.rate,
     );
     let clauses: Vec<_> = outcomes.iter().take(MOST_OUTCOMES).enumerate().map(clause).collect();

@@ -1,7 +1,7 @@
 //! Builds the sentences that the terminal and the page share.
 
 use skirmish_analysis::figures::{Cell, DamageKeys, ENDINGS, Row, UNITS};
-use skirmish_analysis::highlights::{self, Remark, of};
+use skirmish_analysis::highlights::{self, Remark, rows_of};
 use skirmish_analysis::job::Job;
 use skirmish_analysis::surface::Surface;
 use skirmish_analysis::{Findings, is_precise};
@@ -13,7 +13,7 @@ use crate::report::text::*;
 /// Returns the name of a row's unit, with its team in front if the unit is on several teams.
 pub fn unit_name(rows: &[Row<Cell>], row: &Row<Cell>) -> String {
     let is_shared =
-        of(rows, &UNITS).any(|other| other.keys[1] == row.keys[1] && other.keys[0] != row.keys[0]);
+        rows_of(rows, &UNITS).any(|other| other.keys[1] == row.keys[1] && other.keys[0] != row.keys[0]);
     Vec::from_iter((usize::from(!is_shared)..2).map(|key| row.shown(key))).join(".")
 }
 
@@ -21,7 +21,7 @@ pub fn unit_name(rows: &[Row<Cell>], row: &Row<Cell>) -> String {
 pub fn endings(rows: &[Row<Cell>], stage: &Row<Cell>) -> Option<String> {
     const MOST: usize = 3;
     let ranked =
-        highlights::ranked(of(rows, &ENDINGS).filter(|row| row.keys[0] == stage.keys[0]), ENDINGS.rate);
+        highlights::ranked(rows_of(rows, &ENDINGS).filter(|row| row.keys[0] == stage.keys[0]), ENDINGS.rate);
     let shares = ranked
         .iter()
         .take(MOST)
@@ -109,7 +109,7 @@ pub fn sweep_caveat(job: &Job, surface: &Surface) -> Option<String> {
 pub fn notes(findings: &Findings, stage: usize, rows: &[Row<Cell>]) -> Vec<String> {
     let outline = &findings.plan.outline;
     let stage_outline = &findings.plan.outline.stages[stage];
-    let units = &Vec::from_iter(of(rows, &UNITS).cloned());
+    let units = &Vec::from_iter(rows_of(rows, &UNITS).cloned());
     let unit = |row: &Row<Cell>| {
         if outline.is_campaign {
             format!("in {}, {}", stage_outline.name, unit_name(units, row))

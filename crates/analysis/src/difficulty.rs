@@ -29,12 +29,12 @@ pub struct Difficulty {
 
 impl Difficulty {
     pub fn of(point: usize, findings: &Findings) -> Difficulty {
-        let first = of(&findings.rows, &WIN_RATES).next();
+        let first = rows_of(&findings.rows, &WIN_RATES).next();
         let team = first.map_or("", |row| &row.keys[0]);
-        let hp = of(&findings.rows, &BY_ROUND)
+        let hp = rows_of(&findings.rows, &BY_ROUND)
             .filter(|row| row.keys[0] == team)
             .map(|row| row.figure(BY_ROUND.hp));
-        let timeouts = of(&findings.rows, &WIN_RATES).find(|row| row.keys[0] == "timeout");
+        let timeouts = rows_of(&findings.rows, &WIN_RATES).find(|row| row.keys[0] == "timeout");
         Difficulty {
             point,
             label: findings.plan.outline.label.clone(),

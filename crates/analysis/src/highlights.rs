@@ -37,7 +37,10 @@ pub enum Remark<'a> {
 }
 
 /// Returns the rows that belong to one report.
-pub fn of<'a>(rows: &'a [Row<Cell>], report: &'static Report) -> impl Iterator<Item = &'a Row<Cell>> + Clone {
+pub fn rows_of<'a>(
+    rows: &'a [Row<Cell>],
+    report: &'static Report,
+) -> impl Iterator<Item = &'a Row<Cell>> + Clone {
     rows.iter().filter(move |row| row.is_in(report))
 }
 
@@ -50,29 +53,29 @@ pub fn ranked<'a>(rows: impl Iterator<Item = &'a Row<Cell>>, column: Column) -> 
 
 /// Lists the remarks on one stage. `rows` must be that stage's rows, and those of the outcomes.
 pub fn remarks<'a>(stage: &StageOutline, rows: &'a [Row<Cell>]) -> Vec<Remark<'a>> {
-    let timeouts = of(rows, &WIN_RATES)
+    let timeouts = rows_of(rows, &WIN_RATES)
         .filter(|row| row.keys[0] == "timeout" && row.value(WIN_RATES.rate) >= NEGLIGIBLE);
     let mut remarks: Vec<_> =
         timeouts.map(|row| Remark::Timeouts { rate: row.value(WIN_RATES.rate) }).collect();
     remarks.extend(stage.favours_first_team.then_some(Remark::FirstMover));
     let has_turns = |unit: &&Row<Cell>| unit.value(UNITS.turns) > 0.0;
-    let movers: BTreeSet<_> = of(rows, &UNITS).filter(has_turns).map(|unit| &unit.keys[..]).collect();
+    let movers: BTreeSet<_> = rows_of(rows, &UNITS).filter(has_turns).map(|unit| &unit.keys[..]).collect();
     let is_wasted = |row: &&Row<Cell>| {
         stage.modifiers.contains(&row.keys[2])
             && movers.contains(&row.keys[..2])
             && row.value(STATUSES.applied) >= NOTABLE_APPLYING
             && row.value(STATUSES.uptime) == 0.0
     };
-    remarks.extend(of(rows, &STATUSES).filter(is_wasted).map(Remark::NeverBorne));
+    remarks.extend(rows_of(rows, &STATUSES).filter(is_wasted).map(Remark::NeverBorne));
     let mut reasons = BTreeMap::new();
-    for refusal in ranked(of(rows, &REFUSALS), REFUSALS.rate) {
+    for refusal in ranked(rows_of(rows, &REFUSALS), REFUSALS.rate) {
         reasons.entry(&refusal.keys[..3]).or_insert(refusal.keys[3].as_str());
     }
     // A role that `become` could make, but never did, needs no remark.
     let is_present =
         |unit: &&Row<Cell>| unit.value(UNITS.turns) > 0.0 || stage.starters.contains(&unit.keys[..]);
-    let present: BTreeSet<_> = of(rows, &UNITS).filter(is_present).map(|unit| &unit.keys[..]).collect();
-    for row in of(rows, &MOVES).filter(|row| present.contains(&row.keys[..2])) {
+    let present: BTreeSet<_> = rows_of(rows, &UNITS).filter(is_present).map(|unit| &unit.keys[..]).collect();
+    for row in rows_of(rows, &MOVES).filter(|row| present.contains(&row.keys[..2])) {
         let is_used = row.value(MOVES.per_battle) + row.value(MOVES.acts_per_battle) > 0.0;
         if !is_used && stage.listed_moves.contains(&row.keys[..]) {
             remarks.push(Remark::NeverUsed { row, reason: reasons.get(&row.keys[..]).copied() });
@@ -80,7 +83,7 @@ pub fn remarks<'a>(stage: &StageOutline, rows: &'a [Row<Cell>]) -> Vec<Remark<'a
             remarks.push(Remark::OnlyByFallback(row));
         }
     }
-    for row in of(rows, &UNITS) {
+    for row in rows_of(rows, &UNITS) {
         let share = row.value(UNITS.passed_turns) / row.value(UNITS.turns);
         remarks.extend((share >= NOTABLE_PASSING).then_some(Remark::OftenPasses { row, share }));
     }

@@ -254,7 +254,7 @@ impl Tournament {
         let advice = Some("In a matchup there are only two teams, so a formula cannot name a team or unit that is left out.".to_owned());
         let scenario = Scenario::new(&document, &[], None)
             .map_err(|error| Error { advice, ..error.without_warnings() })?;
-        let options = Options { open_draws: self.shared_entry.is_some(), ..Options::default() };
+        let options = Options { input_kinds: self.shared_entry.is_some(), ..Options::default() };
         scenario.compile(&options, config.engine, battles, monitor).map(|compiled| (scenario, compiled))
     }
 

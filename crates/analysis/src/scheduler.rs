@@ -75,7 +75,7 @@ impl<'a> Scheduler<'a> {
         let battles =
             points.iter().fold(0u64, |sum, index| sum.saturating_add(self.points[*index].battles)) / shard.of;
         let ids = inputs.keys().copied().collect();
-        let options = Options { open_params: inputs.into_iter().collect(), ..Options::default() };
+        let options = Options { input_params: inputs.into_iter().collect(), ..Options::default() };
         Ok((Prepared::new(scenario, options, config.engine, battles, monitor)?, ids))
     }
 

@@ -199,20 +199,20 @@ impl Detail {
         });
     }
 
-    pub(super) fn is_sound(&self, metrics: usize, battles: u64) -> bool {
+    pub(super) fn is_valid(&self, metrics: usize, battles: u64) -> bool {
         let detailed = u128::from(self.battles);
-        let most = u128::from(super::totals::COUNTABLE);
+        let most = u128::from(super::totals::MAX_COUNT);
         self.battles <= battles
             && self.teams <= skirmish_base::limits::UNITS
             && self.legacy_rounds.len().max(self.rounds.len())
                 <= history_cell(self.teams, HISTORY_ROUNDS + 2, 0)
             && self.histograms.len() == metrics
             && [0, metrics].contains(&self.weighted.len())
-            && self.histograms.iter().all(|histogram| histogram.is_sound(|count| count == detailed))
+            && self.histograms.iter().all(|histogram| histogram.is_valid(|count| count == detailed))
             && self
                 .weighted
                 .iter()
-                .all(|histogram| histogram.is_sound(|count| (detailed..=most).contains(&count)))
+                .all(|histogram| histogram.is_valid(|count| (detailed..=most).contains(&count)))
     }
 
     /// Returns a metric's histogram. Where no weights were kept, each battle weighs `usual_weight`.

@@ -39,7 +39,7 @@ impl From<f64> for Factor {
 
 impl Exact {
     #[inline]
-    pub fn add_pair(&mut self, a: impl Into<Factor>, b: impl Into<Factor>) {
+    pub fn add_product(&mut self, a: impl Into<Factor>, b: impl Into<Factor>) {
         let a = a.into();
         let b = b.into();
         let product = a.whole.zip(b.whole).map(|(a, b)| i64::from(a) * i64::from(b));
@@ -75,8 +75,8 @@ impl Exact {
     pub fn add_multiple(&mut self, times: f64, a: f64, b: f64) {
         let rounded = times * a;
         let rest = libm::fma(times, a, -(times * a));
-        self.add_pair(rounded, b);
-        self.add_pair(rest, b);
+        self.add_product(rounded, b);
+        self.add_product(rest, b);
     }
 
     fn as_small(&self) -> Option<i128> {
@@ -214,7 +214,7 @@ mod tests {
 
     fn sum(terms: impl IntoIterator<Item = f64>) -> Exact {
         let mut sum = Exact::default();
-        terms.into_iter().for_each(|term| sum.add_pair(term, 1.0));
+        terms.into_iter().for_each(|term| sum.add_product(term, 1.0));
         sum
     }
 
@@ -242,9 +242,9 @@ mod tests {
         for _ in 0..40 {
             total += &total.clone();
         }
-        total.add_pair(1.0, 1.0);
+        total.add_product(1.0, 1.0);
         let mut expected = Exact::default();
-        (0..1_000_000).for_each(|_| expected.add_pair(9e15 + 1.0, 9e15 * 2f64.powi(40)));
+        (0..1_000_000).for_each(|_| expected.add_product(9e15 + 1.0, 9e15 * 2f64.powi(40)));
         let expected = Exact::try_from(String::from(expected)).unwrap();
         assert_eq!((total - &expected).to_f64(), 1.0);
     }

@@ -104,7 +104,7 @@ impl Histogram {
     }
 
     /// Whether what was read of it holds so many values, and can be merged.
-    pub fn is_sound(&self, is_count: impl Fn(u128) -> bool) -> bool {
+    pub fn is_valid(&self, is_count: impl Fn(u128) -> bool) -> bool {
         let counts =
             self.small.iter().chain(self.others.values()).chain(self.ranges.values().map(|range| &range.2));
         let is_in_place = |(key, Range(low, high, count)): (&u64, &Range)| {
@@ -152,7 +152,7 @@ mod tests {
             let mut merged = Histogram::default();
             values.rchunks(7_001).for_each(|part| merged.merge(&of(part)));
             let bins = of(&values).bins();
-            assert!(bins == merged.bins() && merged.is_sound(|count| count == 30_000));
+            assert!(bins == merged.bins() && merged.is_valid(|count| count == 30_000));
             assert!(bins.iter().all(|bin| bin.count < 100.0));
         }
     }

@@ -27,8 +27,8 @@ impl From<Moments> for [Exact; 2] {
 impl Moments {
     #[inline]
     pub fn add(&mut self, value: Factor) {
-        self.sum.add_pair(value, 1.0);
-        self.squares.add_pair(value, value);
+        self.sum.add_product(value, 1.0);
+        self.squares.add_product(value, value);
     }
 
     pub fn merge(&mut self, other: &Moments) {
@@ -58,7 +58,7 @@ impl Sums {
     pub fn add(&mut self, amount: f64, battles: Factor) {
         let amount = Factor::from(amount);
         self.moments.add(amount);
-        self.product.add_pair(amount, battles);
+        self.product.add_product(amount, battles);
     }
 
     pub fn merge(&mut self, other: &Sums) {

@@ -29,8 +29,8 @@ impl Results {
 
     /// Whether results read from a file are consistent, and small enough to merge without overflow. `parts` must
     /// not be empty, and is checked separately by `Totals::shape`.
-    pub fn is_sound(&self, stages: usize) -> bool {
-        let can_be_added = |count: u128| count <= super::totals::COUNTABLE.into();
+    pub fn is_valid(&self, stages: usize) -> bool {
+        let can_be_added = |count: u128| count <= super::totals::MAX_COUNT.into();
         self.tries.len() == stages
             && self
                 .tries

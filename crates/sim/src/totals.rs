@@ -9,7 +9,7 @@ use super::moments::{Moments, Quotient, Sums};
 use super::{Ending, Measures, Ratio, Series};
 
 /// Two counts no larger than this can be added.
-pub(super) const COUNTABLE: u64 = u64::MAX / 4;
+pub(super) const MAX_COUNT: u64 = u64::MAX / 4;
 
 /// The series and ratios that a program can make other than 0, which are few.
 pub(super) struct Live {
@@ -153,18 +153,18 @@ impl Totals {
         self.outcomes.iter_mut().zip(outcomes).for_each(|(total, count)| *total += count);
         live.series.iter().zip(values).for_each(|(at, value)| self.series[*at].add(*value));
         for &(at, [top, bottom]) in &live.ratios {
-            self.products[at].add_pair(values[top], values[bottom]);
+            self.products[at].add_product(values[top], values[bottom]);
         }
         let battles = outcomes.iter().sum::<u64>() as f64;
         for (metric, &Running { origin, sum, squares, min, max }) in self.metrics.iter_mut().zip(metrics) {
-            metric.moments.sum.add_pair(battles, origin);
-            metric.moments.sum.add_pair(sum, 1.0);
+            metric.moments.sum.add_product(battles, origin);
+            metric.moments.sum.add_product(sum, 1.0);
             metric.moments.squares.add_multiple(battles, origin, origin);
-            metric.moments.squares.add_pair(2.0 * origin, sum);
-            metric.moments.squares.add_pair(squares, 1.0);
+            metric.moments.squares.add_product(2.0 * origin, sum);
+            metric.moments.squares.add_product(squares, 1.0);
             let total = battles * origin + sum;
             metric.by_batch.add(total.into());
-            metric.product.add_pair(total, battles);
+            metric.product.add_product(total, battles);
             metric.min = metric.min.min(min);
             metric.max = metric.max.max(max);
         }
@@ -201,18 +201,18 @@ impl Totals {
     /// How many outcomes, series, ratios, metrics and teams it has. Nothing if what was read of it does
     /// not hang together, or counts more than any run could.
     pub fn shape(&self, measures: &Measures) -> Option<[usize; 5]> {
-        let is_countable = |count: &u64| *count <= COUNTABLE;
+        let is_countable = |count: &u64| *count <= MAX_COUNT;
         let battles = self.outcomes.iter().try_fold(0u64, |sum, count| sum.checked_add(*count))?;
-        let is_sound = [battles, self.batches].iter().all(is_countable)
+        let is_valid = [battles, self.batches].iter().all(is_countable)
             && self.squared_visits <= u128::MAX / 4
             && self.first_with.len() == self.outcomes.len()
             && self.metrics.len() >= 2
             && self.series.first().is_some_and(|series| series.sum.to_whole() == battles.into())
             && self.products.len() == measures.ratios.len()
             && measures.ratios.iter().flatten().all(|series| series.0 < self.series.len())
-            && self.detail.is_sound(self.metrics.len(), battles);
+            && self.detail.is_valid(self.metrics.len(), battles);
         let lengths = [self.outcomes.len(), self.series.len(), self.products.len(), self.metrics.len()];
-        is_sound.then_some([lengths[0], lengths[1], lengths[2], lengths[3], self.detail.teams])
+        is_valid.then_some([lengths[0], lengths[1], lengths[2], lengths[3], self.detail.teams])
     }
 
     pub fn battles(&self) -> u64 {

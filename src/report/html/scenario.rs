@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 use skirmish_analysis::Findings;
 use skirmish_analysis::figures::*;
-use skirmish_analysis::highlights::{NEGLIGIBLE, of, ranked};
+use skirmish_analysis::highlights::{NEGLIGIBLE, ranked, rows_of};
 use skirmish_analysis::job::Job;
 
 use super::charts::{self, Bar, Series};
@@ -20,7 +20,8 @@ const LEAST_SHARE_STILL_FIGHTING: f64 = 0.001;
 const RAREST_BAR: f64 = 1e-7;
 
 fn histogram(rows: &[Row<Cell>], metric: &Row<Cell>) -> Vec<(f64, f64)> {
-    let bins = of(rows, &HISTOGRAMS).filter(|row| row.part == metric.part && row.keys[0] == metric.keys[0]);
+    let bins =
+        rows_of(rows, &HISTOGRAMS).filter(|row| row.part == metric.part && row.keys[0] == metric.keys[0]);
     let bins = bins.filter(|row| row.value(HISTOGRAMS.share) >= RAREST_BAR);
     bins.filter_map(|row| Some((row.keys[1].parse().ok()?, row.value(HISTOGRAMS.share)))).collect()
 }
@@ -50,7 +51,7 @@ fn constants<'a>(rows: &[Row<Cell>], metrics: impl Iterator<Item = &'a Row<Cell>
 /// empty.
 fn by_round(rows: &[Row<Cell>], stage: usize, teams: &[String], column: Column) -> Option<Markup> {
     let mut still_fighting = 1.0;
-    let lengths = histogram(rows, of(rows, &METRICS).find(|row| row.part == stage)?);
+    let lengths = histogram(rows, rows_of(rows, &METRICS).find(|row| row.part == stage)?);
     let last = lengths
         .iter()
         .find(|(_, share)| {
@@ -59,14 +60,15 @@ fn by_round(rows: &[Row<Cell>], stage: usize, teams: &[String], column: Column) 
         })
         .map_or(f64::INFINITY, |(round, _)| *round);
     let series = |team: &String| {
-        let points = of(rows, &BY_ROUND)
+        let points = rows_of(rows, &BY_ROUND)
             .filter(|row| row.keys[0] == *team)
             .filter_map(|row| Some((row.keys[1].parse().ok()?, row.figure(column)?)));
-        let name =
-            of(rows, &BY_ROUND).find(|row| row.keys[0] == *team).map_or(team.as_str(), |row| row.shown(0));
+        let name = rows_of(rows, &BY_ROUND)
+            .find(|row| row.keys[0] == *team)
+            .map_or(team.as_str(), |row| row.shown(0));
         Series { name: name.to_owned(), points: points.take_while(|(round, _)| *round <= last).collect() }
     };
-    of(rows, &BY_ROUND)
+    rows_of(rows, &BY_ROUND)
         .next()
         .map(|_| charts::curves(&Vec::from_iter(teams.iter().map(series)), "round", false))
 }
@@ -89,7 +91,7 @@ fn ranking(
             true,
         ))
     };
-    let ranked = ranked(of(rows, report), column);
+    let ranked = ranked(rows_of(rows, report), column);
     let caption = if ranked.len() > MOST_BARS {
         format!("{caption}; the {MOST_BARS} highest of {}", ranked.len())
     } else {
@@ -110,7 +112,7 @@ fn damage(rows: &[Row<Cell>]) -> Markup {
             false,
         ))
     };
-    let ranked = ranked(of(rows, &DAMAGE), DAMAGE.damage);
+    let ranked = ranked(rows_of(rows, &DAMAGE), DAMAGE.damage);
     let cut_note = if ranked.len() > MOST_BARS {
         format!("; the {MOST_BARS} highest of {}", ranked.len())
     } else {
@@ -123,12 +125,12 @@ fn damage(rows: &[Row<Cell>]) -> Markup {
 fn of_stage(findings: &Findings, stage: usize) -> Markup {
     let rows = &findings.rows_with(stage);
     let teams = &findings.plan.outline.stages[stage].teams;
-    let units: Vec<_> = of(rows, &UNITS)
+    let units: Vec<_> = rows_of(rows, &UNITS)
         .filter(|unit| unit.value(UNITS.turns) + unit.value(UNITS.damage_taken) > 0.0)
         .take(MOST_UNITS)
         .collect();
     let mix = |unit: &Row<Cell>| {
-        let moves = ranked(of(rows, &MOVES).filter(|row| row.keys[..2] == *unit.keys), MOVES.share);
+        let moves = ranked(rows_of(rows, &MOVES).filter(|row| row.keys[..2] == *unit.keys), MOVES.share);
         Vec::from_iter(
             moves
                 .iter()
@@ -157,12 +159,12 @@ fn of_stage(findings: &Findings, stage: usize) -> Markup {
     html! {
         (notes(&remarks::notes(findings, stage, rows)))
         div.cards {
-            @for metric in of(rows, &METRICS).filter(|row| row.part == stage).take(1) { (histogram_card("Battle length", rows, metric)) }
+            @for metric in rows_of(rows, &METRICS).filter(|row| row.part == stage).take(1) { (histogram_card("Battle length", rows, metric)) }
             @for (column, title) in [(BY_ROUND.hp, "HP by round"), (BY_ROUND.survivors, "Survivors by round")] {
                 @if let Some(chart) = by_round(rows, stage, teams, column) { (card(title, "Each team's mean; a battle that is over counts as it ended", chart, false)) }
             }
-            @for metric in of(rows, &METRICS).filter(|row| row.part == stage).skip(2).take(MOST_HISTOGRAMS) { (histogram_card(&metric.keys[0], rows, metric)) }
-            (constants(rows, of(rows, &METRICS).filter(|row| row.part == stage)))
+            @for metric in rows_of(rows, &METRICS).filter(|row| row.part == stage).skip(2).take(MOST_HISTOGRAMS) { (histogram_card(&metric.keys[0], rows, metric)) }
+            (constants(rows, rows_of(rows, &METRICS).filter(|row| row.part == stage)))
             (card("Move mix", "The share of each unit's moves", mixes, true))
             (damage(rows))
             (ranking(rows, &COOLDOWNS, COOLDOWNS.hit_rate, ["Cooldown pressure", "The share of a move's checks that a cooldown refused"]))
@@ -196,7 +198,7 @@ fn of_campaign(findings: &Findings) -> Markup {
             .collect()
     };
     // The more campaigns reach a stage, the earlier it mostly comes.
-    let mut stages: Vec<_> = of(rows, &STAGES).enumerate().collect();
+    let mut stages: Vec<_> = rows_of(rows, &STAGES).enumerate().collect();
     stages.sort_by(|(_, a), (_, b)| b.value(STAGES.reach_rate).total_cmp(&a.value(STAGES.reach_rate)));
     let header = [
         "Stage",
@@ -225,7 +227,7 @@ fn of_campaign(findings: &Findings) -> Markup {
 /// Renders the scenario at position `at` of the job. Unless `is_whole` is set, only its outcomes are shown.
 pub fn section(job: &Job, at: usize, findings: &Findings, is_whole: bool) -> Markup {
     let outline = &findings.plan.outline;
-    let outcomes = of(&findings.rows, &WIN_RATES)
+    let outcomes = rows_of(&findings.rows, &WIN_RATES)
         .enumerate()
         .filter(|(id, row)| *id < outline.main_outcomes || row.value(WIN_RATES.rate) >= NEGLIGIBLE);
     let outcomes: Vec<_> = outcomes

@@ -2,7 +2,7 @@
 
 use skirmish_analysis::Findings;
 use skirmish_analysis::figures::*;
-use skirmish_analysis::highlights::{NEGLIGIBLE, of, ranked};
+use skirmish_analysis::highlights::{NEGLIGIBLE, ranked, rows_of};
 use skirmish_analysis::job::{Job, JobScenario};
 use skirmish_sim::Totals;
 use unicode_width::UnicodeWidthStr;
@@ -76,7 +76,7 @@ pub fn render(job: &Job, scenario: &JobScenario, findings: &Findings, width: usi
     let totals = findings.results.as_ref().map(|results| results.whole());
     let totals = totals.filter(|totals| totals.battles() > 0);
     let margin = if width < NARROW { 2 } else { MARGIN };
-    let units = of(&rows, &UNITS).cloned().collect();
+    let units = rows_of(&rows, &UNITS).cloned().collect();
     let summary = Summary { findings, outline, stage, rows: &rows, units, totals, width: width - margin };
     let mut text = title(&outline.title(), &remarks::extent(job, findings), &job.overrides, width);
     if !outline.description.is_empty() {
@@ -124,7 +124,7 @@ impl Summary<'_> {
     }
 
     fn outcomes(&self) -> Vec<String> {
-        let rows = of(self.rows, &WIN_RATES)
+        let rows = rows_of(self.rows, &WIN_RATES)
             .enumerate()
             .filter_map(|(id, row)| Some((id, row, row.figure(WIN_RATES.rate)?)));
         let mut rows: Vec<_> = rows
@@ -201,7 +201,7 @@ impl Summary<'_> {
     }
 
     fn stages(&self) -> Vec<String> {
-        let mut rows: Vec<_> = of(self.rows, &STAGES).collect();
+        let mut rows: Vec<_> = rows_of(self.rows, &STAGES).collect();
         rows.sort_by(|a, b| b.value(STAGES.reach_rate).total_cmp(&a.value(STAGES.reach_rate)));
         let widest = rows
             .iter()
@@ -237,9 +237,9 @@ impl Summary<'_> {
 
     fn moves(&self) -> Vec<String> {
         let moves_of = |unit: &Row<Cell>| {
-            ranked(of(self.rows, &MOVES).filter(|row| row.keys[..2] == *unit.keys), MOVES.share)
+            ranked(rows_of(self.rows, &MOVES).filter(|row| row.keys[..2] == *unit.keys), MOVES.share)
         };
-        let units: Vec<_> = of(self.rows, &UNITS)
+        let units: Vec<_> = rows_of(self.rows, &UNITS)
             .map(|unit| (unit, moves_of(unit)))
             .filter(|(_, moves)| !moves.is_empty())
             .collect();
@@ -280,7 +280,7 @@ impl Summary<'_> {
                 rounded(row.value(MOVES.acts_per_battle))
             ))
         };
-        let rows = ranked(of(self.rows, &MOVES), MOVES.acts_per_battle);
+        let rows = ranked(rows_of(self.rows, &MOVES), MOVES.acts_per_battle);
         let lead = "per battle:";
         let pieces = [(format!("{DIM}{lead}{DIM:#}"), lead.len())].into_iter().chain(rows.iter().map(piece));
         if rows.is_empty() { Vec::new() } else { flow(pieces.collect(), self.width, 2) }
@@ -296,7 +296,7 @@ impl Summary<'_> {
                 percent(row.value(column), 0)
             ))
         };
-        let rows = ranked(of(self.rows, report), column);
+        let rows = ranked(rows_of(self.rows, report), column);
         let lead = (format!("{DIM}{lead}{DIM:#}"), lead.len());
         if rows.is_empty() {
             Vec::new()

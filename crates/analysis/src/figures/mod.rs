@@ -256,11 +256,11 @@ impl Plan {
                 && row.cells.iter().all(is_in_range)
         };
         let parts = stages.len() + usize::from(self.outline.is_campaign);
-        let is_sound = !stages.is_empty()
+        let is_valid = !stages.is_empty()
             && [results.parts.len(), self.measures.len()] == [parts; 2]
-            && results.is_sound(stages.len())
+            && results.is_valid(stages.len())
             && stages.iter().zip(&shape).all(|(stage, [.., teams])| stage.teams.len() == *teams)
             && self.rows.iter().all(fits);
-        is_sound.then_some(shape)
+        is_valid.then_some(shape)
     }
 }

@@ -121,8 +121,8 @@ fn a_param_read_from_a_slot_plays_the_battles_of_a_constant() {
         let text = text.replace("stats.b = \"knob\"", "stats.b = 3").replace("knob = \"4\"\n", "");
         let (rules, _) = load(&text, &[]);
         let values = [2.0, 4.5][..1 + seed as usize % 2].to_vec();
-        let open_params = vec![(ParamId::FIRST, values.clone()), (ParamId::new(1), vec![0.0, 1.0])];
-        let mut open = compile(&rules, &Options { open_params, ..tallying() }, ENGINES[ENGINES.len() - 1]);
+        let input_params = vec![(ParamId::FIRST, values.clone()), (ParamId::new(1), vec![0.0, 1.0])];
+        let mut open = compile(&rules, &Options { input_params, ..tallying() }, ENGINES[ENGINES.len() - 1]);
         for (knob, odds) in values.into_iter().zip([1.0, 0.0]) {
             open.stages.iter_mut().for_each(|stage| stage.inputs = vec![knob, odds]);
             let (fixed, _) = load(&text, &[format!("knob={knob}"), format!("odds={odds}")]);

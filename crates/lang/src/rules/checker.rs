@@ -94,7 +94,7 @@ pub struct Checker<'a> {
     /// The `on.EVENT` scripts of units by where they are written, so that all units that inherit one share
     /// its code.
     pub shared_scripts: BTreeMap<Span, TriggerId>,
-    pub open_params: Vec<ParamId>,
+    pub input_params: Vec<ParamId>,
     pub known_params: BTreeSet<ParamId>,
     pub open_functions: Vec<String>,
     pub called_functions: BTreeSet<String>,
@@ -123,7 +123,7 @@ impl<'a> Checker<'a> {
             modifier_reads: BTreeMap::new(),
             constant_applies: Vec::new(),
             shared_scripts: BTreeMap::new(),
-            open_params: Vec::new(),
+            input_params: Vec::new(),
             known_params: BTreeSet::new(),
             open_functions: Vec::new(),
             called_functions: BTreeSet::new(),

@@ -135,7 +135,7 @@ impl Checker<'_> {
     pub fn evaluate_at_load(&mut self, expr: &Expr) -> Option<f64> {
         match self.evaluator().value(expr) {
             Ok(value) => {
-                self.rules.fixed_at_load.extend(self.open_params.is_empty().then_some(value));
+                self.rules.fixed_at_load.extend(self.input_params.is_empty().then_some(value));
                 return Some(value);
             }
             Err(NotConstant::Fault(site, message)) => {
@@ -148,17 +148,17 @@ impl Checker<'_> {
 
     /// Evaluates a param on first use, since params may be written in any order.
     pub fn evaluate_param(&mut self, id: ParamId, used_at: &Site) {
-        if let Some(first) = self.open_params.iter().position(|open| *open == id) {
-            let cycle = self.open_params[first..].iter().chain([&id]);
+        if let Some(first) = self.input_params.iter().position(|open| *open == id) {
+            let cycle = self.input_params[first..].iter().chain([&id]);
             let names: Vec<_> = cycle.map(|id| self.rules.params[*id].name.as_str()).collect();
             let message = format!("these params are made from each other: {}", names.join(" -> "));
             self.error(used_at, message, "give one of them a plain value");
         } else if self.known_params.insert(id) {
-            self.open_params.push(id);
+            self.input_params.push(id);
             let node = self.node("params", &self.rules.params[id].name);
             let value = self.within(Definition::Rules, |checker| checker.constant(node));
             self.rules.params[id].value = value.unwrap_or(f64::NAN);
-            self.open_params.pop();
+            self.input_params.pop();
         }
     }
 

@@ -25,15 +25,15 @@ pub static TOO_DEEP: LazyLock<Fault> = LazyLock::new(|| Fault {
 
 /// Which limit a lowering exceeded.
 #[derive(Clone, Copy)]
-pub enum Excess {
+pub enum ExceededLimit {
     Size,
     Depth,
 }
 
-impl Excess {
+impl ExceededLimit {
     pub fn fault(self) -> Fault {
         match self {
-            Excess::Size => Fault {
+            ExceededLimit::Size => Fault {
                 site: Site::default(),
                 message: format!(
                     "written out for each unit, the rules pass the limit of {} operations",
@@ -41,7 +41,7 @@ impl Excess {
                 ),
                 remedy: "use fewer units or stats, or shorter formulas",
             },
-            Excess::Depth => TOO_DEEP.clone(),
+            ExceededLimit::Depth => TOO_DEEP.clone(),
         }
     }
 }
@@ -51,7 +51,7 @@ pub struct Budget {
     stack_start: StackMark,
     work: Cell<usize>,
     /// The first limit that was exceeded.
-    excess: Cell<Option<Excess>>,
+    excess: Cell<Option<ExceededLimit>>,
 }
 
 impl Budget {
@@ -59,16 +59,16 @@ impl Budget {
         Budget { stack_start: StackMark::here(), work: Cell::new(0), excess: Cell::new(None) }
     }
 
-    pub(super) fn excess(&self) -> Option<Excess> {
+    pub(super) fn excess(&self) -> Option<ExceededLimit> {
         self.excess.get()
     }
 
     fn charge(&self, work: usize, program_size: usize) {
         self.work.update(|total| total + work);
         if self.work.get() + program_size > limits::OPERATIONS {
-            self.excess.update(|first| first.or(Some(Excess::Size)));
+            self.excess.update(|first| first.or(Some(ExceededLimit::Size)));
         } else if self.stack_start.exceeds_recursion_limit() {
-            self.excess.update(|first| first.or(Some(Excess::Depth)));
+            self.excess.update(|first| first.or(Some(ExceededLimit::Depth)));
         }
     }
 }
@@ -76,7 +76,7 @@ impl Budget {
 impl Lower<'_> {
     /// Charges `work` to the budget, since code that folds to a constant takes time but adds nothing to the program's
     /// size. Once a limit is exceeded it also emits a `Stop`, so that what follows is unreachable and can be skipped.
-    pub fn is_over_budget(&self, work: usize) -> bool {
+    pub fn charge_or_stop(&self, work: usize) -> bool {
         self.budget.charge(work, self.size());
         // Only the plain lowering is cut short. The specialized one, which has `known`, cannot report an error, and
         // runs only on rules whose plain lowering kept within the limits.

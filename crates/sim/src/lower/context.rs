@@ -11,7 +11,7 @@ use std::ops::Deref;
 use skirmish_ir::{ArrayId, Purpose, Ty};
 use skirmish_lang::rules::{ParamId, Place, Rules};
 
-use super::budget::{Budget, Excess};
+use super::budget::{Budget, ExceededLimit};
 use super::combat::trigger::{self, Listeners};
 use super::emitter::Emitter;
 use super::host::tally::TallyAllocator;
@@ -24,7 +24,7 @@ pub struct Facts {
     usage: Usage,
     routine_costs: RoutineCosts,
     /// If this is set, the program was cut short and must not be run.
-    pub excess: Option<Excess>,
+    pub excess: Option<ExceededLimit>,
 }
 
 pub struct Lower<'a> {
@@ -47,8 +47,8 @@ impl<'a> Deref for Lower<'a> {
     }
 }
 
-/// Declares the values that the host can change without recompiling: one for each of `Options::open_params`, then,
-/// under `Options::open_draws`, one for each place whose kind of unit is drawn at random. Readers rely on this order.
+/// Declares the values that the host can change without recompiling: one for each of `Options::input_params`, then,
+/// under `Options::input_kinds`, one for each place whose kind of unit is drawn at random. Readers rely on this order.
 fn declare_inputs(emitter: &Emitter) -> Vec<ArrayId> {
     let Emitter { rules, options, .. } = emitter;
     let param_input = |(id, values): &(ParamId, Vec<f64>)| {
@@ -60,8 +60,8 @@ fn declare_inputs(emitter: &Emitter) -> Vec<ArrayId> {
         let kind_indices = (0..place.drawn.len()).map(|index| index as f64).collect();
         emitter.array("drawn", Purpose::Input(kind_indices), Ty::Num, 1)
     };
-    let open_places = rules.places.iter().filter(|place| options.open_draws && !place.drawn.is_empty());
-    options.open_params.iter().map(param_input).chain(open_places.map(kind_input)).collect()
+    let open_places = rules.places.iter().filter(|place| options.input_kinds && !place.drawn.is_empty());
+    options.input_params.iter().map(param_input).chain(open_places.map(kind_input)).collect()
 }
 
 impl<'a> Lower<'a> {
@@ -142,7 +142,7 @@ impl<'a> Lower<'a> {
     }
 
     /// Whether the code being emitted should add to the tallies.
-    pub fn tallies(&self) -> bool {
+    pub fn is_tallying(&self) -> bool {
         self.options.tallies && !self.is_outside_battle()
     }
 }

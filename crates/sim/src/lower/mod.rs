@@ -60,9 +60,9 @@ pub struct Options {
     /// The name of a team for which the host decides, whether or not it has a player.
     pub human_team: Option<String>,
     /// Params to read from `Lowered::inputs`, each with every value that it will be given.
-    pub open_params: Vec<(ParamId, Vec<f64>)>,
+    pub input_params: Vec<(ParamId, Vec<f64>)>,
     /// Each drawn place takes its number among the kinds from an input, after those of the params.
-    pub open_draws: bool,
+    pub input_kinds: bool,
     pub ban: Option<Ban>,
 }
 

@@ -151,7 +151,7 @@ impl Lower<'_> {
         body: impl FnOnce(&[Unit], &[Val]) -> Vec<Val>,
     ) -> Vec<Val> {
         let routine = signature.routine;
-        if self.is_unreachable() || self.is_over_budget(1) {
+        if self.is_unreachable() || self.charge_or_stop(1) {
             return signature.results.iter().map(|ty| Val::zero(*ty)).collect();
         }
         *self.routines.progress.borrow_mut().costs.calls.entry(routine).or_default() += 1;

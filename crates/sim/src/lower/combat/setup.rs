@@ -18,7 +18,7 @@ impl Lower<'_> {
     /// What comes out constant needs no code: it becomes part of the state that each battle starts from.
     pub(super) fn set_up(&self) {
         let rules = self.rules;
-        self.is_over_budget(rules.stats.iter().filter(|stat| stat.per_unit).count() * self.unit_count.pow(2));
+        self.charge_or_stop(rules.stats.iter().filter(|stat| stat.per_unit).count() * self.unit_count.pow(2));
         self.start_mask(Slot::Alive, self.all_places());
         self.start_mask(Slot::Benched, self.places_where(|place| place.benched));
         let drawn = self.places_where(|place| !place.drawn.is_empty());
@@ -52,7 +52,7 @@ impl Lower<'_> {
                 self.stored(self.value(&var.start, &self.scope(self.no_unit()))),
             );
         }
-        let mut open_draws = self.inputs[self.options.open_params.len()..].iter();
+        let mut input_kinds = self.inputs[self.options.input_params.len()..].iter();
         for (id, place) in rules.places.iter_enumerated() {
             let at = id.index();
             self.write(Slot::Queue, Unit::at(at), at);
@@ -61,7 +61,7 @@ impl Lower<'_> {
                 self.init_stats(Unit::at(at), place.kind);
                 continue;
             }
-            let number = match open_draws.next() {
+            let number = match input_kinds.next() {
                 Some(input) => self.unary(Unary::ToInt, self.load(*input, 0)),
                 None => self.draw(Draw::Below(place.drawn.len().into())),
             };
@@ -89,7 +89,7 @@ impl Lower<'_> {
         let kind = &self.rules.kinds[id];
         let scope = self.scope(unit);
         for (id, stat) in rules.stats.iter_enumerated().skip(1) {
-            if self.is_over_budget(1) {
+            if self.charge_or_stop(1) {
                 return;
             }
             let start = self.stored(self.value(kind.stats.get(&id).unwrap_or(&stat.default), &scope));

@@ -11,7 +11,7 @@ use crate::lower::state::Slot;
 
 impl Lower<'_> {
     pub fn number(&self, expr: &Expr, scope: &Scope) -> Val {
-        if self.is_over_budget(1) { Val::Num(1.0) } else { self.to_number(self.value(expr, scope)) }
+        if self.charge_or_stop(1) { Val::Num(1.0) } else { self.to_number(self.value(expr, scope)) }
     }
 
     pub fn test(&self, expr: &Expr, scope: &Scope) -> Val {
@@ -37,7 +37,7 @@ impl Lower<'_> {
         match expr {
             Expr::Number(value) => Number((*value).into()),
             Expr::Param(id) => {
-                Number(match self.options.open_params.iter().position(|(open, _)| open == id) {
+                Number(match self.options.input_params.iter().position(|(open, _)| open == id) {
                     Some(input) => self.load(self.inputs[input], 0),
                     None => self.rules.params[*id].value.into(),
                 })

@@ -27,7 +27,7 @@ impl Lower<'_> {
     }
 
     fn statements(&self, script: &Script, mut scope: Scope) {
-        for statement in script.iter().take_while(|_| !self.is_over_budget(1)) {
+        for statement in script.iter().take_while(|_| !self.charge_or_stop(1)) {
             match statement {
                 Statement::Let(id, holds, value) => {
                     self.bind(*id, *holds, self.value(value, &scope), &mut scope)

@@ -48,7 +48,7 @@ impl Lower<'_> {
 
     /// The first of the cells, one for each target, for a script's damage with these tags.
     pub fn first_damage_cell(&self, scope: &Scope, cause: CauseId) -> Val {
-        if !self.tallies() {
+        if !self.is_tallying() {
             return DISCARD;
         }
         let unnamed = if let Credit::Trigger(id) = scope.credit {

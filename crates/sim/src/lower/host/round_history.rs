@@ -39,7 +39,7 @@ impl Lower<'_> {
                 self.store(round_history, self.add(cell, 1), self.as_number(living, self.unit_count as f64));
             }
         };
-        if self.tallies() {
+        if self.is_tallying() {
             self.when(self.load(self.slot(Slot::RecordsHistory), 0), || {
                 self.procedure(Routine::RecordRound, Places::one(self.none_index), self.no_unit(), write)
             });

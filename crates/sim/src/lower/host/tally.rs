@@ -167,7 +167,7 @@ impl TallyAllocator {
 
 impl Lower<'_> {
     pub fn tally_by(&self, tally: Tally, role: Val, amount: Val) {
-        if self.tallies() && amount != Val::Int(0) {
+        if self.is_tallying() && amount != Val::Int(0) {
             let cell = self.tally_cells.cell_for(self, tally, role);
             let layout = self.tally_cells.0.borrow();
             self.emit(Stmt::Tally(if tally.is_hp() { layout.hp } else { layout.counts }, cell, amount));
@@ -181,7 +181,7 @@ impl Lower<'_> {
     /// The cells for the damage and the overkill of a script's hit on `target`.
     pub fn credit_cells(&self, scope: &Scope, target: Unit) -> [Val; 2] {
         match scope.credit {
-            _ if !self.tallies() => [DISCARD; 2],
+            _ if !self.is_tallying() => [DISCARD; 2],
             Credit::Nothing | Credit::Trigger(_) => [DISCARD; 2],
             Credit::Status(id) => {
                 [self.tally_cells.cell_for(self, Tally::StatusDamage(id), scope.role), DISCARD]
@@ -197,7 +197,7 @@ impl Lower<'_> {
     }
 
     pub fn credit(&self, cell: Val, hp: Val) {
-        if self.tallies() && cell != DISCARD {
+        if self.is_tallying() && cell != DISCARD {
             self.emit(Stmt::Tally(self.tally_cells.0.borrow().hp, cell, hp));
         }
     }
