@@ -1,6 +1,7 @@
 //! Times the release binary, as a user runs it. `cargo bench -- WORD` runs only the parts whose heading
 //! has that word.
 
+mod best_play;
 mod by_hand;
 mod growth;
 mod timing;
@@ -141,7 +142,7 @@ fn solving() {
 fn main() {
     let heading_filter =
         std::env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();
-    let parts: [(&str, fn()); 14] = [
+    let parts: [(&str, fn()); 18] = [
         ("Peak memory", memory),
         ("CPU time over the hand-written yardstick's, on one thread", by_hand::compare),
         ("CPU time over that of the build that SKIRMISH_EARLIER names", by_hand::against_earlier),
@@ -152,6 +153,13 @@ fn main() {
         ("A turn in a player's futures over an ordinary turn, in CPU time", rollouts),
         ("The shipped scenarios", shipped_scenarios),
         ("Exact odds by `solve`, in CPU time", solving),
+        ("Best play: exact values", best_play::exact),
+        ("Best play: learned values, the worst of five seeds", best_play::learned),
+        (
+            "Best play: a million battles and the training over a million scripted, in CPU time",
+            best_play::cost,
+        ),
+        ("Best play: a sweep and a check", best_play::sweep_and_check),
         ("Growth with the units", growth::units),
         ("Growth with the moves", growth::moves),
         ("Growth with the files", growth::files),

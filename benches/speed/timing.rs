@@ -29,10 +29,11 @@ pub fn children() -> (f64, i64) {
     panic!("the benchmark reads CPU time with getrusage, which this platform lacks")
 }
 
+/// No policy is kept from an earlier command, so that each pays for its training.
 pub fn time(command: &mut Command) -> Timed {
     let before = children().0;
     let start = Instant::now();
-    let finished = command.output().unwrap();
+    let finished = command.env("SKIRMISH_CACHE", "").output().unwrap();
     assert!(finished.status.success(), "{command:?}: {}", String::from_utf8_lossy(&finished.stderr));
     Timed {
         cpu: children().0 - before,

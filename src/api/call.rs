@@ -3,10 +3,11 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use skirmish_analysis::Scenario;
-use skirmish_base::monitor::{CancelToken, Monitor};
+use skirmish_base::monitor::{CancelToken, Monitor, PolicyStore};
 
 use super::{Error, Options, Progress};
 use crate::commands::{Context, on_threads};
+use crate::store::policies::Policies;
 
 struct Call<'a> {
     options: &'a Options,
@@ -58,6 +59,12 @@ impl Monitor for Call<'_> {
         }
     }
 
+    /// A call writes no file, so it caches nothing.
+    fn policy_store(&self) -> Option<&dyn PolicyStore> {
+        static UNCACHED: Policies = Policies { cache: None };
+        Some(&UNCACHED)
+    }
+
     fn cancel_token(&self) -> CancelToken {
         self.options.cancel.0.clone()
     }
@@ -65,7 +72,7 @@ impl Monitor for Call<'_> {
 
 impl Context for Call<'_> {
     fn begin_task(&self, _: &str, total: Option<u64>) {
-        self.update(|progress| *progress = Progress { done: 0, total });
+        self.update(|progress| *progress = Progress { done: 0, total: total.filter(|total| *total > 0) });
     }
 
     fn notify(&self, text: &str) {

@@ -12,7 +12,7 @@ use skirmish_stats::{ALPHA, Estimate, Interval};
 
 use super::{Error, ErrorKind, Table};
 use crate::report::encounters;
-use crate::report::tables::declarations::EncounterRow;
+use crate::report::tables::declarations::{EncounterRow, PlayerRow};
 use crate::report::tables::{Field, TableRow, figure_rows};
 
 /// A rate, a mean or a percentile, and how well it is known.
@@ -181,7 +181,9 @@ impl Results {
 
     /// The names that [`table`](Self::table) takes.
     pub fn table_names(&self) -> Vec<&'static str> {
-        table_names((!self.encounters().is_empty()).then(|| EncounterRow::TABLE.as_str()))
+        let mut names = table_names((!self.encounters().is_empty()).then(|| EncounterRow::TABLE.as_str()));
+        names.extend(self.job.has_policies.then(|| PlayerRow::TABLE.as_str()));
+        names
     }
 
     /// The report that the command writes as `NAME.csv`, such as `win_rates` or `moves`.
@@ -194,6 +196,9 @@ impl Results {
                 .collect();
             mark_spikes(&mut list);
             return Ok(Table::of_rows(list.iter().map(|entry| encounters::row(&self.job, entry))));
+        }
+        if name == PlayerRow::TABLE.as_str() && self.job.has_policies {
+            return Ok(Table::of_rows(crate::report::players::rows(&self.job)));
         }
         let report = report_named(name, self.table_names())?;
         Ok(Table::new(

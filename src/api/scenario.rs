@@ -19,13 +19,14 @@ use crate::store::Disk;
 /// A scenario file with all that it includes, and any overrides. It is cheap to clone.
 ///
 /// The files are read once, when it is loaded. A method that overrides gives a new scenario and leaves this one as
-/// it is. The encounter applies first, then the variants, then the other overrides in the order given. An
+/// it is. The encounter applies first, then the variants, then `best`, then the other overrides in the order given. An
 /// override that is wrong is reported when the scenario is validated or played.
 #[derive(Clone)]
 pub struct Scenario {
     document: Arc<Document>,
     encounter: Option<String>,
     variants: Vec<String>,
+    best: Vec<String>,
     assignments: Vec<Assignment>,
 }
 
@@ -62,7 +63,13 @@ impl Scenario {
 
     fn read(read: impl FnOnce() -> Result<Document, skirmish_lang::Error> + Send) -> Result<Scenario, Error> {
         let document = Arc::new(on_threads(Some(1), read).map_err(Error::from_inner)?);
-        let scenario = Scenario { document, encounter: None, variants: Vec::new(), assignments: Vec::new() };
+        let scenario = Scenario {
+            document,
+            encounter: None,
+            variants: Vec::new(),
+            best: Vec::new(),
+            assignments: Vec::new(),
+        };
         scenario.validate().map(|_| scenario)
     }
 
@@ -116,6 +123,14 @@ impl Scenario {
         changed
     }
 
+    /// Has a team play as well as it can be played, as `--best` does. It may be called for each team.
+    #[must_use]
+    pub fn best(&self, team: &str) -> Scenario {
+        let mut changed = self.clone();
+        changed.best.push(team.to_owned());
+        changed
+    }
+
     /// Takes only some of the file's encounters, as `--encounter` does: by a name, a label, or a pattern with `*`.
     /// It replaces any earlier choice. Without it, every encounter is played.
     #[must_use]
@@ -141,7 +156,10 @@ impl Scenario {
         let variants = self.variants.iter().cloned().map(Override::Variant);
         Selection {
             encounters: self.encounter.iter().cloned().collect(),
-            overrides: variants.chain(self.assignments.iter().cloned().map(Override::Set)).collect(),
+            overrides: variants
+                .chain(self.best.iter().cloned().map(Override::Best))
+                .chain(self.assignments.iter().cloned().map(Override::Set))
+                .collect(),
         }
     }
 
@@ -152,6 +170,7 @@ impl Scenario {
             selection: self.selection(),
             config: options.config(),
             filter: options.only_where.clone(),
+            save_policy: None,
             storage: Storage::Nothing,
         };
         let mut findings = Vec::new();
@@ -233,15 +252,23 @@ impl Scenario {
     /// make no difference. It fails with [`ErrorKind::Unsolvable`] if any of the fights is too large.
     pub fn solve(&self, options: &Options) -> Result<Results, Error> {
         let megabytes = options.memory.unwrap_or(limits::SOLVING_MEGABYTES);
-        let request =
-            commands::solve::Request { input: self.input(), selection: self.selection(), megabytes };
+        let request = commands::solve::Request {
+            input: self.input(),
+            selection: self.selection(),
+            megabytes,
+            save_policy: None,
+        };
         let ((job, findings, refusal), warnings) = call("solve", options, |context| {
             let solutions = commands::solve::solve(&request, context)?;
             let refusal = solutions
                 .unsolved
                 .first()
                 .map(|(fight, obstacle)| exact_odds::why_unsolved(fight, obstacle, megabytes));
-            Ok((solutions.job(None), solutions.findings, refusal))
+            Ok((
+                solutions.job(None),
+                solutions.solved.into_iter().map(|exact| exact.findings).collect(),
+                refusal,
+            ))
         })?;
         match refusal {
             Some(reason) => Err(Error::new(ErrorKind::Unsolvable, reason, "sample it instead, with `run`")),

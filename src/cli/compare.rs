@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use skirmish_lang::Error;
+use skirmish_lang::scenario::Override;
 
 use super::flags::{BattleFlags, FalseAlarms, OutputFlags};
 use super::terminal::{self, Terminal};
@@ -17,7 +18,7 @@ use crate::commands::{Input, Selection};
 pub struct Compare {
     /// A scenario file, a folder of them, or a folder of reports
     a: PathBuf,
-    /// The same, after the change; --set and --variant apply to this side only [default: A]
+    /// The same, after the change; --set and --variant apply to this side only, and --best to both [default: A]
     b: Option<PathBuf>,
     #[command(flatten)]
     battle_flags: BattleFlags,
@@ -30,13 +31,15 @@ pub struct Compare {
 impl Compare {
     pub fn execute(self, invocation: &Invocation) -> Result<ExitStatus, Error> {
         let changed = self.battle_flags.overrides.selection();
-        if self.b.is_none() && changed.overrides.is_empty() {
+        let is_best = |change: &&Override| matches!(change, Override::Best(_));
+        let for_both = Vec::from_iter(changed.overrides.iter().filter(is_best).cloned());
+        if self.b.is_none() && changed.overrides == for_both {
             return Err(Error::general(
                 "there is nothing to compare it with",
                 "give a second file or folder, or a --set or --variant",
             ));
         }
-        let unchanged = Selection { overrides: Vec::new(), ..changed.clone() };
+        let unchanged = Selection { overrides: for_both, ..changed.clone() };
         let config = self.battle_flags.config();
         let request = Request {
             sides: [

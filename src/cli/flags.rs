@@ -31,14 +31,28 @@ pub struct Overrides {
     /// Take only these of the file's [[encounters]], by name or label; * stands for any text
     #[arg(long = "encounter", value_name = "NAME")]
     encounters: Vec<String>,
+    /// Have this team play as well as it can be played, in place of its script; give it for each such team
+    #[arg(long = "best", value_name = "TEAM")]
+    best: Vec<String>,
 }
 
 impl Overrides {
     pub fn selection(&self) -> Selection {
         let variants = self.names.iter().cloned().map(Override::Variant);
         let values = self.values.iter().map(|text| Override::Set(Assignment::parse(text)));
-        Selection { encounters: self.encounters.clone(), overrides: variants.chain(values).collect() }
+        let best = self.best.iter().cloned().map(Override::Best);
+        Selection {
+            encounters: self.encounters.clone(),
+            overrides: variants.chain(best).chain(values).collect(),
+        }
     }
+}
+
+#[derive(Args)]
+pub struct SavePolicy {
+    /// Save the policy of the teams that play their best, for a player's `policy` key to name
+    #[arg(long = "save-policy", value_name = "FILE", id = "save_policy")]
+    pub path: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy)]

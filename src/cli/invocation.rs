@@ -7,7 +7,7 @@ use skirmish_analysis::command_line;
 
 /// Flags that cannot change a figure, and whether each takes a value. The seed is here so that the one that
 /// was really used can be put in its place.
-const UNQUOTED_FLAGS: [(&str, bool); 12] = [
+const UNQUOTED_FLAGS: [(&str, bool); 13] = [
     ("--baseline", true),
     ("--engine", true),
     ("--excel", true),
@@ -15,6 +15,7 @@ const UNQUOTED_FLAGS: [(&str, bool); 12] = [
     ("--quiet", false),
     ("-q", false),
     ("--resume", false),
+    ("--save-policy", true),
     ("--seed", true),
     ("--shard", true),
     ("--threads", true),

@@ -16,6 +16,7 @@ mod replay;
 mod run;
 mod schema;
 mod show;
+mod skill;
 mod solve;
 mod summaries;
 mod sweep;
@@ -57,6 +58,7 @@ enum Command {
     Sweep(sweep::Sweep),
     Compare(compare::Compare),
     Tune(tune::Tune),
+    Skill(skill::Skill),
     Explain(explain::Explain),
     Matchups(matchups::Matchups),
     Solve(solve::Solve),
@@ -103,6 +105,7 @@ pub fn run(arguments: Vec<OsString>) -> u8 {
         Command::Sweep(sweep) => sweep.execute(invocation),
         Command::Compare(compare) => compare.execute(invocation),
         Command::Tune(tune) => tune.execute(invocation),
+        Command::Skill(skill) => skill.execute(invocation),
         Command::Explain(explain) => explain.execute(invocation),
         Command::Matchups(matchups) => matchups.execute(invocation),
         Command::Solve(solve) => solve.execute(invocation),

@@ -27,7 +27,7 @@ use crate::report::text::{bar, padded, percent, sanitized};
 pub struct Play {
     /// The scenario
     file: PathBuf,
-    /// The team to take [default: the first that has a `player`, or else the first]
+    /// The team to take [default: the first that has a `player`, or else the first, but not one of --best]
     #[arg(long, value_name = "NAME")]
     team: Option<String>,
     /// The battle whose dice to start with

@@ -10,7 +10,7 @@ use skirmish_analysis::compare::{self, Comparison};
 use skirmish_analysis::job::Job;
 use skirmish_lang::Error;
 
-use super::flags::{self, BattleFlags, OutputFlags, SamplingFlags};
+use super::flags::{self, BattleFlags, OutputFlags, SamplingFlags, SavePolicy};
 use super::terminal::{self, Terminal};
 use super::watch::Watcher;
 use super::{ExitStatus, Invocation, summaries};
@@ -33,6 +33,8 @@ pub struct Run {
     #[command(flatten)]
     sampling: SamplingFlags,
     #[command(flatten)]
+    save: SavePolicy,
+    #[command(flatten)]
     out: OutputFlags,
     /// Run again whenever a scenario, an include or a sheet is saved, and show what moved
     #[arg(long, conflicts_with = "shard")]
@@ -47,6 +49,7 @@ impl Run {
             selection: self.battle_flags.overrides.selection(),
             config,
             filter: self.sampling.filter.clone(),
+            save_policy: self.save.path.clone(),
             storage: self
                 .sampling
                 .storage(&self.battle_flags, self.out.options(invocation.quoted(config.seed)))?,

@@ -6,7 +6,7 @@ use clap::Args;
 use skirmish_base::limits;
 use skirmish_lang::Error;
 
-use super::flags::{OutputFlags, Overrides};
+use super::flags::{OutputFlags, Overrides, SavePolicy};
 use super::terminal::{self, Terminal};
 use super::{ExitStatus, Invocation, summaries};
 use crate::commands::Input;
@@ -16,9 +16,7 @@ use crate::report::text::wrapped;
 
 /// Work out the exact odds of a small fight, and write the reports with no sampling error
 #[derive(Args)]
-#[command(
-    after_help = "Example: skirmish solve scenarios/first_duel.toml --set knight_hp=10 --set units.goblin.hp=5"
-)]
+#[command(after_help = "Example: skirmish solve scenarios/dice_duel.toml --best hero")]
 pub struct Solve {
     /// A scenario file
     file: PathBuf,
@@ -27,6 +25,8 @@ pub struct Solve {
     /// The megabytes that the states may take; the work allowed grows with it
     #[arg(long, value_name = "MB", default_value_t = limits::SOLVING_MEGABYTES, value_parser = parse_megabytes, allow_negative_numbers = true)]
     memory: usize,
+    #[command(flatten)]
+    save: SavePolicy,
     #[command(flatten)]
     out: OutputFlags,
 }
@@ -44,6 +44,7 @@ impl Solve {
             input: Input::Path(self.file),
             selection: self.overrides.selection(),
             megabytes: self.memory,
+            save_policy: self.save.path,
         };
         let solutions = solve(&request, &Terminal)?;
         for (scenario, obstacle) in &solutions.unsolved {
@@ -51,10 +52,15 @@ impl Solve {
         }
         let unsolved = solutions.unsolved.len();
         let fights = unsolved + solutions.solved.len();
-        match &solutions.findings[..] {
+        match &solutions.solved[..] {
             [] => return Ok(ExitStatus::No),
-            [only] => terminal::summarize(&(wrapped(&exact_odds::answer(only), terminal::width()) + "\n"))?,
+            [only] => terminal::summarize(
+                &(wrapped(&exact_odds::answer(&only.findings), terminal::width()) + "\n"),
+            )?,
             _ => {}
+        }
+        for note in solutions.notes() {
+            terminal::mention(&note);
         }
         let destination =
             solutions.write_reports(&self.out.options(invocation.quoted(1)), &mut summaries::print_point)?;

@@ -6,12 +6,12 @@ use std::io::{ErrorKind, IsTerminal, Write};
 use std::path::Path;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressState, ProgressStyle};
 use skirmish_analysis::Scenario;
-use skirmish_base::monitor::Monitor;
+use skirmish_base::monitor::{Monitor, PolicyStore};
 use skirmish_base::number::grouped;
 use skirmish_lang::Error;
 use skirmish_lang::diagnostic::Diagnostic;
@@ -21,13 +21,19 @@ use crate::commands::{Completed, Context};
 use crate::report::terminal::diagnostics;
 use crate::report::text::{NARROWEST, WIDEST, plural, sanitized, shortened};
 use crate::store::folder;
+use crate::store::policies::Policies;
 
 /// The progress bar appears only after this long, so that a short run shows none.
 const BAR_DELAY: Duration = Duration::from_millis(300);
+/// The bar's count of a training's battles changes at most this often.
+const TRAINING_INTERVAL: Duration = Duration::from_millis(100);
 const STATES_BETWEEN_REPORTS: usize = 1_000_000;
 const MOST_PROBLEMS_SHOWN: usize = 200;
 
 static BAR: Mutex<Option<ProgressBar>> = Mutex::new(None);
+/// When the bar last showed a training, while its message is about that and not its task.
+static TRAINING_SHOWN: Mutex<Option<Instant>> = Mutex::new(None);
+static POLICIES: LazyLock<Policies> = LazyLock::new(Policies::of_user);
 static IS_QUIET: AtomicBool = AtomicBool::new(false);
 static IS_RESUMABLE: AtomicBool = AtomicBool::new(false);
 /// How many states the solver had at its latest report, in units of `STATES_BETWEEN_REPORTS`.
@@ -61,6 +67,15 @@ pub fn is_quiet() -> bool {
 
 fn clear_bar() {
     locked(&BAR).take().inspect(|bar| bar.finish_and_clear());
+}
+
+/// Returns the bar, if there is one, and shows it if its delay is over.
+fn visible_bar() -> Option<ProgressBar> {
+    let bar = locked(&BAR).clone()?;
+    if bar.is_hidden() && bar.elapsed() > BAR_DELAY {
+        bar.set_draw_target(ProgressDrawTarget::stderr());
+    }
+    Some(bar)
 }
 
 fn with_bar_suspended<T>(write: impl FnOnce() -> T) -> T {
@@ -154,9 +169,9 @@ pub struct Terminal;
 
 impl Monitor for Terminal {
     fn played(&self, battles: u64) {
-        let Some(bar) = locked(&BAR).clone() else { return };
-        if bar.is_hidden() && bar.elapsed() > BAR_DELAY {
-            bar.set_draw_target(ProgressDrawTarget::stderr());
+        let Some(bar) = visible_bar() else { return };
+        if locked(&TRAINING_SHOWN).take_if(|time| time.elapsed() > 2 * TRAINING_INTERVAL).is_some() {
+            bar.set_message(bar.prefix());
         }
         bar.inc(battles);
     }
@@ -166,6 +181,23 @@ impl Monitor for Terminal {
         if STATES_REPORTED.swap(now, Relaxed) < now {
             mention(&format!("{} states so far", grouped(states as u64)));
         }
+    }
+
+    fn trained(&self, fight: &str, battles: u64) {
+        let Some(bar) = visible_bar() else { return };
+        let mut shown = locked(&TRAINING_SHOWN);
+        if shown.is_none_or(|time| time.elapsed() > TRAINING_INTERVAL) {
+            *shown = Some(Instant::now());
+            bar.set_message(format!(
+                "{}: training, {}",
+                shortened(&sanitized(fight), 24),
+                plural(battles, "battle")
+            ));
+        }
+    }
+
+    fn policy_store(&self) -> Option<&dyn PolicyStore> {
+        Some(&*POLICIES)
     }
 
     fn warn(&self, text: &str) {
@@ -190,12 +222,15 @@ impl Context for Terminal {
             to.write_str(&grouped(state.per_sec() as u64)).unwrap_or_default()
         };
         let template = match total {
+            Some(0) => "{spinner} {msg}",
             Some(_) => "{msg} {wide_bar:.cyan} {percent:>3}%  {rate} battles/s  {eta} left",
             None => "{msg}  {human_pos} battles  {rate}/s",
         };
+        let name = shortened(&sanitized(name), 24);
         let style = ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
         let bar = ProgressBar::with_draw_target(total, ProgressDrawTarget::hidden())
-            .with_message(shortened(&sanitized(name), 24))
+            .with_prefix(name.clone())
+            .with_message(name)
             .with_style(style.with_key("rate", rate));
         *locked(&BAR) = Some(bar);
     }

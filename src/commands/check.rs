@@ -49,7 +49,13 @@ pub fn check(
     let stored_baseline = request.baseline.as_deref().map(baseline::read).transpose()?;
     let stored_baseline = stored_baseline.as_ref();
     let filter = stored_baseline.and_then(|stored_baseline| stored_baseline.filter.as_deref());
-    let files = inputs::load_all(&request.inputs, &request.selection, filter, context)?;
+    let mut files = inputs::load_all(&request.inputs, &request.selection, filter, context)?;
+    let saved_policies = stored_baseline.map_or(&[][..], |stored_baseline| &stored_baseline.policies);
+    for fight in files.iter_mut().flat_map(|file| &mut file.fights) {
+        if let Some(saved) = saved_policies.iter().find(|saved| saved.name == fight.rules().name) {
+            *fight = fight.clone().adapting_saved(saved);
+        }
+    }
     if let Some(filter) = filter {
         context.notify(&format!("The baseline is of the battles where {filter}, and is held against those."));
     }
@@ -117,7 +123,12 @@ impl Request {
         let unfiltered = fights()
             .filter(|(_, fight)| has_filter(fight.rules()) && !fight.rules().expect.is_empty())
             .map(|(document, fight)| {
-                Suite::new(Scenario::new(document, &fight.overrides, None)?, None, config, criteria)
+                Suite::new(
+                    Scenario::new(document, &fight.overrides, None)?.adapting(fight),
+                    None,
+                    config,
+                    criteria,
+                )
             });
         let mut suites = Error::collect(main.chain(unfiltered))?;
         let fits_nothing =

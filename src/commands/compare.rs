@@ -5,19 +5,21 @@ use std::collections::{BTreeMap, HashMap};
 use skirmish_analysis::baseline::{Baseline, Change, Figures};
 use skirmish_analysis::compare::{Comparison, Side, judge};
 use skirmish_analysis::job::Job;
+use skirmish_analysis::saved_policy::SavedPolicy;
 use skirmish_analysis::{Prepared, RunConfig, Scenario, encounters};
 use skirmish_base::monitor::Monitor;
 use skirmish_lang::Error;
 use skirmish_lang::rules::TeamId;
+use skirmish_lang::scenario::Override;
 use skirmish_sim::lower::Options;
 
-use super::{Completed, Context, Input, ReportOptions, Selection, inputs};
+use super::{Completed, Context, Input, ReportOptions, Selection, inputs, policies};
 use crate::report::comparison::{self, Compared, Entry, split};
-use crate::report::html;
 use crate::report::output::Output;
 use crate::report::tables::TableRow;
 use crate::report::tables::declarations::DifferenceRow;
 use crate::report::text::sentence;
+use crate::report::{html, players};
 use crate::store::baseline;
 use crate::store::manifest::{self, Manifest};
 
@@ -38,19 +40,22 @@ pub fn compare(request: &Request, context: &dyn Context) -> Result<Completed<Com
         true => "The two sides were run with different --where, so they count different battles.".to_owned(),
         false => format!("Both sides count only the battles where {filter}."),
     });
+    let saved_policies =
+        Vec::from_iter(stored_a.iter().chain(&stored_b).flat_map(|stored| stored.policies.clone()));
     let mut a = versions(first, stored_a, filter.as_deref(), context)?;
     let mut b = versions(second, stored_b, filter.as_deref(), context)?;
     pick_stored(&mut a, &b, &first.1.encounters);
     pick_stored(&mut b, &a, &second.1.encounters);
-    let scenarios: Vec<_> =
-        b.iter().chain(&a).filter_map(|(_, version)| version.scenario().cloned()).collect();
-    let (pairs, changes) = paired(a, b);
+    let order = Vec::from_iter(b.iter().chain(&a).filter_map(|(_, version)| version.scenario().cloned()));
+    let (mut pairs, changes) = paired(a, b);
     if pairs.is_empty() {
         return Err(Error::general(
             "the two sides have no scenario of the same name",
             "compare one file with another, or name the scenarios alike",
         ));
     }
+    let found = find_policies(&mut pairs, &saved_policies, context)?;
+    let scenarios = if found.iter().any(Scenario::needs_policy) { found } else { order };
     let output =
         request.reports.as_ref().map(|options| request.begin_output(options, &scenarios)).transpose()?;
 
@@ -90,7 +95,8 @@ impl Request {
                 "choose another folder with --out",
             ));
         }
-        Output::begin(&destination, vec![DifferenceRow::heading()], &[])
+        let job = Job::new(options.command.clone(), scenarios, &self.config);
+        players::begin_output(&destination, vec![DifferenceRow::heading()], &job)
     }
 }
 
@@ -147,7 +153,7 @@ fn versions(
             .map(|scenario| (scenario.rules().name.clone(), Version::Scenario(Box::new(scenario))))
             .collect());
     };
-    if !selection.overrides.is_empty() {
+    if selection.overrides.iter().any(|change| !matches!(change, Override::Best(_))) {
         let message = format!("--set and --variant cannot change the reports in {}", input.path().display());
         return Err(Error::general(message, "give a scenario as B"));
     }
@@ -200,6 +206,31 @@ fn paired(a: Vec<(String, Version)>, b: Vec<(String, Version)>) -> (Vec<Pair>, V
     (pairs, gone.chain(new).collect())
 }
 
+/// Gives each played side its policy, and returns those sides. The second side adapts the policy of the first, and a side
+/// that faces stored figures adapts the policy that was stored with them.
+fn find_policies(
+    pairs: &mut [Pair],
+    saved: &[SavedPolicy],
+    context: &dyn Context,
+) -> Result<Vec<Scenario>, Error> {
+    let mut played = Vec::new();
+    for (name, pair) in pairs {
+        let mut first: Option<Scenario> = None;
+        for version in pair {
+            let Version::Scenario(scenario) = version else { continue };
+            let adapting = match (&first, saved.iter().find(|saved| saved.name == *name)) {
+                (Some(first), _) => scenario.clone().adapting(first),
+                (None, Some(saved)) => scenario.clone().adapting_saved(saved),
+                (None, None) => Scenario::clone(scenario),
+            };
+            **scenario = policies::find(&[adapting], context)?.remove(0);
+            played.push(first.insert(Scenario::clone(scenario)).clone());
+        }
+    }
+    players::of_scenarios(&played).iter().for_each(|sentence| context.inform(sentence));
+    Ok(played)
+}
+
 fn compare_pair(
     name: &str,
     pair: [Version; 2],
@@ -225,8 +256,15 @@ fn compare_pair(
             play(scenario).map(|side| (side.findings.battles(), Figures::of(&side.findings)))
         }
     };
-    Ok(match pair {
+    let trained = (0..2).rev().find_map(|side| {
+        Some((side, pair[side].scenario().filter(|scenario| scenario.needs_policy())?.clone()))
+    });
+    let mut comparison = match pair {
         [Version::Scenario(a), Version::Scenario(b)] => Comparison::paired([&play(a)?, &play(b)?]),
         [a, b] => Comparison::independent(name, [&figures(a)?, &figures(b)?]),
-    })
+    };
+    if let Some((side, scenario)) = trained {
+        comparison.allow_for_training(&scenario, side, config.request(battles), monitor)?;
+    }
+    Ok(comparison)
 }

@@ -6,7 +6,7 @@ use skirmish_base::monitor::Monitor;
 use skirmish_lang::Error;
 
 pub trait Context: Monitor {
-    /// Is called before battles are played. `total` is their number, if that is known.
+    /// Is called before battles are played. `total` is their number, if that is known. It is 0 while policies are found.
     fn begin_task(&self, name: &str, total: Option<u64>);
 
     fn end_task(&self) {}

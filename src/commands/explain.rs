@@ -6,11 +6,10 @@ use skirmish_analysis::job::Job;
 use skirmish_analysis::{RunConfig, Scenario};
 use skirmish_lang::Error;
 
-use super::{Completed, Context, Input, ReportOptions, Selection, inputs};
-use crate::report::output::Output;
+use super::{Completed, Context, Input, ReportOptions, Selection, inputs, policies};
 use crate::report::tables::TableRow;
 use crate::report::tables::declarations::EffectRow;
-use crate::report::{explanation, html};
+use crate::report::{explanation, html, players};
 use crate::store::manifest::Manifest;
 
 /// By default, each change gets the battles of a run divided by this.
@@ -42,6 +41,7 @@ pub struct Explained {
 pub fn explain(request: &Request, context: &dyn Context) -> Result<Completed<Explained>, Error> {
     let config = &request.config;
     let (document, scenario) = inputs::load_fight(&request.input, &request.selection, None, context)?;
+    let scenario = policies::find_one(scenario, context)?;
     let name = &scenario.rules().name;
     let run_battles = config.battles(scenario.rules());
     let per_change =
@@ -51,7 +51,7 @@ pub fn explain(request: &Request, context: &dyn Context) -> Result<Completed<Exp
     let scenarios = std::slice::from_ref(&scenario);
     let destination = request.reports.destination(request.input.path(), "explain", scenarios);
     let job = Job::new(request.reports.command.clone(), scenarios, config);
-    let mut output = Output::begin(&destination, vec![EffectRow::heading()], &[])?;
+    let mut output = players::begin_output(&destination, vec![EffectRow::heading()], &job)?;
 
     let document = &document.overridden(&scenario.overrides, &mut Vec::new());
     let explainer = Explainer { document, scenario: &scenario, figure: &figure, step: request.step };

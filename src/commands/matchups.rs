@@ -6,9 +6,8 @@ use skirmish_analysis::standings::Standings;
 use skirmish_analysis::{RunConfig, Scenario};
 use skirmish_lang::Error;
 
-use super::{Completed, Context, Input, ReportOptions, Selection, inputs};
-use crate::report::output::Output;
-use crate::report::{html, standings};
+use super::{Completed, Context, Input, ReportOptions, Selection, inputs, policies};
+use crate::report::{html, players, standings};
 use crate::store::manifest::Manifest;
 
 const DEFAULT_BATTLES_PER_PAIR: u64 = 10_000;
@@ -37,6 +36,7 @@ pub fn matchups(request: Request, context: &dyn Context) -> Result<Completed<Mat
         Entrants::Teams => inputs::load_fight(&input, &selection, None, context)?,
         _ => inputs::load_base_fight(&input, &selection, context)?,
     };
+    let scenario = policies::find_one(scenario, context)?;
     let name = &scenario.rules().name;
     let document = document.overridden(&scenario.overrides, &mut Vec::new());
     let tournament = Tournament::new(&document, &scenario, entrants, against.as_deref())?;
@@ -44,7 +44,7 @@ pub fn matchups(request: Request, context: &dyn Context) -> Result<Completed<Mat
     let destination = reports.destination(input.path(), "matchups", scenarios);
     let job = Job::new(reports.command, scenarios, &config);
     let opponents = against.map_or(tournament.entrants.clone(), |team| vec![team]);
-    let mut output = Output::begin(&destination, standings::headings(&opponents), &[])?;
+    let mut output = players::begin_output(&destination, standings::headings(&opponents), &job)?;
 
     let per_pair = config.battles.unwrap_or(DEFAULT_BATTLES_PER_PAIR).max(2);
     let battles = per_pair.saturating_mul(tournament.pairs().len() as u64);

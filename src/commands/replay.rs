@@ -7,7 +7,7 @@ use skirmish_lang::rules::TeamId;
 use skirmish_sim::CompiledScenario;
 use skirmish_sim::lower::Options;
 
-use super::{Context, Input, Selection, inputs};
+use super::{Context, Input, Selection, inputs, policies};
 
 pub struct Request {
     pub input: Input,
@@ -47,6 +47,7 @@ pub fn find(request: &Request, context: &dyn Context) -> Result<Search, Error> {
     let filter =
         if let Battle::FirstWhere(formula) = &request.battle { Some(formula.as_str()) } else { None };
     let (_, scenario) = inputs::load_fight(&request.input, &request.selection, filter, context)?;
+    let scenario = policies::find_one(scenario, context)?;
     let battle = match request.battle {
         Battle::Number(number) => number,
         Battle::FirstWhere(_) => {
@@ -79,7 +80,8 @@ pub struct PlayRequest {
     pub selection: Selection,
     pub config: RunConfig,
     pub battle: u64,
-    /// The team that the person plays. By default it is the first that has a `player`, or else the first.
+    /// The team that the person plays. By default it is the first that has a `player`, or else the first, among
+    /// those that do not play their best.
     pub team: Option<String>,
 }
 
@@ -89,10 +91,17 @@ pub fn play(request: &PlayRequest, context: &dyn Context) -> Result<(String, Rep
     let teams = &scenario.rules().teams;
     let team = match &request.team {
         None => {
-            teams.iter().find(|team| team.player.is_declared).unwrap_or(&teams[TeamId::FIRST]).name.clone()
+            let open = || teams.iter().filter(|team| !team.player.needs_policy());
+            open()
+                .find(|team| team.player.is_declared)
+                .or(open().next())
+                .unwrap_or(&teams[TeamId::FIRST])
+                .name
+                .clone()
         }
         Some(name) => lineups::team_named(&scenario, name).map(|_| name.clone())?,
     };
+    let scenario = policies::find_one(scenario, context)?;
     let options = Options { trace: true, human_team: Some(team.clone()), ..Options::default() };
     let compiled = scenario.compile(&options, request.config.engine, 1, context)?;
     Ok((

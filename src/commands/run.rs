@@ -1,5 +1,7 @@
 //! `run`: plays each scenario many times.
 
+use std::path::PathBuf;
+
 use skirmish_analysis::job::Job;
 use skirmish_analysis::scheduler::Scheduler;
 use skirmish_analysis::{RunConfig, Scenario};
@@ -7,7 +9,7 @@ use skirmish_lang::Error;
 
 use super::jobs::{JobInputs, JobResult, JobRunner, OnPoint, Storage};
 use super::reports::quoted_command;
-use super::{Context, Input, Selection, inputs};
+use super::{Context, Input, Selection, inputs, policies};
 
 pub struct Request {
     /// There must be at least one input.
@@ -16,6 +18,7 @@ pub struct Request {
     pub config: RunConfig,
     /// The formula of `--where`.
     pub filter: Option<String>,
+    pub save_policy: Option<PathBuf>,
     pub storage: Storage,
 }
 
@@ -35,6 +38,9 @@ pub fn play(
     context: &dyn Context,
     on_point: OnPoint,
 ) -> Result<JobResult, Error> {
+    request.save_policy.iter().try_for_each(|path| policies::try_saving(path, scenarios))?;
+    let scenarios = &policies::find(scenarios, context)?[..];
+    request.save_policy.iter().try_for_each(|path| policies::save(path, scenarios, context))?;
     let config = &request.config;
     let command = quoted_command(request.storage.options());
     let job = Job { filter: request.filter.clone(), ..Job::new(command, scenarios, config) };

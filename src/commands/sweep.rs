@@ -13,7 +13,7 @@ use skirmish_lang::scenario::{Document, read_points, trace_to_points};
 use super::inputs::{self, Loaded};
 use super::jobs::{JobInputs, JobResult, JobRunner, OnPoint, Storage};
 use super::reports::quoted_command;
-use super::{Context, Input, Selection};
+use super::{Context, Input, Selection, policies};
 use crate::store::Disk;
 
 pub struct Request {
@@ -88,7 +88,10 @@ fn grid(request: &Request, Loaded { document, fights }: &Loaded) -> Result<Grid,
 
 pub fn sweep(request: &Request, context: &dyn Context, on_point: OnPoint) -> Result<JobResult, Error> {
     let filter = request.filter.as_deref();
-    let loaded = inputs::load_file(&request.input, &request.selection, filter, context)?;
+    let mut loaded = inputs::load_file(&request.input, &request.selection, filter, context)?;
+    let mut grid = grid(request, &loaded)?;
+    loaded.fights = policies::find_and_tell(&loaded.fights, context)?;
+    let fights = &loaded.fights[..];
     let document = &loaded.document;
     let first = &loaded.fights[0];
     let has_encounters = loaded.fights.len() > 1;
@@ -97,10 +100,9 @@ pub fn sweep(request: &Request, context: &dyn Context, on_point: OnPoint) -> Res
         Some(file) => trace_to_points(&Disk, file, &document.root, error),
         None => error,
     };
-    let mut grid = grid(request, &loaded)?;
     if grid.figures.is_empty() {
         grid.figures = usual_figures(
-            &Sweep { document, overrides, filter, grid: &grid }.scenario(0).map_err(with_cell)?,
+            &Sweep { document, overrides, filter, grid: &grid, fights }.scenario(0).map_err(with_cell)?,
         );
     }
 
@@ -118,8 +120,9 @@ pub fn sweep(request: &Request, context: &dyn Context, on_point: OnPoint) -> Res
         file.resolved["description"] =
             serde_json::to_value(document.root.get("description")).unwrap_or_default();
     }
-    let sweep = Sweep { document, overrides, filter, grid: &grid };
+    let sweep = Sweep { document, overrides, filter, grid: &grid, fights };
     let scheduler = sweep.scheduler(config, context).map_err(with_cell)?;
+    job.has_policies = scheduler.points.iter().any(|point| point.needs_policy);
     let job_inputs = JobInputs {
         input: request.input.path(),
         subfolder: "sweep",

@@ -12,7 +12,7 @@ use skirmish_lang::scenario::{Document, Override};
 use skirmish_sim::in_order;
 
 use super::inputs::{self, Loaded};
-use super::{Completed, Context, Input, ReportOptions, Selection};
+use super::{Completed, Context, Input, ReportOptions, Selection, policies};
 use crate::report::job_writer::{JobWriter, RenderedPoint};
 use crate::report::output::{Destination, Output};
 use crate::report::tables::declarations::TunedRow;
@@ -103,6 +103,7 @@ pub fn tune(request: &Request, context: &dyn Context) -> Result<Completed<Tuned>
         None => inputs::load_file(&request.input, &request.selection, None, context)?,
     };
     let targets = request.targets(&fights[0])?;
+    let fights = policies::find_and_tell(&fights, context)?;
     let search = Search {
         request,
         context,
@@ -167,6 +168,7 @@ impl Search<'_> {
         Tuner {
             document,
             overrides,
+            base: &scenario.clone().with_policy(self.context)?,
             knobs,
             targets,
             config,
@@ -305,10 +307,10 @@ impl Search<'_> {
         let paths = self.request.paths();
         let units = lineups::tagged(scenario, tag)?;
         let column = ColumnTable::new(&scenario.sources, "units", &units);
-        let mut output = Output::begin(
+        let mut output = crate::report::players::begin_output(
             &self.destination,
             vec![TunedRow::heading(), column.heading(&paths, self.targets)],
-            &[],
+            &self.job,
         )?;
         let overridden = self.document.overridden(&scenario.overrides, &mut Vec::new());
         let titles =

@@ -5,15 +5,15 @@ use std::path::PathBuf;
 use skirmish_analysis::baseline::Figures;
 use skirmish_analysis::job::Job;
 use skirmish_analysis::scheduler::Scheduler;
-use skirmish_analysis::{Findings, RunConfig};
+use skirmish_analysis::{Findings, RunConfig, Scenario, saved_policy};
 use skirmish_lang::Error;
 use skirmish_sim::Shard;
 
 use super::reports::files_read;
-use super::{Context, Input, Selection, inputs};
-use crate::store::baseline;
+use super::{Context, Input, Selection, inputs, policies};
 use crate::store::folder::Folder;
 use crate::store::manifest::Manifest;
+use crate::store::{self, baseline};
 
 pub struct Request {
     pub inputs: Vec<Input>,
@@ -36,9 +36,19 @@ pub fn update(request: &Request, context: &dyn Context) -> Result<Updated, Error
     let earlier = Manifest::read(&request.folder, "").ok();
     let filter = earlier.as_ref().and_then(|earlier| earlier.filter.clone());
     let scenarios = &inputs::scenarios(&request.inputs, &request.selection, filter.as_deref(), context)?;
+    let scenarios = &policies::find_and_tell(scenarios, context)?;
     let job = Job { filter, ..Job::new(request.command.clone(), scenarios, config) };
 
-    let mut folder = Folder::claim(&request.folder, &[baseline::FILE.to_owned()], &files_read(scenarios))?;
+    // An exact policy can be worked out again, and may be large.
+    let learned = Vec::from_iter(
+        scenarios.iter().filter_map(Scenario::saved_policy).filter(|saved| !saved.policy.is_exact()),
+    );
+    let policy_file = (!learned.is_empty()).then_some(store::policies::FILE);
+    let files = Vec::from_iter([baseline::FILE].into_iter().chain(policy_file).map(str::to_owned));
+    let mut folder = Folder::claim(&request.folder, &files, &files_read(scenarios))?;
+    if let Some(file) = policy_file {
+        folder.write(file, &saved_policy::encode(&learned)).map_err(|error| folder.unwritable(error))?;
+    }
     let mut manifest = Manifest::new(&job).without_resolved_text();
     let mut writer = folder
         .create(baseline::FILE)

@@ -158,7 +158,7 @@ pub fn overrides(flags: &str, folder: &Path) -> Result<(), Error> {
         return play::validate_replay_and_run(base, folder);
     }
     let grid = &grid(flags, &base)?;
-    let sweep = sweep::Sweep { document, overrides, filter, grid };
+    let sweep = sweep::Sweep { document, overrides, filter, grid, fights: &[] };
     let mut scheduler = sweep.scheduler(&CONFIG, &Silent)?;
     scheduler.scenario = Box::new(|at| sweep.scenario(at).map(play::shortened));
     play::on_both_engines(

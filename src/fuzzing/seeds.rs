@@ -121,7 +121,7 @@ fn shards_of(text: &str, folder: &Path) -> Result<Vec<String>, Error> {
     let config = RunConfig { battles: Some(8), detail: 8, ..CONFIG };
     let run = Job::new(String::new(), &scenarios, &config);
     let grid = &scenarios::grid("--vary knob=1,2", &scenarios[0])?;
-    let sweep = Sweep { document, overrides: &[], filter: None, grid };
+    let sweep = Sweep { document, overrides: &[], filter: None, grid, fights: &[] };
     let seed = |job: &Job, scheduler: Scheduler, of| {
         let mut seed = manifest(job, shards::FILE);
         for shard in (0..of).map(|index| Shard { index, of }) {

@@ -15,7 +15,7 @@ const MOST_SHOWN: usize = 12;
 const MOST_ON_THE_PAGE: usize = 200;
 
 fn row(scenario: &str, contrast: &Contrast) -> DifferenceRow {
-    let Contrast { figure, is_rate, sides, difference, is_significant } = contrast;
+    let Contrast { figure, is_rate, sides, difference, is_significant, .. } = contrast;
     let [a, b] = sides.map(|side| Field::of(side.map(Estimate::value), *is_rate));
     let [change, low, high] = Field::with_ends(
         difference.map(|difference| difference.value()),

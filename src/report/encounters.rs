@@ -127,8 +127,12 @@ pub fn render(job: &Job, list: &[Difficulty], width: usize) -> String {
         .min_by(|a, b| rate(a).total_cmp(&rate(b)).then(left(a).total_cmp(&left(b))))
         .unwrap_or(&list[0]);
     let scenario = &job.scenarios[hardest.point];
+    let players = list.iter().map(|encounter| &job.scenarios[encounter.point].players[..]);
+    let of_players = String::from_iter(
+        super::players::sentences(players, "encounter").iter().map(|words| wrapped(words, width)),
+    );
     format!(
-        "{}\n{}\n{}{DIM}Watch the hardest: {} 1\nFor one in full, add --encounter NAME.{DIM:#}\n\n",
+        "{}\n{}\n{}{of_players}{DIM}Watch the hardest: {} 1\nFor one in full, add --encounter NAME.{DIM:#}\n\n",
         title(scenario.file_name(), &extent(job, list), &job.overrides, width),
         aligned(&lines, &[1, 4, 5], width),
         spikes_in_words(job, list).map_or(String::new(), |words| wrapped(&words, width)),

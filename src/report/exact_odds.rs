@@ -2,9 +2,8 @@
 
 use skirmish_analysis::figures::{Cell, METRICS, Row, WIN_RATES};
 use skirmish_analysis::highlights::{NEGLIGIBLE, ranked, rows_of};
-use skirmish_analysis::solution::Solved;
+use skirmish_analysis::solution::{self, Solved};
 use skirmish_analysis::{Findings, Scenario};
-use skirmish_base::number::grouped;
 use skirmish_sim::Obstacle;
 
 use crate::report::text::{percent, plural, rounded, sanitized, sentence};
@@ -14,12 +13,14 @@ const MOST_OUTCOMES: usize = 4;
 /// Returns the likeliest outcomes and the mean length, in sentences. The caller must sanitize them, since
 /// they hold users' words.
 pub fn answer(findings: &Findings) -> String {
+    let outline = &findings.plan.outline;
+    let noun = outline.noun();
     let clause = |(at, row): (usize, &&Row<Cell>)| {
         let name = &row.keys[0];
         let rate = percent(row.value(WIN_RATES.rate), 4);
-        let share = if at == 0 { format!("{rate} of battles") } else { rate };
+        let share = if at == 0 { format!("{rate} of {noun}s") } else { rate };
         match name.as_str() {
-            _ if findings.plan.outline.stages[0].teams.contains(name) => {
+            _ if !outline.is_campaign && outline.stages[0].teams.contains(name) => {
                 format!("the team `{name}` wins {share}")
             }
             "draw" => format!("{share} are drawn"),
@@ -32,9 +33,10 @@ pub fn answer(findings: &Findings) -> String {
         WIN_RATES.rate,
     );
     let clauses: Vec<_> = outcomes.iter().take(MOST_OUTCOMES).enumerate().map(clause).collect();
-    let rounds = rounded(findings.metrics()[0][0].value(METRICS.mean));
-    let ending = if rounds == "1" { "" } else { "s" };
-    format!("{} A battle lasts {rounds} round{ending} on average.", sentence(&clauses.join(", ")))
+    let length = rounded(findings.metrics()[0][0].value(METRICS.mean));
+    let unit = if outline.is_campaign { "battle" } else { "round" };
+    let ending = if length == "1" { "" } else { "s" };
+    format!("{} A {noun} lasts {length} {unit}{ending} on average.", sentence(&clauses.join(", ")))
 }
 
 pub fn extent(solved: Solved) -> String {
@@ -49,24 +51,7 @@ pub fn cut_off(solved: Solved) -> String {
 }
 
 pub fn why_unsolved(scenario: &Scenario, obstacle: &Obstacle, megabytes: usize) -> String {
-    let too_large = |what: &str, states: usize| {
-        let megabytes = grouped(megabytes as u64);
-        let states = plural(states as u64, "state");
-        format!(
-            "it is too large, with {states} so far. It needs more {what} the limit of {megabytes} MB, which --memory raises"
-        )
-    };
-    let reason = match obstacle {
-        Obstacle::Campaign => "it is a campaign, and `solve` takes one battle".to_owned(),
-        Obstacle::Player(team) => format!("the team `{team}` has a player who looks ahead, by sampling"),
-        Obstacle::Continuous => {
-            "`uniform` is a continuous roll, with endless results, unlike `rand` or `chance`".to_owned()
-        }
-        Obstacle::OutOfMemory(states) => too_large("memory than", *states),
-        Obstacle::OutOfTime(states) => too_large("work than goes with", *states),
-        Obstacle::Fault(fault) => fault.message.clone(),
-        Obstacle::Cancelled => "the work was cancelled".to_owned(),
-    };
+    let reason = solution::reason(obstacle, Some(megabytes));
     format!("{} cannot be solved exactly: {reason}", scenario.rules().name)
 }
 

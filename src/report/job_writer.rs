@@ -12,11 +12,12 @@ use skirmish_analysis::job::Job;
 use skirmish_analysis::surface::Surface;
 use skirmish_analysis::sweep::PointSummary;
 use skirmish_lang::Error;
+use skirmish_sim::PlayerReport;
 
 use crate::report::output::{Destination, Output};
-use crate::report::tables::declarations::EncounterRow;
+use crate::report::tables::declarations::{EncounterRow, PlayerRow};
 use crate::report::tables::{Field, Heading, TableName, TableRow, figure_rows};
-use crate::report::{encounters, html};
+use crate::report::{encounters, html, players};
 use crate::store::baseline;
 use crate::store::manifest::Manifest;
 
@@ -77,6 +78,8 @@ pub struct JobWriter<'a> {
     /// The sections of the page, in order.
     pub sections: Vec<Markup>,
     point_summaries: Vec<PointSummary>,
+    /// The players of each point of a sweep.
+    point_players: Vec<Vec<PlayerReport>>,
     /// The encounters of the current file that have been added so far.
     encounters: Vec<Difficulty>,
     /// The number of battles that were played, counting each battle of a campaign.
@@ -95,7 +98,11 @@ impl<'a> JobWriter<'a> {
             .as_ref()
             .map(|grid| figure_rows::summary_heading(knobs, &grid.figures))
             .or(has_encounters.then(EncounterRow::heading));
-        let headings = extra.into_iter().chain(overviews).chain(reports).collect();
+        let of_players = job.has_policies.then(|| {
+            let Heading { name, columns } = PlayerRow::heading();
+            Heading { name, columns: [&figure_rows::leading_columns(knobs), &columns[1..]].concat() }
+        });
+        let headings = extra.into_iter().chain(overviews).chain(reports).chain(of_players).collect();
         let mut output =
             Output::begin(to, headings, job.sweep.is_none().then_some(baseline::FILE).as_slice())?;
         let baseline = job
@@ -111,6 +118,7 @@ impl<'a> JobWriter<'a> {
             manifest: Manifest::new(job),
             sections: Vec::new(),
             point_summaries: Vec::new(),
+            point_players: Vec::new(),
             encounters: Vec::new(),
             battles: 0,
         })
@@ -127,6 +135,14 @@ impl<'a> JobWriter<'a> {
         findings.rows.iter().zip(&rows).try_for_each(|(row, fields)| {
             self.output.add(TableName::of_report(row.report), &[&leading, fields])
         })?;
+        let players = findings
+            .results
+            .as_ref()
+            .map_or_else(|| &self.job.scenarios[point].players, |results| &results.players);
+        for player in players.iter().filter(|_| self.job.has_policies) {
+            self.output.add(PlayerRow::TABLE, &[&leading, &players::row(name, player).into_fields()[1..]])?;
+        }
+        self.point_players.extend(values.filter(|_| !players.is_empty()).map(|_| players.clone()));
         if let Some(results) = &findings.results {
             self.manifest.count(if values.is_some() { 0 } else { point }, results);
             let counted = results.parts[..findings.plan.outline.stages.len()]
@@ -173,7 +189,8 @@ impl<'a> JobWriter<'a> {
     /// Writes the page and moves every file into place. Returns the summary of each point of a sweep, or an
     /// empty list for any other job.
     pub fn finish(self) -> Result<Vec<PointSummary>, Error> {
-        let JobWriter { job, baseline, output, manifest, sections, point_summaries, .. } = self;
+        let JobWriter { job, baseline, output, manifest, sections, point_summaries, point_players, .. } =
+            self;
         drop(baseline);
         let surface = job.sweep.as_ref().map(|grid| Surface::new(grid, &point_summaries));
         let title = job.name().map_or_else(|| format!("{} scenarios", job.scenarios.len()), str::to_owned);
@@ -182,6 +199,7 @@ impl<'a> JobWriter<'a> {
             @if job.name().is_none() {
                 nav { @for (at, scenario) in linked { a href={ "#s" (at) } { (scenario.name) } " " } }
             }
+            (html::notes(&players::sentences(point_players.iter().map(Vec::as_slice), "point")))
             @for section in sections { (section) }
             @if let Some(surface) = &surface { (html::sweep::section(job, surface)) }
         };

@@ -156,6 +156,7 @@ pub fn conclusion(outcome: &Outcome) -> Vec<String> {
         0 => "Nothing was checked.".to_owned(),
         figures => format!("{}: {}.", plural(figures, "figure"), counts(verdicts.clone())),
     }];
+    sentences.extend(super::players::of_scenarios(outcome.checked.iter().map(|checked| &checked.scenario)));
     let max_change = |is_rate: bool| {
         let candidates =
             verdicts.clone().filter(|verdict| verdict.ruling != Ruling::Failed && verdict.is_rate == is_rate);
@@ -171,9 +172,9 @@ pub fn conclusion(outcome: &Outcome) -> Vec<String> {
             )
         })
     };
-    let slacks: Vec<_> = [true, false].into_iter().filter_map(max_change).collect();
-    if !slacks.is_empty() {
-        sentences.push(format!("A change of up to {} could have slipped by.", slacks.join(" or ")));
+    let max_changes: Vec<_> = [true, false].into_iter().filter_map(max_change).collect();
+    if !max_changes.is_empty() {
+        sentences.push(format!("A change of up to {} could have slipped by.", max_changes.join(" or ")));
     } else if verdicts.clone().next().is_some()
         && verdicts.clone().all(|verdict| verdict.ruling == Ruling::Passed)
     {

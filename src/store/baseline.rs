@@ -161,7 +161,13 @@ pub fn read(folder: &Path) -> Result<Baseline, Error> {
         .into_values()
         .map(|(scenario, figures)| (scenario.name.clone(), (scenario.battles, figures)))
         .collect();
+    let mut policies = Vec::new();
+    if manifest.files.contains_key(super::policies::FILE) {
+        manifest.verify(folder, super::policies::FILE, REMEDY)?;
+        policies = super::policies::read(&folder.join(super::policies::FILE), REMEDY)?;
+    }
     Ok(Baseline {
+        policies,
         seed: manifest.seed,
         filter: manifest.filter,
         has_rounded_cuts: is_first_release,

@@ -7,6 +7,7 @@ pub mod folder;
 pub mod journal;
 pub mod manifest;
 pub mod new_files;
+pub mod policies;
 pub mod shards;
 
 pub use disk::Disk;

@@ -66,7 +66,8 @@ fn a_campaign_has_the_tables_of_the_command() {
     dir.run_ok("run fight.toml -n 100 --out out");
     let results = fight(rest).run(&Options::new().battles(100)).unwrap();
     assert_tables_are_files(results.table_names(), |name| results.table(name), &dir);
-    assert_error(fight(rest).solve(&Options::new()), ErrorKind::Unsolvable, "it is a campaign");
+    let continuous = fight(rest).set("moves.slash.damage", "uniform(1, 9)");
+    assert_error(continuous.solve(&Options::new()), ErrorKind::Unsolvable, "continuous");
 }
 
 #[test]
@@ -100,7 +101,21 @@ fn exact_odds_have_the_tables_of_the_command_and_figures_by_name() {
     ] {
         assert!((exact.figure(name).unwrap().value - expected).abs() < 1e-9, "{name}");
     }
-    assert_error(exact.figure("by_round.heroes.1.hp"), ErrorKind::NoValue, "`solve` does not work it out");
+    assert!((exact.figure("by_round.heroes.1.hp").unwrap().value - (1.0 - 0.3 * 0.7)).abs() < 1e-9);
+    assert_error(exact.figure("metrics.turns.median"), ErrorKind::NoValue, "`solve` does not work it out");
+}
+
+#[test]
+fn best_play_has_the_tables_of_the_command() {
+    let dir = best_play::with(best_play::DOORS);
+    dir.run_ok("run fight.toml -n 100 --best heroes --out out");
+    let results = Scenario::load(dir.path("fight.toml"))
+        .unwrap()
+        .best("heroes")
+        .run(&Options::new().battles(100))
+        .unwrap();
+    assert!(results.table_names().contains(&"players"));
+    assert_tables_are_files(results.table_names(), |name| results.table(name), &dir);
 }
 
 #[test]

@@ -3,6 +3,7 @@
 mod api;
 mod bad_input;
 mod baselines;
+mod best_play;
 mod campaigns;
 mod cases;
 mod check;
@@ -18,6 +19,7 @@ mod guard;
 mod intervals;
 mod labels;
 mod layers;
+mod learned;
 mod limits;
 #[path = "../../crates/analysis/tests/generated/long.rs"]
 mod long;
@@ -148,6 +150,7 @@ impl Workdir {
 
     fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_skirmish"));
+        command.env("SKIRMISH_CACHE", "");
         command.current_dir(self.0.path()).args(arguments).env_remove("CLICOLOR_FORCE");
         command
     }

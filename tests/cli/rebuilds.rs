@@ -1,5 +1,6 @@
 //! Each command that rebuilds a fight gives the figures of `run` on that fight, written out by hand.
 
+#[allow(dead_code)]
 #[path = "../../crates/analysis/tests/generated/generate/mod.rs"]
 mod generate;
 

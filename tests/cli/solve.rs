@@ -115,7 +115,6 @@ fn what_cannot_be_solved_points_to_run() {
         ("moves.slash.damage = 'd1000000000 / 100000000'", "too large"),
         ("moves.slash.damage = 'pow(d20, 0.5) / 9'", "limit of 2 MB"),
         ("moves.slash = { target = 'self', do = 'repeat 1e12 { heal(self, 1) }' }", "too large"),
-        ("moves.slash.damage = 3\ncampaign.start = 'one'\nstages.one.next = 'finish(over)'", "campaign"),
     ] {
         let dir = Workdir::with_fight(rest);
         let err = dir.run("solve fight.toml --memory 2").with_status(1).err;

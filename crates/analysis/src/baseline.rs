@@ -7,6 +7,7 @@ use skirmish_stats::{Estimate, Sampled, bins};
 
 use super::Findings;
 use super::figures::{HISTOGRAMS, REFUSALS, STAGES};
+use super::saved_policy::SavedPolicy;
 
 /// The quantiles at which a metric's distribution is cut. A baseline keeps the share at or below each cut.
 const CUTS: [f64; 9] = [0.01, 0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95, 0.99];
@@ -26,6 +27,8 @@ pub struct Baseline {
     pub has_rounded_cuts: bool,
     /// The number of battles played and the figures of each scenario, by its name.
     pub scenarios: BTreeMap<String, (u64, Figures)>,
+    /// The learned policies that the figures were played by, if they were kept.
+    pub policies: Vec<SavedPolicy>,
 }
 
 /// Replaces the reason in the name of a refusal rate by `OTHER_REASONS`. Returns `None` for other figures.

@@ -15,6 +15,7 @@ use super::baseline::{Baseline, Change, Figures, changes};
 use super::compare::{ROUNDING, scale};
 use super::figures::{Figure, Measure, Plan};
 use super::guard::{Guard, affordable_resolution, guard_of};
+use super::training_noise::TrainingNoise;
 use super::{Prepared, RunConfig, Scenario, expected};
 
 /// The highest chance that a figure which is off by more than the resolution passes at one checkpoint.
@@ -91,7 +92,14 @@ struct Test {
 
 impl Test {
     /// Judges the figure on these results. Returns `None` if it is empty both now and in the baseline.
-    fn judge(&self, plan: &Plan, results: &Results, criteria: &Criteria, alpha: f64) -> Option<Verdict> {
+    fn judge(
+        &self,
+        plan: &Plan,
+        results: &Results,
+        criteria: &Criteria,
+        alpha: f64,
+        noise: &TrainingNoise,
+    ) -> Option<Verdict> {
         let estimate = plan.estimate_or_exact(self.figure, results);
         let is_rate = self.figure.is_rate();
         let verdict = |ruling, change, max_change| {
@@ -132,6 +140,7 @@ impl Test {
         let scale = scale(is_rate, nearest);
         let change = estimate?.value() - nearest;
         let tolerance = criteria.tolerance * scale + ROUNDING * nearest.abs();
+        let training = noise.allowance(plan, self.figure, estimate?.value());
         let allowed = distance(alpha);
         let likely = distance(FALSE_PASSES);
         let max_change = match estimate? {
@@ -142,7 +151,7 @@ impl Test {
             _ => likely.low.abs().max(likely.high.abs()) / scale,
         };
         let ruling = match max_change {
-            _ if allowed.low > tolerance || allowed.high < -tolerance => Ruling::Failed,
+            _ if allowed.low > tolerance + training || allowed.high < -tolerance - training => Ruling::Failed,
             max_change if max_change <= self.resolution + tolerance / scale => Ruling::Passed,
             _ => Ruling::Undecided,
         };
@@ -410,8 +419,9 @@ impl Suite {
         if self.tests.is_empty() {
             return Ok(checked);
         }
+        checked.scenario = checked.scenario.with_policy(monitor)?;
         let prepared = Prepared::new(
-            self.scenario.clone(),
+            checked.scenario.clone(),
             Options::default(),
             config.engine,
             self.max_battles(),
@@ -420,17 +430,25 @@ impl Suite {
         let detail = if self.tests.iter().any(|test| test.figure.needs_detail()) { u64::MAX } else { 0 };
         let alpha = criteria.false_alarms / (figures * self.checkpoints.len()) as f64;
         let mut results = None;
+        let mut noise = TrainingNoise::default();
+        let mut may_retrain = prepared.scenario.has_training_noise();
         for &checkpoint in &self.checkpoints {
-            let so_far = results.insert(prepared.play_on(
-                results.clone(),
-                RunConfig { detail, ..*config }.request(checkpoint),
-                monitor,
-            )?);
-            checked.verdicts = self
-                .tests
-                .iter()
-                .filter_map(|test| test.judge(&prepared.plan, so_far, criteria, alpha))
-                .collect();
+            let request = RunConfig { detail, ..*config }.request(checkpoint);
+            let so_far = results.insert(prepared.play_on(results.clone(), request, monitor)?);
+            let judge = |noise: &TrainingNoise| {
+                Vec::from_iter(
+                    self.tests
+                        .iter()
+                        .filter_map(|test| test.judge(&prepared.plan, so_far, criteria, alpha, noise)),
+                )
+            };
+            checked.verdicts = judge(&noise);
+            // Measuring the luck of training takes several trainings, so it waits until something would fail.
+            if may_retrain && checked.ruled(Ruling::Failed).next().is_some() {
+                may_retrain = false;
+                noise = TrainingNoise::measure(&prepared.scenario, false, request, monitor)?;
+                checked.verdicts = judge(&noise);
+            }
             checked.battles = checkpoint;
             let may_change = |verdict: &Verdict| {
                 verdict.ruling == Ruling::Undecided

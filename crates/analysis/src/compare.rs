@@ -8,12 +8,15 @@ use skirmish_sim::{Request, Results, Shard, Totals, in_order};
 use skirmish_stats::{Difference, Estimate};
 
 use super::baseline::{Change, Figures, changes};
-use super::figures::{HISTOGRAMS, is_rate};
-use super::{Findings, Prepared};
+use super::figures::{HISTOGRAMS, Plan, is_rate};
+use super::training_noise::TrainingNoise;
+use super::{Findings, Prepared, Scenario};
 
 /// The battles are split into this many groups, the same on both sides. Each group is one sample of a paired
 /// difference.
 const GROUPS: u64 = 128;
+/// Training is repeated only if some figure differs with this chance of a false alarm, the most that a user can ask for.
+const LAXEST_ALPHA: f64 = 0.5;
 /// A stated or stored value may have been rounded by this share of itself.
 pub(crate) const ROUNDING: f64 = 1e-8;
 
@@ -86,6 +89,8 @@ pub struct Contrast {
     /// The second side minus the first. It is `None` if the figure is empty on either side.
     pub difference: Option<Difference>,
     pub is_significant: bool,
+    /// How much of the difference may be the luck of training.
+    pub(crate) allowance: f64,
 }
 
 /// Returns the size that a change is measured against: 1 for a rate, and for a mean its own size, or 1 if
@@ -102,6 +107,7 @@ impl Contrast {
             sides,
             difference: sides[0].zip(sides[1]).map(|estimates| Difference::Independent(estimates.into())),
             is_significant: false,
+            allowance: 0.0,
         }
     }
 
@@ -114,9 +120,15 @@ impl Contrast {
         self.change().abs() / scale(self.is_rate, self.sides[0].map_or(0.0, Estimate::value))
     }
 
-    /// Tests at level `alpha` whether the change is more than noise and rounding, and sets `is_significant`.
+    /// Allows for the training of the player on one side, whose plan this is.
+    fn allow_for(&mut self, noise: &TrainingNoise, plan: &Plan, side: usize) {
+        let allowance = |(figure, own): (_, Estimate)| noise.allowance(plan, figure, own.value());
+        self.allowance += plan.find(&self.figure).zip(self.sides[side]).map_or(0.0, allowance);
+    }
+
+    /// Tests at level `alpha` whether the change is more than noise, training and rounding, and sets `is_significant`.
     pub fn judge(&mut self, alpha: f64) {
-        let rounding = ROUNDING * self.sides[0].map_or(0.0, Estimate::value).abs();
+        let rounding = ROUNDING * self.sides[0].map_or(0.0, Estimate::value).abs() + self.allowance;
         self.is_significant = self
             .difference
             .map(|difference| difference.plausible(alpha))
@@ -162,6 +174,24 @@ impl Comparison {
             contrasts: names([a, b]).into_iter().filter_map(contrast).collect(),
             changes: changes(a.names(), b.names()),
         }
+    }
+
+    /// Allows for the luck of training on one side, if that side was trained and anything differs.
+    pub fn allow_for_training(
+        &mut self,
+        scenario: &Scenario,
+        side: usize,
+        request: Request,
+        monitor: &dyn Monitor,
+    ) -> Result<(), Error> {
+        let alpha = LAXEST_ALPHA / self.contrasts.len() as f64;
+        self.contrasts.iter_mut().for_each(|contrast| contrast.judge(alpha));
+        if scenario.has_training_noise() && !self.moved().is_empty() {
+            let noise = TrainingNoise::measure(scenario, false, request, monitor)?;
+            let plan = Plan::new(&scenario.stages);
+            self.contrasts.iter_mut().for_each(|contrast| contrast.allow_for(&noise, &plan, side));
+        }
+        Ok(())
     }
 
     /// Returns the significant contrasts: outcomes first and histograms last, each with the largest first.

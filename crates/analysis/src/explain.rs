@@ -12,6 +12,7 @@ use skirmish_sim::lower::{Ban, Options};
 use skirmish_stats::{ALPHA, Estimate};
 
 use super::compare::{Contrast, Side, scale};
+use super::training_noise::TrainingNoise;
 use super::{Prepared, RunConfig, Scenario, bans, lineups};
 
 /// A move is negligible if banning it is shown to change the figure by less than this share of its scale.
@@ -352,9 +353,15 @@ impl Explainer<'_> {
             effects: Vec::new(),
             skipped: Vec::new(),
         };
+        // Each change gets a player of its own, adapted from this one. Adapting to no change shows what that alone does.
+        let noise = match self.scenario.policy().filter(|policy| !policy.is_exact()) {
+            Some(_) => TrainingNoise::measure(self.scenario, true, request, monitor)?,
+            None => TrainingNoise::default(),
+        };
+        let allowance = noise.allowance(&prepared.plan, figure, explanation.base.value());
         let play = |document: &Document, overrides: &[Override], ban| {
             let prepared = Prepared::new(
-                Scenario::new(document, overrides, None)?,
+                Scenario::new(document, overrides, None)?.adapting(self.scenario),
                 Options { ban, ..Options::default() },
                 config.engine,
                 battles,
@@ -376,6 +383,7 @@ impl Explainer<'_> {
                 .unwrap_or(&base)
                 .contrast(&side, self.figure)
                 .filter(|contrast| contrast.difference.is_some())?;
+            contrast.allowance = allowance;
             contrast.judge(false_alarms / perturbations.len() as f64);
             let needed_for = match perturbation.edit {
                 Edit::Ban(Ban::Move(_, team)) => Some(if prepared.plan.outline.is_campaign {

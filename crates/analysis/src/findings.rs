@@ -5,7 +5,7 @@ use std::sync::Arc;
 use skirmish_sim::Results;
 use skirmish_stats::Estimate;
 
-use super::figures::{Cell, Figure, HISTOGRAMS, METRICS, Measure, Plan, Row, STAGES};
+use super::figures::{BY_ROUND, Cell, Figure, HISTOGRAMS, METRICS, Measure, Plan, Row, STAGES};
 use super::solution::Solved;
 
 /// The rows of every report, from battles or from an exact solution.
@@ -34,20 +34,35 @@ impl Findings {
         let cell = || self.rows.iter().flat_map(Row::named_cells).find(|(known, ..)| known == name);
         match figure.measure {
             Measure::Between { metric, low, high, .. } => {
-                self.exact_share(metric, low, high).map(Estimate::Exact)
+                self.exact_share(figure.part, metric, low, high).map(Estimate::Exact)
             }
             // Damage that is never dealt has no row.
             Measure::Damage(_) => cell().map_or(Some(Estimate::Exact(0.0)), |(.., cell)| cell.figure()),
+            // After the last round that has a row, nothing changes.
+            Measure::RoundHistory { team, round, of_survivors } => {
+                let team = &self.plan.outline.stages[figure.part].teams[team];
+                let rows = self
+                    .rows
+                    .iter()
+                    .filter(|row| row.is_in(&BY_ROUND) && row.part == figure.part && row.keys[0] == *team);
+                rows.take(round + 1).last()?.figure(if of_survivors {
+                    BY_ROUND.survivors
+                } else {
+                    BY_ROUND.hp
+                })
+            }
             _ => cell()?.2.figure(),
         }
     }
 
     /// Adds up the share of a metric from `low` to `high`. Returns `None` if the metric has no histogram, or
     /// if an end of the range falls inside one of its bins.
-    fn exact_share(&self, metric: usize, low: f64, high: f64) -> Option<f64> {
-        let (name, _) = self.plan.metrics_of(0).find(|(_, id)| *id == metric)?;
+    fn exact_share(&self, part: usize, metric: usize, low: f64, high: f64) -> Option<f64> {
+        let (name, _) = self.plan.metrics_of(part).find(|(_, id)| *id == metric)?;
         let mut share = None;
-        for row in self.rows.iter().filter(|row| row.is_in(&HISTOGRAMS) && row.keys[0] == name) {
+        for row in
+            self.rows.iter().filter(|row| row.is_in(&HISTOGRAMS) && row.part == part && row.keys[0] == name)
+        {
             let from: f64 = row.keys[1].parse().ok()?;
             let to = row.value(HISTOGRAMS.up_to);
             let share = share.get_or_insert(0.0);

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use skirmish_lang::scenario::Override;
-use skirmish_sim::Shard;
+use skirmish_sim::{PlayerReport, Shard};
 
 use super::{RunConfig, Scenario};
 
@@ -23,6 +23,9 @@ pub struct Job {
     pub detail: u64,
     pub scenarios: Vec<JobScenario>,
     pub sweep: Option<Grid>,
+    /// Whether some team plays by a policy, at some point.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_policies: bool,
 }
 
 /// What a job records of one of its scenarios.
@@ -40,6 +43,9 @@ pub struct JobScenario {
     pub replay: String,
     /// The scenario's tree after `include`, sheets, overrides and `like` have been applied.
     pub resolved: serde_json::Value,
+    /// One for each team that plays by a policy.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub players: Vec<PlayerReport>,
 }
 
 /// The knobs and points of a sweep.
@@ -77,6 +83,7 @@ impl Job {
             warnings: scenario.warning_lines(),
             replay: scenario.replay_command(config.seed),
             resolved: serde_json::to_value(&scenario.tree).unwrap_or_default(),
+            players: scenario.policy().map_or(Vec::new(), |policy| policy.reports.clone()),
         };
         Job {
             release: env!("CARGO_PKG_VERSION").to_owned(),
@@ -94,6 +101,7 @@ impl Job {
             detail: config.detail,
             scenarios: scenarios.iter().map(job_scenario).collect(),
             sweep: None,
+            has_policies: scenarios.iter().any(Scenario::needs_policy),
         }
     }
 
@@ -139,6 +147,7 @@ impl Job {
         let differences = [
             ("release", self.release != other.release),
             ("scenario", ours != theirs),
+            ("policy", each(self, |scenario| &scenario.players) != each(other, |scenario| &scenario.players)),
             ("seed", self.seed != other.seed),
             (
                 "number of battles",

@@ -2,6 +2,7 @@
 
 mod bans;
 pub mod baseline;
+mod best_play;
 pub mod check;
 pub mod compare;
 pub mod difficulty;
@@ -19,14 +20,17 @@ pub mod lineups;
 pub mod matchups;
 mod playing;
 pub mod replay;
+pub mod saved_policy;
 mod scenario;
 pub mod scheduler;
 mod shell;
 pub mod show;
+pub mod skill;
 pub mod solution;
 pub mod standings;
 pub mod surface;
 pub mod sweep;
+mod training_noise;
 pub mod tune;
 
 pub use findings::Findings;

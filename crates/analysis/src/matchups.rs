@@ -92,6 +92,8 @@ impl League {
 /// A tournament that is ready to be played.
 pub struct Tournament {
     document: Document,
+    /// The fight as it was written, whose policy is adapted to each pair.
+    base: Scenario,
     teams: Vec<Node>,
     pub entrants: Vec<String>,
     labels: Vec<String>,
@@ -154,14 +156,13 @@ impl Tournament {
                     against.and(drawn(&team_indices[0])).and_then(|place| place.get("count").cloned());
                 let count = count.map(|count| Node::new(Value::Number(count as f64), site)).or(default_count);
                 // One program can serve only if no other place is drawn, since every drawn place becomes an
-                // input.
+                // input. Nor can it if each pair has a policy of its own.
                 let mut other_places = scenario
                     .rules()
                     .places
                     .iter()
                     .filter(|place| place.benched || Some(place.team.index()) == against);
-                shared_entry = other_places
-                    .all(|place| place.drawn.is_empty())
+                shared_entry = (other_places.all(|place| place.drawn.is_empty()) && !scenario.needs_policy())
                     .then(|| entry("draw", tag, count.clone(), site));
                 let line_ups =
                     names.iter().map(|name| vec![entry("unit", name, count.clone(), site)]).collect();
@@ -209,6 +210,7 @@ impl Tournament {
             None => Ok(Tournament {
                 labels: entrants.iter().map(label).collect(),
                 document,
+                base: scenario.clone(),
                 teams,
                 entrants,
                 line_ups,
@@ -253,7 +255,8 @@ impl Tournament {
         lineups::set_teams(&mut document, teams);
         let advice = Some("In a matchup there are only two teams, so a formula cannot name a team or unit that is left out.".to_owned());
         let scenario = Scenario::new(&document, &[], None)
-            .map_err(|error| Error { advice, ..error.without_warnings() })?;
+            .map_err(|error| Error { advice, ..error.without_warnings() })?
+            .adapting(&self.base);
         let options = Options { input_kinds: self.shared_entry.is_some(), ..Options::default() };
         scenario.compile(&options, config.engine, battles, monitor).map(|compiled| (scenario, compiled))
     }

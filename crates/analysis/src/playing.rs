@@ -89,7 +89,7 @@ pub struct Prepared {
 }
 
 impl Scenario {
-    /// Compiles every stage. `battles` is about how many will be played, which guides the choice of engine.
+    /// Compiles every stage, and finds a policy if one is needed. `battles` is about how many will be played, which guides the choice of engine.
     pub fn compile(
         &self,
         options: &Options,
@@ -100,7 +100,13 @@ impl Scenario {
         if monitor.cancel_token().is_cancelled() {
             return Err(Error::cancelled());
         }
-        let compiled = CompiledScenario::new(&self.stages, options, engine, battles, monitor)?;
+        let compiled = match self.find_policy(options.ban, monitor)? {
+            Some(policy) => {
+                let options = policy.lowering(&self.stages, options.clone());
+                CompiledScenario::new(&self.stages, &options, engine, battles, monitor)?.with_policy(&policy)
+            }
+            None => CompiledScenario::new(&self.stages, options, engine, battles, monitor)?,
+        };
         compiled.stages.iter().for_each(|stage| monitor.compiled(stage.program()));
         Ok(compiled)
     }

@@ -9,6 +9,7 @@ use skirmish_lang::rules::{self, Rules};
 use skirmish_lang::scenario::{Document, Node, Override, Sources, Value, group_repeats};
 use skirmish_sim::Failure;
 
+use super::best_play::KnownPolicies;
 use super::command_line;
 
 /// A scenario that has been checked, and has no errors.
@@ -24,6 +25,7 @@ pub struct Scenario {
     pub stages: Vec<Arc<Rules>>,
     /// The warnings, in the order of the files.
     pub warnings: Vec<Diagnostic>,
+    pub(crate) policies: KnownPolicies,
 }
 
 /// Returns `LABEL (NAME)`, or the name alone if the label is empty.
@@ -92,7 +94,16 @@ impl Scenario {
         let path = document.path.clone();
         let overrides = overrides.to_vec();
         let tree = Arc::new(trees.whole);
-        Ok(Scenario { path, overrides, encounter, sources, tree, stages, warnings: problems })
+        Ok(Scenario {
+            path,
+            overrides,
+            encounter,
+            sources,
+            tree,
+            stages,
+            warnings: problems,
+            policies: KnownPolicies::default(),
+        })
     }
 
     /// Returns the label and name to show to people.

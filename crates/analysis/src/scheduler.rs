@@ -26,6 +26,7 @@ const MAX_SHARED_PROGRAMS: usize = 32;
 /// One scenario, or one setting of a sweep, that is to be played.
 pub struct Point {
     pub battles: u64,
+    pub needs_policy: bool,
     /// The first point whose compiled program this one can use. It may be this point itself.
     pub program_owner: usize,
     /// The stage, id and value of each param in which this point differs from that one.
@@ -46,6 +47,7 @@ impl<'a> Scheduler<'a> {
     pub fn of(scenarios: &'a [Scenario], config: &RunConfig) -> Scheduler<'a> {
         let point = |(program_owner, scenario): (usize, &Scenario)| Point {
             battles: config.battles(scenario.rules()),
+            needs_policy: scenario.needs_policy(),
             program_owner,
             params: Vec::new(),
         };

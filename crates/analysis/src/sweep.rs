@@ -21,6 +21,8 @@ pub struct Sweep<'a> {
     pub overrides: &'a [Override],
     pub filter: Option<&'a str>,
     pub grid: &'a Grid,
+    /// Each encounter, or else the one fight, before any knob is turned. Its policy is adapted to each of its points.
+    pub fights: &'a [Scenario],
 }
 
 /// The figures that `summary.csv` gives for one point of a sweep.
@@ -69,7 +71,12 @@ impl<'a> Sweep<'a> {
             knobs::overrides(&self.document.root, self.overrides, &knobs[encounter.len()..], values);
         let overrides =
             Vec::from_iter(encounter.iter().cloned().map(Override::Encounter).chain(knob_overrides));
-        Scenario::new(self.document, &overrides, self.filter).map_err(|mut error| {
+        let adapting =
+            |point: Scenario| match self.fights.iter().find(|fight| fight.encounter == point.encounter) {
+                Some(fight) => point.adapting(fight),
+                None => point,
+            };
+        Scenario::new(self.document, &overrides, self.filter).map(adapting).map_err(|mut error| {
             error.problems.retain(skirmish_lang::diagnostic::Diagnostic::is_error);
             let values: Vec<_> =
                 knobs.iter().zip(&points[index]).map(|(knob, value)| format!("{knob}={value}")).collect();
@@ -81,7 +88,7 @@ impl<'a> Sweep<'a> {
     }
 
     /// Checks every point, and returns a scheduler that plays them. Points share one compiled program if they
-    /// differ only in params, and in no value that is computed at load.
+    /// differ only in params, and in no value that is computed at load. A point with a policy shares none, since its policy is its own.
     pub fn scheduler(&'a self, config: &RunConfig, monitor: &dyn Monitor) -> Result<Scheduler<'a>, Error> {
         let root = &self.document.root;
         let Grid { knobs, figures, .. } = self.grid;
@@ -105,8 +112,10 @@ impl<'a> Sweep<'a> {
             let fixed =
                 scenario.stages.iter().flat_map(|rules| &rules.fixed_at_load).map(|value| value.to_bits());
             let values = self.grid.points[index].iter().zip(&is_input).filter(|(_, is_input)| !**is_input);
-            let (owner, owner_values) =
-                owners.entry((Vec::from_iter(values), Vec::from_iter(fixed))).or_insert_with(|| {
+            let needs_policy = scenario.needs_policy();
+            let (owner, owner_values) = owners
+                .entry((Vec::from_iter(values), Vec::from_iter(fixed), needs_policy.then_some(index)))
+                .or_insert_with(|| {
                     (index, Vec::from_iter(params(&scenario.stages).map(|(.., value)| value)))
                 });
             if *owner == index && !unknown_figures.is_empty() {
@@ -118,7 +127,12 @@ impl<'a> Sweep<'a> {
                 .filter(|((.., value), owner_value)| value.to_bits() != owner_value.to_bits())
                 .map(|(param, _)| param)
                 .collect();
-            points.push(Point { battles: config.battles(scenario.rules()), program_owner: *owner, params });
+            points.push(Point {
+                battles: config.battles(scenario.rules()),
+                needs_policy,
+                program_owner: *owner,
+                params,
+            });
             Ok(())
         };
         let cancel = monitor.cancel_token();

@@ -40,8 +40,8 @@ pub const SUMMED_VALUE: f64 = 1e100;
 pub const STEPS: i64 = if cfg!(fuzzing) { 3_000 } else { 10_000_000 };
 /// A round times out after this many turns, or `TURNS_PER_UNIT` for each unit if that is more. The cost of a
 /// player's rollouts grows with its square, so the limit is lower for a fuzzer, which would report a hang.
-pub const TURNS_PER_ROUND: usize = if cfg!(fuzzing) { 40 } else { 1_000 };
-pub const TURNS_PER_UNIT: usize = 20;
+const TURNS_PER_ROUND: usize = if cfg!(fuzzing) { 40 } else { 1_000 };
+const TURNS_PER_UNIT: usize = 20;
 pub const TRIGGER_DEPTH: i64 = 1_000;
 /// Beyond this depth, each trigger firing or action costs one of `STEPS` for every unit in the battle.
 pub const SHALLOW_DEPTH: i64 = 8;
@@ -74,6 +74,12 @@ pub const SOLVING_ROUNDS_AHEAD: u64 = 8;
 /// After this much work, `solve` prunes each branch that is less likely than `SOLVING_LEAST_PROBABILITY`.
 pub const SOLVING_OPERATIONS_BEFORE_PRUNING: u64 = 100_000_000;
 pub const SOLVING_LEAST_PROBABILITY: f64 = 1e-16;
+/// A player whose skill is `best` plays exactly if that takes no more work than this, which is about half a second.
+pub const CHEAP_SOLVING_OPERATIONS: u64 = 200_000_000;
+/// The size of a file of policies, and that of the whole cache of them.
+pub const POLICY_BYTES: u64 = 1_000_000_000;
+/// The situations that `policy.csv` lists.
+pub const POLICY_ROWS: usize = 100_000;
 pub const THREADS: usize = 1_024;
 /// The stack size of every thread that reads or plays a scenario. The limits above bound the depth of
 /// recursion.
@@ -81,3 +87,7 @@ pub const STACK_BYTES: usize = 64 << 20;
 /// The stack that nested rules may use. It must fit in `STACK_BYTES` twice, because a player's rollout runs
 /// on top of the battle that it belongs to.
 pub const RECURSION_BYTES: usize = 24_000_000;
+
+pub fn turns_per_round(units: usize) -> usize {
+    TURNS_PER_ROUND.max(TURNS_PER_UNIT * units)
+}

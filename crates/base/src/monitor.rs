@@ -1,6 +1,8 @@
 //! How long work reports its progress to its caller, and how the caller stops it.
 
 use std::fmt::Display;
+use std::io;
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -19,6 +21,17 @@ impl CancelToken {
     }
 }
 
+/// Where the caller keeps the bytes of policies.
+pub trait PolicyStore: Sync {
+    /// Reads a file that a scenario names.
+    fn read(&self, path: &Path) -> io::Result<Vec<u8>>;
+
+    fn cached(&self, key: &str) -> Option<Vec<u8>>;
+
+    /// The bytes are asked for only if they will be kept.
+    fn cache(&self, key: &str, bytes: &dyn Fn() -> Vec<u8>);
+}
+
 /// Receives progress while work runs. Any worker thread may call it.
 pub trait Monitor: Sync {
     /// Reports that this many more battles have been played.
@@ -26,6 +39,14 @@ pub trait Monitor: Sync {
 
     /// Reports how many states the solver has found so far.
     fn explored(&self, _states: usize) {}
+
+    /// Reports how many battles a player of this fight has trained on so far. Each training begins with 0.
+    fn trained(&self, _fight: &str, _battles: u64) {}
+
+    /// Returns what is kept of policies between commands, if anything is.
+    fn policy_store(&self) -> Option<&dyn PolicyStore> {
+        None
+    }
 
     /// The same warning may be given more than once.
     fn warn(&self, _text: &str) {}

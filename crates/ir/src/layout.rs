@@ -8,6 +8,8 @@ pub struct Layout {
     places: Vec<Range<usize>>,
     /// The words that are reset for each battle. They directly follow the generator's state.
     pub state: Range<usize>,
+    /// The words of the prompt, which lie past the generator's state. The range is empty if there is none.
+    pub prompt: Range<usize>,
     pub start: Vec<u64>,
     /// The transfers to integers, in order, and then the transfers to doubles. The second kind can come last
     /// because no transfer reads a double.
@@ -49,7 +51,8 @@ impl Layout {
             let [from, to] = [from, to].map(|(array, cell)| places[array.0].start + cell);
             list.extend((0..cells).map(|index| WordTransfer { from: from + index, to: to + index, factor }));
         }
-        Layout { places, state, start, transfers }
+        let prompt = program.prompt().map_or(Self::RNG.end..Self::RNG.end, |array| places[array.0].clone());
+        Layout { places, state, prompt, start, transfers }
     }
 
     pub fn of(&self, array: ArrayId) -> Range<usize> {

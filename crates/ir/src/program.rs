@@ -190,7 +190,7 @@ pub enum Op {
     Draw(Draw),
     /// A draw that advances the generator only if the condition holds. Only if-conversion emits it.
     DrawIf(Val, Draw),
-    /// The host's answer to a question.
+    /// The host's answer to a question. The host may read the program's `Purpose::Prompt` array to give it.
     Ask(Val),
 }
 
@@ -253,6 +253,8 @@ pub enum Purpose {
     Result,
     /// Read and written by both the program and the host, and not reset.
     Shared,
+    /// Written before a question, for the host to read while it answers. A program has at most one.
+    Prompt,
     /// Totals over a batch of battles.
     Tally,
     /// Holds nothing from one use to the next.
@@ -347,6 +349,10 @@ pub(crate) fn walk<'a>(block: &'a Block, visit: &mut impl FnMut(&'a Stmt)) {
 }
 
 impl Program {
+    pub(crate) fn prompt(&self) -> Option<ArrayId> {
+        self.arrays.iter().position(|array| array.purpose == Purpose::Prompt).map(ArrayId)
+    }
+
     pub fn count(&self, test: impl Fn(&Stmt) -> bool) -> usize {
         let mut count = 0;
         self.functions

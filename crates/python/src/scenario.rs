@@ -77,6 +77,10 @@ impl Scenario {
         Scenario(self.0.variant(name))
     }
 
+    fn best(&self, team: &str) -> Scenario {
+        Scenario(self.0.best(team))
+    }
+
     fn encounter(&self, name: &str) -> Scenario {
         Scenario(self.0.encounter(name))
     }

@@ -75,6 +75,14 @@ def test_a_variant(tmp_path):
     assert_is_file(roster.variant("hard").run(battles=20).table("units"), tmp_path / "units.csv")
 
 
+def test_best_play(tmp_path):
+    file = DUEL.with_name("dice_duel.toml")
+    command("run", file, "--best", "hero", "-n", "200", "--out", tmp_path)
+    results = skirmish.Scenario.load(file).best("hero").run(battles=200)
+    assert_is_folder(results, tmp_path)
+    assert results.table("players")["method"] == ["exact"]
+
+
 def test_a_sweep(duel, tmp_path):
     varied = [
         "knight_hp=20,30",

@@ -3,9 +3,10 @@
 use skirmish_ir::engine::{Address, Host, Machine, NullHost, RngState};
 use skirmish_ir::{CANCELLED, EntryId, Exit, RETURNED, TraceId, Val};
 
-use super::decision::{Decision, DecisionLog, Prompt};
-use super::{Policy, RolloutPlayer, Simulator};
+use super::Simulator;
 use crate::lower::{self, ADVANCE, ENDED, Pick, SCORE, SUSPEND, SUSPENDED, TraceEvent};
+use crate::players::decision::{Decision, PlayerState};
+use crate::players::rollout::DecisionLog;
 
 pub struct Ending {
     pub outcome: usize,
@@ -39,9 +40,9 @@ pub trait Observer {
 
     fn trace(&mut self, _event: &TraceEvent) {}
 
-    /// An error ends the battle with that exit.
+    /// Returns one of the decision's options, or `None` if it has none. An error ends the battle with that exit.
     fn decide(&mut self, decision: &mut Decision) -> Result<Option<Pick>, Exit> {
-        RolloutPlayer.choose(decision)
+        decision.own_pick()
     }
 
     fn end_battle(&mut self, _ending: &Ending, _runner: &BattleRunner) {}
@@ -50,7 +51,8 @@ pub trait Observer {
 pub struct BattleRunner<'a> {
     pub simulator: &'a Simulator,
     pub(super) machine: Machine,
-    /// Only a program that asks for decisions has a log.
+    pub(super) players: PlayerState,
+    /// Only a program with checkpoints has a log.
     pub(super) log: Option<DecisionLog>,
     ending_cells: EndingCells,
     /// Whether the program has no trace events and asks for no decisions.
@@ -61,34 +63,24 @@ struct RunnerHost<'a, 'b> {
     simulator: &'a Simulator,
     log: Option<&'b mut DecisionLog>,
     observer: &'b mut dyn Observer,
-    prompt: Prompt,
+    players: &'b mut PlayerState,
     failure: Option<Exit>,
 }
 
 impl Host for RunnerHost<'_, '_> {
     fn trace(&mut self, id: TraceId, values: &[Val]) {
         let event = self.simulator.lowered.trace_points[id.0 as usize].decode(values, &self.simulator.rules);
-        match event {
-            TraceEvent::MoveOffered { id, names_target: true, ref targets } if !targets.is_empty() => {
-                self.prompt.options.extend(targets.iter().map(|place| Pick { id, target: Some(*place) }));
-            }
-            TraceEvent::MoveOffered { id, .. } => self.prompt.options.push(Pick { id, target: None }),
-            TraceEvent::Observed { feature, holder, value } => {
-                self.prompt.state.push((holder, feature, value))
-            }
-            _ => {}
-        }
         self.observer.trace(&event);
     }
 
-    fn answer(&mut self, decider: i64, rng: &mut RngState) -> i64 {
-        let Some(log) = self.log.as_deref_mut() else { return SUSPEND };
-        let decided =
-            self.observer.decide(&mut Decision::new(self.simulator, decider.into(), &self.prompt, *rng, log));
-        self.prompt.options.clear();
-        self.prompt.state.clear();
+    fn answer(&mut self, question: i64, prompt: &[u64], rng: &mut RngState) -> i64 {
+        let mut decision =
+            self.players.decision(self.simulator, (question, prompt), *rng, self.log.as_deref_mut());
+        let decided = self.observer.decide(&mut decision);
         self.failure = decided.err();
-        decided.map_or(SUSPEND, |pick| log.record(decider.into(), lower::answer(pick, None)))
+        let answer = decided.map_or(SUSPEND, |pick| lower::answer(pick, None));
+        self.log.iter_mut().for_each(|log| log.answers.push(answer));
+        answer
     }
 }
 
@@ -97,9 +89,12 @@ impl<'a> BattleRunner<'a> {
         let machine = simulator.machine();
         BattleRunner {
             simulator,
+            players: PlayerState { battle: 1, ..PlayerState::default() },
             log: simulator.lowered.has_checkpoints.then(|| DecisionLog::new(&machine, simulator)),
             ending_cells: EndingCells::new(&machine, &simulator.lowered.outputs),
-            needs_no_host: simulator.lowered.trace_points.is_empty() && !simulator.lowered.has_checkpoints,
+            needs_no_host: simulator.lowered.trace_points.is_empty()
+                && !simulator.lowered.has_checkpoints
+                && !simulator.lowered.has_menus(),
             machine,
         }
     }
@@ -110,8 +105,9 @@ impl<'a> BattleRunner<'a> {
             return Err(CANCELLED);
         }
         self.machine.begin_battle(rng);
-        if let Some(log) = &mut self.log {
-            log.begin_battle(rng, &self.machine, self.simulator);
+        if !self.needs_no_host {
+            self.players.begin_battle(rng);
+            self.log.iter_mut().for_each(|log| log.begin_battle(&self.machine, self.simulator));
         }
         let mut exit = RETURNED;
         while exit == RETURNED {
@@ -138,7 +134,7 @@ impl<'a> BattleRunner<'a> {
             simulator: self.simulator,
             log: self.log.as_mut(),
             observer,
-            prompt: Prompt::default(),
+            players: &mut self.players,
             failure: None,
         };
         let exit = self.machine.run(entry, &mut host);

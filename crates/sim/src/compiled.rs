@@ -13,7 +13,10 @@ use skirmish_lang::rules::{Campaign, Rules};
 
 use super::recorder::Recorder;
 use super::sample_runner::Stop;
-use super::{Ending, EngineChoice, Measures, Request, Results, RolloutPlayer, SampleRunner, Simulator};
+use super::{
+    Ending, EngineChoice, Measures, OwnPlayers, PlayerReport, Policy, Request, Results, SampleRunner,
+    Simulator,
+};
 use crate::lower::{ENDED, Options};
 
 /// So few that the processor remembers the branches of them all.
@@ -63,9 +66,23 @@ impl CompiledScenario {
         self.stages[0].rules.stage.as_ref().map(|stage| &stage.campaign)
     }
 
-    /// Whether a side looks ahead, or is asked what to do.
+    /// Whether some team has a player, or is asked what to do.
     pub fn has_players(&self) -> bool {
-        self.stages.iter().any(|stage| stage.lowered.has_checkpoints)
+        self.stages.iter().any(|stage| stage.lowered.has_checkpoints || stage.lowered.has_menus())
+    }
+
+    /// The same programs, played by this policy. They must have been lowered as `Policy::lowering` says.
+    pub fn with_policy(mut self, policy: &Arc<Policy>) -> CompiledScenario {
+        self.stages.iter_mut().enumerate().for_each(|(at, stage)| stage.set_policy(policy, at));
+        self
+    }
+
+    pub fn policy(&self) -> Option<&Arc<Policy>> {
+        self.stages[0].policy.as_ref().map(|stage| &stage.policy)
+    }
+
+    pub(crate) fn player_reports(&self) -> Vec<PlayerReport> {
+        self.policy().map_or(Vec::new(), |policy| policy.reports.clone())
     }
 
     /// The same programs, with these values for each stage's inputs.
@@ -85,22 +102,21 @@ impl CompiledScenario {
         filter.as_ref().map(|_| metrics.len())
     }
 
-    pub fn failure(&self, battle: u64, (stage, exit): Stop) -> Failure {
+    pub fn failure(&self, battle: u64, stop: Stop) -> Failure {
+        Failure { battle, problem: self.problem(stop, |noun| format!("{noun} {battle}")) }
+    }
+
+    /// Words a fault. `sample` is given the word for a sample, and says which one it was.
+    pub(crate) fn problem(&self, (stage, exit): Stop, sample: impl Fn(&str) -> String) -> Diagnostic {
         if exit == CANCELLED {
-            return Failure {
-                battle,
-                problem: Diagnostic::general("the work was cancelled", "start it again"),
-            };
+            return Diagnostic::general("the work was cancelled", "start it again");
         }
         let Simulator { rules, lowered, .. } = &self.stages[stage];
         let fault = lowered.fault(exit).expect("every other exit is handled where it is asked for");
-        let sample = rules.stage.as_ref().map_or(format!("battle {battle}"), |stage| {
-            format!("the stage `{}` of campaign {battle}", stage.name)
+        let sample = rules.stage.as_ref().map_or(sample("battle"), |stage| {
+            format!("the stage `{}` of {}", stage.name, sample("campaign"))
         });
-        Failure {
-            battle,
-            problem: Diagnostic::error(&fault.site, format!("{}, in {sample}", fault.message), fault.remedy),
-        }
+        Diagnostic::error(&fault.site, format!("{}, in {sample}", fault.message), fault.remedy)
     }
 
     /// Hands out the batches in order. After a halt, those before it are still finished, so the halt
@@ -210,7 +226,7 @@ impl CompiledScenario {
             let mut batch = Vec::new();
             for number in numbers {
                 let ending = sample_runners[0]
-                    .play(request.seed, number, &mut RolloutPlayer)
+                    .play(request.seed, number, &mut OwnPlayers)
                     .map_err(|stop| (number, stop))?;
                 let values = || sample_runners[0].last_battle().metrics();
                 if self.filter_index().is_none_or(|filter| values().nth(filter) != Some(0.0)) {
@@ -253,6 +269,6 @@ fn passes_filter(
     seed: u64,
     number: u64,
 ) -> Result<bool, Halt> {
-    sample_runner.play(seed, number, &mut RolloutPlayer).map_err(|stop| (number, stop))?;
+    sample_runner.play(seed, number, &mut OwnPlayers).map_err(|stop| (number, stop))?;
     Ok(sample_runner.last_battle().metrics().nth(filter) != Some(0.0))
 }

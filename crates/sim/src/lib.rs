@@ -2,10 +2,8 @@
 
 mod batches;
 mod battle_runner;
-mod chain;
 mod compiled;
 mod damage;
-mod decision;
 mod detail;
 mod exact_sum;
 mod histogram;
@@ -13,7 +11,7 @@ pub mod lower;
 mod measures;
 mod moments;
 mod ordered;
-mod policy;
+mod players;
 mod recorder;
 mod results;
 mod sample_runner;
@@ -21,19 +19,24 @@ mod seeds;
 mod simulator;
 mod solver;
 mod totals;
+mod training;
 
 pub use batches::{Request, Shard, stopping_point};
 pub use battle_runner::{BattleRunner, Ending, Observer};
 pub use compiled::{CompiledScenario, Failure, Sample};
-pub use decision::{BattleCopy, Decision, FinishedCopy, Observation};
 pub use histogram::as_release_0_1_kept;
 pub use measures::{Measures, Ratio, Series, StageCount};
 pub use moments::Quotient;
 pub use ordered::in_order;
-pub use policy::{Evaluation, Policy, RolloutPlayer};
+pub use players::decision::Decision;
+pub use players::lookahead::{Evaluation, look_ahead};
+pub use players::policy::{Method, OwnPlayers, PlayerReport, Policy, teams_with_policy};
 pub use results::Results;
 pub use sample_runner::SampleRunner;
 pub use seeds::{battle_rng, other_seed};
 pub use simulator::{EngineChoice, Simulator};
-pub use solver::{Obstacle, Solution, solve};
+pub use solver::{
+    Distribution, Obstacle, PolicyRow, Solution, SolverLimits, StageSolution, solve, solve_for_policy,
+};
 pub use totals::Totals;
+pub use training::{Training, TrainingFailure, train};

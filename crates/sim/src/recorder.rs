@@ -12,8 +12,8 @@ use super::sample_runner::Stop;
 use super::seeds::battle_rng;
 use super::totals::{Live, Running};
 use super::{
-    BattleRunner, CompiledScenario, Ending, Measures, Observer, Results, RolloutPlayer, SampleRunner, Series,
-    StageCount, Totals,
+    BattleRunner, CompiledScenario, Ending, Measures, Observer, OwnPlayers, PlayerReport, Results,
+    SampleRunner, Series, StageCount, Totals,
 };
 use crate::lower::TallyLayout;
 
@@ -174,6 +174,7 @@ pub struct Recorder {
     tries: Vec<BTreeMap<u64, u64>>,
     rollout_turns: u128,
     played: u64,
+    players: Vec<PlayerReport>,
 }
 
 impl Observer for Recorder {
@@ -239,6 +240,7 @@ impl Recorder {
             tries: vec![BTreeMap::new(); stages],
             rollout_turns: 0,
             played: 0,
+            players: compiled.player_reports(),
         }
     }
 
@@ -280,7 +282,7 @@ impl Recorder {
             let mut upcoming = Some((first, battle_rng(seed, first)));
             while let Some((number, rng)) = upcoming {
                 upcoming = numbers.next().map(|next| (next, battle_rng(seed, next)));
-                let ending = runner.play(rng, &mut RolloutPlayer).map_err(|exit| (number, (0, exit)))?;
+                let ending = runner.play(rng, &mut OwnPlayers).map_err(|exit| (number, (0, exit)))?;
                 part.record(number, &ending, runner, self.is_detailed);
             }
             return Ok(());
@@ -336,6 +338,7 @@ impl Recorder {
             rollout_turns: self.rollout_turns,
             has_chance: self.has_chance,
             played: self.played,
+            players: self.players,
         }
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::Totals;
+use super::{PlayerReport, Totals};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Results {
@@ -19,6 +19,9 @@ pub struct Results {
     pub has_chance: bool,
     /// The samples played, including those that the filter rejected, which are in no total.
     pub played: u64,
+    /// One for each team that played by a policy.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub players: Vec<PlayerReport>,
 }
 
 impl Results {
@@ -52,6 +55,7 @@ impl Results {
             rollout_turns: self.rollout_turns + other.rollout_turns,
             has_chance: self.has_chance || other.has_chance,
             played: self.played + other.played,
+            players: self.players,
         }
     }
 }

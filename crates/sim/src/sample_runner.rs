@@ -86,6 +86,7 @@ impl<'a> SampleRunner<'a> {
             let cells = self.runners[stage].machine.cells_mut(array);
             self.carried.resize(cells.len(), 0);
             cells.copy_from_slice(&self.carried);
+            self.runners[stage].players.battle = whole.rounds as u32 + 1;
             whole.turns += self.play_battle(campaign_battle_rng(seed, number, whole.rounds), observer)?.turns;
             whole.rounds += 1;
             let runner = &mut self.runners[stage];

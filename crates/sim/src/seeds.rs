@@ -42,3 +42,14 @@ pub fn rollout_rng(battle_key: u64, decision: u64, stream: u64) -> RngState {
 pub fn other_seed(seed: u64) -> u64 {
     seed ^ (1 << 40)
 }
+
+/// Returns one of the random words of a player's decision. They too are unrelated to the real battle's draws.
+#[inline]
+pub fn decision_word(battle_key: u64, decision: u64, number: u64) -> u64 {
+    key(!key(battle_key, decision), number)
+}
+
+/// Returns the seed of one phase of a training, whose battles are then unlike those of any report.
+pub fn training_seed(seed: u64, phase: u64) -> u64 {
+    key(!seed, phase)
+}

@@ -4,11 +4,12 @@ use std::sync::{Arc, OnceLock};
 
 use skirmish_base::monitor::{CancelToken, Monitor};
 use skirmish_ir::engine::{Engine, Machine, OptLevel};
-use skirmish_ir::{Draw, Op, Program, Stmt, Val};
+use skirmish_ir::{Draw, Op, Program, Stmt, Val, chance};
 use skirmish_lang::diagnostic::Diagnostic;
 use skirmish_lang::rules::Rules;
 
-use crate::lower::{self, Lowered, Options};
+use crate::lower::{self, Lowered, Options, Prompt};
+use crate::players::policy::StagePolicy;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum EngineChoice {
@@ -36,6 +37,7 @@ pub struct Simulator {
     pub(super) has_chance: bool,
     /// Looked at before each battle and each rollout.
     pub(super) cancel: CancelToken,
+    pub(super) policy: Option<Arc<StagePolicy>>,
     engine: Arc<Engine>,
     /// For a scenario whose whole numbers, or whose battles, outgrow what `engine` assumed.
     deoptimized: Arc<OnceLock<Arc<Engine>>>,
@@ -47,12 +49,20 @@ pub struct Simulator {
 fn has_chance(lowered: &Lowered) -> bool {
     let is_certain = |draw: &Draw| matches!(draw, Draw::Chance(Val::Num(..=0.0 | 1.0..)));
     lowered.has_checkpoints
+        || lowered.has_menus()
         || lowered.program.count(|stmt| matches!(stmt, Stmt::Let(_, Op::Draw(draw)) if !is_certain(draw))) > 0
 }
 
-/// The answer after which a battle asks nothing more.
-fn full_rollout_answer() -> i64 {
-    lower::answer(None, Some(lower::Rollout::Full))
+/// Compiles a program to native code. In the profiling run, a player picks at random. If the program has checkpoints it
+/// then begins a rollout, since those are where the time goes.
+fn native(lowered: &Lowered, opt_level: OptLevel, speculate: bool) -> Result<Engine, String> {
+    let answer = |question, cells: &[u64], word| {
+        let mut prompt = Prompt::default();
+        lowered.prompt_layout.read(question, cells, &mut prompt);
+        let pick = prompt.options.get(chance::below(word, prompt.options.len() as u64) as usize).copied();
+        lower::answer(pick, lowered.has_checkpoints.then_some(lower::Rollout::Full))
+    };
+    Engine::native(lowered.program.clone(), opt_level, speculate, &answer)
 }
 
 fn warn_of_fallback(rules: &Rules, cause: &str, monitor: &dyn Monitor) {
@@ -81,19 +91,25 @@ impl Simulator {
             cancel: monitor.cancel_token(),
             lowered: Arc::new(lowered),
             inputs: Vec::new(),
+            policy: None,
             engine: Arc::new(engine),
             deoptimized: Arc::default(),
             opt_level: OptLevel::Full,
         };
         let size = plain.program.count(|_| true) as f64;
         let battle = (rules.places.len() as f64 * COST_PER_UNIT_OF_A_BATTLE).max(size * RUNS_OF_A_STATEMENT);
-        let rollouts: f64 = rules.teams.iter().map(|team| team.player.rollouts as f64).sum();
+        let rollouts: f64 = rules
+            .teams
+            .iter()
+            .filter(|team| team.player.looks_ahead())
+            .map(|team| team.player.rollouts as f64)
+            .sum();
         let playing = battles as f64 * (1.0 + rollouts * BATTLES_OF_A_ROLLOUT) * battle
             / rayon::current_num_threads() as f64;
         let compiling = size * COST_OF_COMPILING_A_STATEMENT;
         // A failed speculation replays the batch, and events that an observer has received cannot be taken
         // back.
-        let speculate = !options.trace && !options.stepwise && !options.observations;
+        let speculate = !options.trace && !options.stepwise && !options.scores;
         // Rollouts always cost more than compiling.
         if choice == EngineChoice::Native
             || choice == EngineChoice::Auto && (plain.has_checkpoints || compiling < playing)
@@ -101,7 +117,7 @@ impl Simulator {
             let specialized = lower::specialized(rules, options, &plain);
             let is_brief = choice == EngineChoice::Auto && playing < compiling * FULL_OPTIMIZATION_RATIO;
             let opt_level = if is_brief { OptLevel::Quick } else { OptLevel::Full };
-            match Engine::native(specialized.program.clone(), opt_level, speculate, full_rollout_answer()) {
+            match native(&specialized, opt_level, speculate) {
                 Ok(engine) => return Ok(simulator(specialized, engine)),
                 Err(cause) if choice == EngineChoice::Native => {
                     return Err(Diagnostic::general(
@@ -142,14 +158,11 @@ impl Simulator {
 
     /// From now on, new machines assume nothing of how large a number, or how long a battle, can grow.
     pub(super) fn deoptimize(&self, monitor: &dyn Monitor) {
-        let program = || self.lowered.program.clone();
         self.deoptimized.get_or_init(|| {
-            Arc::new(Engine::native(program(), self.opt_level, false, full_rollout_answer()).unwrap_or_else(
-                |cause| {
-                    warn_of_fallback(&self.rules, &cause, monitor);
-                    Engine::interpreter(program())
-                },
-            ))
+            Arc::new(native(&self.lowered, self.opt_level, false).unwrap_or_else(|cause| {
+                warn_of_fallback(&self.rules, &cause, monitor);
+                Engine::interpreter(self.lowered.program.clone())
+            }))
         });
     }
 }

@@ -7,6 +7,8 @@ pub mod sweep;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use skirmish_analysis::job::Job;
 
+use crate::report::players;
+
 pub fn document(title: &str, job: &Job, body: Markup) -> String {
     let page = html! {
         (DOCTYPE)
@@ -21,7 +23,11 @@ pub fn document(title: &str, job: &Job, body: Markup) -> String {
             }
             body {
                 h1 { (title) }
-                main { (body) }
+                main {
+                    // A sweep has players of its own at each point, and says so itself.
+                    @if job.sweep.is_none() { (notes(&players::of_job(job))) }
+                    (body)
+                }
                 footer {
                     p { "Made by skirmish " (job.release) " with " code { (job.command) } }
                     p { "Every interval is a 95% one. The CSV files beside this page have all the figures." }

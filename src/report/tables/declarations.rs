@@ -19,7 +19,7 @@ macro_rules! tables {
             const TABLE: TableName = TableName(stringify!($table));
 
             fn heading() -> Heading {
-                let columns = [$(<$kind>::column_names(stringify!($column))),+].concat();
+                let columns = [$(<$kind>::column_names(stringify!($column).trim_start_matches("r#"))),+].concat();
                 Heading { name: Self::TABLE, columns }
             }
 
@@ -112,6 +112,63 @@ tables! {
         scenario: Field,
     }
 
+    /// How one team's player came by its policy. In a sweep, the knobs' columns follow `scenario`.
+    players as PlayerRow {
+        scenario: Field,
+        team: Field,
+        method: Field,
+        lower_bound: Field,
+        levelled_off: Field,
+        score: Field,
+        script_score: Field,
+        exploitability: Field,
+        training_battles: Field,
+        adapted: Field,
+    }
+
+    /// The figure of `skill` under one way of playing.
+    skill as SkillRow {
+        scenario: Field,
+        team: Field,
+        figure: Field,
+        player: Field,
+        blunder: Field,
+        method: Field,
+        value: WithInterval,
+        battles: Field,
+    }
+
+    /// How much the script and the best player use one move.
+    move_mix as MoveMixRow {
+        scenario: Field,
+        stage: Field,
+        unit: Field,
+        r#move: Field,
+        script_share: Field,
+        best_share: Field,
+        script_per_battle: Field,
+        best_per_battle: Field,
+    }
+
+    /// A kind of decision at which the script loses to the best player.
+    habits as HabitRow {
+        scenario: Field,
+        unit: Field,
+        script_move: Field,
+        best_move: Field,
+        per_battle: Field,
+        cost: WithInterval,
+    }
+
+    /// A move, or a short loop of moves, that does well when it is repeated blindly.
+    tricks as TrickRow {
+        scenario: Field,
+        moves: Field,
+        score: Field,
+        share_of_gain: Field,
+        battle: Field,
+    }
+
     /// One figure that `check` guarded. Only the public API gives this table.
     verdicts as VerdictRow {
         scenario: Field,
@@ -138,6 +195,8 @@ impl TableName {
     pub const COLUMN: TableName = TableName("column");
     /// A row for each entrant of `matchups`, with a column for each opponent.
     pub const MATRIX: TableName = TableName("matrix");
+    /// A row for each option that an exact policy picks in a situation, with a column for each thing that it sees.
+    pub const POLICY: TableName = TableName("policy");
     /// A row for each point of a sweep, with columns for its knobs and figures.
     pub const SUMMARY: TableName = TableName("summary");
 

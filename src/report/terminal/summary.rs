@@ -7,8 +7,8 @@ use skirmish_analysis::job::{Job, JobScenario};
 use skirmish_sim::Totals;
 use unicode_width::UnicodeWidthStr;
 
-use crate::report::remarks;
 use crate::report::text::*;
+use crate::report::{players, remarks};
 
 const LONGEST_NAME: usize = 22;
 const MOST_OUTCOMES: usize = 8;
@@ -103,8 +103,9 @@ pub fn render(job: &Job, scenario: &JobScenario, findings: &Findings, width: usi
         }
     }
     text.extend(
-        remarks::caveats(job, findings)
+        players::sentences([&scenario.players[..]], "fight")
             .iter()
+            .chain(&remarks::caveats(job, findings))
             .map(|caveat| format!("{DIM}{}{DIM:#}\n", wrapped(caveat, width).trim_end())),
     );
     let replay = |totals: &Totals| {

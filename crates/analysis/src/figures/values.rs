@@ -111,6 +111,27 @@ impl Plan {
         means.into_iter().map(estimate).collect()
     }
 
+    /// Builds a team's rows of `by_round`, from its hp and its survivors after each round.
+    pub(crate) fn by_round_rows(
+        &self,
+        part: usize,
+        team: usize,
+        rounds: impl Iterator<Item = (Estimate, Estimate)>,
+        detail_battles: Cell,
+    ) -> impl Iterator<Item = Row<Cell>> {
+        let stage = &self.outline.stages[part];
+        rounds.enumerate().map(move |(round, (hp, survivors))| {
+            let cells = ByRoundRow {
+                hp: Cell::Figure(Some(hp)),
+                survivors: Cell::Figure(Some(survivors)),
+                detail_battles,
+            };
+            let keys = [stage.teams[team].clone(), round.to_string()].into();
+            let labels = stage.team_labels.get(team).into_iter().cloned().collect();
+            Row { labels, ..Row::new(self.outline.stage_of(part), part, keys, cells) }
+        })
+    }
+
     /// Returns every row of every report, including the rows that exist only for what happened.
     pub fn fill(&self, results: &Results) -> Vec<Row<Cell>> {
         let fill =
@@ -132,24 +153,10 @@ impl Plan {
                     rows.push(Row::new(stage, part, [name.to_owned(), exact_text(bin.low)].into(), cells));
                 }
             }
-            for (team, name) in
-                self.outline.stages.get(part).into_iter().flat_map(|stage| &stage.teams).enumerate()
-            {
+            for team in 0..self.outline.stages.get(part).map_or(0, |stage| stage.teams.len()) {
                 let [hp, survivors] =
                     [false, true].map(|of_survivors| self.round_history(part, team, of_survivors, results));
-                for (round, (hp, survivors)) in hp.into_iter().zip(survivors).enumerate() {
-                    let cells = ByRoundRow {
-                        hp: Cell::Figure(Some(hp)),
-                        survivors: Cell::Figure(Some(survivors)),
-                        detail_battles,
-                    };
-                    let labels =
-                        self.outline.stages[part].team_labels.get(team).into_iter().cloned().collect();
-                    rows.push(Row {
-                        labels,
-                        ..Row::new(stage, part, [name.clone(), round.to_string()].into(), cells)
-                    });
-                }
+                rows.extend(self.by_round_rows(part, team, hp.into_iter().zip(survivors), detail_battles));
             }
         }
         for (part, totals) in results.parts.iter().enumerate() {

@@ -10,7 +10,7 @@ use skirmish_lang::rules::{Formula, Section};
 use skirmish_lang::scenario::Sources;
 use skirmish_sim::lower::{Pick, SUSPENDED, TraceEvent};
 use skirmish_sim::{
-    BattleRunner, CompiledScenario, Decision, Ending, Failure, Observer, RolloutPlayer, SampleRunner,
+    BattleRunner, CompiledScenario, Decision, Ending, Failure, Observer, SampleRunner, look_ahead,
 };
 pub use state::ReplayState;
 
@@ -98,9 +98,12 @@ impl Replayer<'_> {
         self.viewer.on_line(ReplayLine { event, round: self.state.round, depth: self.state.depth() });
     }
 
-    /// Lets the rollout player decide, and reports the score that it gave each option.
+    /// Lets the scenario's own player decide. If it looks ahead, this reports the score that it gave each option.
     fn evaluate_and_report(&mut self, decision: &mut Decision) -> Result<Option<Pick>, Exit> {
-        let evaluation = RolloutPlayer::evaluate(decision)?;
+        if !decision.needs_rollouts() {
+            return decision.own_pick();
+        }
+        let evaluation = look_ahead(decision)?;
         for (Pick { id, target }, score) in decision.options().iter().zip(evaluation.scores) {
             let state = &self.state;
             let r#move = self.state.move_name(*id);

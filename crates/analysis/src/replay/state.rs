@@ -233,8 +233,8 @@ impl<'a> ReplayState<'a> {
             | HpAdjusted { .. }
             | MenuStarted { .. }
             | ResourceHeld { .. }
-            | MoveOffered { .. }
-            | Observed { .. }
+            | DecisionCheckpoint {}
+            | CampaignCheckpoint {}
             | RoundCheckpoint {}
             | TurnCheckpoint {}
             | CampaignStep { step: Step::Go(_) | Step::Finish(_) }

@@ -144,6 +144,8 @@ pub struct Trial {
     /// The estimate of each target's figure.
     pub estimates: Vec<Estimate>,
     results: Results,
+    /// It is kept only if it has a policy, for nearby settings to adapt.
+    scenario: Option<Scenario>,
 }
 
 /// How close the answer came to the targets.
@@ -223,6 +225,8 @@ fn settings(knobs: &[Knob], values: &[f64]) -> Vec<Override> {
 pub struct Tuner<'a> {
     pub document: &'a Document,
     pub overrides: &'a [Override],
+    /// The fight before any knob is turned.
+    pub base: &'a Scenario,
     pub knobs: Vec<Knob>,
     pub targets: &'a [Target],
     /// The `precision` of this sets the margin: in points for a rate, and as a share of any other target.
@@ -284,6 +288,32 @@ impl Tuner<'_> {
             .map_err(Error::without_warnings)
     }
 
+    /// Returns how far apart two settings are, in widths of the knobs' ranges.
+    fn distance(&self, a: &[f64], b: &[f64]) -> f64 {
+        a.iter().zip(b).zip(&self.knobs).map(|((a, b), knob)| (a - b).abs() / knob.width()).sum()
+    }
+
+    fn nearest_trial(&self, values: &[f64]) -> Option<&Trial> {
+        self.trials
+            .iter()
+            .min_by(|a, b| self.distance(&a.values, values).total_cmp(&self.distance(&b.values, values)))
+    }
+
+    /// Loads a setting. Its players adapt the policy of the nearest setting that has one.
+    fn scenario_with_policy(&self, values: &[f64]) -> Result<Scenario, Error> {
+        let start = Vec::from_iter(self.knobs.iter().map(Knob::start));
+        let is_nearer =
+            |trial: &&Trial| self.distance(&trial.values, values) <= self.distance(&start, values);
+        let nearest = self.nearest_trial(values).filter(is_nearer);
+        match nearest.and_then(|trial| Some((trial.values == values, trial.scenario.as_ref()?))) {
+            Some((true, same)) => Ok(same.clone()),
+            other => self
+                .scenario(values)?
+                .adapting(other.map_or(self.base, |(_, near)| near))
+                .with_policy(self.monitor),
+        }
+    }
+
     /// Plays a setting up to about `battles` battles, going on from `earlier` results if there are any.
     fn play(
         &self,
@@ -293,8 +323,13 @@ impl Tuner<'_> {
         config: RunConfig,
     ) -> Result<(Prepared, Trial), Error> {
         let battles = stopping_point(battles.min(self.max_battles)).min(self.max_battles);
-        let prepared =
-            Prepared::new(self.scenario(values)?, Options::default(), config.engine, battles, self.monitor)?;
+        let prepared = Prepared::new(
+            self.scenario_with_policy(values)?,
+            Options::default(),
+            config.engine,
+            battles,
+            self.monitor,
+        )?;
         let figures: Vec<_> = self
             .targets
             .iter()
@@ -316,7 +351,8 @@ impl Tuner<'_> {
             prepared.plan.estimate_or_exact(*figure, &results).ok_or_else(empty)
         };
         let estimates = figures.iter().zip(self.targets).map(estimate).collect::<Result<_, _>>()?;
-        Ok((prepared, Trial { values: values.to_vec(), estimates, results }))
+        let scenario = prepared.scenario.needs_policy().then(|| prepared.scenario.clone());
+        Ok((prepared, Trial { values: values.to_vec(), estimates, results, scenario }))
     }
 
     /// Plays these values until they have had at least `battles` battles, and returns the index of their
@@ -364,19 +400,8 @@ impl Tuner<'_> {
         // With a bound and a stepped knob, no margin is allowed: the answer must satisfy the bound.
         let is_strict = self.targets[0].bound.is_some() && self.knobs[0].range.step.is_some();
         let meets_bound = |trial: &Trial| self.targets[0].is_bound_met_by(trial.estimates[0]);
-        let distance = |trial: &&Trial| {
-            trial
-                .values
-                .iter()
-                .zip(&search.values)
-                .zip(&self.knobs)
-                .map(|((a, b), knob)| (a - b).abs() / knob.width())
-                .sum::<f64>()
-        };
         let battles = self
-            .trials
-            .iter()
-            .min_by(|a, b| distance(a).total_cmp(&distance(b)))
+            .nearest_trial(&search.values)
             .map_or(INITIAL_BATTLES, |trial| self.battles_for_precision(trial));
         // The neighbours also play the fresh battles, so that none is shown that looks better than the
         // answer.

@@ -6,7 +6,7 @@ use skirmish_analysis::replay::{self, ReplayLine, Viewer};
 #[cfg(feature = "native")]
 use skirmish_ir::engine::OptLevel;
 use skirmish_lang::rules::ParamId;
-use skirmish_sim::{RolloutPlayer, SampleRunner};
+use skirmish_sim::{OwnPlayers, SampleRunner};
 
 use super::*;
 
@@ -86,7 +86,7 @@ fn tracing_tallies_and_checkpoints_leave_the_battle_as_it_is() {
         let (rules, sources) = load(&text, &[]);
         let endings = |compiled: &CompiledScenario| {
             let mut runner = SampleRunner::new(compiled);
-            let ending = |battle| match runner.play(seed, battle, &mut RolloutPlayer) {
+            let ending = |battle| match runner.play(seed, battle, &mut OwnPlayers) {
                 Ok(end) => format!(
                     "{} {} {:?}\n",
                     end.outcome,
@@ -146,7 +146,7 @@ fn metrics_of(text: &str, battles: u64) -> Vec<Vec<f64>> {
         let compiled = compile(&rules, &Options::default(), *engine);
         let mut runner = SampleRunner::new(&compiled);
         let metrics = |battle| {
-            runner.play(1, battle, &mut RolloutPlayer).unwrap();
+            runner.play(1, battle, &mut OwnPlayers).unwrap();
             runner.last_battle().metrics().collect::<Vec<_>>()
         };
         (1..=battles).map(metrics).collect::<Vec<_>>()

@@ -3,7 +3,7 @@
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
 use skirmish_ir::{Op, Purpose, Stmt, chance};
-use skirmish_sim::{RolloutPlayer, SampleRunner, battle_rng, lower};
+use skirmish_sim::{OwnPlayers, SampleRunner, battle_rng, lower};
 
 use super::*;
 
@@ -33,7 +33,7 @@ fn the_inlined_generator_matches_rand_xoshiro() {
         let compiled = compile(&rules, &Options::default(), *engine);
         let mut runner = SampleRunner::new(&compiled);
         let rng_state = battle_rng(7, 1234);
-        runner.play(7, 1234, &mut RolloutPlayer).unwrap();
+        runner.play(7, 1234, &mut OwnPlayers).unwrap();
         let mut generator =
             Xoshiro256PlusPlus::from_seed(rng_state.map(u64::to_le_bytes).concat().try_into().unwrap());
         assert!(

@@ -3,6 +3,7 @@
 // Unlike the crates that they test, these tests read files and settings, and print tables.
 #![allow(clippy::disallowed_macros, clippy::disallowed_methods)]
 
+mod best_play;
 #[cfg(feature = "native")]
 mod calibration;
 mod credit;
@@ -27,7 +28,7 @@ use skirmish_lang::rules::Rules;
 use skirmish_lang::scenario::{Assignment, Document, Override, Sources};
 use skirmish_lang::{Error, NoFiles, WithText};
 use skirmish_sim::lower::Options;
-use skirmish_sim::{CompiledScenario, EngineChoice, Failure, Request};
+use skirmish_sim::{CompiledScenario, EngineChoice, Failure, Policy, Request};
 
 const ENGINES: &[EngineChoice] = if cfg!(feature = "native") {
     &[EngineChoice::Interpreter, EngineChoice::Native]
@@ -67,6 +68,17 @@ fn load(text: &str, overrides: &[String]) -> (Vec<Arc<Rules>>, Sources) {
 
 fn compile(rules: &[Arc<Rules>], options: &Options, engine: EngineChoice) -> CompiledScenario {
     CompiledScenario::new(rules, options, engine, 1, &NoFallback).unwrap()
+}
+
+fn compile_playing(
+    rules: &[Arc<Rules>],
+    policy: Option<&Arc<Policy>>,
+    engine: EngineChoice,
+) -> CompiledScenario {
+    match policy {
+        Some(policy) => compile(rules, &policy.lowering(rules, tallying()), engine).with_policy(policy),
+        None => compile(rules, &tallying(), engine),
+    }
 }
 
 fn tallying() -> Options {

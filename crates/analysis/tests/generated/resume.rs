@@ -2,7 +2,7 @@
 
 use skirmish_ir::Exit;
 use skirmish_sim::lower::{Pick, Rollout};
-use skirmish_sim::{Decision, Ending, Observer, RolloutPlayer, SampleRunner, battle_rng};
+use skirmish_sim::{Decision, Ending, Observer, OwnPlayers, SampleRunner, battle_rng};
 
 use super::*;
 
@@ -48,7 +48,7 @@ fn a_battle_resumed_at_any_decision_ends_as_the_unbroken_one() {
     for engine in ENGINES {
         let stepwise = compile(&rules, &Options { stepwise: true, ..Options::default() }, *engine);
         for battle in 1..=30 {
-            let expected = summary(SampleRunner::new(&unbroken).play(1, battle, &mut RolloutPlayer).unwrap());
+            let expected = summary(SampleRunner::new(&unbroken).play(1, battle, &mut OwnPlayers).unwrap());
             let mut resumer = Resumer::default();
             assert_eq!(
                 summary(SampleRunner::new(&stepwise).play(1, battle, &mut resumer).unwrap()),

@@ -6,7 +6,7 @@ use skirmish_analysis::figures::{Cell, Figure, Measure, Row};
 use skirmish_analysis::solution::figure;
 use skirmish_ir::engine::{Engine, Machine, NullHost};
 use skirmish_sim::lower::{self, ADVANCE, ENDED, SCORE};
-use skirmish_sim::{Obstacle, RolloutPlayer, SampleRunner, Solution, solve};
+use skirmish_sim::{Obstacle, OwnPlayers, SampleRunner, Solution, SolverLimits, solve};
 use skirmish_stats::Estimate;
 
 use super::*;
@@ -50,59 +50,86 @@ pub fn small(seed: u64, rounds: u32) -> String {
     solvable(seed).lines().map(shrink).collect()
 }
 
-#[test]
-fn the_sampler_agrees_with_the_solver() {
-    let is_compared = |seed, rounds| {
-        let text = small(seed, rounds);
-        let (rules, _) = load(&text, &[]);
-        let plan = Plan::new(&rules);
-        let sample = || {
-            compile(&rules, &tallying(), ENGINES[ENGINES.len() - 1]).run(
-                &plan.measures,
-                Request { detail: BATTLES, ..Request::first(BATTLES, seed) },
-                &Silent,
-            )
+/// Asserts that every figure of a run is near the solver's. Returns the solution, if the scenario can be solved.
+pub fn compare_with_sampler(
+    text: &str,
+    rules: &[Arc<Rules>],
+    policy: Option<&Arc<Policy>>,
+    seed: u64,
+) -> Option<Solution> {
+    let plan = Plan::new(rules);
+    let solution = solve(rules, policy, &plan.measures, SolverLimits::of_megabytes(2), &Silent).ok()?;
+    let total = solution.parts.last().unwrap().outcomes.iter().sum::<f64>() + solution.cut_off;
+    assert!((total - 1.0).abs() < 1e-12, "scenario {seed} has a probability of {total}:\n{text}");
+    let sampled = compile_playing(rules, policy, ENGINES[ENGINES.len() - 1])
+        .run(&plan.measures, Request { detail: BATTLES, ..Request::first(BATTLES, seed) }, &Silent)
+        .unwrap_or_else(|failure| panic!("scenario {seed}: {failure:?}\n{text}"));
+    let filled = plan.fill(&sampled);
+    let is_damage = |row: &&Row<Cell>| !row.report.is_in_baseline() && !row.report.is_detail();
+    let damage = filled.iter().filter(is_damage).flat_map(|row| row.named_cells());
+    let damage = damage.map(|(name, ..)| (name.clone(), plan.find(&name).unwrap()));
+    let planned = plan.rows.iter().flat_map(|row| {
+        row.named_cells().map(|(name, _, measure)| (name, Figure { part: row.part, measure }))
+    });
+    for (name, named) in planned.chain(damage) {
+        let Cell::Figure(Some(estimate)) = plan.cell(named, &sampled) else { continue };
+        let Some(exact) = figure(&plan, named, &solution) else {
+            assert!(name.starts_with("metrics") && !name.ends_with("mean"), "{name} of scenario {seed}");
+            continue;
         };
-        let Ok(solution) = solve(&rules[0], &plan.measures[0], 2, &Silent) else { return false };
-        let total = solution.outcomes.iter().sum::<f64>() + solution.cut_off;
-        assert!((total - 1.0).abs() < 1e-12, "scenario {seed} has a probability of {total}:\n{text}");
-        let sampled = sample().unwrap_or_else(|failure| panic!("scenario {seed}: {failure:?}\n{text}"));
-        let is_damage = |row: &&Row<Cell>| !row.report.is_in_baseline() && !row.report.is_detail();
-        let filled = plan.fill(&sampled);
-        let damage = filled.iter().filter(is_damage).flat_map(|row| row.named_cells()).map(|(name, ..)| {
-            let measure = plan.find(&name).unwrap().measure;
-            (name, measure)
-        });
-        let planned = plan.rows.iter().flat_map(|row| row.named_cells());
-        for (name, measure) in planned.map(|(name, _, measure)| (name, measure)).chain(damage) {
-            let Cell::Figure(Some(estimate)) = plan.cell(Figure { part: 0, measure }, &sampled) else {
-                continue;
-            };
-            let Some(exact) = figure(&plan, measure, &solution) else {
-                assert!(name.starts_with("metrics") && !name.ends_with("mean"), "{name} of scenario {seed}");
-                continue;
-            };
-            // Samples cannot show how far out a value lies that none of them had, but the solver knows.
-            let estimate = match (estimate, measure) {
-                (Estimate::Deviation { value, reach, samples }, Measure::Deviation(metric)) => {
-                    let range = solution.metrics[metric].range.map_or(0.0, |[low, high]| high - low);
-                    Estimate::Deviation { value, reach: reach.max(range), samples }
-                }
-                _ => estimate,
-            };
-            let allowed = estimate.plausible(FALSE_ALARMS);
-            let rounding = 1e-9 * exact.abs().max(1.0);
-            assert!(
-                allowed.low - rounding <= exact && exact <= allowed.high + rounding,
-                "{text}\nscenario {seed}: {name} is {exact}, and was sampled as {estimate:?}"
-            );
-        }
-        true
-    };
-    let at_any_length = |seed| [4, 2, 1].into_iter().any(|rounds| is_compared(seed, rounds));
+        // Samples cannot show how far out a value lies that none of them had, but the solver knows.
+        let estimate = match (estimate, named.measure) {
+            (Estimate::Deviation { value, reach, samples }, Measure::Deviation(metric)) => {
+                let range =
+                    solution.parts[named.part].metrics[metric].range.map_or(0.0, |[low, high]| high - low);
+                Estimate::Deviation { value, reach: reach.max(range), samples }
+            }
+            _ => estimate,
+        };
+        let allowed = estimate.plausible(FALSE_ALARMS);
+        let rounding = 1e-9 * exact.abs().max(1.0);
+        assert!(
+            allowed.low - rounding <= exact && exact <= allowed.high + rounding,
+            "{text}\nscenario {seed}: {name} is {exact}, and was sampled as {estimate:?}"
+        );
+    }
+    Some(solution)
+}
+
+/// Asserts that `is_compared` takes the small form of most scenarios, at one length or another.
+pub fn compare_most(is_compared: impl Fn(u64, String) -> bool + Sync) {
+    let at_any_length = |seed| [4, 2, 1].into_iter().any(|rounds| is_compared(seed, small(seed, rounds)));
     let compared: Vec<bool> = on_threads(2, || seeds().map(at_any_length).collect());
     let solved = compared.iter().filter(|is_compared| **is_compared).count();
     assert!(solved * 2 > compared.len(), "only {solved} were solved, which tests too little");
+}
+
+#[test]
+fn the_sampler_agrees_with_the_solver() {
+    compare_most(|seed, text| compare_with_sampler(&text, &load(&text, &[]).0, None, seed).is_some());
+}
+
+/// It fights the scenario up to three times.
+const CAMPAIGN: &str = r#"
+[campaign]
+start = "one"
+max_battles = 3
+keep = ["t0.hp"]
+vars.wins = "d2"
+on.start = "save(entry)"
+metrics.wins = "wins"
+[stages.one]
+next = "wins += won(t0); heal(t0, 2); go(two)"
+[stages.two]
+next = "if won(t0) or chance(30%) { finish(cleared) }; load(entry); go(one)"
+"#;
+
+#[test]
+fn the_sampler_agrees_with_the_solver_on_campaigns() {
+    compare_most(|seed, text| {
+        let text = text + CAMPAIGN;
+        compare_with_sampler(&text, &load(&text, &[]).0, None, seed).is_some()
+    });
 }
 
 #[test]
@@ -116,7 +143,7 @@ fn state_cleared_at_a_checkpoint_changes_no_battle() {
         let plain = compile(&rules, &Options::default(), EngineChoice::Interpreter);
         let mut runner = SampleRunner::new(&plain);
         for battle in 1..=(40 / rules[0].places.len() as u64).max(1) {
-            let Ok(ending) = runner.play(seed, battle, &mut RolloutPlayer) else { continue };
+            let Ok(ending) = runner.play(seed, battle, &mut OwnPlayers) else { continue };
             machine.begin_battle(skirmish_sim::battle_rng(seed, battle));
             assert_eq!(machine.run(ADVANCE, &mut NullHost), ENDED, "scenario {seed}");
             machine.run(SCORE, &mut NullHost);
@@ -143,7 +170,7 @@ moves.jab = {{ accuracy = "50%", damage = "d2", do = "{on_hit}" }}
 {definitions}"#
     );
     let (rules, _) = load(&text, &[]);
-    solve(&rules[0], &Plan::new(&rules).measures[0], 16, &Silent)
+    solve(&rules, None, &Plan::new(&rules).measures, SolverLimits::of_megabytes(16), &Silent)
 }
 
 #[test]
@@ -159,7 +186,7 @@ fn neither_counters_nor_idle_state_keep_states_apart() {
     ] {
         let solution = duel(definitions, on_hit).unwrap();
         assert_eq!(solution.states, plain.states, "{definitions}");
-        assert!((solution.outcomes[0] - plain.outcomes[0]).abs() < 1e-12, "{definitions}");
+        assert!((solution.parts[0].outcomes[0] - plain.parts[0].outcomes[0]).abs() < 1e-12, "{definitions}");
     }
 }
 
@@ -180,11 +207,12 @@ fn a_counter_has_the_mean_that_it_would_have_in_the_state() {
     ] {
         // `floor` is not linear, so it forces the counters into the state.
         let forced = format!("({metric}) + 0 * floor(hits + luck + sum(everyone, it.landed))");
-        let [free, forced] = [metric, &forced].map(|metric| with(metric).metrics.remove(2));
+        let [free, forced] = [metric, &forced].map(|metric| with(metric).parts.remove(0).metrics.remove(2));
         assert!((free.mean - forced.mean).abs() < 1e-10, "{metric}: {} and {}", free.mean, forced.mean);
         assert_eq!((free.is_averaged, forced.is_averaged), (is_linear, false), "{metric}");
     }
-    let [product, forced] = ["hits * luck", "floor(hits * luck)"].map(|metric| with(metric).metrics[2].mean);
+    let [product, forced] =
+        ["hits * luck", "floor(hits * luck)"].map(|metric| with(metric).parts.remove(0).metrics[2].mean);
     assert!((product - forced).abs() < 1e-10);
 }
 
@@ -200,7 +228,7 @@ fn a_step_is_worked_out_again_when_the_round_passes_what_it_is_compared_to() {
         let definitions = format!(
             "rules = {{ max_rounds = 5, damage = 0, on.round_end = 'if {test} {{ seen += 1 }}' }}\nvars.seen = 0\nmetrics.seen = 'seen'"
         );
-        assert_eq!(duel(&definitions, "").unwrap().metrics[2].mean, rounds, "{test}");
+        assert_eq!(duel(&definitions, "").unwrap().parts[0].metrics[2].mean, rounds, "{test}");
     }
 }
 
@@ -209,7 +237,7 @@ fn dice_and_rerolls_merge_within_a_turn() {
     let definitions =
         "rules.max_rounds = 0\nmetrics = { many = '60d6', best = '20d6kh2', pool = 'roll(d30, 6)' }";
     let solution = duel(definitions, "").unwrap();
-    let [best, many, pool] = [2, 3, 4].map(|metric| &solution.metrics[metric]);
+    let [best, many, pool] = [2, 3, 4].map(|metric| &solution.parts[0].metrics[metric]);
     assert!((many.mean - 210.0).abs() < 1e-9 && (many.deviation().unwrap() - 175f64.sqrt()).abs() < 1e-9);
     assert_eq!((many.range, best.range), (Some([60.0, 360.0]), Some([2.0, 12.0])));
     assert!((pool.mean - 15.5 * 3.5).abs() < 1e-9);

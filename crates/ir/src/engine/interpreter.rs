@@ -228,7 +228,9 @@ impl Interpreter<'_> {
             Op::DrawIf(..) => Val::zero(ty),
             Op::Ask(question) => {
                 let question = self.bits(*question, frame) as i64;
-                self.host.answer(question, rng_of(self.memory)).into()
+                let (earlier, prompt) =
+                    self.memory[..self.layout.prompt.end].split_at_mut(self.layout.prompt.start);
+                self.host.answer(question, prompt, rng_of(earlier)).into()
             }
         }
     }

@@ -21,8 +21,8 @@ pub type RngState = [u64; 4];
 pub trait Host {
     fn trace(&mut self, _id: TraceId, _values: &[Val]) {}
 
-    /// The host may also replace the generator's state.
-    fn answer(&mut self, _question: i64, _rng: &mut RngState) -> i64 {
+    /// `prompt` has the cells of the program's prompt. The host may also replace the generator's state.
+    fn answer(&mut self, _question: i64, _prompt: &[u64], _rng: &mut RngState) -> i64 {
         -1
     }
 }
@@ -31,6 +31,9 @@ pub trait Host {
 pub struct NullHost;
 
 impl Host for NullHost {}
+
+/// Answers a question of the profiling run, given the prompt and a random word.
+pub type ProfilingAnswer<'a> = &'a dyn Fn(i64, &[u64], u64) -> i64;
 
 /// How much time goes into making native code fast. It never changes a result.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -65,14 +68,14 @@ impl Engine {
     }
 
     /// Optimizes and compiles a program. See `passes::optimize` for `speculate`. At `OptLevel::Full` the
-    /// first entry is profiled, and `answer` is the reply to each question that it asks. The error says why
+    /// first entry is profiled, and `answer` replies to each question that it asks. The error says why
     /// native code cannot be used.
     #[cfg(feature = "native")]
     pub fn native(
         program: Program,
         opt_level: OptLevel,
         speculate: bool,
-        answer: i64,
+        answer: ProfilingAnswer,
     ) -> Result<Engine, String> {
         use crate::passes::{optimize, optimize_with_profile};
         let mut program = optimize(program, speculate);
@@ -86,7 +89,7 @@ impl Engine {
     }
 
     #[cfg(not(feature = "native"))]
-    pub fn native(_: Program, _: OptLevel, _: bool, _: i64) -> Result<Engine, String> {
+    pub fn native(_: Program, _: OptLevel, _: bool, _: ProfilingAnswer) -> Result<Engine, String> {
         Err("this copy of skirmish was built without it".into())
     }
 

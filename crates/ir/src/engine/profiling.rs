@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use super::{Engine, Host, Machine, RngState};
+use super::{Engine, Host, Machine, ProfilingAnswer, RngState};
 use crate::passes::Profiler;
 use crate::{EntryId, Program, RETURNED};
 
@@ -14,16 +14,16 @@ const BATTLES: usize = 64;
 
 struct ProfilingHost<'a> {
     profiler: &'a mut Profiler,
-    answer: i64,
+    answer: ProfilingAnswer<'a>,
 }
 
 impl Host for ProfilingHost<'_> {
-    fn answer(&mut self, question: i64, _: &mut RngState) -> i64 {
-        self.profiler.record(question).unwrap_or(self.answer)
+    fn answer(&mut self, question: i64, prompt: &[u64], rng: &mut RngState) -> i64 {
+        self.profiler.record(question).unwrap_or_else(|| (self.answer)(question, prompt, rng[0]))
     }
 }
 
-pub fn run(program: Program, profiler: &mut Profiler, answer: i64) {
+pub fn run(program: Program, profiler: &mut Profiler, answer: ProfilingAnswer) {
     let mut machine = Machine::new(&Arc::new(Engine::interpreter(program)));
     let mut rng = SEED;
     let mut host = ProfilingHost { profiler, answer };

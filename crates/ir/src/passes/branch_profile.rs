@@ -116,7 +116,7 @@ mod tests {
     use crate::passes::testing::{assert_rewrites, assert_unchanged};
 
     fn profile(program: &mut Program) {
-        measure(program, |instrumented, profiler| profiling::run(instrumented, profiler, 1));
+        measure(program, |instrumented, profiler| profiling::run(instrumented, profiler, &|_, _, _| 1));
     }
 
     /// The run has 64 battles, and the host always answers 1.

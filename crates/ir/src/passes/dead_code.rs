@@ -52,7 +52,10 @@ impl Locations {
 /// Returns whether a branch was removed.
 fn sweep(program: &mut Program) -> bool {
     let for_host = |array: &Array| {
-        matches!(array.purpose, Purpose::Result | Purpose::Shared | Purpose::Tally | Purpose::Input(_))
+        matches!(
+            array.purpose,
+            Purpose::Result | Purpose::Shared | Purpose::Prompt | Purpose::Tally | Purpose::Input(_)
+        )
     };
     let mut worklist: Vec<usize> =
         (0..program.arrays.len()).filter(|id| for_host(&program.arrays[*id])).collect();

@@ -133,7 +133,7 @@ impl Ranges {
                 array.start.iter().filter_map(|value| if let Val::Num(x) = value { Some(x) } else { None });
             let range = match &array.purpose {
                 _ if array.ty == Ty::Int => Range::ANY,
-                Purpose::Result | Purpose::Shared | Purpose::Tally => Range::ANY,
+                Purpose::Result | Purpose::Shared | Purpose::Prompt | Purpose::Tally => Range::ANY,
                 Purpose::Input(values) => {
                     values.iter().chain(start).map(|x| Range::of(*x)).fold(Range::EMPTY, Range::join)
                 }

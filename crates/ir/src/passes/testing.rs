@@ -62,7 +62,7 @@ impl Host for Observations {
     }
 
     /// Answers from 0 to 7, depending on the seed.
-    fn answer(&mut self, question: i64, rng: &mut RngState) -> i64 {
+    fn answer(&mut self, question: i64, _: &[u64], rng: &mut RngState) -> i64 {
         ((rng[0] >> (3 * question)) % 8) as i64
     }
 }

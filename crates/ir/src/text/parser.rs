@@ -101,7 +101,7 @@ impl<'a> Parser<'a> {
         let purpose = match *purpose {
             ["Timer", kind, id] => Timer(parse_clock(kind, id)),
             ["Input", ref values @ ..] => Input(values.iter().copied().map(number).collect()),
-            _ => variant(&purpose.join(" "), &[State, Result, Shared, Tally, Scratch, Table]),
+            _ => variant(&purpose.join(" "), &[State, Result, Shared, Prompt, Tally, Scratch, Table]),
         };
         let start = if start.is_empty() { vec![Val::zero(ty); length] } else { self.values(start) };
         assert_eq!(start.len(), length, "{name} has the wrong number of values");

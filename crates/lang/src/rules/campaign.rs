@@ -106,6 +106,13 @@ impl<'a> Checker<'a> {
             }
             metrics.push((name.to_owned(), self.formula_with_site(formula, &at(Moment::CampaignEnd))));
         }
+        let cleared = self.campaign.outcomes.iter().position(|outcome| outcome == "cleared");
+        let score = match node.get("score") {
+            Some(score) => Some(self.formula_with_site(score, &at(Moment::CampaignEnd))),
+            None => {
+                cleared.map(|outcome| Formula { expr: Expr::Concluded(outcome), site: node.site.clone() })
+            }
+        };
         let kept = self.named_at(node, "keep", Self::kept);
         self.problems.extend(super::lost_changes::warnings(&next, &kept, &self.rules));
         self.rules.stage = Some(Stage {
@@ -123,6 +130,7 @@ impl<'a> Checker<'a> {
             first_var,
             on_start,
             next,
+            score,
             metrics,
         });
     }

@@ -80,6 +80,7 @@ fn check_one(
     checker.declare_names();
     checker.read_scenario(stem);
     checker.read_campaign(stage, filter);
+    checker.check_players();
     checker.read_functions();
     checker.check_tag_uses();
     checker.refuse_cycles();

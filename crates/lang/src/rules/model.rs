@@ -84,6 +84,14 @@ impl Rules {
         teams.chain(["draw", "timeout"]).chain(self.custom_outcomes.iter().map(String::as_str)).collect()
     }
 
+    /// Returns whether a team's best play aims simply at one outcome, which is worth 1.
+    pub fn has_usual_score(&self, team: &str) -> bool {
+        match &self.stage {
+            Some(stage) => stage.score.as_ref().is_some_and(|score| matches!(score.expr, Expr::Concluded(_))),
+            None => self.teams.iter().all(|other| other.name != team || other.player.score.is_none()),
+        }
+    }
+
     /// The names of a role's team and unit.
     pub fn role_names(&self, role: RoleId) -> [&str; 2] {
         [&self.teams[self.roles[role].team].name, &self.kinds[self.roles[role].kind].name]
@@ -118,6 +126,7 @@ pub struct Variable {
     pub name: String,
     pub holds: Type,
     pub start: Expr,
+    pub is_hidden: bool,
 }
 
 #[derive(Debug, Default)]
@@ -127,6 +136,7 @@ pub struct Stat {
     /// Whether the stat holds one number for each unit in the battle.
     pub per_unit: bool,
     pub default: Expr,
+    pub is_hidden: bool,
 }
 
 #[derive(Debug)]
@@ -136,19 +146,54 @@ pub struct Team {
     pub player: Player,
 }
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Skill {
+    #[default]
+    Lookahead,
+    Exact,
+    Learned,
+    /// Exact where that is cheap, and otherwise learned.
+    Best,
+    Random,
+}
+
+impl Skill {
+    /// In the order of `keys::SKILLS`.
+    pub const ALL: [Skill; 5] = [Skill::Lookahead, Skill::Exact, Skill::Learned, Skill::Best, Skill::Random];
+
+    pub fn name(self) -> &'static str {
+        crate::scenario::keys::SKILLS[self as usize]
+    }
+}
+
 #[derive(Debug, Default)]
 pub struct Player {
     pub is_declared: bool,
+    pub skill: Skill,
+    /// Where the skill, or else the player, is written.
+    pub site: Site,
     pub controls: Option<Expr>,
-    /// How many rollouts to play for each option. With 0, the team is left to its AI.
+    /// How many rollouts a lookahead plays for each option. With 0, it leaves the team to its AI.
     pub rollouts: u64,
     pub rounds: Option<u64>,
     pub score: Option<Formula>,
     pub blunder: f64,
+    /// The path of a saved policy, and where it is written.
+    pub policy: Option<(String, Site)>,
+    pub seed: u64,
 }
 
 impl Player {
     pub const DEFAULT_ROLLOUTS: u64 = 16;
+
+    pub fn looks_ahead(&self) -> bool {
+        self.skill == Skill::Lookahead && self.rollouts > 0
+    }
+
+    /// Returns whether it plays by a policy, which must be solved for or trained before any battle.
+    pub fn needs_policy(&self) -> bool {
+        matches!(self.skill, Skill::Exact | Skill::Learned | Skill::Best)
+    }
 }
 
 /// One position in the line, which holds one unit throughout a battle. A team of three goblins has three
@@ -425,6 +470,8 @@ pub struct Stage {
     pub next: Script,
     /// Where `next` is written.
     pub site: Site,
+    /// What the campaign's end is worth to `team`. It is `None` if neither `score` nor `cleared` exists.
+    pub score: Option<Formula>,
     /// The campaign's metrics, which are evaluated if it ends in this stage.
     pub metrics: Vec<(String, Formula)>,
     /// The formula of `--where`. Only the samples for which it is true are counted.

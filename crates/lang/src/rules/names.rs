@@ -175,6 +175,7 @@ impl<'a> Checker<'a> {
         for (id, (name, node)) in numbered(root.entries("vars").chain(self.campaign_vars())) {
             self.declare_global(name, Global::Var(id), "var", &node.key_site);
             self.rules.vars.push(Variable {
+                is_hidden: false,
                 name: name.to_owned(),
                 holds: held_type(node),
                 start: Expr::NoUnit,
@@ -265,7 +266,7 @@ impl<'a> Checker<'a> {
                 Type::Move => Expr::Move(None),
                 _ => Expr::Number(0.0),
             };
-            self.rules.stats.push(Stat { name: name.to_owned(), holds, per_unit, default });
+            self.rules.stats.push(Stat { name: name.to_owned(), holds, per_unit, default, is_hidden: false });
         }
     }
 

@@ -102,6 +102,7 @@ impl Document {
                 Ok(self.encounters.get(name).map_or(Vec::new(), |encounter| encounter.changes.clone()))
             }
             Override::Variant(name) => variants::changes(&self.root, name, sources),
+            Override::Best(team) => Ok(vec![overrides::best_player(team, sources)]),
             Override::Set(change) | Override::Knob(change) => Ok(vec![change.to_node(step.flag(), sources)?]),
         }
     }

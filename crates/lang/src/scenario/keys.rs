@@ -8,6 +8,7 @@ use super::shape::ValueKind::{self, *};
 use super::shape::{Key, Shape};
 
 pub(crate) const PICKS: [&str; 2] = ["in_turn", "together"];
+pub const SKILLS: [&str; 5] = ["lookahead", "exact", "learned", "best", "random"];
 pub(crate) const CLOCKS: [&str; 2] = ["turns", "rounds"];
 pub(crate) const PERIODS: [&str; 3] = ["round", "turn", "move"];
 pub(crate) const TICKS: [&str; 3] = ["round_end", "turn_start", "turn_end"];
@@ -185,6 +186,7 @@ pub(crate) const RULES: Shape = Shape {
         key("phases", NAMES, "Events of your own that go round between the turns and `round_end`."),
         key("outcomes", NAMES, "Outcomes of your own, for `finish`."),
         key("tags", NAMES, "Tags that a formula may test for even if nothing has them."),
+        key("hidden", NAMES, "Vars and stats that no player can see."),
     ]],
 };
 
@@ -195,7 +197,7 @@ pub(crate) const TEAM: Shape = Shape {
         key("units", LINE, "Those that start in play, in line order. One may be listed many times."),
         key("bench", LINE, "Those that wait until `enter` brings them in."),
         key("lost", Formula, "The team is out when this is true. By default, when none of it lives."),
-        key("player", Table(&PLAYER), "Has a player who looks ahead decide for the team."),
+        key("player", Table(&PLAYER), "Has a player decide for the team, in place of its AI."),
         LABEL,
         DESCRIPTION,
     ]],
@@ -213,11 +215,18 @@ pub(crate) const TEAM_ENTRY: Shape = Shape {
 pub(crate) const PLAYER: Shape = Shape {
     noun: "a player",
     groups: &[&[
+        key("skill", Word(&SKILLS), "How it plays. The default is lookahead."),
         key("controls", Formula, "A test of `it`. The units that fail it keep their AI."),
-        key("rollouts", Formula, "How many futures to play for each option (16)."),
-        key("rounds", Formula, "How many rounds a future lasts. By default, to the battle's end."),
-        key("score", Formula, "What a future is worth. By default 1 for a win, 0 for a loss, else 0.5."),
+        key("rollouts", Formula, "For lookahead: how many futures to play for each option (16)."),
+        key("rounds", Formula, "For lookahead: how many rounds a future lasts. By default, all."),
+        key("score", Formula, "What an ending is worth. By default 1 for a win, 0 for a loss, else 0.5."),
         key("blunder", Formula, "The chance (0) of drawing evenly among the options instead."),
+        key("policy", Text, "A file from --save-policy to play by, relative to this one."),
+        key(
+            "seed",
+            Formula,
+            "The seed of its training (1). Vary it to see how much training's luck matters.",
+        ),
     ]],
 };
 
@@ -372,6 +381,7 @@ pub const CAMPAIGN: Shape = Shape {
         key("vars", FORMULAS, "The campaign's own variables, which only `on.start` and `next` assign."),
         key("on", Table(&CAMPAIGN_ON), "The campaign's own scripts."),
         key("metrics", FORMULAS, "Named formulas, evaluated when the campaign ends."),
+        key("score", Formula, "What the campaign's end is worth to its `team`. By default 1 if `cleared`."),
         key("team", Text, "Whose wins clear a stage in the reports. By default the first team's."),
     ]],
 };

@@ -16,6 +16,8 @@ pub enum Override {
     Set(Assignment),
     /// The same as `Set`, but it comes from one value of a `--vary`.
     Knob(Assignment),
+    /// Gives the team of this name a player whose skill is `best`.
+    Best(String),
 }
 
 /// A new value for a path, or a change to its present value.
@@ -106,13 +108,16 @@ impl Override {
             Override::Variant(_) => "--variant",
             Override::Set(_) => "--set",
             Override::Knob(_) => "--vary",
+            Override::Best(_) => "--best",
         }
     }
 
     /// The arguments that give one run the same change.
     pub fn arguments(&self) -> [String; 2] {
         match self {
-            Override::Encounter(name) | Override::Variant(name) => [self.flag().to_owned(), name.clone()],
+            Override::Encounter(name) | Override::Variant(name) | Override::Best(name) => {
+                [self.flag().to_owned(), name.clone()]
+            }
             Override::Set(change) | Override::Knob(change) => ["--set".to_owned(), change.to_string()],
         }
     }
@@ -123,9 +128,16 @@ impl fmt::Display for Override {
         match self {
             Override::Encounter(name) => to.write_str(name),
             Override::Variant(name) => write!(to, "variant={name}"),
+            Override::Best(team) => write!(to, "best={team}"),
             Override::Set(change) | Override::Knob(change) => change.fmt(to),
         }
     }
+}
+
+/// Returns the path and the value that `--best TEAM` stands for.
+pub(super) fn best_player(team: &str, sources: &mut Sources) -> (String, Node) {
+    let site = sources.add("--best", team.to_owned());
+    (format!("teams.{team}.player.skill"), Node::new(Value::Text("best".into()), &site))
 }
 
 /// Parses a TOML value. Anything else is read as a text or a list of texts.

@@ -143,6 +143,15 @@ impl Sources {
         Ok(self.add(&path.display().to_string(), text))
     }
 
+    /// Returns a path that is written at `span`. It is relative to its file, or to the current folder if it was typed.
+    pub fn path_written_at(&self, span: Span, written: &str) -> PathBuf {
+        if self.is_flag(span) {
+            written.into()
+        } else {
+            Path::new(&self.get(span).name).with_file_name(written)
+        }
+    }
+
     /// Whether it was typed in the command, and not written in a file.
     pub(crate) fn is_flag(&self, span: Span) -> bool {
         self.get(span).name.starts_with("--")

@@ -80,6 +80,10 @@ class Scenario:
         """Applies the file's `[variants.NAME]`."""
         return self._derived(self._native.variant(name), "variant", name)
 
+    def best(self, team: str) -> "Scenario":
+        """Has a team play as well as it can be played, as `--best` does. It may be called for each team."""
+        return self._derived(self._native.best(team), "best", team)
+
     def encounter(self, name: str) -> "Scenario":
         """Takes only the encounters that fit a name, a label or a pattern. It replaces any earlier choice."""
         return self._derived(self._native.encounter(name), "encounter", name)

@@ -5,8 +5,10 @@
 //! Code is emitted from nested closures that all share the lowering, so whatever changes is in a `Cell` or a
 //! `RefCell`, private to the module that owns it.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
 use std::ops::Deref;
+use std::sync::Arc;
 
 use skirmish_ir::{ArrayId, Purpose, Ty};
 use skirmish_lang::rules::{ParamId, Place, Rules};
@@ -17,11 +19,12 @@ use super::emitter::Emitter;
 use super::host::tally::TallyAllocator;
 use super::routine::{RoutineCosts, Routines};
 use super::state::{Slot, State, Usage};
-use super::{Lowered, Options, Outputs};
+use super::{Lowered, Observed, Options, Outputs, PromptLayout};
 
 /// What the plain lowering found out about its program, for the specialized lowering to use.
 pub struct Facts {
-    usage: Usage,
+    pub usage: Usage,
+    pub arrays: HashMap<Slot, ArrayId>,
     routine_costs: RoutineCosts,
     /// If this is set, the program was cut short and must not be run.
     pub excess: Option<ExceededLimit>,
@@ -34,6 +37,7 @@ pub struct Lower<'a> {
     pub tally_cells: TallyAllocator,
     pub listeners: Listeners,
     pub inputs: Vec<ArrayId>,
+    pub prompt_layout: RefCell<PromptLayout>,
     /// Set while emitting a campaign's `on.start` and `next`, and the code that restores kept state. It also applies
     /// within the routines that they call, so each of those has a separate function for use outside a battle.
     is_outside_battle: Cell<bool>,
@@ -65,10 +69,16 @@ fn declare_inputs(emitter: &Emitter) -> Vec<ArrayId> {
 }
 
 impl<'a> Lower<'a> {
-    pub fn new(rules: &'a Rules, options: &'a Options, known: Option<&'a Facts>) -> Self {
+    pub fn new(
+        rules: &'a Rules,
+        options: &'a Options,
+        observed: Arc<[Observed]>,
+        known: Option<&'a Facts>,
+    ) -> Self {
         let emitter = Emitter::new(rules, options);
         Lower {
             inputs: declare_inputs(&emitter),
+            prompt_layout: RefCell::new(PromptLayout::new(observed, rules.places.len())),
             tally_cells: TallyAllocator::new(&emitter),
             state: State::new(emitter, known.map(|facts| &facts.usage)),
             budget: Budget::starting_here(),
@@ -87,19 +97,30 @@ impl<'a> Lower<'a> {
             });
             id
         };
-        let rules = self.rules;
         let has_checkpoints = self.has_checkpoints();
+        let leaves_turns_to_host = self.options.host_limits_turns;
         // The order must match the ids `ADVANCE`, `SCORE`, `SCORE_ROLLOUT`, `NEXT` and `CONCLUDE`.
         let entries = vec![
             entry("advance", &|| if has_checkpoints { self.step() } else { self.battle() }),
             entry("score", &|| {
                 self.record_round();
-                self.score(&rules.metrics, &rules.filter)
+                self.report_round();
+                self.score_battle();
+                // The exact engine goes on from a battle's end to this entry alone.
+                if self.options.for_solver {
+                    self.next_stage();
+                }
             }),
             entry("score_rollout", &|| self.score_rollout()),
-            entry("next", &|| self.next_stage()),
+            entry("next", &|| {
+                if !self.options.for_solver {
+                    self.next_stage()
+                }
+            }),
             entry("conclude", &|| {
-                rules.stage.iter().for_each(|stage| self.score(&stage.metrics, &stage.filter))
+                if !self.options.for_solver {
+                    self.score_campaign()
+                }
             }),
         ];
         let [outcome, rounds, turns, metrics, rollout_score, carried] =
@@ -107,11 +128,12 @@ impl<'a> Lower<'a> {
                 .map(|slot| self.slot(slot));
         let [records_history, round_history] =
             [Slot::RecordsHistory, Slot::RoundHistory].map(|slot| self.slot(slot));
-        let (emitter, usage) = self.state.into_parts();
+        let (emitter, usage, arrays) = self.state.into_parts();
         let (builder, faults, trace_points) = emitter.into_parts();
         Lowered {
             program: builder.finish(entries),
             has_checkpoints,
+            leaves_turns_to_host,
             outputs: Outputs {
                 outcome,
                 rounds,
@@ -124,9 +146,15 @@ impl<'a> Lower<'a> {
             },
             tally_layout: self.tally_cells.into_layout(),
             trace_points,
+            prompt_layout: self.prompt_layout.into_inner(),
             inputs: self.inputs,
             faults,
-            facts: Facts { usage, routine_costs: self.routines.into_costs(), excess: self.budget.excess() },
+            facts: Facts {
+                usage,
+                arrays,
+                routine_costs: self.routines.into_costs(),
+                excess: self.budget.excess(),
+            },
         }
     }
 
@@ -135,6 +163,13 @@ impl<'a> Lower<'a> {
         let was_outside = self.is_outside_battle.replace(true);
         body();
         self.is_outside_battle.set(was_outside);
+    }
+
+    /// Emits code that is neither counted nor traced.
+    pub fn unrecorded(&self, emit: impl FnOnce()) {
+        let was_muted = self.is_muted.replace(true);
+        self.outside_battle(emit);
+        self.is_muted.set(was_muted);
     }
 
     pub fn is_outside_battle(&self) -> bool {

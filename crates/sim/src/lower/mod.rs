@@ -13,19 +13,25 @@ mod host;
 mod routine;
 mod state;
 
+use std::sync::Arc;
+
 use context::{Facts, Lower};
 pub use emitter::holders::Holder;
-pub(crate) use host::campaign::NEXT_STAGE;
-pub(crate) use host::decision::{Decider, SUSPEND, answer};
+pub(crate) use host::campaign::{NEXT_STAGE, carried_cells};
 pub use host::decision::{Pick, Rollout};
-pub use host::observation::Feature;
+pub(crate) use host::decision::{SUSPEND, answer};
+pub use host::features::{Feature, Observed};
+pub(crate) use host::features::{TOGETHER, observed};
+pub(crate) use host::prompt::{Prompt, PromptLayout};
 pub use host::round_history::HISTORY_ROUNDS;
 pub(crate) use host::round_history::history_cell;
+pub use host::scores::{hp_share_cell, score_cell};
 pub(crate) use host::tally::TallyLayout;
 pub use host::tally::{Reason, Tally};
 use host::trace::Emit;
 pub(crate) use host::trace::TracePoint;
 pub use host::trace::{DamageStep, StatusLoss, TraceEvent, UnitPair};
+use skirmish_ir::engine::exact::HostInterface;
 use skirmish_ir::{ArrayId, EntryId, Exit, OUT_OF_STACK, Program};
 use skirmish_lang::diagnostic::Site;
 use skirmish_lang::rules::{MoveId, ParamId, Rules, StatusId, TeamId, TriggerId};
@@ -51,12 +57,18 @@ pub struct Options {
     pub tallies: bool,
     /// Report every event of the battle to the host.
     pub trace: bool,
-    /// Report the state before each decision, for `Decision::observe`.
-    pub observations: bool,
+    /// Ask the AI what it would pick before each decision of a player. A lookahead is always told.
+    pub suggestions: bool,
+    /// Leave to their AI the teams whose players need a policy.
+    pub scripted: bool,
+    /// Evaluate each team's score in place of the metrics, as `score_cell` lays them out.
+    pub scores: bool,
     /// Ask the host at every decision, and not only at a player's.
     pub stepwise: bool,
     /// Report only the solver's checkpoints, and leave it to the host to limit the steps.
     pub for_solver: bool,
+    /// Leave it to the host to limit the turns of a round, so that their count does not keep states apart.
+    pub host_limits_turns: bool,
     /// The name of a team for which the host decides, whether or not it has a player.
     pub human_team: Option<String>,
     /// Params to read from `Lowered::inputs`, each with every value that it will be given.
@@ -106,7 +118,10 @@ pub struct Lowered {
     /// Whether the program returns before each turn, with all its state in memory, and asks its host to
     /// decide.
     pub(crate) has_checkpoints: bool,
+    /// As `Options::host_limits_turns` asked.
+    pub(crate) leaves_turns_to_host: bool,
     pub outputs: Outputs,
+    pub(crate) prompt_layout: PromptLayout,
     pub(crate) tally_layout: TallyLayout,
     pub(crate) trace_points: Vec<TracePoint>,
     pub(crate) inputs: Vec<ArrayId>,
@@ -115,6 +130,28 @@ pub struct Lowered {
 }
 
 impl Lowered {
+    /// Returns what the exact engine must know of a program that was lowered for the solver.
+    pub(crate) fn interface(&self) -> HostInterface {
+        HostInterface {
+            start_entry: ADVANCE,
+            end_exit: ENDED,
+            score_entry: SCORE,
+            outcome: self.outputs.outcome,
+            observed: self.outputs.metrics,
+            clock: self.outputs.rounds,
+        }
+    }
+
+    /// Returns what a player sees at each decision. It is empty unless some player needs a policy.
+    pub fn observed(&self) -> &Arc<[Observed]> {
+        &self.prompt_layout.observed
+    }
+
+    /// Returns whether the program can ask a player to decide.
+    pub fn has_menus(&self) -> bool {
+        !self.prompt_layout.menus.is_empty()
+    }
+
     pub fn fault(&self, exit: Exit) -> Option<&Fault> {
         if exit == OUT_OF_STACK {
             return Some(&budget::TOO_DEEP);
@@ -125,12 +162,18 @@ impl Lowered {
 
 /// Assumes nothing about which unit can do what, and writes each routine once.
 pub fn plain(rules: &Rules, options: &Options) -> Result<Lowered, Fault> {
-    let lowered = Lower::new(rules, options, None).program();
+    let needs_policy = !options.scripted && rules.teams.iter().any(|team| team.player.needs_policy());
+    let observed = if needs_policy { observed(rules, options.ban)? } else { Vec::new() };
+    plain_observing(rules, options, observed.into())
+}
+
+fn plain_observing(rules: &Rules, options: &Options, observed: Arc<[Observed]>) -> Result<Lowered, Fault> {
+    let lowered = Lower::new(rules, options, observed, None).program();
     lowered.facts.excess.map_or(Ok(lowered), |excess| Err(excess.fault()))
 }
 
 /// Lowers again with what the plain program shows: which state is never written, who can bear each
 /// status, and which routines are small enough to write out where they are used.
 pub fn specialized(rules: &Rules, options: &Options, plain: &Lowered) -> Lowered {
-    Lower::new(rules, options, Some(&plain.facts)).program()
+    Lower::new(rules, options, plain.observed().clone(), Some(&plain.facts)).program()
 }

@@ -9,6 +9,7 @@ use skirmish_lang::rules::*;
 use super::context::Lower;
 use super::emitter::group::Unit;
 use super::emitter::places::Places;
+use super::host::decision::Deciders;
 
 /// The most statements in a routine that is inlined. An inlined copy is specialized to its units, and its
 /// branches are predicted separately.
@@ -23,7 +24,7 @@ pub enum Routine {
     /// A turn of the cohort that begins with this place.
     Turn(PlaceId),
     Decide(RoleId),
-    Plan(RoleId),
+    Plan(RoleId, Deciders),
     Act {
         entry: Entry,
         aimed: bool,

@@ -119,7 +119,9 @@ struct Known {
 fn known_figures(prepared: &Prepared, long: &Results, case: &Case) -> Vec<Known> {
     let Prepared { plan, scenario, .. } = prepared;
     let solved =
-        solve(scenario.rules(), &plan.measures[0], 2, &Silent).ok().filter(|_| case.filter.is_none());
+        solve(&scenario.stages, None, &plan.measures, skirmish_sim::SolverLimits::of_megabytes(2), &Silent)
+            .ok()
+            .filter(|_| case.filter.is_none());
     let mut by_kind: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for row in plan.fill(long) {
         for (mut name, column, cell) in row.named_cells() {
@@ -132,7 +134,7 @@ fn known_figures(prepared: &Prepared, long: &Results, case: &Case) -> Vec<Known>
                 name = format!("{}..{}.share", row.name(), exact_text(row.value(HISTOGRAMS.up_to)));
             }
             let figure = plan.find(&name).unwrap_or_else(|| panic!("{name} is written, but cannot be named"));
-            let exact = solved.as_ref().and_then(|solved| solution::figure(plan, figure.measure, solved));
+            let exact = solved.as_ref().and_then(|solved| solution::figure(plan, figure, solved));
             let truth = exact.unwrap_or_else(|| plan.estimate(figure, long).unwrap_or(estimate).value());
             by_kind.entry(kind).or_default().push(Known { kind, name, figure, truth });
         }
@@ -248,7 +250,8 @@ pub fn run(case: &Case, first_seed: u64, scale: &Scale) -> Option<Findings> {
             let figures = Figures::of(&analysis::Findings::new(plan.clone(), results.clone()));
             let scenarios =
                 BTreeMap::from([(plan.outline.name.clone(), (results.whole().battles(), figures))]);
-            let baseline = Baseline { seed, filter: None, has_rounded_cuts: false, scenarios };
+            let baseline =
+                Baseline { seed, filter: None, has_rounded_cuts: false, scenarios, policies: Vec::new() };
             findings.judge("`check --baseline`", |rate| {
                 check_fails(&original.scenario, Some(&baseline), seed + scale.runs, rate)
             });

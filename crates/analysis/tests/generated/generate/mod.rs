@@ -68,6 +68,19 @@ pub fn scenario(seed: u64) -> String {
     Generator { rng, additions: !seed.is_multiple_of(3), fractions: seed.is_multiple_of(2) }.scenario()
 }
 
+/// Generates a scenario whose first team, and every team that would look ahead, plays with this skill. Every other one
+/// hides a var from its players.
+pub fn with_skill(seed: u64, skill: &str) -> String {
+    let text = scenario(seed)
+        .replace("player.rollouts = 1\nplayer.rounds = 2\n", &format!("player.skill = \"{skill}\"\n"));
+    let first_team = text.split("[[teams]]").nth(1).unwrap();
+    let played = format!("name = \"t0\"\nplayer.skill = \"{skill}\"\n");
+    let text =
+        if first_team.contains("player.") { text } else { text.replacen("name = \"t0\"\n", &played, 1) };
+    let text = text.replace("[campaign]\n", "[campaign]\nscore = \"wins > 2\"\nmetrics.aim = \"wins > 2\"\n");
+    if seed % 4 < 2 { text } else { text.replacen("[rules]\n", "[rules]\nhidden = [\"v1\"]\n", 1) }
+}
+
 impl Generator {
     fn below(&self, bound: usize) -> usize {
         (self.rng.borrow_mut().next_u64() % bound as u64) as usize

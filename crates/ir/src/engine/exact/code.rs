@@ -29,6 +29,10 @@ pub enum Instruction {
     /// Reads the clock. If the value is only compared with constants, this lists them.
     Clock(Register, Option<Vec<f64>>),
     Draw(Register, Draw),
+    /// Puts a question to the host, which may read the prompt.
+    Ask(Val, Option<ArrayId>),
+    /// Receives the answer to the question before it.
+    Answer(Register),
     Store(Cell, Val),
     Tally(Cell, Val),
     Observe(usize, Val),
@@ -86,7 +90,7 @@ impl Instruction {
         use Instruction::*;
         match self {
             Copy(to, _) | Unary(to, ..) | Binary(to, ..) | Select(to, ..) => Some(*to),
-            Load(to, _) | Running(to, _) | Clock(to, _) | Draw(to, _) => Some(*to),
+            Load(to, _) | Running(to, _) | Clock(to, _) | Draw(to, _) | Answer(to) => Some(*to),
             _ => None,
         }
     }
@@ -95,6 +99,7 @@ impl Instruction {
         match self {
             Instruction::Load(_, cell) | Instruction::Running(_, cell) => Some(cell.array),
             Instruction::Draw(_, Draw::ChooseFrom(array)) => Some(*array),
+            Instruction::Ask(_, prompt) => *prompt,
             _ => None,
         }
     }
@@ -110,7 +115,7 @@ impl Instruction {
         use Instruction::*;
         let none = Val::Int(0);
         let (few, many): ([Val; 3], &[Val]) = match self {
-            Copy(_, a) | Unary(_, _, a) | Observe(_, a) | Outcome(a) | Require(a, _) => {
+            Copy(_, a) | Unary(_, _, a) | Observe(_, a) | Outcome(a) | Require(a, _) | Ask(a, _) => {
                 ([*a, none, none], &[])
             }
             Branch { index: a, .. } | Draw(_, self::Draw::Below(a) | self::Draw::Chance(a)) => {
@@ -124,9 +129,8 @@ impl Instruction {
                 ([none; 3], values)
             }
             Draw(_, self::Draw::Uniform | self::Draw::ChooseFrom(_)) => ([none; 3], &[]),
-            Nop | Clock(..) | TickAll(_) | Leave(_) | Jump(_) | Merge | End(_) | Halt(_) | Checkpoint(_) => {
-                ([none; 3], &[])
-            }
+            Nop | Answer(_) | Clock(..) | TickAll(_) | Leave(_) | Jump(_) | Merge | End(_) | Halt(_)
+            | Checkpoint(_) => ([none; 3], &[]),
         };
         few.into_iter().chain(many.iter().copied()).filter_map(register_of)
     }
@@ -301,6 +305,9 @@ impl Flattener<'_> {
             match stmt {
                 Stmt::Let(result, op) => {
                     let to = self.registers(&[*result])[0];
+                    if let Op::Ask(question) = op {
+                        self.push(Instruction::Ask(self.value(*question), self.program.prompt()));
+                    }
                     self.push(self.operation(to, result.ty(), op));
                 }
                 Stmt::Declare(var, value) | Stmt::Set(var, value) => {
@@ -380,7 +387,7 @@ impl Flattener<'_> {
             Op::Draw(Draw::Chance(odds)) => Instruction::Draw(to, Draw::Chance(value(odds))),
             Op::Draw(Draw::Choose(weights)) => Instruction::Draw(to, Draw::Choose(self.values(weights))),
             Op::Draw(draw @ (Draw::Uniform | Draw::ChooseFrom(_))) => Instruction::Draw(to, draw.clone()),
-            Op::Ask(_) => Instruction::Halt(Halt::AsksHost),
+            Op::Ask(_) => Instruction::Answer(to),
             Op::DrawIf(..) => unreachable!("only a pass writes one, and no pass runs before solving"),
         }
     }

@@ -50,14 +50,20 @@ pub struct Explorer {
 }
 
 impl Explorer {
-    pub fn new(program: &Program, interface: HostInterface, max_bytes: usize) -> Result<Explorer, Halt> {
+    /// Without `merges_counters`, a counter is part of the state like any other value.
+    pub fn new(
+        program: &Program,
+        interface: HostInterface,
+        max_bytes: usize,
+        merges_counters: bool,
+    ) -> Result<Explorer, Halt> {
         let layout = Layout::new(program);
         let mut code = Code::new(program, &layout, interface);
         relevance::prune(&mut code, program.arrays.len());
         let liveness = Liveness::new(program, &layout, &mut code, max_bytes)?;
         relevance::skip_merges_in_drawless_loops(&mut code);
         clock::find_thresholds(&mut code);
-        let counters = counters::find(program, &code);
+        let counters = if merges_counters { counters::find(program, &code) } else { Default::default() };
         code.skip_nops();
         let mut counted: Vec<_> = counters.arrays.iter().flat_map(|array| layout.of(*array)).collect();
         counted.sort_unstable();
@@ -67,6 +73,7 @@ impl Explorer {
             calls: Vec::new(),
             frame: 0,
             time: 0,
+            answer: None,
             operations: 0,
             max_operations: u64::MAX,
             max_words: max_bytes / size_of::<u64>() / 2,
@@ -92,15 +99,19 @@ impl Explorer {
         })
     }
 
-    /// Returns the initial state and the initial value of each counter.
-    pub fn start(&mut self) -> (Vec<u8>, Vec<f64>) {
+    /// Returns the state at which the program starts if `array` begins with these cells.
+    pub fn start(&mut self, array: ArrayId, cells: &[u64]) -> Vec<u8> {
         let point = self.merge_points.intern(&self.code, &[self.code.start]);
+        let mut memory = self.layout.start.clone();
+        memory[self.layout.of(array)].iter_mut().zip(cells).for_each(|(word, cell)| *word = *cell);
         let mut key = Vec::new();
-        self.merge_points.write(point, &self.layout.start, &mut key);
-        (
-            key,
-            self.merge_points.counters.iter().map(|word| f64::from_bits(self.layout.start[*word])).collect(),
-        )
+        self.merge_points.write(point, &memory, &mut key);
+        key
+    }
+
+    /// Returns the initial value of each counter.
+    pub fn counters(&self) -> Vec<f64> {
+        self.merge_points.counters.iter().map(|word| f64::from_bits(self.layout.start[*word])).collect()
     }
 
     pub fn checkpoint_of(&self, state: &[u8]) -> Checkpoint {
@@ -144,15 +155,29 @@ impl Explorer {
         }
     }
 
-    /// Follows a state to the next checkpoint. `counters` has the mean of each counter in that state. If they
+    /// Returns the question that the program puts after a state's checkpoint, with its prompt. There must be one.
+    pub fn prompt(&mut self, state: &[u8], time: u32) -> Result<(i64, &[u64]), Halt> {
+        self.processor.answer = None;
+        self.processor.record.clear(self.processor.first_register);
+        self.processor.time = time;
+        match self.resume(state, 1.0, std::iter::empty(), &mut |_, _, _| {}) {
+            Err(Halt::Asked(question)) => Ok((question, &self.processor.memory[self.layout.prompt.clone()])),
+            Err(halt) => Err(halt),
+            Ok(()) => unreachable!("a question follows this checkpoint"),
+        }
+    }
+
+    /// Follows a state to the next checkpoint, giving `answer` to any question. `counters` has the mean of each counter in that state. If they
     /// are all 0, the step gives the amounts that are added to them.
     pub fn step(
         &mut self,
         state: &[u8],
         counters: &[f64],
         time: u32,
+        answer: i64,
         observe: Observer,
     ) -> Result<Step<'_>, Halt> {
+        self.processor.answer = Some(answer);
         self.at_checkpoint.clear();
         self.processor.record.clear(self.processor.first_register);
         self.processor.time = time;

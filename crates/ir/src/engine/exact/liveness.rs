@@ -75,7 +75,7 @@ impl Liveness {
         let mut before = vec![None; code.instructions.len()];
         kept.into_iter().for_each(|pc| before[pc] = Some(empty.clone()));
         let scratch = (0..bits.len())
-            .filter(|id| program.arrays[*id].purpose == Purpose::Scratch)
+            .filter(|id| matches!(program.arrays[*id].purpose, Purpose::Scratch | Purpose::Prompt))
             .map(ArrayId)
             .collect();
         let on_return = vec![empty.clone(); code.routines.len()];
@@ -150,7 +150,9 @@ impl Liveness {
         use Instruction::*;
         match &code.instructions[pc] {
             Load(_, cell) | Running(_, cell) => live.mark(self.bits_of(*cell).0, true),
-            Draw(_, self::Draw::ChooseFrom(array)) => live.mark(self.bits[array.0].clone(), true),
+            Draw(_, self::Draw::ChooseFrom(array)) | Ask(_, Some(array)) => {
+                live.mark(self.bits[array.0].clone(), true)
+            }
             Store(cell, _) => {
                 if let (bits, true) = self.bits_of(*cell) {
                     live.mark(bits, false);

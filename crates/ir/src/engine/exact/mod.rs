@@ -3,6 +3,9 @@
 //!
 //! Each `Stmt::Trace` is a checkpoint. A state is a checkpoint with the values that are live there. It leaves
 //! out two things that the host keeps: the clock, and the counters, of which only the means matter.
+//!
+//! A program may put one question after a checkpoint, before it makes any draw. The host reads it with
+//! `Explorer::prompt`, and can then take a step for each answer.
 
 mod clock;
 mod code;
@@ -17,7 +20,19 @@ mod state_set;
 pub use explorer::{Explorer, Step};
 pub use state_set::Interner;
 
-use crate::{ArrayId, EntryId, Exit, TraceId};
+use crate::{ArrayId, EntryId, Exit, Layout, Program, TraceId};
+
+/// Returns, for each array, whether its contents can affect what the host sees.
+pub fn relevant_arrays(program: &Program, interface: HostInterface) -> Vec<bool> {
+    let mut code = code::Code::new(program, &Layout::new(program), interface);
+    relevance::prune(&mut code, program.arrays.len());
+    let mut is_relevant = vec![false; program.arrays.len()];
+    code.instructions
+        .iter()
+        .filter_map(code::Instruction::array_read)
+        .for_each(|array| is_relevant[array.0] = true);
+    is_relevant
+}
 
 /// The entries and arrays that have a special meaning to the host.
 #[derive(Clone, Copy)]
@@ -49,7 +64,8 @@ pub enum Halt {
     /// A branch stopped with an exit that is not `HostInterface::end_exit`.
     Stopped(Exit),
     ContinuousDraw,
-    AsksHost,
+    /// The program put this question, and had no answer. `Explorer::prompt` is the only call that meets it.
+    Asked(i64),
     OutOfMemory,
     OutOfTime,
 }

@@ -50,6 +50,8 @@ pub struct Processor {
     /// Added to a register of the innermost call, this gives its address. The sum wraps around.
     pub frame: usize,
     pub time: u32,
+    /// The answer to any question. Without one, a question halts the branch.
+    pub answer: Option<i64>,
     pub operations: u64,
     pub max_operations: u64,
     pub max_words: usize,
@@ -150,6 +152,11 @@ impl Processor {
                     self.record.valid_until = self.record.valid_until.min(until);
                     self.set(*to, self.time.into());
                 }
+                Ask(question, _) if self.answer.is_none() => {
+                    return Err(self::Halt::Asked(self.bits(*question) as i64));
+                }
+                Ask(..) => {}
+                Answer(to) => self.set(*to, self.answer.unwrap_or(0) as u64),
                 Store(cell, value) => {
                     let word = self.word(cell);
                     self.memory[word] = match self.value(*value) {

@@ -6,7 +6,7 @@ use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 
 /// Stores each distinct key once, all in one buffer, and numbers them from 0 in order of insertion.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Interner<T> {
     items: Vec<T>,
     ends: Vec<usize>,
@@ -25,6 +25,12 @@ impl<T: Copy + Eq + Hash> Interner<T> {
 
     pub fn get(&self, number: usize) -> &[T] {
         key_at(&self.items, &self.ends, number)
+    }
+
+    pub fn find(&self, key: &[T]) -> Option<usize> {
+        let found =
+            self.numbers.find(FxBuildHasher.hash_one(key), |number| self.get(*number as usize) == key);
+        found.map(|number| *number as usize)
     }
 
     /// Returns the key's number, and inserts the key if it is new.

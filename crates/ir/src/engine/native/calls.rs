@@ -21,10 +21,18 @@ pub unsafe extern "C" fn trace(host: HostPointer, id: usize, values: *const u64,
     host.trace(TraceId(id as u32), &values[..count.min(MAX_TRACE_VALUES)]);
 }
 
-pub unsafe extern "C" fn answer(host: HostPointer, question: i64, rng: *mut RngState) -> i64 {
-    // SAFETY: native code passes the host and memory pointers that its entry was given. Memory begins with the
-    // random generator's state, so the memory pointer serves as `rng`.
-    unsafe { (*host.cast::<&mut dyn Host>()).answer(question, &mut *rng) }
+pub unsafe extern "C" fn answer(
+    host: HostPointer,
+    question: i64,
+    rng: *mut RngState,
+    prompt: *const u64,
+    count: usize,
+) -> i64 {
+    // SAFETY: native code passes the pointers that it was entered with, and its memory begins with the
+    // generator's state. The prompt is the start and the length of one array, which lies past that state.
+    unsafe {
+        (*host.cast::<&mut dyn Host>()).answer(question, std::slice::from_raw_parts(prompt, count), &mut *rng)
+    }
 }
 
 pub unsafe extern "C" fn choose(random: u64, weights: *const f64, count: usize) -> usize {

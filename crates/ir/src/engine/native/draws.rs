@@ -18,7 +18,7 @@ impl Translator<'_> {
         self.binary(op, Ty::Int, a, b)
     }
 
-    fn int_with(&mut self, op: Binary, a: Value, constant: u64) -> Value {
+    pub(super) fn int_with(&mut self, op: Binary, a: Value, constant: u64) -> Value {
         let constant = self.int(constant as i64);
         self.ints(op, a, constant)
     }

@@ -157,7 +157,7 @@ impl Code {
         assert_eq!(memory.len(), self.memory_words);
         // SAFETY: the code lives as long as `self`. The IR has no pointers, so whatever the scenario:
         // - The code reaches memory only at the generator's state, through `Translator::address`, which masks
-        //   every index to its array's length, and by handing one whole array to `calls::choose`. `verify`
+        //   every index to its array's length, and by handing one whole array to `calls`. `verify`
         //   saw that the length of each array in use is a power of two, and that it lies in `memory`.
         // - It calls only `calls` and `number`, and its own functions, which `verify` saw to fit each call.
         //   It passes `host` back unchanged. A jump table's index is cut to the table.

@@ -42,7 +42,14 @@ impl Translator<'_> {
             Op::Draw(ref draw) => self.draw(draw, None),
             Op::DrawIf(condition, ref draw) => self.draw(draw, Some(condition)),
             Op::Ask(question) => {
-                let arguments = [self.host, self.value(question), self.memory];
+                let prompt = self.shared.layout.prompt.clone();
+                let arguments = [
+                    self.host,
+                    self.value(question),
+                    self.memory,
+                    self.int_with(Binary::Add, self.memory, 8 * prompt.start as u64),
+                    self.int(prompt.len() as i64),
+                ];
                 self.call_rust_for_value(calls::answer as *const (), &arguments, types::I64)
             }
         }

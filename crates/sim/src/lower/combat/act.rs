@@ -9,7 +9,8 @@ use super::perform::Occasion;
 use crate::lower::context::Lower;
 use crate::lower::emitter::group::Unit;
 use crate::lower::formulas::scope::{CANCELLED, COMPLETED, Scope, move_value};
-use crate::lower::host::decision::Menu;
+use crate::lower::host::decision::{Deciders, Menu};
+use crate::lower::host::features::FIRST_ACT;
 use crate::lower::routine::{Routine, Signature};
 
 /// What an act is given: who acts, at whom, and the event that it answers.
@@ -96,14 +97,16 @@ impl Lower<'_> {
                 let when =
                     if let Entry::Choice(id) = entry { self.rules.choices[id].when.as_ref() } else { None };
                 let choosable: Vec<_> = moves.iter().map(|id| (*id, None)).collect();
-                self.decision(
-                    Menu { moves: &choosable, mode: CheckMode::of_player(gates), at, when },
-                    &scope,
-                    take,
-                    || {
-                        self.try_entry(entry, CheckMode::of_ai(gates), at, &scope, take);
-                    },
-                );
+                let occasion = FIRST_ACT
+                    + match entry {
+                        Entry::Move(id) => id.index(),
+                        Entry::Choice(id) => self.rules.moves.len() + id.index(),
+                    };
+                let mode = CheckMode::of_player(gates);
+                let menu = Menu { moves: &choosable, mode, at, when, occasion, deciders: Deciders::Anyone };
+                self.decision(menu, &scope, take, |take| {
+                    self.try_entry(entry, CheckMode::of_ai(gates), at, &scope, take)
+                });
                 self.set(performed, false);
             });
             [self.get(performed), self.get(ending)]

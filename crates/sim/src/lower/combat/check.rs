@@ -167,7 +167,7 @@ impl Lower<'_> {
         matches!(aim, Expr::Extreme { over, .. } if matches!(over[0], Expr::Word(Word::Targets)) && self.is_simple(&over[1]))
     }
 
-    pub(super) fn take_aim(&self, id: MoveId, offer: Offer, scope: &Scope) -> Offer {
+    pub fn take_aim(&self, id: MoveId, offer: Offer, scope: &Scope) -> Offer {
         let Some(aim) = self.rules.moves[id].aim.as_ref().filter(|_| offer.unaimed) else { return offer };
         let aimed = self.unit(aim, &Scope { targets: Some(offer.targets), ..self.move_scope(id, scope) });
         Offer { targets: self.singleton(self.assume_present(aimed)), costs: offer.costs, unaimed: false }

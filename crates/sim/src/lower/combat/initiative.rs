@@ -20,7 +20,7 @@ impl Lower<'_> {
         !self.rules.initiative.is_empty()
     }
 
-    pub(super) fn queued(&self, position: Val) -> Unit {
+    pub fn queued(&self, position: Val) -> Unit {
         Unit::among(self.load(self.slot(Slot::Queue), position), self.all_places())
     }
 

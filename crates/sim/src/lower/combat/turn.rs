@@ -9,10 +9,11 @@ use super::check::{CheckMode, Gates, Offer};
 use super::choice::{Candidate, OfferVars, OnPick};
 use super::perform::Occasion;
 use crate::lower::context::Lower;
-use crate::lower::emitter::group::Unit;
+use crate::lower::emitter::group::{Group, Unit};
 use crate::lower::emitter::places::Places;
 use crate::lower::formulas::scope::{NO_MOVE, Scope, move_value};
-use crate::lower::host::decision::Menu;
+use crate::lower::host::decision::{Deciders, Menu};
+use crate::lower::host::features::{ON_TURN, TOGETHER};
 use crate::lower::routine::Routine;
 use crate::lower::state::{Slot, TURNS};
 use crate::lower::{Emit, Tally};
@@ -104,7 +105,7 @@ impl Lower<'_> {
     }
 
     /// Hands the move that a unit picks to `take`. Goes on only if it finds none.
-    fn pick_move(&self, role: RoleId, scope: &Scope, take: OnPick) {
+    fn pick_move(&self, role: RoleId, occasion: usize, deciders: Deciders, scope: &Scope, take: OnPick) {
         let rules = self.rules;
         let kind = &self.rules.kinds[self.rules.roles[role].kind];
         let granted_by = |id| {
@@ -116,17 +117,13 @@ impl Lower<'_> {
         };
         let moves = self.pickable_moves(role).into_iter().filter(|_| self.may_be_controlled(scope.me));
         let moves: Vec<_> = moves.map(|id| (id, granted_by(id))).collect();
-        self.decision(
-            Menu { moves: &moves, mode: CheckMode::of_player(Gates::All), at: None, when: None },
-            scope,
-            take,
-            || {
-                kind.ai.iter().for_each(|entry| {
-                    self.try_entry(*entry, CheckMode::of_ai(Gates::All), None, scope, take)
-                });
-                self.draw_among(None, &self.pool(role), CheckMode::of_ai(Gates::All), None, scope, take);
-            },
-        );
+        let mode = CheckMode::of_player(Gates::All);
+        let menu = Menu { moves: &moves, mode, at: None, when: None, occasion, deciders };
+        self.decision(menu, scope, take, |take| {
+            let mode = CheckMode::of_ai(Gates::All);
+            kind.ai.iter().for_each(|entry| self.try_entry(*entry, mode, None, scope, take));
+            self.draw_among(None, &self.pool(role), mode, None, scope, take);
+        });
     }
 
     fn follow_plan(&self, plan: Val, moves: &[MoveId], scope: &Scope, take: OnPick) {
@@ -158,7 +155,7 @@ impl Lower<'_> {
                 self.if_else(
                     plan,
                     || self.follow_plan(plan, &moves, &scope, take),
-                    || self.pick_move(role, &scope, take),
+                    || self.pick_move(role, ON_TURN, Deciders::Anyone, &scope, take),
                 );
                 self.tally(Tally::PassedTurns, scope.role);
                 self.trace(Emit::Passed { unit: me });
@@ -187,24 +184,34 @@ impl Lower<'_> {
         });
     }
 
-    /// No unit sees another's pick until all have picked.
+    /// No unit sees another's pick until all have picked. The solver has the players who need a policy pick first, so
+    /// that no state at which they decide holds the secret pick of an AI.
     pub(super) fn pick_together(&self) {
-        self.pick_unseen(&self.ready(), |pickers| {
+        let plan_each = |pickers: &Group, deciders, may_pick: &dyn Fn(Unit) -> Val| {
             self.for_each(pickers, |unit, _| {
-                self.unless(self.is_stunned(unit), || {
-                    self.switch_role(unit, |role, unit| self.plan(role, unit))
+                self.when(self.value_when(self.not(self.is_stunned(unit)), false, || may_pick(unit)), || {
+                    self.switch_role(unit, |role, unit| self.plan(role, deciders, unit))
                 });
             })
-        });
+        };
+        if self.options.for_solver && self.rules.teams.iter().any(|team| team.player.needs_policy()) {
+            let with_policy = self.places_where(|place| self.rules.teams[place.team].player.needs_policy());
+            let first = self.both(&self.ready(), &self.fixed(with_policy));
+            plan_each(&first, Deciders::WithPolicy, &|unit| self.is_controlled(unit, Player::needs_policy));
+            plan_each(&self.ready(), Deciders::Others, &|unit| self.eq(self.read(Slot::Plan, unit), NO_MOVE));
+        } else {
+            self.pick_unseen(&self.ready(), |pickers| plan_each(pickers, Deciders::Anyone, &|_| true.into()));
+        }
         self.unroll(&self.fixed(self.all_places()), |unit| {
             self.write(Slot::Picked, unit, self.max(self.read(Slot::Plan, unit), 0))
         });
     }
 
-    fn plan(&self, role: RoleId, unit: Unit) {
-        self.procedure(Routine::Plan(role), self.places_of(role), unit, |me| {
+    fn plan(&self, role: RoleId, deciders: Deciders, unit: Unit) {
+        self.procedure(Routine::Plan(role, deciders), self.places_of(role), unit, |me| {
             self.block(|planned| {
-                self.pick_move(role, &Scope { role: role.index().into(), ..self.scope(me) }, &|id, _| {
+                let scope = Scope { role: role.index().into(), ..self.scope(me) };
+                self.pick_move(role, TOGETHER, deciders, &scope, &|id, _| {
                     self.write(Slot::Plan, me, move_value(id));
                     if self.may_be_controlled(me) {
                         self.write(Slot::PlanAimed, me, self.cell(Slot::Aimed));

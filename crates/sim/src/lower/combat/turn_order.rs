@@ -1,6 +1,6 @@
 //! Whose turn is next.
 
-use skirmish_base::limits::{TURNS_PER_ROUND, TURNS_PER_UNIT};
+use skirmish_base::limits::turns_per_round;
 use skirmish_ir::{Label, Val};
 use skirmish_lang::rules::{Place, PlaceId};
 
@@ -72,10 +72,11 @@ impl Lower<'_> {
         if self.has_single_turns() {
             return self.set_turns_left(unit, 0.0.into());
         }
-        let taken = self.cell(Slot::TurnsThisRound);
-        let most = TURNS_PER_ROUND.max(TURNS_PER_UNIT * self.unit_count);
-        self.when(self.le(most, taken), || self.finish(self.rules.timeout()));
-        self.set_cell(Slot::TurnsThisRound, self.add(taken, 1));
+        if !self.options.host_limits_turns {
+            let taken = self.cell(Slot::TurnsThisRound);
+            self.when(self.le(turns_per_round(self.unit_count), taken), || self.finish(self.rules.timeout()));
+            self.set_cell(Slot::TurnsThisRound, self.add(taken, 1));
+        }
         self.set_turns_left(unit, if self.take_single_turns(unit.possible) { 0.0.into() } else { left });
     }
 

@@ -5,7 +5,7 @@ pub mod group;
 pub mod holders;
 pub mod places;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::ops::Deref;
 
@@ -37,6 +37,8 @@ pub struct Emitter<'a> {
     pub holder_count: usize,
     /// It grows as code is emitted, which is done through shared references from nested closures.
     tables: RefCell<SideTables>,
+    /// While this is set, `trace` emits nothing.
+    pub is_muted: Cell<bool>,
 }
 
 impl Deref for Emitter<'_> {
@@ -59,6 +61,7 @@ impl<'a> Emitter<'a> {
             none_index: unit_count,
             holder_count: unit_count + 1 + if has_fields { rules.teams.len() + 1 } else { 0 },
             tables: RefCell::default(),
+            is_muted: Cell::new(false),
         }
     }
 
@@ -72,7 +75,7 @@ impl<'a> Emitter<'a> {
 
     /// Reports an event to the host if `Options::trace` is set.
     pub(in crate::lower) fn trace(&self, event: Emit) {
-        if self.options.trace {
+        if self.options.trace && !self.is_muted.get() {
             self.trace_always(event);
         }
     }

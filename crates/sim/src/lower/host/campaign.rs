@@ -4,6 +4,7 @@
 //! the campaign's vars, then a block of kept state and one more for each slot. A block begins with
 //! whether it has been written, and each value in it is followed by whether it is known.
 
+use skirmish_base::limits;
 use skirmish_ir::{Stmt, Unary, Val};
 use skirmish_lang::diagnostic::Site;
 use skirmish_lang::rules::*;
@@ -176,6 +177,9 @@ impl<'a> Lower<'a> {
             );
             self.restore_hp(true);
         });
+        if self.options.for_solver {
+            self.forget_carried();
+        }
     }
 
     pub fn start_campaign(&self) {
@@ -232,7 +236,28 @@ impl<'a> Lower<'a> {
             .for_each(|id| self.carry(FIRST_VAR + id.index(), self.cell(Slot::Var(id))));
         self.carry(BEGUN, 1.0);
         self.carry(NEXT_STAGE, onward as f64);
-        self.emit(Stmt::Stop(ENDED));
+        if self.options.for_solver { self.show_carried() } else { self.emit(Stmt::Stop(ENDED)) }
+    }
+
+    /// Shows the solver what is carried on. If the campaign ends here, the solver answers with what the host of a
+    /// sampled one would write to `NEXT_STAGE`.
+    fn show_carried(&self) {
+        self.trace_always(Emit::CampaignCheckpoint {});
+        (0..carried_cells(self.rules)).for_each(|cell| self.write_prompt(cell, self.carried(cell)));
+        self.carry(NEXT_STAGE, self.as_number(self.ask(Val::Int(0)), limits::COUNT));
+        self.score_campaign();
+        self.emit(Stmt::Return(Vec::new()));
+    }
+
+    /// Clears the cells that the battle has read and that `next` will write again, so that battles which began
+    /// differently can merge in the solver.
+    fn forget_carried(&self) {
+        self.carry(NEXT_STAGE, 0.0);
+        self.rules.campaign_vars().for_each(|id| self.carry(FIRST_VAR + id.index(), 0.0));
+        self.each_kept(
+            |_| true,
+            |_, _, cell| [0, 1].into_iter().for_each(|at| self.carry(self.add(cell, at), 0.0)),
+        );
     }
 
     pub fn has_concluded(&self, outcome: usize) -> Val {

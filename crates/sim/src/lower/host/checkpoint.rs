@@ -14,14 +14,20 @@ use crate::lower::state::Slot;
 
 impl Lower<'_> {
     pub fn round_checkpoint(&self) {
-        if self.options.for_solver && self.has_initiative() {
+        let is_observed = !self.prompt_layout.borrow().observed.is_empty();
+        if (self.options.for_solver || is_observed) && self.has_initiative() {
             self.times(self.unit_count, |place, _| self.store(self.slot(Slot::Queue), place, place));
         }
         self.checkpoint(Emit::RoundCheckpoint {});
+        self.report_round();
     }
 
     pub fn turn_checkpoint(&self) {
         self.checkpoint(Emit::TurnCheckpoint {});
+    }
+
+    pub(super) fn decision_checkpoint(&self) {
+        self.checkpoint(Emit::DecisionCheckpoint {});
     }
 
     fn checkpoint(&self, event: Emit) {
@@ -30,6 +36,8 @@ impl Lower<'_> {
         }
         if self.known.is_some() {
             self.forget_lost_statuses();
+            let has_plan = |unit| self.lt(0, self.read(Slot::Plan, unit));
+            self.forget(Slot::PlanAimed, self.all_places(), Val::Int(0), has_plan);
             self.rules.limiters.ids().for_each(|id| self.forget_idle_limiter(id));
         }
         self.trace_always(event);

@@ -1,30 +1,16 @@
 //! Decisions that the host makes, and the rollouts that it plays to make them.
 
-use skirmish_ir::{Stmt, Val};
+use skirmish_ir::Val;
 use skirmish_lang::rules::*;
 
+use super::prompt::{PLACE_BITS, PLACES_PER_CELL, SUGGESTION};
 use crate::lower::combat::check::CheckMode;
 use crate::lower::combat::choice::{OfferVars, OnPick};
 use crate::lower::context::Lower;
 use crate::lower::emitter::group::{Group, Unit};
-use crate::lower::formulas::scope::{Scope, move_value};
+use crate::lower::formulas::scope::{NO_MOVE, Scope, move_value};
 use crate::lower::state::Slot;
 use crate::lower::{Emit, SUSPENDED};
-
-/// What a program asks its host before a unit picks a move.
-#[derive(Clone, Copy)]
-pub struct Decider {
-    pub place: PlaceId,
-    /// If a player controls the unit, each legal move has been sent as `MoveOffered`. If not, the AI will
-    /// pick.
-    pub is_controlled: bool,
-}
-
-impl From<i64> for Decider {
-    fn from(asked: i64) -> Decider {
-        Decider { place: PlaceId::new(asked as usize / 2), is_controlled: asked % 2 == 1 }
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Pick {
@@ -32,7 +18,8 @@ pub struct Pick {
     pub target: Option<PlaceId>,
 }
 
-/// How far a copy of a battle is played. The AI makes every decision in it after the first.
+/// How far a copy of a battle is played. After its first decision, the AI stands in for a lookahead and
+/// for a person. Other players go on playing.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Rollout {
     /// It stops after the player's `rounds`.
@@ -49,7 +36,7 @@ pub const SUSPEND: i64 = -1;
 /// In `Slot::Aimed`: 0 if the AI picked, this if a player did and named no target, and else the target's
 /// place plus `NAMED`.
 const UNNAMED: usize = 1;
-const NAMED: usize = 2;
+pub(super) const NAMED: usize = 2;
 
 /// Encodes the answer to a decision. `rollout` is `None` in the real battle.
 pub fn answer(pick: Option<Pick>, rollout: Option<Rollout>) -> i64 {
@@ -62,20 +49,48 @@ pub fn answer(pick: Option<Pick>, rollout: Option<Rollout>) -> i64 {
 /// A move that a player may pick, with the statuses of which the unit must bear one.
 pub type Choosable = (MoveId, Option<Vec<StatusId>>);
 
+/// Who may make a decision. Only the solver's programs tell players apart: see `pick_together`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Deciders {
+    Anyone,
+    /// The unit is known to be controlled by a player who needs a policy.
+    WithPolicy,
+    /// Any other player, or the AI.
+    Others,
+}
+
 /// A decision's moves, and how they are checked.
 pub struct Menu<'a> {
     pub moves: &'a [Choosable],
     pub mode: CheckMode,
     pub at: Option<Unit>,
     pub when: Option<&'a Expr>,
+    /// The value of `Feature::Occasion`.
+    pub occasion: usize,
+    pub deciders: Deciders,
 }
 
 impl Lower<'_> {
-    fn player_of(&self, team: TeamId) -> Option<&Player> {
-        let definition = &self.rules.teams[team];
-        Some(&definition.player).filter(|player| {
-            player.rollouts > 0 || self.options.human_team.as_ref() == Some(&definition.name)
-        })
+    /// Returns whether a player goes on playing in a rollout, where it costs little more than the AI.
+    fn plays_in_rollouts(&self, player: &Player) -> bool {
+        player.skill == Skill::Random || player.needs_policy() && !self.options.scripted
+    }
+
+    fn is_human(&self, team: TeamId) -> bool {
+        self.options.human_team.as_ref() == Some(&self.rules.teams[team].name)
+    }
+
+    pub(super) fn player_of(&self, team: TeamId) -> Option<&Player> {
+        Some(&self.rules.teams[team].player)
+            .filter(|player| player.looks_ahead() || self.plays_in_rollouts(player) || self.is_human(team))
+    }
+
+    /// Returns whether a unit is on a team whose player passes the test.
+    fn has_player(&self, unit: Unit, test: impl Fn(&Player) -> bool) -> Val {
+        self.contains(
+            &self.fixed(self.places_where(|place| self.player_of(place.team).is_some_and(&test))),
+            unit,
+        )
     }
 
     /// Whether some of these places are on a team with a player.
@@ -89,12 +104,14 @@ impl Lower<'_> {
     /// Returns whether the program returns to its host before each turn, so that the host can copy the
     /// battle.
     pub fn has_checkpoints(&self) -> bool {
-        self.options.stepwise || self.rules.teams.ids().any(|team| self.player_of(team).is_some())
+        let needs_copies = |team| self.rules.teams[team].player.looks_ahead() || self.is_human(team);
+        self.options.stepwise || self.rules.teams.ids().any(needs_copies)
     }
 
-    fn is_controlled(&self, unit: Unit) -> Val {
+    /// Returns whether a unit is controlled by a player who passes the test.
+    pub fn is_controlled(&self, unit: Unit, test: impl Fn(&Player) -> bool) -> Val {
         let teams = self.rules.teams.ids().filter_map(|team| Some((team, self.player_of(team)?)));
-        teams.fold(false.into(), |any: Val, (team, player)| {
+        teams.filter(|(_, player)| test(player)).fold(false.into(), |any: Val, (team, player)| {
             let is_member = self.contains(&self.fixed(self.roster_of(self.holder_for(team))), unit);
             let controls = || {
                 player
@@ -106,61 +123,128 @@ impl Lower<'_> {
         })
     }
 
+    fn is_in_real_battle(&self) -> Val {
+        if self.has_checkpoints() { self.not(self.cell(Slot::RolloutOwner)) } else { true.into() }
+    }
+
     /// Hands what the host picks for a unit, or else what `ai` does, to `take`. Goes on if there is no move.
-    pub fn decision(&self, menu: Menu, scope: &Scope, take: OnPick, ai: impl FnOnce()) {
+    pub fn decision(&self, menu: Menu, scope: &Scope, take: OnPick, ai: impl Fn(OnPick)) {
         let me = scope.me;
         self.block(|none| {
-            let may_ask = self.options.stepwise || self.may_be_controlled(me);
-            self.when(
-                self.value_when(may_ask.into(), false, || self.not(self.cell(Slot::RolloutOwner))),
-                || {
-                    self.when(self.is_controlled(me), || {
-                        self.when(menu.when.map_or(true.into(), |when| self.test(when, scope)), || {
-                            self.offer_menu(&menu, scope, take)
-                        });
-                        self.jump(none);
-                    });
-                    if self.options.stepwise {
-                        self.ask_host(me, false);
-                    }
-                },
-            );
-            ai();
+            let may_ask = self.value_when(self.may_be_controlled(me).into(), false, || {
+                self.or(
+                    self.is_in_real_battle(),
+                    self.has_player(me, |player| self.plays_in_rollouts(player)),
+                )
+            });
+            let is_controlled = self.value_when(may_ask, false, || match menu.deciders {
+                Deciders::Anyone => self.is_controlled(me, |_| true),
+                Deciders::WithPolicy => true.into(),
+                Deciders::Others => self.is_controlled(me, |player| !player.needs_policy()),
+            });
+            self.when(is_controlled, || {
+                self.when(menu.when.map_or(true.into(), |when| self.test(when, scope)), || {
+                    self.suggest(scope, &ai);
+                    self.offer_menu(&menu, scope, take)
+                });
+                self.jump(none);
+            });
+            if self.options.stepwise {
+                self.when(self.is_in_real_battle(), || _ = self.ask_host(me, None));
+            }
+            ai(take);
         });
+    }
+
+    /// Returns the cells of the prompt that hold a group.
+    fn group_cells(&self, group: &Group) -> Vec<Val> {
+        let cell = |nth: usize| {
+            let bits = self.shr(group.words[nth * PLACES_PER_CELL / 64], nth * PLACES_PER_CELL % 64);
+            self.and(bits, (1i64 << PLACES_PER_CELL) - 1)
+        };
+        let cells = self.prompt_layout.borrow().cells_per_group;
+        (0..cells).map(cell).collect()
+    }
+
+    /// Writes what the AI would pick into the prompt. The AI makes its draws, and leaves no other mark.
+    fn suggest(&self, scope: &Scope, ai: &dyn Fn(OnPick)) {
+        if self.options.for_solver {
+            return;
+        }
+        self.write_prompt(SUGGESTION, NO_MOVE);
+        let wants_one = |player: &Player| self.options.suggestions || !self.plays_in_rollouts(player);
+        self.when(self.has_player(scope.me, wants_one), || {
+            self.block(|suggested| {
+                self.unrecorded(|| {
+                    ai(&|id, offer| {
+                        let targets = self.take_aim(id, offer, scope).targets;
+                        for (nth, cell) in
+                            [move_value(id)].into_iter().chain(self.group_cells(&targets)).enumerate()
+                        {
+                            self.write_prompt(SUGGESTION + nth, cell);
+                        }
+                        self.jump(suggested);
+                    })
+                })
+            })
+        });
+    }
+
+    /// Checks one move of a menu. Returns what the check found, and the move's cells for the prompt.
+    fn offer_move(&self, (id, granted_by): &Choosable, menu: &Menu, scope: &Scope) -> (OfferVars, Vec<Val>) {
+        let definition = &self.rules.moves[*id];
+        let offer_vars = OfferVars::new(self, &[*id]);
+        let cells = self.prompt_layout.borrow().cells_per_group;
+        let cells = Vec::from_iter((0..cells).map(|_| self.var(0)));
+        for (resource, _) in &definition.cost {
+            let (slot, owner) = self.resource_cell(*resource, scope.me);
+            self.trace(Emit::ResourceHeld { resource: *resource, amount: self.read(slot, owner) });
+        }
+        let is_granted =
+            granted_by.as_ref().map(|statuses| self.bears_any(scope.me, statuses.iter().copied()));
+        self.block(|held| {
+            self.when(is_granted.unwrap_or(true.into()), || {
+                self.check(*id, menu.mode, menu.at, scope, &|id, offer| {
+                    if definition.count.is_some() && definition.target.is_some() {
+                        cells
+                            .iter()
+                            .zip(self.group_cells(&offer.targets))
+                            .for_each(|(var, cell)| self.set(*var, cell));
+                    }
+                    self.set(cells[0], self.add(self.get(cells[0]), 1));
+                    offer_vars.pack(self, id, offer);
+                    self.jump(held);
+                });
+            });
+        });
+        (offer_vars, cells.into_iter().map(|var| self.get(var)).collect())
     }
 
     fn offer_menu(&self, menu: &Menu, scope: &Scope, take: OnPick) {
         let me = scope.me;
         self.trace(Emit::MenuStarted { unit: me });
-        let offer = |(id, granted_by): &Choosable| {
-            let definition = &self.rules.moves[*id];
-            let offer_vars = OfferVars::new(self, &[*id]);
-            for (resource, _) in &definition.cost {
-                let (slot, owner) = self.resource_cell(*resource, me);
-                self.trace(Emit::ResourceHeld { resource: *resource, amount: self.read(slot, owner) });
-            }
-            self.block(|held| {
-                self.when(
-                    granted_by
-                        .as_ref()
-                        .map_or(true.into(), |statuses| self.bears_any(me, statuses.iter().copied())),
-                    || {
-                        self.check(*id, menu.mode, menu.at, scope, &|id, offer| {
-                            self.trace_always(Emit::MoveOffered {
-                                id,
-                                names_target: definition.count.is_some(),
-                                targets: &offer.targets,
-                            });
-                            offer_vars.pack(self, id, offer);
-                            self.jump(held);
-                        });
-                    },
-                );
-            });
-            offer_vars
+        let (offers, cells): (Vec<_>, Vec<_>) =
+            menu.moves.iter().map(|choosable| self.offer_move(choosable, menu, scope)).unzip();
+        if self.is_unreachable() {
+            return;
+        }
+        self.decision_checkpoint();
+        if self.options.for_solver {
+            self.write_prompt(SUGGESTION, NO_MOVE);
+        }
+        let (number, first_move) = {
+            let mut layout = self.prompt_layout.borrow_mut();
+            layout.menus.push(menu.moves.iter().map(|(id, _)| *id).collect());
+            (layout.menus.len() - 1, layout.first_move())
         };
-        let offers: Vec<_> = menu.moves.iter().map(offer).collect();
-        let answer = self.ask_host(me, true);
+        self.grow(self.slot(Slot::Prompt), first_move);
+        cells
+            .concat()
+            .into_iter()
+            .enumerate()
+            .for_each(|(at, cell)| self.write_prompt(first_move + at, cell));
+        self.observe(menu, scope);
+        let answer = self.ask_host(me, Some(number));
         let picked = self.and(answer, (1i64 << MOVE_BITS) - 1);
         let aimed = self.and(self.shr(answer, MOVE_BITS), (1i64 << TARGET_BITS) - 1);
         for offer_vars in offers {
@@ -173,28 +257,27 @@ impl Lower<'_> {
         }
     }
 
-    fn ask_host(&self, me: Unit, is_controlled: bool) -> Val {
-        self.report_state();
-        let answer = self.ask(self.add(self.mul(me.index, 2), is_controlled));
+    fn ask_host(&self, me: Unit, menu: Option<usize>) -> Val {
+        let answer = self.ask(self.add(me.index, menu.map_or(0, |number| (number + 1) << PLACE_BITS)));
         self.require(self.ne(answer, SUSPEND), || SUSPENDED);
-        let rollout = self.shr(answer, MOVE_BITS + TARGET_BITS);
-        self.set_cell(Slot::RolloutOwner, self.select(rollout, self.add(me.index, 1), 0));
-        let rounds = self.by_place(me, |place| {
+        if self.has_checkpoints() {
+            let rollout = self.shr(answer, MOVE_BITS + TARGET_BITS);
+            self.when(rollout, || self.begin_rollout(me, self.eq(rollout, Rollout::Truncated as i64)));
+        }
+        answer
+    }
+
+    fn begin_rollout(&self, owner: Unit, is_truncated: Val) {
+        self.set_cell(Slot::RolloutOwner, self.add(owner.index, 1));
+        let rounds = self.by_place(owner, |place| {
             self.place_at(place)
                 .and_then(|place| self.rules.teams[place.team].player.rounds)
                 .unwrap_or(self.rules.max_rounds)
                 .into()
         });
         let last = self.sub(self.add(self.max(self.load(self.slot(Slot::Round), 0), 1), rounds), 1);
-        self.set_cell(
-            Slot::RoundsCut,
-            self.select(
-                self.eq(rollout, Rollout::Truncated as i64),
-                self.max(self.sub(self.rules.max_rounds, last), 0),
-                0,
-            ),
-        );
-        answer
+        let cut = self.max(self.sub(self.rules.max_rounds, last), 0);
+        self.set_cell(Slot::RoundsCut, self.select(is_truncated, cut, 0));
     }
 
     /// Returns the round after which a battle, or a rollout, times out.
@@ -237,32 +320,7 @@ impl Lower<'_> {
         });
     }
 
-    fn rollout_owner(&self) -> Unit {
+    pub(super) fn rollout_owner(&self) -> Unit {
         Unit::among(self.max(self.sub(self.cell(Slot::RolloutOwner), 1), 0), self.all_places())
-    }
-
-    /// Scores a rollout that has ended, for the unit whose decision began it.
-    pub fn score_rollout(&self) {
-        for (team, player) in self.rules.teams.ids().filter_map(|team| Some((team, self.player_of(team)?))) {
-            let owner = self.rollout_owner();
-            let roster = self.roster_of(self.holder_for(team));
-            self.when(self.contains(&self.fixed(roster), owner), || {
-                let outcome = self.load(self.slot(Slot::Outcome), 0);
-                let by_outcome = || {
-                    self.select(
-                        self.eq(outcome, Rules::win(team)),
-                        1.0,
-                        self.select(self.lt(outcome, self.rules.teams.len()), 0.0, 0.5),
-                    )
-                };
-                let rollout_score =
-                    player.score.as_ref().map_or_else(by_outcome, |Formula { expr, site }| {
-                        let score = self.number(expr, &self.scope(Unit::among(owner.index, roster)));
-                        self.small_enough_to_total(score, site);
-                        score
-                    });
-                self.emit(Stmt::Store(self.slot(Slot::RolloutScore), Val::Int(0), rollout_score));
-            });
-        }
     }
 }

@@ -1,96 +1,151 @@
-//! Reporting the battle's state to a player, before each of its decisions.
+//! Writes the battle's state into the prompt, before each decision of a player who has a policy.
 //!
-//! The program sends the values itself, since an engine may hold them in another form or not in memory at all.
-//! Only stored values are read, so observing makes no draw and cannot change the battle.
+//! The program writes the values itself, since an engine may hold them in another form or not in memory at all. It
+//! reads only stored values, so observing makes no draw and cannot change the battle. What `checkpoint.rs` makes the
+//! solver forget is reported as blank by every program, so that an exact policy finds the same state in each.
+
+use std::collections::BTreeSet;
 
 use skirmish_base::limits;
 use skirmish_ir::{Ty, Val};
 use skirmish_lang::rules::*;
 
-use crate::lower::Emit;
+use super::decision::{Menu, NAMED};
+use super::features::{Feature, OF_DECISION, Observed};
+use crate::lower::Holder;
 use crate::lower::context::Lower;
 use crate::lower::emitter::group::Unit;
-use crate::lower::emitter::places::Places;
+use crate::lower::formulas::scope::Scope;
 use crate::lower::routine::Routine;
 use crate::lower::state::Slot;
 
-/// One number that a player can see. `Round` and `Var` belong to the battle, and the others to each unit.
-/// A stat or var that holds a unit or a move is given as the index that the program stores.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Feature {
-    Round,
-    Var(VarId),
-    Hp,
-    Benched,
-    /// The index of the unit's role, which `become` can change.
-    Role,
-    /// A stat before the modifiers of statuses. Stats that are kept for each other unit are not reported.
-    Stat(StatId),
-    /// This is 0 if the unit does not bear the status, and 1 if it does and the status does not stack.
-    Stacks(StatusId),
-    Duration(StatusId),
-    Cooldown(LimiterId),
-    UsesLeft(LimiterId),
-}
-
-impl Feature {
-    /// Returns a name such as `hp`, `stats.atk` or `cooldown.fireball`.
-    pub fn name(self, rules: &Rules) -> String {
-        match self {
-            Feature::Round => "round".into(),
-            Feature::Var(id) => format!("vars.{}", rules.vars[id].name),
-            Feature::Hp => "hp".into(),
-            Feature::Benched => "benched".into(),
-            Feature::Role => "role".into(),
-            Feature::Stat(id) => format!("stats.{}", rules.stats[id].name),
-            Feature::Stacks(id) => format!("stacks.{}", rules.statuses[id].name),
-            Feature::Duration(id) => format!("duration.{}", rules.statuses[id].name),
-            Feature::Cooldown(id) => format!("cooldown.{}", rules.limiters[id].name),
-            Feature::UsesLeft(id) => format!("uses.{}", rules.limiters[id].name),
-        }
-    }
-}
-
 impl Lower<'_> {
-    pub(super) fn report_state(&self) {
-        if !self.options.observations {
+    pub(super) fn observe(&self, menu: &Menu, scope: &Scope) {
+        let layout = self.prompt_layout.borrow();
+        let (observed, first_cell) = (layout.observed.clone(), layout.first_value());
+        drop(layout);
+        if observed.is_empty() {
             return;
         }
-        self.procedure(Routine::Observe, Places::one(self.none_index), self.no_unit(), |_| {
-            let battle = Unit::at(self.whole_battle());
-            self.report(battle, Feature::Round, self.load(self.slot(Slot::Round), 0));
-            for id in self.rules.vars.ids() {
-                self.report(battle, Feature::Var(id), self.cell(Slot::Var(id)));
+        let aimed_at = menu.at.unwrap_or(self.no_unit()).index;
+        let of_decision: [Val; OF_DECISION.len()] =
+            [scope.me.index, menu.occasion.into(), scope.source.index, scope.incoming, aimed_at];
+        for (at, value) in of_decision.into_iter().enumerate() {
+            self.write_prompt(first_cell + at, value);
+        }
+        self.procedure(Routine::Observe, self.all_places(), scope.me, |me| {
+            let write_all = |status: Option<StatusId>| {
+                let listed =
+                    observed.iter().enumerate().filter(|(_, observed)| observed.feature.status() == status);
+                for (at, Observed { holder, feature }) in listed {
+                    self.value_of(*feature, self.unit_of(*holder), me)
+                        .into_iter()
+                        .for_each(|value| self.write_prompt(first_cell + at, value));
+                }
+            };
+            write_all(None);
+            for id in BTreeSet::from_iter(observed.iter().filter_map(|observed| observed.feature.status())) {
+                self.when(self.needs_showing(id), || write_all(Some(id)));
             }
-            self.for_each(&self.fixed(self.all_places()), |unit, _| self.report_unit(unit));
+            if let Some(first) = observed.iter().position(|observed| observed.feature == Feature::Order) {
+                self.times(self.unit_count, |position, _| {
+                    let unit = self.queued(position);
+                    let value = self.as_number(
+                        self.mul(self.add(position, 1), self.has(Slot::Alive, unit)),
+                        limits::COUNT,
+                    );
+                    self.store(self.slot(Slot::Prompt), self.add(unit.index, first_cell + first), value);
+                });
+            }
         });
     }
 
-    fn report_unit(&self, unit: Unit) {
-        let report = |feature, value| self.report(unit, feature, value);
-        report(Feature::Hp, self.read(Slot::Hp, unit));
-        report(Feature::Benched, self.has(Slot::Benched, unit));
-        report(Feature::Role, self.role_of(unit));
-        for (id, _) in self.rules.stats.iter_enumerated().filter(|(_, stat)| !stat.per_unit) {
-            report(Feature::Stat(id), self.read(Slot::Stat(id), unit));
+    /// Returns whether a status's cells must be written. They stay in the prompt, and most statuses are mostly on nobody.
+    /// The solver's prompt keeps nothing.
+    fn needs_showing(&self, id: StatusId) -> Val {
+        if self.options.for_solver {
+            return true.into();
         }
-        for id in self.reached_statuses() {
-            report(Feature::Stacks(id), self.to_number(self.field(unit, Field::Status(id))));
-            report(Feature::Duration(id), self.time_left(unit, Timer::Status(id)));
-        }
-        for (id, limiter) in self.rules.limiters.iter_enumerated() {
-            if limiter.can_cool {
-                report(Feature::Cooldown(id), self.time_left(unit, Timer::Cooldown(id)));
-            }
-            if limiter.uses.is_some() {
-                let used = limiter.per.map_or(Val::Int(0), |_| self.used_this_period(unit, id));
-                report(Feature::UsesLeft(id), self.max(self.sub(self.read(Slot::Uses(id), unit), used), 0));
-            }
-        }
+        let is_borne = self.any(&self.members(Slot::Borne(id)));
+        let was_blank = self.load(self.slot(Slot::ShownBlank), id.index());
+        self.store(self.slot(Slot::ShownBlank), id.index(), self.not(is_borne));
+        self.or(is_borne, self.eq(was_blank, 0))
     }
 
-    fn report(&self, holder: Unit, feature: Feature, value: Val) {
-        let value = if value.ty() == Ty::Int { self.as_number(value, limits::COUNT) } else { value };
-        self.trace_always(Emit::Observed { feature, holder, value });
+    pub(super) fn write_prompt(&self, cell: usize, value: Val) {
+        let value = if value.ty() == Ty::Int { self.as_number(value, limits::COUNT + 1.0) } else { value };
+        self.grow(self.slot(Slot::Prompt), cell + 1);
+        self.store(self.slot(Slot::Prompt), cell, value);
+    }
+
+    fn unit_of(&self, holder: Holder) -> Unit {
+        Unit::at(match holder {
+            Holder::Unit(place) => place.index(),
+            Holder::None => self.none_index,
+            Holder::Team(team) => self.holder_for(team),
+            Holder::Battle => self.whole_battle(),
+        })
+    }
+
+    /// Returns `None` for the features that `observe` writes in another way.
+    fn value_of(&self, feature: Feature, unit: Unit, me: Unit) -> Option<Val> {
+        use Feature::*;
+        let while_it_matters = |outlasts_death: bool, count: Val| {
+            self.select(self.or(outlasts_death, self.has(Slot::Alive, unit)), count, 0)
+        };
+        let aimed = || {
+            let is_teammate = self.is_same(self.team_of(me), self.team_of(unit));
+            let has_plan = self.lt(0, self.read(Slot::Plan, unit));
+            self.select(self.and(is_teammate, has_plan), self.read(Slot::PlanAimed, unit), 0)
+        };
+        Some(match feature {
+            Deciding | Occasion | Source | Incoming | AimedAt | Order => return None,
+            Stage => {
+                let stage = self.rules.stage.as_ref();
+                let position =
+                    stage.and_then(|stage| stage.campaign.stages.iter().position(|name| *name == stage.name));
+                position.unwrap_or(0).into()
+            }
+            Round if self.options.for_solver => Val::Int(0),
+            Round => self.load(self.slot(Slot::Round), 0),
+            Var(id) => self.cell(Slot::Var(id)),
+            Hp => self.read(Slot::Hp, unit),
+            Benched => self.has(Slot::Benched, unit),
+            Role => self.role_of(unit),
+            HasTurn => self.has(Slot::HasTurn, unit),
+            Turns => self.read(Slot::Turns, unit),
+            TurnsLeft => self.to_number(self.field(unit, Field::TurnsLeft)),
+            LastMove => self.read(Slot::LastMove, unit),
+            Streak => self.read(Slot::Streak, unit),
+            Picked => self.read(Slot::Picked, unit),
+            Plan => self.select(aimed(), self.read(Slot::Plan, unit), 0),
+            PlanTarget => {
+                let aimed = aimed();
+                self.select(self.le(NAMED, aimed), self.max(self.sub(aimed, NAMED), 0), self.none_index)
+            }
+            Stat(id) => self.read(Slot::Stat(id), unit),
+            PerUnit(id, other) => {
+                let cell = self.add(self.mul(unit.index, self.unit_count + 1), other.index());
+                self.load(self.slot(Slot::PerUnit(id)), cell)
+            }
+            Stacks(id) if self.rules.statuses[id].max_stacks.is_none() => self.has(Slot::Borne(id), unit),
+            Stacks(id) => {
+                self.select(self.has(Slot::Borne(id), unit), self.read(Slot::Stacks(id), unit), 0.0)
+            }
+            Duration(id) => self.select(self.has(Slot::Borne(id), unit), self.duration_left(unit, id), 0),
+            Applier(id) => self.select(
+                self.has(Slot::Borne(id), unit),
+                self.read(Slot::Applier(id), unit),
+                self.none_index,
+            ),
+            Cooldown { id, outlasts_death } => {
+                while_it_matters(outlasts_death, self.load(self.slot(Slot::Cooldown(id)), unit.index))
+            }
+            UsesLeft { id, outlasts_death } => {
+                let used =
+                    self.rules.limiters[id].per.map_or(Val::Int(0), |_| self.used_this_period(unit, id));
+                while_it_matters(outlasts_death, self.max(self.sub(self.read(Slot::Uses(id), unit), used), 0))
+            }
+        })
     }
 }

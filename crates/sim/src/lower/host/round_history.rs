@@ -1,6 +1,7 @@
 //! Each team's hp and survivors after each round, for the battles whose history the host keeps.
 
-use skirmish_lang::rules::Rules;
+use skirmish_ir::Val;
+use skirmish_lang::rules::{Rules, TeamId};
 
 use crate::lower::Options;
 use crate::lower::context::Lower;
@@ -23,26 +24,42 @@ pub fn history_cells(rules: &Rules, options: &Options) -> usize {
 }
 
 impl Lower<'_> {
+    /// Returns a team's hp and its number of survivors.
+    fn standing_of(&self, team: TeamId) -> [Val; 2] {
+        let roster = self.fixed(self.roster_of(self.holder_for(team)));
+        let hp = self.var(0.0);
+        self.unroll(&roster, |unit| self.set(hp, self.add(self.get(hp), self.read(Slot::Hp, unit))));
+        let living = self.size_of(&self.both(&self.members(Slot::Alive), &roster));
+        [self.get(hp), self.as_number(living, self.unit_count as f64)]
+    }
+
     pub fn record_round(&self) {
         let write = |_: Unit| {
             let teams = self.rules.teams.len();
             let round_history = self.slot(Slot::RoundHistory);
             let round = self.min(self.load(self.slot(Slot::Round), 0), HISTORY_ROUNDS + 1);
             for team in self.rules.teams.ids() {
-                let roster = self.fixed(self.roster_of(self.holder_for(team)));
-                let hp = self.var(0.0);
-                self.unroll(&roster, |unit| self.set(hp, self.add(self.get(hp), self.read(Slot::Hp, unit))));
-                let living = self.size_of(&self.both(&self.members(Slot::Alive), &roster));
+                let [hp, living] = self.standing_of(team);
                 let cell = self
                     .add(self.mul(round, history_cell(teams, 1, 0)), history_cell(teams, 0, team.index()));
-                self.store(round_history, cell, self.get(hp));
-                self.store(round_history, self.add(cell, 1), self.as_number(living, self.unit_count as f64));
+                self.store(round_history, cell, hp);
+                self.store(round_history, self.add(cell, 1), living);
             }
         };
-        if self.is_tallying() {
+        if self.is_tallying() && !self.options.for_solver {
             self.when(self.load(self.slot(Slot::RecordsHistory), 0), || {
                 self.procedure(Routine::RecordRound, Places::one(self.none_index), self.no_unit(), write)
             });
+        }
+    }
+
+    /// Shows the solver one round of the history, in the prompt. Its states do not know their round, so it keeps the
+    /// history itself. This must directly follow a checkpoint.
+    pub fn report_round(&self) {
+        if self.is_tallying() && self.options.for_solver {
+            let standings = self.rules.teams.ids().flat_map(|team| self.standing_of(team));
+            standings.enumerate().for_each(|(cell, value)| self.write_prompt(cell, value));
+            self.ask(Val::Int(0));
         }
     }
 }

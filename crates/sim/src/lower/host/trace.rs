@@ -10,7 +10,7 @@ use skirmish_lang::diagnostic::Site;
 use skirmish_lang::rules::*;
 
 use crate::lower::emitter::group::{Group, Unit};
-use crate::lower::{Feature, Holder, Reason};
+use crate::lower::{Holder, Reason};
 
 /// The steps by which damage is calculated, in order.
 #[derive(Clone, Copy, Debug)]
@@ -218,12 +218,12 @@ trace_events! {
     MenuStarted { unit: Holder },
     /// The deciding unit has this much of something that one of its moves costs.
     ResourceHeld(resource: Resource) { amount: f64 },
-    /// A move is legal at the coming decision. This is sent even without `Options::trace`.
-    MoveOffered(id: MoveId, names_target: bool) { targets: Vec<PlaceId> },
-    /// One value of the state at the coming decision. Only `Options::observations` sends it.
-    Observed(feature: Feature) { holder: Holder, value: f64 },
     /// The solver may merge equal states here, before a round. Only `Options::for_solver` sends it.
     RoundCheckpoint,
     /// The solver may merge equal states here, before a turn. Only `Options::for_solver` sends it.
     TurnCheckpoint,
+    /// The same, before a player is asked to decide.
+    DecisionCheckpoint,
+    /// The same, once a stage's `next` has said where the campaign goes.
+    CampaignCheckpoint,
 }

@@ -30,6 +30,16 @@ pub struct Usage {
     pub reads_turns_left: bool,
 }
 
+impl Usage {
+    pub fn written(&self, slot: Slot) -> Places {
+        self.written.get(&slot).copied().unwrap_or_default()
+    }
+
+    pub fn cleared(&self, mask: Slot) -> Places {
+        self.cleared.get(&mask).copied().unwrap_or_default()
+    }
+}
+
 /// The layer of the lowering that reads and writes the battle's state. It knows no formula and no rule of combat.
 pub struct State<'a> {
     emitter: Emitter<'a>,
@@ -65,8 +75,8 @@ impl<'a> State<'a> {
         }
     }
 
-    pub fn into_parts(self) -> (Emitter<'a>, Usage) {
-        (self.emitter, self.recorded.into_inner())
+    pub fn into_parts(self) -> (Emitter<'a>, Usage, HashMap<Slot, ArrayId>) {
+        (self.emitter, self.recorded.into_inner(), self.arrays.into_inner())
     }
 
     pub fn record_usage(&self, update: impl FnOnce(&mut Usage)) {
@@ -102,18 +112,17 @@ impl<'a> State<'a> {
     }
 
     /// The places for which the program may change a slot in the way that `changes` records.
-    fn may_change(&self, slot: Slot, changes: fn(&Usage) -> &HashMap<Slot, Places>) -> Places {
-        let of = |usage: &Usage| changes(usage).get(&slot).copied().unwrap_or_default();
+    fn may_change(&self, slot: Slot, changes: fn(&Usage, Slot) -> Places) -> Places {
         match self.known {
-            _ if self.setting_up.get() => of(&self.recorded.borrow()),
-            Some(usage) => of(usage),
+            _ if self.setting_up.get() => changes(&self.recorded.borrow(), slot),
+            Some(usage) => changes(usage, slot),
             None if self.can_hold_fields(slot) => (0..self.holder_count).collect(),
             None => self.all_places(),
         }
     }
 
     pub fn may_write(&self, slot: Slot) -> Places {
-        self.may_change(slot, |usage| &usage.written)
+        self.may_change(slot, Usage::written)
     }
 
     fn record_write(&self, slot: Slot, places: Places) {
@@ -189,7 +198,7 @@ impl<'a> State<'a> {
         let start: Places = (0..self.holder_count).filter(starts_in).collect();
         (
             (start | self.may_write(mask)) - Places::one(self.none_index),
-            start - self.may_change(mask, |usage| &usage.cleared),
+            start - self.may_change(mask, Usage::cleared),
         )
     }
 

@@ -76,6 +76,10 @@ pub enum Slot {
     RoundsCut,
     RolloutScore,
     Carried,
+    /// What the host reads when it is asked a question. It grows as its cells are written.
+    Prompt,
+    /// For each status, whether the prompt shows it on nobody.
+    ShownBlank,
     RecordsHistory,
     RoundHistory,
     Round,
@@ -127,6 +131,7 @@ impl State<'_> {
             Phase | Cursor | Pending | TurnsThisRound | Steps | Depth | DeathPending | Counting(_)
             | Aimed | RolloutOwner | RoundsCut => (Purpose::State, integer, 1),
             Round | TurnsBegun | Outcome => (Purpose::Result, integer, 1),
+            Metrics if self.options.scores => (Purpose::Result, number, 2 * rules.teams.len()),
             Metrics => (
                 Purpose::Result,
                 number,
@@ -135,6 +140,8 @@ impl State<'_> {
             RolloutScore => (Purpose::Result, number, 1),
             RecordsHistory => (Purpose::Shared, integer, 1),
             RoundHistory => (Purpose::Shared, number, history_cells(rules, self.options)),
+            ShownBlank => (Purpose::Shared, integer, rules.statuses.len()),
+            Prompt => (Purpose::Prompt, number, 1),
             Carried => (Purpose::Shared, number, carried_cells(rules)),
         }
     }

@@ -1,0 +1,243 @@
+//! What a player who has a policy sees of a battle: the parts of the rules' state that can change, that can affect
+//! its score, and that are not hidden.
+
+use std::sync::Arc;
+
+use skirmish_ir::engine::exact::relevant_arrays;
+use skirmish_lang::rules::*;
+
+use crate::lower::emitter::places::Places;
+use crate::lower::state::Slot;
+use crate::lower::{self, Ban, Fault, Holder, Options};
+
+/// The values of `Feature::Occasion`. That of an `act` is `FIRST_ACT` plus its move, or plus the number of moves and
+/// its choice.
+pub const ON_TURN: usize = 0;
+pub const TOGETHER: usize = 1;
+pub const FIRST_ACT: usize = 2;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Feature {
+    /// The unit that decides.
+    Deciding,
+    Occasion,
+    /// In an `act`: the source and the move of the event that it answers, and the unit that it is aimed at.
+    Source,
+    Incoming,
+    AimedAt,
+    Stage,
+    /// The solver keeps the round out of its states, so its programs report 0.
+    Round,
+    Var(VarId),
+    /// A unit's position in this round's order.
+    Order,
+    Hp,
+    Benched,
+    Role,
+    HasTurn,
+    Turns,
+    TurnsLeft,
+    LastMove,
+    Streak,
+    Picked,
+    /// Where units pick together: the pick that the deciding team's player has made for a unit, and its target.
+    Plan,
+    PlanTarget,
+    /// A stat before the modifiers of statuses.
+    Stat(StatId),
+    PerUnit(StatId, PlaceId),
+    /// This is 1 for a status that is borne and does not stack.
+    Stacks(StatusId),
+    Duration(StatusId),
+    Applier(StatusId),
+    /// It is 0 for a fallen unit, unless the unit can be revived. So is `UsesLeft`.
+    Cooldown {
+        id: LimiterId,
+        outlasts_death: bool,
+    },
+    UsesLeft {
+        id: LimiterId,
+        outlasts_death: bool,
+    },
+}
+
+impl Feature {
+    pub(super) fn status(self) -> Option<StatusId> {
+        if let Feature::Stacks(id) | Feature::Duration(id) | Feature::Applier(id) = self {
+            Some(id)
+        } else {
+            None
+        }
+    }
+}
+
+/// One number that a player sees.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Observed {
+    pub holder: Holder,
+    pub feature: Feature,
+}
+
+/// Every list of what is observed begins with these, which belong to the decision itself.
+pub(super) const OF_DECISION: [Feature; 5] =
+    [Feature::Deciding, Feature::Occasion, Feature::Source, Feature::Incoming, Feature::AimedAt];
+
+impl Holder {
+    /// Names a unit by its team and its position there, as in `heroes#2`, since its kind can change.
+    pub fn name(self, rules: &Rules) -> String {
+        match self {
+            Holder::Unit(place) => {
+                let team = rules.places[place].team;
+                let earlier =
+                    rules.places.iter().take(place.index()).filter(|other| other.team == team).count();
+                format!("{}#{}", rules.teams[team].name, earlier + 1)
+            }
+            Holder::None => "none".into(),
+            Holder::Team(team) => rules.teams[team].name.clone(),
+            Holder::Battle => "battle".into(),
+        }
+    }
+}
+
+impl Observed {
+    /// The positions of two features in every list of what is observed.
+    pub const OCCASION: usize = 1;
+    pub const ROUND: usize = OF_DECISION.len() + 1;
+
+    /// Returns a name such as `round`, `heroes#1.hp` or `heroes#1.cooldown.fireball`. Saved policies depend on it.
+    pub fn name(self, rules: &Rules) -> String {
+        use Feature::*;
+        let of_holder = match self.feature {
+            Deciding => return "unit".into(),
+            Occasion => return "occasion".into(),
+            Source => return "source".into(),
+            Incoming => return "incoming".into(),
+            AimedAt => return "aimed_at".into(),
+            Stage => return "stage".into(),
+            Round => return "round".into(),
+            Var(id) => return format!("vars.{}", rules.vars[id].name),
+            Order => "order".into(),
+            Hp => "hp".into(),
+            Benched => "benched".into(),
+            Role => "kind".into(),
+            HasTurn => "has_turn".into(),
+            Turns => "turns".into(),
+            TurnsLeft => "turns_left".into(),
+            LastMove => "last_move".into(),
+            Streak => "streak".into(),
+            Picked => "picked".into(),
+            Plan => "plan".into(),
+            PlanTarget => "plan_target".into(),
+            Stat(id) => format!("stats.{}", rules.stats[id].name),
+            PerUnit(id, other) => {
+                format!("stats.{}.{}", rules.stats[id].name, Holder::Unit(other).name(rules))
+            }
+            Stacks(id) => format!("stacks.{}", rules.statuses[id].name),
+            Duration(id) => format!("duration.{}", rules.statuses[id].name),
+            Applier(id) => format!("applier.{}", rules.statuses[id].name),
+            Cooldown { id, .. } => format!("cooldown.{}", rules.limiters[id].name),
+            UsesLeft { id, .. } => format!("uses.{}", rules.limiters[id].name),
+        };
+        format!("{}.{of_holder}", self.holder.name(rules))
+    }
+
+    /// Returns the name of each value of a feature that stands for a unit, a move or the like, and `None` for a number.
+    pub fn value_names(self, rules: &Rules) -> Option<Vec<String>> {
+        use Feature::*;
+        let units = || (0..=rules.places.len()).map(|at| Holder::at(at, rules).name(rules)).collect();
+        let after = |first: &[&str]| {
+            let moves = rules.moves.iter().map(|definition| definition.name.as_str());
+            Vec::from_iter(first.iter().copied().chain(moves).map(str::to_owned))
+        };
+        let of_type = |holds| match holds {
+            Type::Unit => Some(units()),
+            Type::Move => Some(after(&["none"])),
+            _ => None,
+        };
+        match self.feature {
+            Deciding | Source | AimedAt | PlanTarget | Applier(_) => of_type(Type::Unit),
+            Incoming | LastMove | Picked | Plan => of_type(Type::Move),
+            Var(id) => of_type(rules.vars[id].holds),
+            Stat(id) => of_type(rules.stats[id].holds),
+            Occasion => {
+                let choices = rules.choices.iter().map(|choice| choice.name.clone());
+                Some(after(&["turn", "together"]).into_iter().chain(choices).collect())
+            }
+            Stage => {
+                Some(rules.stage.as_ref().map_or(vec![String::new()], |stage| stage.campaign.stages.clone()))
+            }
+            Role => Some(rules.roles.iter().map(|role| rules.kinds[role.kind].name.clone()).collect()),
+            _ => None,
+        }
+    }
+}
+
+/// Lists what is observed. It is taken from a lowering that depends on no other option, so that every program of a
+/// fight observes the same.
+pub fn observed(rules: &Rules, ban: Option<Ban>) -> Result<Vec<Observed>, Fault> {
+    use Feature::*;
+    let options =
+        Options { for_solver: true, host_limits_turns: true, scores: true, ban, ..Options::default() };
+    let lowered =
+        lower::specialized(rules, &options, &lower::plain_observing(rules, &options, Arc::default())?);
+    let is_relevant = relevant_arrays(&lowered.program, lowered.interface());
+    let written = |slot| lowered.facts.usage.written(slot);
+    let changing = |slot| match lowered.facts.arrays.get(&slot) {
+        Some(array) if is_relevant[array.0] => written(slot) | lowered.facts.usage.cleared(slot),
+        _ => Places::default(),
+    };
+    let of_battle = |feature| Observed { holder: Holder::Battle, feature };
+    let mut observed = Vec::from_iter(OF_DECISION.into_iter().chain([Stage, Round]).map(of_battle));
+    let vars = rules
+        .vars
+        .iter_enumerated()
+        .filter(|(id, var)| !var.is_hidden && !changing(Slot::Var(*id)).is_empty());
+    observed.extend(vars.map(|(id, _)| of_battle(Var(id))));
+    if !rules.initiative.is_empty() {
+        observed
+            .extend(rules.places.ids().map(|place| Observed { holder: Holder::Unit(place), feature: Order }));
+    }
+    for at in 0..rules.places.len() + rules.teams.len() + 2 {
+        let holder = Holder::at(at, rules);
+        let mut add_if_changing = |feature, slots: &[Slot]| {
+            let changes = slots.iter().any(|slot| changing(*slot).contains(at));
+            observed.extend((changes && holder != Holder::None).then_some(Observed { holder, feature }));
+        };
+        for id in rules.statuses.ids() {
+            add_if_changing(Stacks(id), &[Slot::Borne(id), Slot::Stacks(id)]);
+            add_if_changing(Duration(id), &[Slot::Duration(id), Slot::FieldDuration(id)]);
+            add_if_changing(Applier(id), &[Slot::Applier(id)]);
+        }
+        let Holder::Unit(place) = holder else { continue };
+        for (feature, slot) in [
+            (Hp, Slot::Hp),
+            (Benched, Slot::Benched),
+            (Role, Slot::Role),
+            (HasTurn, Slot::HasTurn),
+            (Turns, Slot::Turns),
+            (TurnsLeft, Slot::TurnsLeft),
+            (LastMove, Slot::LastMove),
+            (Streak, Slot::Streak),
+            (Picked, Slot::Picked),
+            (Plan, Slot::PlanAimed),
+            (PlanTarget, Slot::PlanAimed),
+        ] {
+            add_if_changing(feature, &[slot]);
+        }
+        let shown_stats = || rules.stats.iter_enumerated().filter(|(_, stat)| !stat.is_hidden);
+        for (id, _) in shown_stats().filter(|(_, stat)| !stat.per_unit) {
+            add_if_changing(Stat(id), &[Slot::Stat(id)]);
+        }
+        let outlasts_death = written(Slot::Alive).contains(at);
+        for id in rules.limiters.ids() {
+            add_if_changing(Cooldown { id, outlasts_death }, &[Slot::Cooldown(id)]);
+            add_if_changing(UsesLeft { id, outlasts_death }, &[Slot::Uses(id), Slot::Used(id)]);
+        }
+        let is_read = |slot| lowered.facts.arrays.get(&slot).is_some_and(|array| is_relevant[array.0]);
+        for (id, _) in shown_stats().filter(|(id, stat)| stat.per_unit && is_read(Slot::PerUnit(*id))) {
+            let of_other = |other| Observed { holder: Holder::Unit(place), feature: PerUnit(id, other) };
+            observed.extend(rules.places.ids().map(of_other));
+        }
+    }
+    Ok(observed)
+}
