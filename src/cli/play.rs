@@ -27,7 +27,7 @@ use crate::report::text::{bar, padded, percent, sanitized};
 pub struct Play {
     /// The scenario
     file: PathBuf,
-    /// The team to take [default: the first that has a `player`, or else the first, but not one of --best]
+    /// The team to take [default: the first that has a `player`, or else the first, but not one that plays its best]
     #[arg(long, value_name = "NAME")]
     team: Option<String>,
     /// The battle whose dice to start with
@@ -37,9 +37,13 @@ pub struct Play {
     battle_flags: BattleFlags,
 }
 
+const WOULD_REVEAL: &str = "That looks ahead, which would give away what this fight keeps hidden.\n";
+
 /// Prints the battle as it happens, and asks the person for each decision of one team.
 struct HumanPlayer {
     team: String,
+    /// The names of the vars and stats that no player may see.
+    hidden: Vec<String>,
     formatter: ReplayFormatter,
     can_print: bool,
 }
@@ -104,8 +108,16 @@ impl Viewer for HumanPlayer {
     }
 
     fn on_line(&mut self, line: ReplayLine) {
-        // A pick is secret until it is performed.
-        if !line.event.is_detail() && !matches!(line.event, ReplayEvent::Pick { .. }) {
+        let is_secret = match &line.event {
+            // A pick is secret until it is performed.
+            ReplayEvent::Pick { .. } => true,
+            // A stat that is kept for each other unit is named as `grudge[orc]`.
+            ReplayEvent::Assign { name, .. } => {
+                self.hidden.iter().any(|hidden| name.split('[').next() == Some(hidden))
+            }
+            _ => false,
+        };
+        if !line.event.is_detail() && !is_secret {
             let text = self.formatter.text(&line);
             self.show(&text);
         }
@@ -126,6 +138,10 @@ impl Viewer for HumanPlayer {
             match (&matching_options(&typed, options, state)[..], typed.as_str()) {
                 ([pick], _) => return Ok(Response::Pick(*pick)),
                 ([], "") if options.len() == 1 => return Ok(Response::Pick(options[0])),
+                ([], "odds" | "o" | "?") if !self.hidden.is_empty() => self.show(WOULD_REVEAL),
+                ([], "auto" | "a") if !self.hidden.is_empty() && decision.needs_rollouts() => {
+                    self.show(WOULD_REVEAL)
+                }
                 ([], "auto" | "a") => return Ok(Response::LeaveToPlayer),
                 ([], "quit" | "q") => {
                     self.show("The game stops here.\n");
@@ -153,7 +169,10 @@ impl Play {
         };
         let (team, battle) = play(&request, &Terminal)?;
         terminal::print(&format!("You play {team}. {}\n", menu::HELP))?;
-        let mut player = HumanPlayer { team, formatter: ReplayFormatter::new(false), can_print: true };
+        let hidden =
+            battle.scenario.stages.iter().flat_map(|rules| rules.hidden_names()).map(String::from).collect();
+        let mut player =
+            HumanPlayer { team, hidden, formatter: ReplayFormatter::new(false), can_print: true };
         battle.run(&mut player)?;
         if player.can_print {
             Ok(ExitStatus::Done)

@@ -59,6 +59,15 @@ pub fn check(
     if let Some(filter) = filter {
         context.notify(&format!("The baseline is of the battles where {filter}, and is held against those."));
     }
+    let overrides = stored_baseline.iter().flat_map(|stored_baseline| &stored_baseline.overrides);
+    for team in overrides.filter_map(|shown| shown.strip_prefix("best=")) {
+        let plays_best =
+            |fight: &Scenario| skirmish_sim::teams_with_policy(&fight.stages).iter().any(|name| name == team);
+        if !files.iter().flat_map(|file| &file.fights).any(plays_best) {
+            context
+                .notify(&format!("The baseline was made with --best {team}, and this check is without it."));
+        }
+    }
     let mut config = request.config;
     if stored_baseline.is_some_and(|stored_baseline| stored_baseline.seed == config.seed) {
         config.seed = other_seed(config.seed);

@@ -26,7 +26,7 @@ pub enum Battle {
 
 /// A battle that is compiled and ready to be replayed.
 pub struct Replay {
-    scenario: Scenario,
+    pub scenario: Scenario,
     compiled: CompiledScenario,
     seed: u64,
     battle: u64,

@@ -11,6 +11,7 @@ use skirmish_lang::diagnostic::Diagnostic;
 use skirmish_lang::scenario::{Document, Override};
 
 use super::{Input, Selection, inputs};
+use crate::store::policies::Policies;
 
 pub struct Validated {
     pub path: PathBuf,
@@ -52,7 +53,9 @@ fn problems(document: &Document, selection: &Selection) -> Result<Vec<Error>, Er
         let errors = expected::resolve(&scenario.rules().expect, &Plan::new(&scenario.stages))
             .err()
             .unwrap_or_default();
-        Error::new([errors, scenario.warnings].concat(), &scenario.sources)
+        let policy = scenario.named_policy(Some(&Policies { cache: None }));
+        let of_policy = policy.err().map_or(Vec::new(), |error| error.problems);
+        Error::new([errors, of_policy, scenario.warnings].concat(), &scenario.sources)
     };
     let mut diagnostics = Vec::from_iter(
         encounters::fights(document, &selection.encounters, overrides, None)?.into_iter().map(of_fight),

@@ -17,7 +17,7 @@ fn of_player(player: &PlayerReport) -> String {
         _ => "Training had not levelled off.",
     };
     match player.method {
-        Method::Exact => format!("The team `{team}` plays exactly: no player can do better."),
+        Method::Exact => format!("The team `{team}` plays exactly: no other choices would score more."),
         Method::Learned => format!(
             "The team `{team}` plays as it learned to, so its success is a lower bound on the best. {levelled}"
         ),

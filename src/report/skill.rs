@@ -19,6 +19,7 @@ const MOST_TRICKS_SHOWN: usize = 3;
 const MOST_ON_PAGE: usize = 100;
 /// A move that is used less often than this in a battle counts as never used.
 const NEVER: f64 = 0.001;
+const NOTABLE_HALF_WINS: f64 = 0.05;
 /// The terminal leaves out a move whose share differs by less than this.
 const LEAST_DIFFERENCE: f64 = 0.02;
 
@@ -38,8 +39,17 @@ pub fn answer(report: &SkillReport) -> String {
             report.levels.iter().find(|result| result.level == level).and_then(|result| result.estimate);
         result.map_or("empty".to_owned(), |estimate| figure(estimate.value(), report.is_rate))
     };
+    let settling = match report.half_wins >= NOTABLE_HALF_WINS {
+        true => format!(
+            " Best play ends {} of its battles in a draw or a timeout, which its score counts as half a win. To have it play \
+             for wins alone, give its player score = \"won({})\".",
+            percent(report.half_wins, 0),
+            report.team
+        ),
+        false => String::new(),
+    };
     format!(
-        "The {} is {} under the script and {} under best play. Random play gives {}.",
+        "The {} is {} under the script and {} under best play. Random play gives {}.{settling}",
         figure_words(&report.figure),
         at(Level::Script),
         at(Level::Best(0.0)),
@@ -87,7 +97,10 @@ fn habit_sentence(report: &SkillReport, habit: &Habit, noun: &str) -> String {
     } else {
         format!("{} of the score", rounded(habit.cost[0]))
     };
-    format!("{what}, {} times a {noun}. That alone costs {cost}.", few_digits(habit.frequency))
+    let times = Some(few_digits(habit.frequency))
+        .filter(|times| times != "1")
+        .map_or("once".into(), |times| times + " times");
+    format!("{what}, {times} a {noun}. That alone costs {cost}.")
 }
 
 fn trick_sentence(report: &SkillReport, trick: &Trick) -> String {

@@ -168,6 +168,7 @@ pub fn read(folder: &Path) -> Result<Baseline, Error> {
     }
     Ok(Baseline {
         policies,
+        overrides: manifest.overrides,
         seed: manifest.seed,
         filter: manifest.filter,
         has_rounded_cuts: is_first_release,

@@ -18,7 +18,7 @@ pub struct Manifest {
     pub release: String,
     pub command: String,
     pub seed: u64,
-    overrides: Vec<String>,
+    pub overrides: Vec<String>,
     #[serde(rename = "where", default, skip_serializing_if = "Option::is_none")]
     pub filter: Option<String>,
     pub files: BTreeMap<String, String>,

@@ -175,6 +175,45 @@ fn skill_finds_a_move_that_wins_alone() {
 }
 
 #[test]
+fn skill_says_when_best_play_settles_for_a_timeout() {
+    let dir = with(&format!("{DOORS}rules.max_rounds = 3\n"));
+    dir.edit("fight.toml", r#"accuracy = "luck", damage = "side == 1""#, "target = 'self', heal = 1");
+    dir.edit(
+        "fight.toml",
+        r#"accuracy = "luck", damage = "side == 2""#,
+        "target = 'foes', do = 'if chance(40%) { damage(target, 1) } else { damage(self, 1) }'",
+    );
+    dir.edit("fight.toml", "{ damage = 1 }", "{ target = 'self', heal = 1 }");
+    dir.run_ok("skill fight.toml -n 1k").saying("ends 100% of its battles in a draw or a timeout");
+    dir.run_ok("solve fight.toml --best heroes --set teams.heroes.player.score=won(heroes) --out out");
+    assert_near(&win_rate(&dir, "out"), 0.4, 1e-9);
+}
+
+#[test]
+fn play_keeps_what_is_hidden_from_the_person() {
+    let dir = with(&format!("{DOORS}rules.on.battle_start = 'side = d2'\n"));
+    let play = || {
+        dir.write("typed", "odds\nauto\n");
+        let typed = std::fs::File::open(dir.path("typed")).unwrap();
+        Output::of(dir.command(&["play", "fight.toml"]).stdin(typed)).with_status(0).out
+    };
+    let secrets = ["side is now", "% to win", "knight uses"];
+    let open = play();
+    assert!(secrets.iter().all(|secret| open.contains(secret)), "{open}");
+    dir.edit("fight.toml", "rules.on", "rules.hidden = ['side']\nrules.on");
+    let hidden = play();
+    assert!(secrets.iter().all(|secret| !hidden.contains(secret)), "{hidden}");
+}
+
+#[test]
+fn a_check_says_when_its_baseline_was_of_best_play() {
+    let dir = with(DOORS);
+    dir.run_ok("check fight.toml -n 1k --best heroes --baseline base --update");
+    dir.run("check fight.toml -n 1k --baseline base").with_status(1).saying("made with --best heroes");
+    assert!(!dir.run_ok("check fight.toml -n 1k --best heroes --baseline base").err.contains("made with"));
+}
+
+#[test]
 fn a_lookahead_player_keeps_a_script_that_it_cannot_clearly_beat() {
     // The two moves are alike, and the script never picks the second.
     let dir =

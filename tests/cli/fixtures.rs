@@ -42,3 +42,21 @@ fn an_earlier_release_s_shards_merge_to_its_reports() {
         }
     }
 }
+
+#[test]
+fn an_earlier_release_s_policies_still_play() {
+    let mut played = 0;
+    for release in releases().iter().filter(|release| Path::new(release).join("policies").exists()) {
+        for skill in ["exact", "learned"] {
+            let dir = Workdir::new();
+            let player =
+                format!("teams.heroes.player={{skill='{skill}',policy='{release}/policies/{skill}.policy'}}");
+            let fight = format!("{release}/policies/fight.toml");
+            dir.run_args(&["run", &fight, "--set", &player, "-n", "1k", "--out", "out"]).with_status(0);
+            assert!(dir.number("out/win_rates.csv", &["heroes"], "rate") > 0.99);
+            assert_eq!(dir.column("out/players.csv", "method"), [skill]);
+            played += 1;
+        }
+    }
+    assert!(played > 0);
+}

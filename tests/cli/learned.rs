@@ -35,8 +35,10 @@ fn a_policy_is_saved_named_and_refused_by_name() {
     ] {
         dir.write("hero.policy", bytes);
         dir.run("run fight.toml").saying("hero.policy").assert_refused(words);
+        dir.run("validate fight.toml").with_status(2).saying(words);
     }
     dir.write("hero.policy", saved);
+    dir.run("run fight.toml --set teams.heroes.player.skill=exact").assert_refused("is learned");
     dir.write(
         "other.toml",
         PENNIES

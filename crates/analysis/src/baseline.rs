@@ -23,6 +23,8 @@ pub struct Figures(pub BTreeMap<String, Option<Estimate>>);
 pub struct Baseline {
     pub seed: u64,
     pub filter: Option<String>,
+    /// The overrides that it was made with, as they are shown.
+    pub overrides: Vec<String>,
     /// Whether release 0.1 wrote this baseline. That release rounded a metric's values before cutting them.
     pub has_rounded_cuts: bool,
     /// The number of battles played and the figures of each scenario, by its name.

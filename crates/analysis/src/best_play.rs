@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use skirmish_base::limits;
-use skirmish_base::monitor::Monitor;
+use skirmish_base::monitor::{Monitor, PolicyStore};
 use skirmish_lang::Error;
 use skirmish_lang::diagnostic::{Diagnostic, Site};
 use skirmish_lang::rules::{Player, Skill};
@@ -160,9 +160,7 @@ impl Scenario {
             _ => {}
         }
         let fingerprint = Fingerprint::of(self);
-        let named = self.players().find_map(|player| player.policy.as_ref());
-        let named =
-            named.map(|(path, site)| self.read_policy(path, site, &fingerprint, monitor)).transpose()?;
+        let named = self.named_policy(monitor.policy_store())?;
         let skills = Vec::from_iter(self.players().map(|player| player.skill.name()));
         let key =
             fingerprint.key(&format!("{} {skills:?} {}", env!("CARGO_PKG_VERSION"), self.training_seed()));
@@ -206,13 +204,19 @@ impl Scenario {
         self.train(self.training(ban), monitor)
     }
 
+    /// Reads the policy that a player names, if one does.
+    pub fn named_policy(&self, store: Option<&dyn PolicyStore>) -> Result<Option<Arc<Policy>>, Error> {
+        let named = self.players().find_map(|player| player.policy.as_ref());
+        named.map(|(path, site)| self.read_policy(path, site, store)).transpose()
+    }
+
     fn read_policy(
         &self,
         written: &str,
         site: &Site,
-        fingerprint: &Fingerprint,
-        monitor: &dyn Monitor,
+        store: Option<&dyn PolicyStore>,
     ) -> Result<Arc<Policy>, Error> {
+        let fingerprint = Fingerprint::of(self);
         let path = self.sources.path_written_at(site.span, written);
         let refusal = |state: &str, remedy: Option<&str>| {
             let remedy = remedy.unwrap_or("take `policy` out, and save the file anew with --save-policy");
@@ -221,10 +225,7 @@ impl Scenario {
                 &self.sources,
             )
         };
-        let bytes = monitor
-            .policy_store()
-            .ok_or(std::io::ErrorKind::Unsupported.into())
-            .and_then(|store| store.read(&path));
+        let bytes = store.ok_or(std::io::ErrorKind::Unsupported.into()).and_then(|store| store.read(&path));
         let bytes =
             bytes.map_err(|error| refusal(&format!("cannot be read: {error}"), Some("check the path")))?;
         let policies =
@@ -232,6 +233,19 @@ impl Scenario {
         if let Some(fitting) =
             policies.iter().find(|saved| fingerprint.difference(&saved.fingerprint).is_none())
         {
+            let [kind, other] = if fitting.policy.is_exact() {
+                [Skill::Exact, Skill::Learned]
+            } else {
+                [Skill::Learned, Skill::Exact]
+            };
+            if self.has_skill(other) {
+                let state = format!(
+                    "has a policy that is {}, for a player whose skill is \"{}\"",
+                    kind.name(),
+                    other.name()
+                );
+                return Err(refusal(&state, Some("write skill = \"best\", which takes either kind")));
+            }
             return Ok(fitting.policy.clone());
         }
         let nearest = policies.iter().find(|saved| saved.name == self.rules().name).or(policies.first());

@@ -1,5 +1,6 @@
 """The installed wheel's command, and the files that the tests play."""
 
+import os
 import subprocess
 import sysconfig
 from pathlib import Path
@@ -20,6 +21,8 @@ moves.bite = { damage = 1, accuracy = "50%" }
 
 
 def command(*words, cwd=ROOT, status=0):
-    done = subprocess.run([COMMAND, *map(str, words)], cwd=cwd, capture_output=True, timeout=PATIENCE)
+    uncached = {**os.environ, "SKIRMISH_CACHE": ""}
+    line = [COMMAND, *map(str, words)]
+    done = subprocess.run(line, cwd=cwd, env=uncached, capture_output=True, timeout=PATIENCE)
     assert done.returncode == status, done.stderr
     return done

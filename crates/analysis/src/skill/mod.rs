@@ -80,6 +80,8 @@ pub struct SkillReport {
     pub moves: Vec<MoveUse>,
     /// Whether a score is a rate: 1 for a win, or for a campaign that is cleared.
     pub has_usual_score: bool,
+    /// The share of the best player's battles that end in a draw or a timeout, where its score counts those as half a win.
+    pub half_wins: f64,
     /// The costliest first.
     pub habits: Vec<Habit>,
     /// The strongest first.
@@ -208,14 +210,25 @@ pub fn measure(
         habits = habits::costliest(&trials, &suggesting)?;
         tricks = tricks::find(&trials, &compile(false)?, &suggesting)?;
     }
+    let share = |outcome| {
+        let Findings { plan, results, .. } = &findings[1];
+        let rate = plan.find(&format!("win_rates.{outcome}.rate")).zip(results.as_ref());
+        rate.and_then(|(rate, results)| plan.estimate(rate, results)).map_or(0.0, |rate| rate.value())
+    };
+    let has_usual_score = scenario.rules().has_usual_score(team);
     Ok(SkillReport {
+        half_wins: if has_usual_score && scenario.rules().stage.is_none() {
+            share("draw") + share("timeout")
+        } else {
+            0.0
+        },
         team: team.to_owned(),
         figure: figure.to_owned(),
         is_rate,
         battles,
         levels,
         moves: move_uses(team, [&findings[0], &findings[1]]),
-        has_usual_score: scenario.rules().has_usual_score(team),
+        has_usual_score,
         habits,
         tricks,
     })

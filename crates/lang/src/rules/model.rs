@@ -59,6 +59,12 @@ pub struct Rules {
 }
 
 impl Rules {
+    /// Lists the vars and stats that no player may see.
+    pub fn hidden_names(&self) -> impl Iterator<Item = &str> {
+        let vars = self.vars.iter().filter(|var| var.is_hidden).map(|var| var.name.as_str());
+        vars.chain(self.stats.iter().filter(|stat| stat.is_hidden).map(|stat| stat.name.as_str()))
+    }
+
     /// Returns the vars of `[campaign.vars]`, or none outside a campaign.
     pub fn campaign_vars(&self) -> impl Iterator<Item = VarId> {
         self.vars.ids().filter(|id| self.stage.as_ref().is_some_and(|stage| *id >= stage.first_var))

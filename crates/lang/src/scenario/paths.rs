@@ -141,7 +141,12 @@ pub fn elsewhere(root: &Node, name: &str) -> Option<String> {
 }
 
 fn names_nothing(name: &str, section: &str, known: Vec<&str>, site: &Site) -> Diagnostic {
-    let remedy = suggest(name, known, "an override changes what the file already has");
+    let otherwise = if section == "teams" {
+        "name one team of the file"
+    } else {
+        "an override changes what the file already has"
+    };
+    let remedy = suggest(name, known, otherwise);
     Diagnostic::error(site, format!("there is no `{name}` among the {section}"), remedy)
 }
 

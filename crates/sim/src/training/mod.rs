@@ -1,5 +1,5 @@
 //! Trains a policy on the fight itself. A model begins by imitating the team's AI, and then learns from its own play in
-//! cycles of doubling length, until one more cycle gains nothing.
+//! ever longer cycles, until one more would not pay.
 
 mod episodes;
 mod trainer;
@@ -31,13 +31,16 @@ const SOFTENING: f32 = 0.6;
 /// is not caught for ever in a loop between two that are alike.
 const SHARPNESS: f32 = 3.0;
 /// The steps of each cycle, when training begins from the AI and when it adapts another policy.
-const CYCLES: [u64; 4] = [400, 800, 1_600, 2_400];
-const ADAPTING_CYCLES: [u64; 5] = [200, 400, 800, 1_600, 2_400];
+const CYCLES: [u64; 4] = [300, 900, 2_400, 4_800];
+const ADAPTING_CYCLES: [u64; 4] = [200, 400, 900, 2_400];
 /// Learning can stall and then go on, so a training from the AI that is short of a perfect score takes this many.
 const LEAST_CYCLES: usize = 3;
 const BEST_RESPONSE_STEPS: u64 = 800;
 /// As a share of the score's scale: a cycle that gains less has levelled off.
 const LEAST_GAIN: f64 = 0.004;
+/// From the third cycle on, one more is so long that it is played only after a gain of this much, and with this much
+/// still to gain.
+const GAIN_WORTH_A_LONG_CYCLE: f64 = 0.015;
 /// Self-play has levelled off if no best response gains more than this.
 const MAX_EXPLOITABILITY: f64 = 0.02;
 /// A gain is clear at this many standard errors.
@@ -132,9 +135,7 @@ pub fn train(training: Training, monitor: &dyn Monitor) -> Result<Policy, Traini
     }
     let exploring = vec![Manner::Exploring; session.models.len()];
     let decides = session.trainer.survey(compiled, &mut session.models.clone(), &exploring)?;
-    let hides = |rules: &Arc<Rules>| {
-        rules.vars.iter().any(|var| var.is_hidden) || rules.stats.iter().any(|stat| stat.is_hidden)
-    };
+    let hides = |rules: &Rules| rules.hidden_names().next().is_some();
     let is_mixed =
         decides.len() > 1 && training.stages.iter().any(|rules| rules.picks_together || hides(rules));
     let mut reports = if decides.len() == 1 {
@@ -246,11 +247,22 @@ impl Session<'_> {
             {
                 (self.models, best, self.is_start_kept) = (models.clone(), outcomes, false);
             }
-            let is_perfect = rewards.wants_wins
-                && mean(best.iter().map(|outcome| rewards.aim(outcome))) > 1.0 - LEAST_GAIN / 2.0;
+            let left_to_gain = if rewards.wants_wins {
+                1.0 - mean(best.iter().map(|outcome| rewards.aim(outcome)))
+            } else {
+                f64::INFINITY
+            };
             let is_level = gain < (LEAST_GAIN * rewards.scale).max(error);
-            if is_perfect || is_unchanged || is_level && earlier_cycles + 1 >= least_cycles {
+            if left_to_gain < LEAST_GAIN / 2.0
+                || is_unchanged
+                || is_level && earlier_cycles + 1 >= least_cycles
+            {
                 return Ok(true);
+            }
+            if earlier_cycles + 1 >= LEAST_CYCLES
+                && gain.min(left_to_gain) < GAIN_WORTH_A_LONG_CYCLE * rewards.scale
+            {
+                break;
             }
         }
         Ok(false)

@@ -250,8 +250,14 @@ pub fn run(case: &Case, first_seed: u64, scale: &Scale) -> Option<Findings> {
             let figures = Figures::of(&analysis::Findings::new(plan.clone(), results.clone()));
             let scenarios =
                 BTreeMap::from([(plan.outline.name.clone(), (results.whole().battles(), figures))]);
-            let baseline =
-                Baseline { seed, filter: None, has_rounded_cuts: false, scenarios, policies: Vec::new() };
+            let baseline = Baseline {
+                seed,
+                filter: None,
+                has_rounded_cuts: false,
+                scenarios,
+                overrides: Vec::new(),
+                policies: Vec::new(),
+            };
             findings.judge("`check --baseline`", |rate| {
                 check_fails(&original.scenario, Some(&baseline), seed + scale.runs, rate)
             });
