@@ -19,14 +19,14 @@ const KNOWN: [(&str, &[&str], f64); 6] = [
     ("ration", &["hero"], 0.7294808229),
 ];
 
-/// A shipped fight, its first team, and the win rate that a learned player is to reach.
-const SHIPPED: [(&str, &str, f64); 6] = [
-    ("d20_encounter", "party", 0.595),
-    ("combat_tree", "players", 0.59),
-    ("holograms", "party", 0.99),
-    ("first_duel", "heroes", 0.77),
-    ("pet_battle", "tamer", 0.99),
-    ("timeline", "party", 0.99),
+/// A shipped fight, its first team, the percentage that a learned player is to win, and the battles that measure it.
+const SHIPPED: [(&str, &str, f64, u64); 6] = [
+    ("d20_encounter", "party", 59.5, 1_000_000),
+    ("combat_tree", "players", 59.0, 1_000_000),
+    ("holograms", "party", 99.0, 1_000_000),
+    ("first_duel", "heroes", 77.0, 2_000_000),
+    ("pet_battle", "tamer", 99.0, 100_000),
+    ("timeline", "party", 99.0, 100_000),
 ];
 
 fn known(name: &str) -> PathBuf {
@@ -58,10 +58,10 @@ fn rate(outcome: &str) -> f64 {
     at.map_or(0.0, |at| column("win_rates.csv", "rate")[at].parse().unwrap())
 }
 
+/// The seed is that of both the training and the battles.
 fn learn(file: &Path, teams: &[&str], seed: u64, battles: u64) -> Timed {
-    let flags = Vec::from_iter(
-        teams.iter().map(|team| format!("--set=teams.{team}.player={{skill='learned',seed={seed}}}")),
-    );
+    let player = |team| format!("--set=teams.{team}.player={{skill='learned',seed={seed}}}");
+    let flags = Vec::from_iter(teams.iter().map(player).chain([format!("--seed={seed}")]));
     skirmish("run", file, battles, &Vec::from_iter(flags.iter().map(String::as_str)))
 }
 
@@ -96,28 +96,36 @@ pub fn learned() {
             "  {name}, {teams:?}: {off:.2} points from the exact score, exploitability {exploitability:.1} points"
         );
     }
-    for (name, team, target) in SHIPPED {
+}
+
+pub fn shipped() {
+    for (name, team, target, battles) in SHIPPED {
+        let file = released(name);
         let play = |seed| {
-            learn(&released(name), &[team], seed, BATTLES);
-            100.0 * rate(team)
+            let scripted = skirmish("run", &file, battles, &[]).cpu;
+            let learned = learn(&file, &[team], seed, battles).cpu;
+            (100.0 * rate(team), learned / scripted)
         };
-        let rates = SEEDS.map(play);
+        let (rates, costs): (Vec<_>, Vec<_>) = SEEDS.into_iter().map(play).unzip();
+        let worst = rates.iter().copied().fold(100.0, f64::min);
+        println!("  {name}: {worst:.2}% of {rates:.2?}, for a target of {target}%");
         println!(
-            "  {name}: {:.2}% of {rates:.2?}, for a target of {:.1}%",
-            rates.into_iter().fold(100.0, f64::min),
-            100.0 * target
+            "    {battles} battles and the training, over as many scripted: {}",
+            Spread::of(costs.into_iter())
         );
     }
 }
 
-pub fn cost() {
-    const BATTLES: u64 = 1_000_000;
-    for (name, team, _) in &SHIPPED[..3] {
-        let file = released(name);
-        let ratio =
-            |seed| learn(&file, &[team], seed, BATTLES).cpu / skirmish("run", &file, BATTLES, &[]).cpu;
-        println!("  {name}: {}", Spread::of(SEEDS.into_iter().map(ratio)));
-    }
+pub fn against_lookahead() {
+    let file = Path::new(ROOT).join("scenarios/team_fight.toml");
+    skirmish("run", &file, 2_000, &[]);
+    let lookahead = 100.0 * rate("cleared");
+    let play = |seed| {
+        let player = format!("teams.player.player.seed={seed}");
+        skirmish("run", &file, 10_000, &["--best", "player", "--set", &player]);
+        100.0 * rate("cleared")
+    };
+    println!("  team_fight: {:.1?}% cleared, against {lookahead:.1}%", SEEDS.map(play));
 }
 
 pub fn sweep_and_check() {

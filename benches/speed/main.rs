@@ -142,7 +142,7 @@ fn solving() {
 fn main() {
     let heading_filter =
         std::env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();
-    let parts: [(&str, fn()); 18] = [
+    let parts: [(&str, fn()); 19] = [
         ("Peak memory", memory),
         ("CPU time over the hand-written yardstick's, on one thread", by_hand::compare),
         ("CPU time over that of the build that SKIRMISH_EARLIER names", by_hand::against_earlier),
@@ -156,9 +156,10 @@ fn main() {
         ("Best play: exact values", best_play::exact),
         ("Best play: learned values, the worst of five seeds", best_play::learned),
         (
-            "Best play: a million battles and the training over a million scripted, in CPU time",
-            best_play::cost,
+            "Best play: the fights of release 0.1 over five seeds, and the cost in CPU time",
+            best_play::shipped,
         ),
+        ("Best play: against the player who looks ahead", best_play::against_lookahead),
         ("Best play: a sweep and a check", best_play::sweep_and_check),
         ("Growth with the units", growth::units),
         ("Growth with the moves", growth::moves),

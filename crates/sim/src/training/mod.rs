@@ -30,9 +30,10 @@ const SOFTENING: f32 = 0.6;
 /// The factor of the logits of a finished player that has no need to mix. It nearly always takes its best option, but
 /// is not caught for ever in a loop between two that are alike.
 const SHARPNESS: f32 = 3.0;
-/// The steps of each cycle, when training begins from the AI and when it adapts another policy.
-const CYCLES: [u64; 4] = [300, 900, 2_400, 4_800];
-const ADAPTING_CYCLES: [u64; 4] = [200, 400, 900, 2_400];
+/// The steps and the learning rate of each cycle, when training begins from the AI and when it adapts another policy.
+/// The gradients of a good player are mostly noise, so a lower rate takes it further.
+const CYCLES: [(u64, f32); 4] = [(300, 0.008), (900, 0.008), (2_400, 0.005), (4_800, 0.003)];
+const ADAPTING_CYCLES: [(u64, f32); 4] = [(200, 0.005), (400, 0.005), (900, 0.005), (2_400, 0.005)];
 /// Learning can stall and then go on, so a training from the AI that is short of a perfect score takes this many.
 const LEAST_CYCLES: usize = 3;
 const BEST_RESPONSE_STEPS: u64 = 800;
@@ -226,8 +227,8 @@ impl Session<'_> {
         let mut models = self.models.clone();
         let (cycles, least_cycles) =
             if self.is_adapted { (&ADAPTING_CYCLES[..], 1) } else { (&CYCLES[..], LEAST_CYCLES) };
-        for (earlier_cycles, steps) in cycles.iter().enumerate() {
-            self.explore(&mut models, &[Manner::Exploring], Cycle { steps: *steps, ..LEARNING })?;
+        for (earlier_cycles, &(steps, rate)) in cycles.iter().enumerate() {
+            self.explore(&mut models, &[Manner::Exploring], Cycle { steps, rate, ..LEARNING })?;
             let first_few = self
                 .trainer
                 .measure(self.compiled, &models, &[Manner::Playing(SHARPNESS)], (trial.0, PILOT_SAMPLES))?
