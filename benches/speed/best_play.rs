@@ -134,25 +134,14 @@ pub fn sweep_and_check() {
     let training = skirmish("run", &file, 1_000, &["--best", "heroes"]).cpu;
     let sweep = skirmish("sweep", &file, 1_000, &["--best", "heroes", "--vary", "knight_hp=21..40"]).cpu;
     println!("  first_duel, 20 values of knight_hp: {:.1} trainings of {training:.1} s", sweep / training);
+    // The bands of its `[expect]` are for the script.
+    let text = std::fs::read_to_string(&file).unwrap();
+    std::fs::write(&file, text.split("\n[expect]").next().unwrap()).unwrap();
     let check = |more: &[&str]| {
         let mut command = Command::new(env!("CARGO_BIN_EXE_skirmish"));
-        command.arg("check").arg(&file).args([
-            "--best",
-            "heroes",
-            "-n",
-            "20k",
-            "--set",
-            "expect={}",
-            "--baseline",
-        ]);
-        command
-            .arg(scratch("baseline"))
-            .args(more)
-            .env("SKIRMISH_CACHE", "")
-            .output()
-            .unwrap()
-            .status
-            .success()
+        command.arg("check").arg(&file).args(["--best", "heroes", "-n", "20k"]).args(more);
+        command.arg("--baseline").arg(scratch("baseline")).env("SKIRMISH_CACHE", "");
+        command.output().unwrap().status.success()
     };
     assert!(check(&["--update"]));
     let failures = (2..CHECKS + 2).filter(|seed| !check(&["--seed", &seed.to_string()])).count();
