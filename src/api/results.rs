@@ -3,10 +3,10 @@
 use std::fmt;
 use std::sync::Arc;
 
-use skirmish_analysis::Findings;
 use skirmish_analysis::difficulty::{Difficulty, mark_spikes};
 use skirmish_analysis::figures::{Plan, REPORTS, Report};
 use skirmish_analysis::job::Job;
+use skirmish_analysis::{Findings, is_precise};
 use skirmish_lang::diagnostic::suggest;
 use skirmish_stats::{ALPHA, Estimate, Interval};
 
@@ -14,6 +14,7 @@ use super::{Error, ErrorKind, Table};
 use crate::report::encounters;
 use crate::report::tables::declarations::{EncounterRow, PlayerRow};
 use crate::report::tables::{Field, TableRow, figure_rows};
+use crate::report::text::{plural, points};
 
 /// A rate, a mean or a percentile, and how well it is known.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -130,10 +131,26 @@ impl fmt::Debug for Results {
     }
 }
 
+/// Returns a warning if any of these fights, each of which is a `noun`, stopped short of the job's precision.
+pub(super) fn missed_precision(job: &Job, fights: &[Fight], noun: &str) -> Option<String> {
+    let precision = job.precision?;
+    let is_short =
+        |fight: &&Fight| matches!(fight, Fight::Sampled(_, results) if !is_precise(results, precision));
+    let short = fights.iter().filter(is_short).count() as u64;
+    (short > 0).then(|| {
+        format!(
+            "the precision of ±{} was not reached in {}: raise `battles`",
+            points(precision),
+            plural(short, noun)
+        )
+    })
+}
+
 impl Results {
-    pub(super) fn new(job: Job, findings: Vec<Findings>, warnings: Vec<String>) -> Results {
-        let fights =
-            findings.into_iter().map(|findings| Arc::new(Fight::new(findings))).enumerate().collect();
+    pub(super) fn new(job: Job, findings: Vec<Findings>, mut warnings: Vec<String>) -> Results {
+        let fights = Vec::from_iter(findings.into_iter().map(Fight::new));
+        warnings.extend(missed_precision(&job, &fights, "fight"));
+        let fights = fights.into_iter().map(Arc::new).enumerate().collect();
         Results { job: Arc::new(job), fights, warnings: warnings.into() }
     }
 

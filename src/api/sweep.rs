@@ -6,9 +6,11 @@ use skirmish_analysis::job::{Grid, Job};
 use skirmish_analysis::knobs::Axis;
 use skirmish_analysis::sweep::PointSummary;
 
-use super::results::{Fight, report_named, table_names};
+use super::results::{Fight, missed_precision, report_named, table_names};
 use super::{Cell, Error, Figure, Table, Value};
-use crate::report::tables::{Field, TableName, figure_rows};
+use crate::report::players;
+use crate::report::tables::declarations::PlayerRow;
+use crate::report::tables::{Field, TableName, TableRow, figure_rows};
 
 const SUMMARY: &str = TableName::SUMMARY.as_str();
 
@@ -46,6 +48,7 @@ impl Knob {
 pub struct Sweep {
     grid: Grid,
     fights: Vec<Fight>,
+    has_policies: bool,
     warnings: Vec<String>,
 }
 
@@ -82,8 +85,9 @@ impl Point<'_> {
 }
 
 impl Sweep {
-    pub(super) fn new(job: Job, fights: Vec<Fight>, warnings: Vec<String>) -> Sweep {
-        Sweep { grid: job.sweep.unwrap_or_default(), fights, warnings }
+    pub(super) fn new(job: Job, fights: Vec<Fight>, mut warnings: Vec<String>) -> Sweep {
+        warnings.extend(missed_precision(&job, &fights, "point"));
+        Sweep { grid: job.sweep.unwrap_or_default(), fights, has_policies: job.has_policies, warnings }
     }
 
     /// The paths of the knobs. If several encounters were played, the first is `encounter`.
@@ -120,13 +124,25 @@ impl Sweep {
 
     /// The names that [`table`](Self::table) takes.
     pub fn table_names(&self) -> Vec<&'static str> {
-        table_names(Some(SUMMARY))
+        let mut names = table_names(Some(SUMMARY));
+        names.extend(self.has_policies.then(|| PlayerRow::TABLE.as_str()));
+        names
     }
 
     /// A report of all the points, with a column for each knob, as the command writes it in `NAME.csv`.
     pub fn table(&self, name: &str) -> Result<Table, Error> {
         if name == SUMMARY {
             return self.summary(&[]);
+        }
+        if name == PlayerRow::TABLE.as_str() && self.has_policies {
+            let mut rows = Vec::new();
+            for (fight, values) in self.fights.iter().zip(&self.grid.points) {
+                let Fight::Sampled(plan, results) = fight else { continue };
+                let leading = figure_rows::leading_fields(&plan.outline.name, values);
+                let row = |player| [&leading, &players::row("", player).into_fields()[1..]].concat();
+                rows.extend(results.players.iter().map(row));
+            }
+            return Ok(Table::new(players::heading(&self.grid.knobs), rows));
         }
         let report = report_named(name, self.table_names())?;
         let rows =

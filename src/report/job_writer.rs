@@ -98,10 +98,7 @@ impl<'a> JobWriter<'a> {
             .as_ref()
             .map(|grid| figure_rows::summary_heading(knobs, &grid.figures))
             .or(has_encounters.then(EncounterRow::heading));
-        let of_players = job.has_policies.then(|| {
-            let Heading { name, columns } = PlayerRow::heading();
-            Heading { name, columns: [&figure_rows::leading_columns(knobs), &columns[1..]].concat() }
-        });
+        let of_players = job.has_policies.then(|| players::heading(knobs));
         let headings = extra.into_iter().chain(overviews).chain(reports).chain(of_players).collect();
         let mut output =
             Output::begin(to, headings, job.sweep.is_none().then_some(baseline::FILE).as_slice())?;

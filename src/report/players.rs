@@ -7,7 +7,7 @@ use skirmish_sim::{Method, PlayerReport};
 
 use crate::report::output::{Destination, Output};
 use crate::report::tables::declarations::PlayerRow;
-use crate::report::tables::{Field, Heading, TableRow};
+use crate::report::tables::{Field, Heading, TableRow, figure_rows};
 use crate::report::text::{few_digits, listed, plural};
 
 fn of_player(player: &PlayerReport) -> String {
@@ -98,6 +98,12 @@ pub fn of_scenarios<'a>(scenarios: impl IntoIterator<Item = &'a Scenario>) -> Ve
 
 pub fn of_job(job: &Job) -> Vec<String> {
     sentences(job.scenarios.iter().map(|scenario| &scenario.players[..]), "fight")
+}
+
+/// Returns the heading of `players.csv`, with a column for each knob of a sweep.
+pub fn heading(knobs: &[String]) -> Heading {
+    let Heading { name, columns } = PlayerRow::heading();
+    Heading { name, columns: [&figure_rows::leading_columns(knobs), &columns[1..]].concat() }
 }
 
 pub fn row(scenario: &str, player: &PlayerReport) -> PlayerRow {

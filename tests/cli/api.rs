@@ -119,6 +119,27 @@ fn best_play_has_the_tables_of_the_command() {
 }
 
 #[test]
+fn a_sweep_of_best_play_has_the_tables_of_the_command() {
+    let dir = best_play::with(best_play::DOORS);
+    dir.run_ok("sweep fight.toml --vary luck=0.5,1 -n 100 --best heroes --out out");
+    let best = Scenario::load(dir.path("fight.toml")).unwrap().best("heroes");
+    let sweep = best.sweep(&[Knob::new("luck", [0.5, 1.0])], &Options::new().battles(100)).unwrap();
+    assert_tables_are_files(sweep.table_names(), |name| sweep.table(name), &dir);
+}
+
+#[test]
+fn a_precision_that_is_not_reached_is_a_warning() {
+    for (precision, is_missed) in [(0.001, true), (0.1, false)] {
+        let options = Options::new().battles(2_000).precision(precision);
+        let run = fight("").run(&options).unwrap();
+        let sweep = fight("").sweep(&[Knob::new("spare", [1, 2])], &options).unwrap();
+        for warnings in [run.warnings(), sweep.warnings()] {
+            assert_eq!(warnings.iter().any(|warning| warning.contains("not reached")), is_missed);
+        }
+    }
+}
+
+#[test]
 fn a_comparison_has_the_table_of_the_command() {
     let dir = fight_dir("");
     dir.run_ok("compare fight.toml --set units.goblin.hp=40 -n 2000 --out out");
