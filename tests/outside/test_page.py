@@ -46,6 +46,7 @@ PAGES = {
     "compare": ["compare", DUEL, "--set", "units.goblin.hp=14"],
     "tune": ["tune", DUEL, "--vary", "knight_hp=10..60", "--target", "win_rates.heroes.rate=50%"],
     "explain": ["explain", DUEL],
+    "skill": ["skill", ROOT / "scenarios/dice_duel.toml"],
     "matchups": ["matchups", ROOT / "scenarios/roster.toml", "--tag", "undead"],
     "encounters": ["run", FENLANDS],
     "encounters sweep": ["sweep", FENLANDS, "--vary", "level=1..10"],
