@@ -48,6 +48,16 @@ fn a_policy_is_saved_named_and_refused_by_name() {
 }
 
 #[test]
+fn a_team_with_no_decisions_passes_where_its_script_does() {
+    let dir = learned();
+    dir.edit("fight.toml", "[\"left\", \"right\"]", "[\"left\"]");
+    dir.edit("fight.toml", "damage = \"side == 1\"", "wants = 'false', target = 'self', damage = 1");
+    dir.edit("fight.toml", "{ damage = 1 }", "{ target = 'self', damage = 1 }");
+    dir.run_ok("run fight.toml -n 100 --out out").saying("no decisions");
+    assert_near(&win_rate(&dir, "out"), 1.0, 0.0);
+}
+
+#[test]
 fn a_policy_is_kept_between_commands_and_a_damaged_one_is_made_again() {
     let dir = with(DOORS);
     let run = |more: &[&str]| {

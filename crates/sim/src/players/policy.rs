@@ -71,7 +71,10 @@ impl Policy {
     }
 
     pub fn plays_script(&self) -> bool {
-        self.reports.iter().any(|report| report.method == Method::Script)
+        match &self.reports[..] {
+            [only] => only.method == Method::Script || only.method == Method::NoDecisions && !self.is_exact(),
+            _ => false,
+        }
     }
 
     /// Returns whether a policy that has been read from a file can be used.

@@ -146,7 +146,8 @@ pub fn train(training: Training, monitor: &dyn Monitor) -> Result<Policy, Traini
     };
     for (report, decides) in reports.iter_mut().zip(decides) {
         report.training_battles = session.trainer.battles;
-        if !decides {
+        // A team that never has a choice can still beat an AI that passes, and then it does not leave the play to that AI.
+        if !decides && (report.script_score.is_none() || report.method == Method::Script) {
             (report.method, report.has_levelled_off) = (Method::NoDecisions, None);
         }
     }
@@ -292,7 +293,7 @@ impl Session<'_> {
         Ok(PlayerReport {
             method: if is_better { Method::Learned } else { Method::Script },
             script_score: Some(mean_score(&of_script)),
-            ..self.report(0, if is_better || !decides { &of_model } else { &of_script }, has_levelled_off)
+            ..self.report(0, if is_better { &of_model } else { &of_script }, has_levelled_off)
         })
     }
 
