@@ -16,7 +16,7 @@ fn name_of(path: &str) -> Option<&str> {
     path.strip_suffix(".toml").filter(|stem| !stem.contains('/'))
 }
 
-fn contents(path: &str) -> &'static [u8] {
+pub fn contents(path: &str) -> &'static [u8] {
     SHIPPED.iter().find(|(known, _)| *known == path).map_or(&[], |(_, bytes)| bytes)
 }
 

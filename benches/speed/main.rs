@@ -4,6 +4,7 @@
 mod best_play;
 mod by_hand;
 mod growth;
+mod projects;
 mod timing;
 
 use std::path::Path;
@@ -142,8 +143,10 @@ fn solving() {
 fn main() {
     let heading_filter =
         std::env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();
-    let parts: [(&str, fn()); 19] = [
+    let parts: [(&str, fn()); 21] = [
         ("Peak memory", memory),
+        ("RPG Maker: the first table of a large project", projects::large),
+        ("RPG Maker: the shipped project, on one thread", projects::shipped),
         ("CPU time over the hand-written yardstick's, on one thread", by_hand::compare),
         ("CPU time over that of the build that SKIRMISH_EARLIER names", by_hand::against_earlier),
         ("Two threads against one, by the clock", threads),

@@ -14,7 +14,7 @@ use crate::report::generated_scenario;
 use crate::report::text::{plural, wrapped};
 use crate::templates;
 
-/// Write a commented scenario to start from: a template, or one that reads your game's own table
+/// Write a commented scenario to start from: a template, or one that reads your game's own table or RPG Maker project
 #[derive(Args)]
 #[command(after_help = "Example: skirmish init fight.toml --template pet_battle")]
 pub struct Init {
@@ -27,8 +27,9 @@ pub struct Init {
     /// Describe each template, and write nothing
     #[arg(long, conflicts_with_all = ["file", "template", "from"])]
     list: bool,
-    /// Start from a game's own table of enemies: a .csv, .tsv, .xlsx, .xls, .ods or .json file
-    #[arg(long, value_name = "TABLE", conflicts_with = "template")]
+    /// Start from the folder of an RPG Maker MV or MZ project, or from a game's own table of enemies: a .csv, .tsv,
+    /// .xlsx, .xls, .ods or .json file
+    #[arg(long, value_name = "PATH", conflicts_with = "template")]
     from: Option<PathBuf>,
     /// The table's column of hp, by its header, or by its letter as in @C [default: a guess]
     #[arg(long, value_name = "COLUMN", requires = "from")]
@@ -64,6 +65,31 @@ impl Init {
         Ok(ExitStatus::Done)
     }
 
+    fn start_from_project(&self, file: &Path, project: &Path) -> Result<ExitStatus, Error> {
+        if self.hp.is_some() || self.sheet.is_some() || self.encoding.is_some() {
+            return Err(Error::general(
+                "--hp, --sheet and --encoding are for a table, and this is a project",
+                "leave them out",
+            ));
+        }
+        let (overview, dungeons) = init::from_project(project, file, &Terminal)?;
+        let file = typed(file);
+        let troops = plural(overview.encounters.len() as u64, "troop");
+        let mut written = format!("Wrote {file}, which reads {troops} from {}.", project.display());
+        let mut commands = format!("  skirmish run {file}\n");
+        if let Some(first) = dungeons.first() {
+            let maps = plural(dungeons.len() as u64, "map");
+            let folder = first.with_file_name("");
+            written += &format!(" {} has a campaign for each map with encounters: {maps}.", folder.display());
+            commands += &format!("  skirmish run {}\n", typed(first));
+        }
+        terminal::summarize(&format!(
+            "{}\nRead it, change it, and try:\n{commands}",
+            wrapped(&written, terminal::width())
+        ))?;
+        Ok(ExitStatus::Done)
+    }
+
     pub fn execute(self) -> Result<ExitStatus, Error> {
         let width = terminal::width();
         let Some(file) = &self.file else {
@@ -77,7 +103,11 @@ impl Init {
                 .map(|()| ExitStatus::Done);
         };
         if let Some(table) = &self.from {
-            return self.start_from_table(file, table);
+            return if init::is_project(table) {
+                self.start_from_project(file, table)
+            } else {
+                self.start_from_table(file, table)
+            };
         }
         let written: Vec<_> = init::from_template(&self.template, file)?
             .iter()

@@ -12,6 +12,9 @@ use crate::report::generated_scenario::{Source, scenario};
 use crate::store::{Disk, new_files};
 use crate::templates;
 
+use crate::report::project_scenario;
+use skirmish_lang::scenario::rpg_maker::{self, Overview};
+
 /// Returns a path as it would be typed in a shell.
 pub fn typed(path: &Path) -> String {
     shell_word(&sanitized(&path.display().to_string()))
@@ -35,12 +38,58 @@ pub fn from_table(
     let guess = guess(&Disk, table, hints)?;
     let source = Source { file: &path_from(file, table), encoding: hints.encoding };
     new_files::write(&[(file.to_owned(), scenario(&guess, &source, &typed(file)).into_bytes())])?;
+    Ok((guess, first_fight(file, context)?))
+}
+
+/// Loads a scenario that has just been written.
+fn first_fight(file: &Path, context: &dyn Context) -> Result<Scenario, Error> {
     let checked =
         Document::read(&Disk, file).and_then(|document| encounters::fights(&document, &[], &[], None));
     let advice = Some(format!("{} was written, and needs that change before it runs.", file.display()));
     let mut fights = checked.map_err(|error| Error { advice, ..error })?;
     fights.iter().for_each(|fight| context.loaded(fight));
-    Ok((guess, fights.swap_remove(0)))
+    Ok(fights.swap_remove(0))
+}
+
+/// Returns whether `--from` names a project, and not a table. Any folder is taken for one.
+pub fn is_project(path: &Path) -> bool {
+    path.is_dir() || rpg_maker::data_folder(&Disk, path).is_some()
+}
+
+/// Writes a scenario that reads an RPG Maker project, and one for each of its maps that has encounters. Returns the
+/// project's overview, and the files of those maps.
+pub fn from_project(
+    project: &Path,
+    file: &Path,
+    context: &dyn Context,
+) -> Result<(Overview, Vec<PathBuf>), Error> {
+    let overview = rpg_maker::overview(&Disk, project)?;
+    if overview.encounters.is_empty() {
+        let message = format!("{} has no troop with members", project.display());
+        return Err(Error::general(message, "make one in the editor's Troops tab"));
+    }
+    for warning in &overview.warnings {
+        context.notify(&format!("No dungeon is written where it {}.", warning.message));
+    }
+    let beside = |path: &str| file.with_file_name("").join(PathBuf::from_iter(path.split('/')));
+    let library = |path| (beside(path), templates::contents(path).to_vec());
+    let from_scenario = path_from(file, project);
+    let text = project_scenario::scenario(&overview, &from_scenario, &typed(file));
+    let mut files = vec![(file.to_owned(), text.into_bytes()), library(project_scenario::LIBRARY)];
+    let above =
+        |path: &str| if Path::new(path).is_absolute() { path.to_owned() } else { format!("../{path}") };
+    let scenario = above(&file.file_name().unwrap_or_default().to_string_lossy());
+    let mut dungeons = Vec::new();
+    for dungeon in &overview.dungeons {
+        let path = beside(&format!("{}/{}.toml", project_scenario::DUNGEONS, dungeon.name));
+        let text = project_scenario::dungeon(dungeon, &scenario, &above(&from_scenario), &typed(&path));
+        files.push((path.clone(), text.into_bytes()));
+        dungeons.push(path);
+    }
+    files.extend(dungeons.first().map(|_| library(project_scenario::DUNGEON_LIBRARY)));
+    new_files::write(&files)?;
+    first_fight(file, context)?;
+    Ok((overview, dungeons))
 }
 
 /// Returns the table's path relative to the scenario, with the `/` that every system reads.

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use skirmish_analysis::job::{Grid, Job};
 use skirmish_analysis::knobs::{self, Axis};
+use skirmish_analysis::resolved::Resolved;
 use skirmish_analysis::sweep::{Sweep, usual_figures};
 use skirmish_analysis::{RunConfig, Scenario};
 use skirmish_lang::Error;
@@ -117,8 +118,9 @@ pub fn sweep(request: &Request, context: &dyn Context, on_point: OnPoint) -> Res
         let file = &mut job.scenarios[0];
         file.name = first.file_name().to_owned();
         file.encounter = None;
-        file.resolved["description"] =
-            serde_json::to_value(document.root.get("description")).unwrap_or_default();
+        let mut resolved = file.resolved.parsed();
+        resolved["description"] = serde_json::to_value(document.root.get("description")).unwrap_or_default();
+        file.resolved = Resolved::new(&resolved);
     }
     let sweep = Sweep { document, overrides, filter, grid: &grid, fights };
     let scheduler = sweep.scheduler(config, context).map_err(with_cell)?;

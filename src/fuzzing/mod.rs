@@ -22,6 +22,7 @@ pub enum Target {
     Baseline,
     Shard,
     Overrides,
+    Project,
 }
 
 /// The pool has one thread, so that an input always takes the same path through the code.
@@ -45,6 +46,7 @@ impl Target {
                 Target::Scenario => scenarios::scenario(input, folder),
                 Target::Sheet => scenarios::sheet(input, folder),
                 Target::Overrides => scenarios::overrides(text, folder),
+                Target::Project => scenarios::project(text, folder),
                 Target::Baseline => folders::baseline(text, folder),
                 Target::Shard => folders::shards(text, folder),
             };
@@ -74,8 +76,15 @@ fn files<'a>(input: &'a str, first: &'a str) -> impl Iterator<Item = (&'a str, &
 mod tests {
     use super::*;
 
-    const TARGETS: [Target; 6] =
-        [Target::Script, Target::Scenario, Target::Sheet, Target::Baseline, Target::Shard, Target::Overrides];
+    const TARGETS: [Target; 7] = [
+        Target::Script,
+        Target::Scenario,
+        Target::Sheet,
+        Target::Baseline,
+        Target::Shard,
+        Target::Overrides,
+        Target::Project,
+    ];
 
     #[test]
     fn seeds_go_all_the_way_and_their_mutants_do_no_harm() {

@@ -12,7 +12,7 @@ use skirmish_lang::scenario::{Assignment, Document, Hints, Override, guess, read
 
 use super::play::{self, CONFIG};
 use super::{NEXT_FILE, files};
-use crate::report::generated_scenario;
+use crate::report::{generated_scenario, project_scenario};
 use crate::store::Disk;
 
 /// A scenario with a definition of every kind, for a script, a sheet or an override to refer to.
@@ -72,6 +72,31 @@ pub fn scenario(input: &[u8], folder: &Path) -> Result<(), Error> {
     let document = Document::read(&Disk, &folder.join("fight.toml"))?;
     let last = document.variants().pop().map(|name| Override::Variant(name.to_owned()));
     play::validate_replay_and_run(Scenario::new(&document, last.as_slice(), None)?, folder)
+}
+
+const LANTERN: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/scenarios/lantern/data");
+
+pub fn file_of_lantern(name: &str) -> String {
+    std::fs::read_to_string(Path::new(LANTERN).join(name)).unwrap()
+}
+
+/// Plays the last troop of the shipped RPG Maker project. The input's first line names one of the project's files,
+/// and the rest takes that file's place.
+pub fn project(input: &str, folder: &Path) -> Result<(), Error> {
+    let (replaced, text) = input.split_once('\n').unwrap_or_default();
+    for name in
+        Path::new(LANTERN).read_dir().unwrap().map(|file| file.unwrap().file_name().into_string().unwrap())
+    {
+        std::fs::write(
+            folder.join(&name),
+            if name == replaced { text.to_owned() } else { file_of_lantern(&name) },
+        )
+        .unwrap();
+    }
+    std::fs::write(folder.join("rules.toml"), crate::templates::contents(project_scenario::LIBRARY)).unwrap();
+    let document = document("include = ['rules.toml']\nrpg_maker.project = '.'", folder)?;
+    let last = document.encounters.iter().last().map(|encounter| Override::Encounter(encounter.name.clone()));
+    play::validate_replay_and_run(Scenario::whole(&document, last.as_slice(), None)?, folder)
 }
 
 fn zipped(parts: &str) -> Vec<u8> {

@@ -41,6 +41,9 @@ pub fn of(target: Target) -> Vec<Vec<u8>> {
         Target::Scenario => test_files().iter().map(|file| with_includes(file).into_bytes()).collect(),
         Target::Baseline => from_a_run(baseline_of),
         Target::Shard => from_a_run(shards_of),
+        Target::Project => ["Skills.json", "Troops.json"]
+            .map(|name| format!("{name}\n{}", scenarios::file_of_lantern(name)).into_bytes())
+            .into(),
     }
 }
 

@@ -15,7 +15,7 @@ use skirmish_lang::Error;
 use skirmish_sim::PlayerReport;
 
 use crate::report::output::{Destination, Output};
-use crate::report::tables::declarations::{EncounterRow, PlayerRow};
+use crate::report::tables::declarations::{CaveatRow, EncounterRow, PlayerRow};
 use crate::report::tables::{Field, Heading, TableName, TableRow, figure_rows};
 use crate::report::{encounters, html, players};
 use crate::store::baseline;
@@ -99,9 +99,21 @@ impl<'a> JobWriter<'a> {
             .map(|grid| figure_rows::summary_heading(knobs, &grid.figures))
             .or(has_encounters.then(EncounterRow::heading));
         let of_players = job.has_policies.then(|| players::heading(knobs));
-        let headings = extra.into_iter().chain(overviews).chain(reports).chain(of_players).collect();
+        let of_caveats =
+            job.scenarios.iter().any(|scenario| !scenario.caveats.is_empty()).then(CaveatRow::heading);
+        let headings =
+            extra.into_iter().chain(overviews).chain(reports).chain(of_players).chain(of_caveats).collect();
         let mut output =
             Output::begin(to, headings, job.sweep.is_none().then_some(baseline::FILE).as_slice())?;
+        for scenario in &job.scenarios {
+            for [text, record] in &scenario.caveats {
+                output.add_row(CaveatRow {
+                    scenario: Field::text(&scenario.name),
+                    record: Field::text(record),
+                    caveat: Field::text(text),
+                })?;
+            }
+        }
         let baseline = job
             .sweep
             .is_none()

@@ -16,6 +16,7 @@ pub mod markdown;
 pub mod output;
 pub mod players;
 pub mod policy_table;
+pub mod project_scenario;
 pub mod remarks;
 pub mod scale;
 pub mod schema;

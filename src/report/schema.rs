@@ -9,11 +9,15 @@ pub fn document() -> String {
     // JSON has no infinity, so an editor passes on an open end as null.
     let band = pair(json!({ "type": ["number", "boolean", "string", "null"] }));
     let nested = of_kind(ValueKind::Named(&ValueKind::Expectation));
+    let mut sections = properties(&keys::SCENARIO);
+    // A file that includes its teams may change them by name.
+    sections["teams"]["type"] = json!(["array", "object"]);
+    sections["teams"]["additionalProperties"] = sections["teams"]["items"].clone();
     let schema = json!({
         "$schema": "http://json-schema.org/draft-07/schema#",
         "title": "A skirmish scenario",
         "type": "object",
-        "properties": properties(&keys::SCENARIO),
+        "properties": sections,
         "additionalProperties": false,
         "definitions": { "expectation": { "anyOf": [of_kind(ValueKind::Formula), band, nested] } },
     });

@@ -31,7 +31,7 @@ pub fn document(root: &Node) -> String {
                     .for_each(|(definition, table)| add(format!("[{name}.{definition}]"), table));
             }
             Value::Table(_) => add(format!("[{name}]"), node),
-            Value::List(items) if are_tables(&Vec::from_iter(items)) => {
+            Value::List(items) if are_tables(&Vec::from_iter(items.iter())) => {
                 items.iter().for_each(|item| add(format!("[[{name}]]"), item));
             }
             _ => top += &line(&name, node),

@@ -117,7 +117,7 @@ impl Journal {
         let mut bytes = Vec::new();
         reader.read_until(b'\n', &mut bytes).map_err(|_| Unusable::Damaged)?;
         let Some(("heading", json)) = parse_line(&bytes) else { return Err(Unusable::Damaged) };
-        if serde_json::from_str(json).is_ok_and(|json| is_newer(&json, FORMAT)) {
+        if is_newer(json, FORMAT) {
             return Err(Unusable::Newer);
         }
         let heading = serde_json::from_str(json).ok().filter(Heading::is_valid).ok_or(Unusable::Damaged)?;

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use skirmish_analysis::job::Job;
+use skirmish_analysis::resolved::Resolved;
 use skirmish_lang::Error;
 
 pub const FILE: &str = "manifest.json";
@@ -33,8 +34,8 @@ pub struct ManifestScenario {
     pub turns: u128,
     /// The turns that were played in players' rollouts.
     pub imagined_turns: u128,
-    #[serde(default, skip_serializing_if = "serde_json::Value::is_null")]
-    pub resolved: serde_json::Value,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub resolved: Option<Resolved>,
 }
 
 /// Returns the CRC-32 of the bytes without their carriage returns, which git may add or remove.
@@ -47,8 +48,13 @@ pub fn checksum(mut from: impl Read) -> io::Result<String> {
     Ok(format!("{:08x}", hasher.finalize()))
 }
 
-pub fn is_newer(json: &serde_json::Value, format: u64) -> bool {
-    json["format"].as_u64().is_some_and(|version| version > format)
+/// Returns whether a JSON text says that it is in a later format than this one.
+pub fn is_newer(json: &str, format: u64) -> bool {
+    #[derive(Deserialize)]
+    struct Versioned {
+        format: u64,
+    }
+    serde_json::from_str(json).is_ok_and(|file: Versioned| file.format > format)
 }
 
 impl Manifest {
@@ -60,7 +66,7 @@ impl Manifest {
             battles: 0,
             turns: 0,
             imagined_turns: 0,
-            resolved: scenario.resolved.clone(),
+            resolved: Some(scenario.resolved.clone()),
         };
         Manifest {
             format: FORMAT,
@@ -76,7 +82,7 @@ impl Manifest {
 
     /// Drops the scenarios' resolved text, for a folder that should stay small.
     pub fn without_resolved_text(mut self) -> Manifest {
-        self.scenarios.iter_mut().for_each(|scenario| scenario.resolved = serde_json::Value::Null);
+        self.scenarios.iter_mut().for_each(|scenario| scenario.resolved = None);
         self
     }
 
@@ -99,7 +105,7 @@ impl Manifest {
             _ => refusal(format!("cannot be read: {error}")),
         })?;
         let text = encoding_rs::UTF_8.decode(&bytes).0;
-        if serde_json::from_str(&text).is_ok_and(|json| is_newer(&json, FORMAT)) {
+        if is_newer(&text, FORMAT) {
             return Err(Error::general(
                 format!("{} is in a newer format than this release reads ({FORMAT})", folder.display()),
                 "install a newer skirmish",

@@ -22,7 +22,7 @@ fn pages() -> Vec<String> {
         .collect()
 }
 
-fn copy(folder: &str, dir: &Workdir) {
+pub fn copy(folder: &str, dir: &Workdir) {
     for entry in Path::new(&project_path(folder)).read_dir().unwrap().map(Result::unwrap) {
         let name = format!("{folder}/{}", entry.file_name().display());
         if entry.path().is_dir() {
@@ -140,9 +140,9 @@ fn every_other_block_of_toml_is_a_scenario_or_a_part_of_one() {
     let dir = Workdir::new();
     ["tests/docs", "scenarios"].iter().for_each(|folder| copy(folder, &dir));
     dir.write("monsters.csv", "name,hp\nbat,3\n");
-    for page in
-        pages().iter().filter(|page| !["docs/cookbook.md", "docs/tutorial.md"].contains(&page.as_str()))
-    {
+    for page in pages().iter().filter(|page| {
+        !["docs/cookbook.md", "docs/rpg-maker.md", "docs/tutorial.md"].contains(&page.as_str())
+    }) {
         for (_, text) in blocks(page).iter().filter(|(language, _)| language == "toml") {
             let whole = match text.matches("[[teams]]").count() {
                 0 => format!("include = ['tests/docs/setting.toml']\n{text}"),

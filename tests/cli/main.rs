@@ -29,6 +29,7 @@ mod overrides;
 mod play;
 mod rebuilds;
 mod replay;
+mod rpg_maker;
 mod run;
 mod running;
 mod shards;

@@ -19,7 +19,7 @@ fn a_formula_in_another_language_is_told_this_one_s_way() {
         ("moves.slash.damage = 'self.hp === 1'", "write `==`"),
         ("moves.slash.damage = '8~12'", "rand(8, 12)"),
         ("moves.slash.damage = '１２'", "full-width"),
-        ("moves.slash = { damage = 3, repeats = 2 }", "repeat 2 {"),
+        ("moves.slash = { damage = 3, repeats = 2 }", "call it `hits`"),
     ] {
         Workdir::with_fight(line).run("validate fight.toml").assert_refused(words);
     }
@@ -86,18 +86,20 @@ moves.slash = { target = 'foes', do = 'hex(token)' }\nmetrics.changed = 'goblin.
 }
 
 #[test]
-fn the_remedy_for_hp_that_depends_on_a_campaign_s_level_works() {
+fn an_hp_that_reads_a_kept_stat_gets_a_warning_whose_remedy_works() {
     let dir = Workdir::with_fight(
         "moves.slash.damage = 12
-campaign = { start = 'walk', keep = ['heroes.hp', 'heroes.max_hp'], vars.level = 1, metrics.hp = 'knight.hp' }
-stages.walk.next = 'if level == 2 { finish(done) }; level += 1; knight.max_hp += 10; heal(knight, 10); go(walk)'",
+stats = { level = 1, vigor = '30 * self.level' }
+campaign = { start = 'walk', keep = ['heroes.level'], metrics.most = 'knight.max_hp' }
+stages.walk.next = 'if knight.level == 2 { finish(done) }; knight.level += 1; go(walk)'",
     );
-    dir.run("run fight.toml --set units.knight.hp=10*level")
-        .with_status(2)
-        .saying("max_hp += 10; heal(hero, 10)");
-    dir.run_ok("run fight.toml -n 2 --out out");
-    // Each goblin strikes once before it falls.
-    assert_eq!(dir.number("out/metrics.csv", &["hp"], "mean"), 30.0 - 12.0 + 10.0 - 12.0);
+    dir.run_ok("run fight.toml -n 2 --out out --set units.knight.hp=30*self.level")
+        .saying("write hp = \"self.vigor\"");
+    assert_eq!(dir.number("out/metrics.csv", &["most"], "mean"), 30.0);
+    assert!(
+        !dir.run_ok("run fight.toml -n 2 --out out --set units.knight.hp=self.vigor").err.contains("kept")
+    );
+    assert_eq!(dir.number("out/metrics.csv", &["most"], "mean"), 60.0);
 }
 
 #[test]

@@ -4,7 +4,7 @@ use super::*;
 /// Calls `save`, waits until the command has printed these words and is watching again, and returns
 /// what it printed meanwhile.
 #[track_caller]
-fn after(running: &mut Running, save: impl FnOnce(), words: &str) -> String {
+pub fn after(running: &mut Running, save: impl FnOnce(), words: &str) -> String {
     let start = running.output().len();
     save();
     running.wait_until(|command| {

@@ -142,15 +142,18 @@ pub fn fights(
 ) -> Result<Vec<Scenario>, Error> {
     let picked = picked(document, wanted);
     let Some((first, others)) = picked.split_first() else {
-        return wanted.is_empty().then(|| Scenario::whole(document, overrides, filter)).into_iter().collect();
+        let whole = wanted.is_empty().then(|| Scenario::whole(document, overrides, filter)).transpose()?;
+        return Ok(with_caveats(Vec::from_iter(whole), true));
     };
     let whole = Scenario::whole(document, &in_encounter(first, overrides), filter);
     let mut scenarios = vec![whole.map_err(|error| naming_encounter(first, error))?];
     for batch in others.chunks(CHECKED_AT_ONCE) {
-        let load =
-            |encounter: &&Encounter| Scenario::new(document, &in_encounter(encounter, overrides), filter);
+        let load = |encounter: &&Encounter| {
+            Scenario::new_like(&scenarios[0], document, &in_encounter(encounter, overrides), filter)
+        };
+        let all_loaded: Vec<_> = batch.par_iter().map(load).collect();
         let mut failures = Vec::new();
-        for (encounter, loaded) in batch.iter().zip(batch.par_iter().map(load).collect::<Vec<_>>()) {
+        for (encounter, loaded) in batch.iter().zip(all_loaded) {
             loaded
                 .map(|scenario| scenarios.push(scenario))
                 .unwrap_or_else(|error| failures.push((*encounter, error)));
@@ -170,7 +173,15 @@ pub fn fights(
             seen_warnings.insert((warning.site.as_ref().map(place), text.clone()))
         });
     }
-    Ok(scenarios)
+    Ok(with_caveats(scenarios, wanted.is_empty()))
+}
+
+/// Gives the first fight, which has all of the file's definitions, the warnings about the caveats of them all.
+fn with_caveats(mut fights: Vec<Scenario>, is_whole_file: bool) -> Vec<Scenario> {
+    let whole_file = fights.first().filter(|_| is_whole_file).map(|first| &*first.tree);
+    let warnings = crate::caveats::warnings(&fights, whole_file);
+    fights.iter_mut().take(1).for_each(|first| first.warnings.extend(warnings.iter().cloned()));
+    fights
 }
 
 /// Loads the fight for a command that takes only one. It is an error if several encounters are picked.

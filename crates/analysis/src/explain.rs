@@ -292,7 +292,7 @@ impl Explainer<'_> {
             if let Some(keys) = document.root.at(&["rules", "initiative"]).cloned() {
                 let text = format!("self.team {} {}.team", if is_first { "==" } else { "!=" }, names[team]);
                 let key = Node::new(Value::Text(text.clone()), &document.sources.add("going first", text));
-                let initiative = Node::new(Value::List([&[key], keys.items()].concat()), &keys.site);
+                let initiative = Node::new(Value::List([&[key], keys.items()].concat().into()), &keys.site);
                 document.root.merge(initiative.under("initiative").under("rules"));
             } else {
                 let mut teams = lineups::teams(self.scenario);

@@ -40,7 +40,7 @@ impl Findings {
             Measure::Damage(_) => cell().map_or(Some(Estimate::Exact(0.0)), |(.., cell)| cell.figure()),
             // After the last round that has a row, nothing changes.
             Measure::RoundHistory { team, round, of_survivors } => {
-                let team = &self.plan.outline.stages[figure.part].teams[team];
+                let team = &self.plan.outline.stages.get(figure.part)?.teams[team];
                 let rows = self
                     .rows
                     .iter()

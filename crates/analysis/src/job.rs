@@ -5,6 +5,7 @@ use skirmish_lang::scenario::Override;
 use skirmish_sim::{PlayerReport, Shard};
 
 use super::{RunConfig, Scenario};
+use crate::resolved::Resolved;
 
 /// If a sweep has at least this many points per shard, each shard takes whole points.
 const POINTS_PER_SHARD: u64 = 8;
@@ -39,10 +40,13 @@ pub struct JobScenario {
     /// The number of battles to play. If the job has a precision, this is an upper limit.
     pub battles: u64,
     pub warnings: Vec<String>,
+    /// The text of each caveat, and the definition that has it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub caveats: Vec<[String; 2]>,
     /// The command that replays a battle, without the battle's number.
     pub replay: String,
     /// The scenario's tree after `include`, sheets, overrides and `like` have been applied.
-    pub resolved: serde_json::Value,
+    pub resolved: Resolved,
     /// One for each team that plays by a policy.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub players: Vec<PlayerReport>,
@@ -81,8 +85,9 @@ impl Job {
             encounter: scenario.encounter.clone(),
             battles: config.battles(scenario.rules()),
             warnings: scenario.warning_lines(),
+            caveats: scenario.caveats().into_iter().map(|both| both.map(str::to_owned)).collect(),
             replay: scenario.replay_command(config.seed),
-            resolved: serde_json::to_value(&scenario.tree).unwrap_or_default(),
+            resolved: Resolved::new(&scenario.tree),
             players: scenario.policy().map_or(Vec::new(), |policy| policy.reports.clone()),
         };
         Job {

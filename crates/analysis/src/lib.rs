@@ -3,6 +3,7 @@
 mod bans;
 pub mod baseline;
 mod best_play;
+mod caveats;
 pub mod check;
 pub mod compare;
 pub mod difficulty;
@@ -20,6 +21,7 @@ pub mod lineups;
 pub mod matchups;
 mod playing;
 pub mod replay;
+pub mod resolved;
 pub mod saved_policy;
 mod scenario;
 pub mod scheduler;

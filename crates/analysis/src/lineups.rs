@@ -14,7 +14,7 @@ pub fn teams(scenario: &Scenario) -> Vec<Node> {
 
 pub(crate) fn set_teams(document: &mut Document, teams: Vec<Node>) {
     if let Some(node) = document.root.table_mut().and_then(|root| root.get_mut("teams")) {
-        node.value = Value::List(teams);
+        node.value = Value::List(teams.into());
     }
 }
 
@@ -72,7 +72,7 @@ pub(crate) fn draws_among(scenario: &Scenario, entry: &Node, units: &[String]) -
 pub fn entry(key: &str, name: &str, count: Option<Node>, site: &Site) -> Node {
     let name = (key.to_owned(), Node::new(Value::Text(name.to_owned()), site));
     Node::new(
-        Value::Table(Table::from_iter(
+        Value::table(Table::from_iter(
             [name].into_iter().chain(count.map(|count| ("count".to_owned(), count))),
         )),
         site,
@@ -82,7 +82,7 @@ pub fn entry(key: &str, name: &str, count: Option<Node>, site: &Site) -> Node {
 /// Returns a copy of the team with these units in place of its own.
 pub(crate) fn lined_up(team: &Node, units: Vec<Node>) -> Node {
     let mut lined_up = team.clone();
-    let units = Node::new(Value::List(units), &team.site);
+    let units = Node::new(Value::List(units.into()), &team.site);
     if let Some(table) = lined_up.table_mut() {
         table.insert("units".into(), units);
     }

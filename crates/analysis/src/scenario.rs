@@ -43,9 +43,30 @@ impl Scenario {
     /// the definitions that it may need, so its warnings say nothing of what is unused.
     pub fn new(document: &Document, overrides: &[Override], filter: Option<&str>) -> Result<Scenario, Error> {
         // Errors come from checking the whole file, which knows every name that a typo could be meant for.
-        match document.pruned(overrides).map(|pruned| Scenario::check(&pruned, overrides, filter, false)) {
+        match document
+            .pruned(overrides, None)
+            .map(|pruned| Scenario::check(&pruned, overrides, filter, false))
+        {
             Some(Ok(scenario)) => Ok(scenario),
             _ => Scenario::whole(document, overrides, filter),
+        }
+    }
+
+    /// Does what `new` does, at less cost if the units learn no move that they lack in `model`.
+    pub(crate) fn new_like(
+        model: &Scenario,
+        document: &Document,
+        overrides: &[Override],
+        filter: Option<&str>,
+    ) -> Result<Scenario, Error> {
+        let rules = model.rules();
+        let moves = rules.roles.iter().flat_map(|role| &role.moves).map(|id| rules.moves[*id].name.as_str());
+        match document
+            .pruned(overrides, Some(&moves.collect()))
+            .map(|pruned| Scenario::check(&pruned, overrides, filter, false))
+        {
+            Some(Ok(scenario)) => Ok(scenario),
+            _ => Scenario::new(document, overrides, filter),
         }
     }
 
@@ -72,7 +93,8 @@ impl Scenario {
         let filter =
             filter.map(|text| Node::new(Value::Text(text.into()), &sources.add("--where", text.into())));
         let stem = document.path.file_stem().unwrap_or_default().to_string_lossy();
-        let stages = rules::check(&trees, &stem, filter.as_ref(), &mut problems, &mut unused);
+        let extent = if is_whole { rules::Extent::Whole } else { rules::Extent::Used };
+        let stages = rules::check(&trees, extent, &stem, filter.as_ref(), &mut problems, &mut unused);
         if is_whole && !unused.is_empty() {
             let used_elsewhere = document.words_of_other_fights();
             let name = |warning: &Diagnostic| Some(warning.site.as_ref()?.key.rsplit('.').next()?.to_owned());

@@ -3,6 +3,7 @@
 use skirmish_lang::Error;
 use skirmish_lang::diagnostic::{Site, Span};
 use skirmish_lang::scenario::{self, Document, Node, Override, Trees, Value};
+use std::sync::Arc;
 
 use super::Scenario;
 
@@ -78,8 +79,8 @@ fn is_valid_as_one_file(root: &Node, document: &Document, scenario: &Scenario) -
             node.key_site = site.clone();
         }
         match &mut node.value {
-            Value::Table(table) => table.values_mut().for_each(|inner| move_to(inner, site)),
-            Value::List(items) => items.iter_mut().for_each(|inner| move_to(inner, site)),
+            Value::Table(table) => Arc::make_mut(table).values_mut().for_each(|inner| move_to(inner, site)),
+            Value::List(items) => Arc::make_mut(items).iter_mut().for_each(|inner| move_to(inner, site)),
             _ => {}
         }
     }

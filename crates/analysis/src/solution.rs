@@ -147,7 +147,7 @@ pub fn figure(plan: &Plan, Figure { part, measure }: Figure, solution: &Solution
     match measure {
         Measure::Count(_) | Measure::OutcomeCount(_) | Measure::Detailed | Measure::Between { .. } => None,
         Measure::RoundHistory { team, round, of_survivors } => Some(round_off(
-            solved.history.get(round).or(solved.history.last())?[team][usize::from(of_survivors)],
+            solved.history.get(round).or(solved.history.last())?.get(team)?[usize::from(of_survivors)],
         )),
         Measure::Tries { stage, share } => percentile(&solution.tries[stage], share),
         Measure::Damage(row) => Some(solved.damage.get(&row).copied().map_or(0.0, round_off)),

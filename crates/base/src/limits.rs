@@ -2,6 +2,8 @@
 
 pub const FILE_BYTES: u64 = 4_000_000;
 pub const BYTES_OF_ALL_FILES: u64 = 12_000_000;
+/// One data file of an RPG Maker project. These do not count towards `BYTES_OF_ALL_FILES`.
+pub const PROJECT_FILE_BYTES: u64 = 64_000_000;
 pub const INCLUDED_FILES: usize = 200;
 pub const LIKE_DEPTH: usize = 100;
 /// The length of a full key, such as `units.orc.hp`.
@@ -23,6 +25,10 @@ pub const OPERATIONS: usize = 2_000_000;
 /// A larger program is interpreted, since compiling it would take gigabytes.
 pub const NATIVE_OPERATIONS: usize = 300_000;
 pub const UNITS: usize = 256;
+/// The turns that a unit can pick for at once.
+pub const PICKS: usize = 8;
+/// The values in one `say`.
+pub const SAID_VALUES: usize = 8;
 /// The moves and choices that one unit may try in a decision, each counted as often as it is listed.
 pub const MOVES_PER_DECISION: usize = 5_000;
 pub const DICE: u64 = 10_000;

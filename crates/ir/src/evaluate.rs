@@ -5,7 +5,7 @@ use skirmish_base::number;
 use super::{Binary, Op, Ty, Unary, Val};
 
 /// Returns `None` unless the operand is a constant of a type that the operation takes.
-#[inline]
+#[inline(always)]
 pub fn unary(op: Unary, operand: Val) -> Option<Val> {
     Some(match (op, operand) {
         (Unary::Negate, Val::Num(x)) => Val::Num(-x),
@@ -27,7 +27,7 @@ pub fn unary(op: Unary, operand: Val) -> Option<Val> {
 }
 
 /// Returns `None` unless both operands are constants of a type that the operation takes.
-#[inline]
+#[inline(always)]
 pub fn binary(op: Binary, left: Val, right: Val) -> Option<Val> {
     match (left, right) {
         (Val::Int(a), Val::Int(b)) => Some(Val::Int(match op {

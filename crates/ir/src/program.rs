@@ -29,6 +29,7 @@ impl Val {
         Val::from_bits(0, ty)
     }
 
+    #[inline(always)]
     pub fn from_bits(bits: u64, ty: Ty) -> Val {
         match ty {
             Ty::Int => Val::Int(bits as i64),
@@ -37,6 +38,7 @@ impl Val {
     }
 
     /// Returns the bits of a constant as they are stored in memory, or `None` for a temp.
+    #[inline(always)]
     pub fn bits(self) -> Option<u64> {
         match self {
             Val::Int(n) => Some(n as u64),
@@ -89,13 +91,11 @@ pub struct Exit(pub(crate) u32);
 
 /// The entry returned normally.
 pub const RETURNED: Exit = Exit(0);
-/// A number left the range that a pass assumed for it, or the interpreter reached its limit on statements.
+/// A number left the range that a pass assumed for it, or the interpreter reached its limit on instructions.
 /// The work must be done again without that assumption.
 pub const ASSUMPTION_FAILED: Exit = Exit(1);
-/// The interpreter has no stack left for another call.
-pub const OUT_OF_STACK: Exit = Exit(u32::MAX);
 /// The host was asked to stop. No program gives this code.
-pub const CANCELLED: Exit = Exit(u32::MAX - 1);
+pub const CANCELLED: Exit = Exit(u32::MAX);
 
 impl Exit {
     const FIRST_CUSTOM: u32 = 2;

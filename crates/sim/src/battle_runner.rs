@@ -46,6 +46,9 @@ pub trait Observer {
     }
 
     fn end_battle(&mut self, _ending: &Ending, _runner: &BattleRunner) {}
+
+    /// Is called after a stage's `next`, with what the campaign carries and whether another battle follows.
+    fn end_stage(&mut self, _carried: &[u64], _goes_on: bool) {}
 }
 
 pub struct BattleRunner<'a> {

@@ -14,7 +14,7 @@ pub struct Detail {
     /// For a stage: the same, with each battle counted as often as its campaign had battles there.
     #[serde(default)]
     weighted: Vec<Histogram>,
-    /// None for a campaign as a whole, which has no rounds.
+    /// For a campaign as a whole, which has battles for rounds, the pairs of numbers that are kept of each.
     pub teams: usize,
     /// The number of battles in each batch.
     #[serde(default)]
@@ -203,7 +203,7 @@ impl Detail {
         let detailed = u128::from(self.battles);
         let most = u128::from(super::totals::MAX_COUNT);
         self.battles <= battles
-            && self.teams <= skirmish_base::limits::UNITS
+            && self.teams <= skirmish_base::limits::VALUES
             && self.legacy_rounds.len().max(self.rounds.len())
                 <= history_cell(self.teams, HISTORY_ROUNDS + 2, 0)
             && self.histograms.len() == metrics

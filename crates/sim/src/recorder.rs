@@ -17,6 +17,8 @@ use super::{
 };
 use crate::lower::TallyLayout;
 
+use crate::lower::{HISTORY_ROUNDS, history_cell, reported_by_battle};
+
 /// Where a term of a series is counted.
 #[derive(Clone, Copy)]
 enum Source {
@@ -39,6 +41,8 @@ struct Part {
     detail: Pending,
     squared_visits: u128,
     damage: DamageRecorder,
+    /// For whole campaigns: the latest one's course by battle, laid out as a battle's history is by round.
+    course: Option<Vec<u64>>,
 }
 
 impl Part {
@@ -86,6 +90,7 @@ impl Part {
             detail: Pending::default(),
             squared_visits: 0,
             damage: DamageRecorder::default(),
+            course: None,
         }
     }
 
@@ -117,7 +122,11 @@ impl Part {
             self.detail.values.extend_from_slice(&length);
             self.detail.values.extend(runner.metrics().take(self.metrics - length.len()));
             let round_history = runner.machine.cells(runner.simulator.lowered.outputs.round_history);
-            self.detail.add_history(self.totals.detail.teams, length[0] as usize, round_history);
+            let (last, history) = match &self.course {
+                Some(course) => (length[0] as usize - 1, &course[..]),
+                None => (length[0] as usize, round_history),
+            };
+            self.detail.add_history(self.totals.detail.teams, last, history);
         }
     }
 
@@ -175,6 +184,8 @@ pub struct Recorder {
     rollout_turns: u128,
     played: u64,
     players: Vec<PlayerReport>,
+    /// The carried cells of each number that a campaign reports by battle.
+    by_battle: Vec<Vec<usize>>,
 }
 
 impl Observer for Recorder {
@@ -193,6 +204,27 @@ impl Observer for Recorder {
         visit.cleared_on = visit.cleared_on.or(self.won.then_some(visit.battles));
         self.stage_counts[self.stage][StageCount::Wins.place()] += u64::from(self.won);
     }
+
+    fn end_stage(&mut self, carried: &[u64], goes_on: bool) {
+        let course = self.parts.last_mut().and_then(|whole| whole.course.as_mut());
+        let Some(course) = course.filter(|_| self.is_detailed) else { return };
+        let width = history_cell(pairs_for(self.by_battle.len()), 1, 0);
+        if course.len() <= HISTORY_ROUNDS * width {
+            let total =
+                |cells: &Vec<usize>| cells.iter().fold(0.0, |sum, cell| sum + f64::from_bits(carried[*cell]));
+            let end = course.len() + width;
+            course.extend(
+                [f64::from(goes_on)].into_iter().chain(self.by_battle.iter().map(total)).map(f64::to_bits),
+            );
+            course.resize(end, 0);
+        }
+    }
+}
+
+/// A history has two cells for each team. A campaign's course fills them with whether it goes on, and then with these
+/// many numbers.
+fn pairs_for(numbers: usize) -> usize {
+    (numbers + 1).div_ceil(2)
 }
 
 impl Recorder {
@@ -216,14 +248,19 @@ impl Recorder {
             &compiled.stages[0],
             compiled.stages.len(),
         );
+        let start = compiled.campaign().map_or(first, |campaign| &compiled.stages[campaign.start]);
+        let by_battle = Vec::from_iter(reported_by_battle(&start.rules).into_iter().map(|(_, cells)| cells));
         if let Some(stage) = &first.rules.stage {
-            parts.push(Part::new(
+            let outcomes = stage.campaign.outcome_names().len();
+            let pairs = pairs_for(by_battle.len());
+            let whole = Part::new(
                 &measures[stages],
                 &first.lowered.tally_layout,
-                stage.campaign.outcome_names().len(),
+                outcomes,
                 stage.metrics.len(),
-                0,
-            ));
+                pairs,
+            );
+            parts.push(Part { course: Some(Vec::new()), ..whole });
         }
         let endings = compiled.campaign().map_or(0, |campaign| campaign.outcome_names().len());
         Recorder {
@@ -241,6 +278,7 @@ impl Recorder {
             rollout_turns: 0,
             played: 0,
             players: compiled.player_reports(),
+            by_battle,
         }
     }
 
@@ -289,6 +327,7 @@ impl Recorder {
         }
         numbers.try_for_each(|number| {
             self.number = number;
+            self.parts.iter_mut().flat_map(|part| &mut part.course).for_each(Vec::clear);
             let ending = sample_runner.play(seed, number, self).map_err(|stop| (number, stop))?;
             self.end_campaign(&ending, sample_runner.last_battle());
             Ok(())

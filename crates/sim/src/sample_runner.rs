@@ -94,7 +94,9 @@ impl<'a> SampleRunner<'a> {
             expect(runner.run(NEXT, observer), ENDED)?;
             self.carried.copy_from_slice(runner.machine.cells(array));
             let next = f64::from_bits(self.carried[NEXT_STAGE]) as usize;
-            if next < stages && whole.rounds < campaign.max_battles {
+            let goes_on = next < stages && whole.rounds < campaign.max_battles;
+            observer.end_stage(&self.carried, goes_on);
+            if goes_on {
                 self.last = next;
                 continue;
             }

@@ -18,14 +18,15 @@ pub enum EngineChoice {
     Interpreter,
 }
 
-/// Rough costs, in interpreted statements, for choosing an engine. A wrong guess costs only time.
-const COST_OF_COMPILING_A_STATEMENT: f64 = 3_000.0;
+/// Rough costs for choosing an engine, in statements of the baseline compiler's code. A wrong guess costs only time.
+const COST_OF_COMPILING_A_STATEMENT: f64 = 20_000.0;
+const COST_OF_INTERPRETING_A_STATEMENT: f64 = 5.0;
 const COST_PER_UNIT_OF_A_BATTLE: f64 = 5_000.0;
 const RUNS_OF_A_STATEMENT: f64 = 10.0;
 /// Roughly how many battles' worth of turns each of a player's `rollouts` adds to one battle.
 const BATTLES_OF_A_ROLLOUT: f64 = 100.0;
-/// Full optimization pays off once interpreting would cost this many times as much as compiling.
-const FULL_OPTIMIZATION_RATIO: f64 = 100.0;
+/// Full optimization pays off once the baseline compiler's code would cost this many times as much as compiling.
+const FULL_OPTIMIZATION_RATIO: f64 = 15.0;
 
 #[derive(Clone)]
 pub struct Simulator {
@@ -55,21 +56,31 @@ fn has_chance(lowered: &Lowered) -> bool {
 
 /// Compiles a program to native code. In the profiling run, a player picks at random. If the program has checkpoints it
 /// then begins a rollout, since those are where the time goes.
-fn native(lowered: &Lowered, opt_level: OptLevel, speculate: bool) -> Result<Engine, String> {
+fn native(
+    lowered: &Lowered,
+    program: Program,
+    opt_level: OptLevel,
+    speculate: bool,
+) -> Result<Engine, String> {
     let answer = |question, cells: &[u64], word| {
         let mut prompt = Prompt::default();
         lowered.prompt_layout.read(question, cells, &mut prompt);
         let pick = prompt.options.get(chance::below(word, prompt.options.len() as u64) as usize).copied();
         lower::answer(pick, lowered.has_checkpoints.then_some(lower::Rollout::Full))
     };
-    Engine::native(lowered.program.clone(), opt_level, speculate, &answer)
+    Engine::native(program, opt_level, speculate, &answer)
 }
 
-fn warn_of_fallback(rules: &Rules, cause: &str, monitor: &dyn Monitor) {
+/// Returns the engine for a program that cannot be optimized, and says so.
+fn fall_back(rules: &Rules, program: Program, cause: &str, monitor: &dyn Monitor) -> Engine {
+    let engine = Engine::interpreter(program).with_baseline();
+    let (how, slower) =
+        if engine.compiled_with().is_some() { ("not optimized", 10) } else { ("interpreted", 50) };
     monitor.warn(&format!(
-        "{} is interpreted, which gives the same figures but is up to 100 times slower. The native engine cannot be used: {cause}.",
-        rules.name
-    ));
+"{} is {how}, which gives the same figures but is up to {slower} times slower. The native engine cannot be used: {cause}.",
+rules.name
+));
+    engine
 }
 
 impl Simulator {
@@ -80,7 +91,7 @@ impl Simulator {
         battles: u64,
         monitor: &dyn Monitor,
     ) -> Result<Self, Diagnostic> {
-        let plain =
+        let mut plain =
             lower::plain(rules, options).map_err(|fault| Diagnostic::general(fault.message, fault.remedy))?;
         // The specialized program may know that a draw is never made, but the reports must not show the engine.
         let has_chance =
@@ -110,30 +121,38 @@ impl Simulator {
         // A failed speculation replays the batch, and events that an observer has received cannot be taken
         // back.
         let speculate = !options.trace && !options.stepwise && !options.scores;
+        let slowdown = if Engine::has_baseline() { 1.0 } else { COST_OF_INTERPRETING_A_STATEMENT };
         // Rollouts always cost more than compiling.
         if choice == EngineChoice::Native
-            || choice == EngineChoice::Auto && (plain.has_checkpoints || compiling < playing)
+            || choice == EngineChoice::Auto && (plain.has_checkpoints || compiling < playing * slowdown)
         {
             let specialized = lower::specialized(rules, options, &plain);
             let is_brief = choice == EngineChoice::Auto && playing < compiling * FULL_OPTIMIZATION_RATIO;
             let opt_level = if is_brief { OptLevel::Quick } else { OptLevel::Full };
-            match native(&specialized, opt_level, speculate) {
-                Ok(engine) => return Ok(simulator(specialized, engine)),
-                Err(cause) if choice == EngineChoice::Native => {
-                    return Err(Diagnostic::general(
-                        format!("the native engine cannot be used: {cause}"),
-                        "use --engine auto",
-                    ));
+            return match native(&specialized, specialized.program.clone(), opt_level, speculate) {
+                Ok(engine) => Ok(simulator(specialized, engine)),
+                Err(cause) if choice == EngineChoice::Native => Err(Diagnostic::general(
+                    format!("the native engine cannot be used: {cause}"),
+                    "use --engine auto",
+                )),
+                Err(cause) => {
+                    let engine = fall_back(rules, std::mem::take(&mut plain.program), &cause, monitor);
+                    Ok(simulator(plain, engine))
                 }
-                Err(cause) => warn_of_fallback(rules, &cause, monitor),
-            }
-        } else if choice == EngineChoice::Auto && speculate {
-            // One battle that costs as much as compiling is a loop without end, or at least worth compiling.
-            let engine = Engine::interpreter_with_limit(plain.program.clone(), compiling as u64);
-            return Ok(Simulator { opt_level: OptLevel::Quick, ..simulator(plain, engine) });
+            };
         }
-        let engine = Engine::interpreter(plain.program.clone());
-        Ok(simulator(plain, engine))
+        // The engine keeps the only copy of a program that no pass has changed.
+        let program = std::mem::take(&mut plain.program);
+        let engine = match choice {
+            EngineChoice::Auto => {
+                // One battle that costs as much as compiling is a loop without end, or at least worth compiling.
+                let limit =
+                    if speculate { (compiling / COST_OF_INTERPRETING_A_STATEMENT) as u64 } else { u64::MAX };
+                Engine::interpreter_with_limit(program, limit).with_baseline()
+            }
+            _ => Engine::interpreter(program),
+        };
+        Ok(Simulator { opt_level: OptLevel::Quick, ..simulator(plain, engine) })
     }
 
     /// Returns the program as its engine runs it, after any optimization.
@@ -159,10 +178,12 @@ impl Simulator {
     /// From now on, new machines assume nothing of how large a number, or how long a battle, can grow.
     pub(super) fn deoptimize(&self, monitor: &dyn Monitor) {
         self.deoptimized.get_or_init(|| {
-            Arc::new(native(&self.lowered, self.opt_level, false).unwrap_or_else(|cause| {
-                warn_of_fallback(&self.rules, &cause, monitor);
-                Engine::interpreter(self.lowered.program.clone())
-            }))
+            let is_interpreted = self.engine.compiled_with().is_none();
+            let program = if is_interpreted { self.engine.program() } else { &self.lowered.program };
+            let compiled = native(&self.lowered, program.clone(), self.opt_level, false);
+            Arc::new(
+                compiled.unwrap_or_else(|cause| fall_back(&self.rules, program.clone(), &cause, monitor)),
+            )
         });
     }
 }

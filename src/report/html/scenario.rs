@@ -176,6 +176,25 @@ fn of_stage(findings: &Findings, stage: usize) -> Markup {
     }
 }
 
+/// Draws each number that a campaign reports by battle, unless it never changes.
+fn by_battle(findings: &Findings) -> Markup {
+    let curve = |name: &String| {
+        let rows = rows_of(&findings.rows, &BY_BATTLE).filter(|row| row.keys[0] == *name);
+        let points = Vec::from_iter(
+            rows.filter_map(|row| Some((row.keys[1].parse().ok()?, row.figure(BY_BATTLE.mean)?))),
+        );
+        let changes = points.windows(2).any(|pair| pair[0].1.value() != pair[1].1.value());
+        changes.then(|| {
+            (name.clone(), charts::curves(&[Series { name: name.clone(), points }], "battle", false))
+        })
+    };
+    html! {
+        @for (name, chart) in findings.plan.outline.by_battle.iter().filter_map(curve) {
+            (card(&format!("{name} by battle"), "The mean after each battle; a campaign that is over counts as it ended", chart, false))
+        }
+    }
+}
+
 fn of_campaign(findings: &Findings) -> Markup {
     let rows = &findings.rows;
     let [lengths, metrics] = findings.metrics();
@@ -212,6 +231,7 @@ fn of_campaign(findings: &Findings) -> Markup {
         div.cards {
             (card("Stages", "The most reached first", table(&header, stages.iter().map(|(_, row)| line(row))), true))
             @for metric in &lengths { (histogram_card("Campaign length", rows, metric)) }
+            (by_battle(findings))
             @for metric in metrics.iter().take(MOST_HISTOGRAMS) { (histogram_card(&metric.keys[0], rows, metric)) }
             (constants(rows, lengths.iter().chain(&metrics).copied()))
         }

@@ -136,7 +136,7 @@ pub fn section(job: &Job, surface: &Surface) -> Markup {
         "As in summary.csv"
     };
     html! {
-        @if let Some(description) = job.scenarios[0].resolved["description"].as_str() { p { (description) } }
+        @if let Some(description) = job.scenarios[0].resolved.parsed()["description"].as_str() { p { (description) } }
         p.quiet { (remarks::sweep_extent(job, surface)) @if !job.overrides.is_empty() { ", with " (job.overrides.join(", ")) } "." }
         @if let Some(sentence) = extremes(surface) { p.answer { (sentence) } }
         (notes(remarks::sweep_caveat(job, surface).iter().chain(&job.scenarios[0].warnings)))

@@ -62,6 +62,13 @@ tables! {
         label: Field,
     }
 
+    /// One thing that a fight leaves out of the real game.
+    caveats as CaveatRow {
+        scenario: Field,
+        record: Field,
+        caveat: Field,
+    }
+
     /// One entrant of `matchups`.
     ratings as RatingRow {
         scenario: Field,

@@ -71,6 +71,14 @@ impl Plan {
         {
             return self.damage.get(part)?.find(report, remainder).map(Measure::Damage);
         }
+        if report == BY_BATTLE.name {
+            let (name, battle) = remainder.strip_suffix(".mean")?.rsplit_once('.')?;
+            let nth = self.outline.by_battle.iter().position(|known| known == name)?;
+            let round =
+                battle.parse::<usize>().ok()?.checked_sub(1).filter(|round| *round <= HISTORY_ROUNDS)?;
+            let measure = Measure::RoundHistory { team: nth / 2, round, of_survivors: nth % 2 == 1 };
+            return (part == self.outline.stages.len()).then_some(measure);
+        }
         let (key, remainder) = remainder.split_once('.')?;
         let (value, column) = remainder.rsplit_once('.')?;
         match column {
@@ -119,6 +127,9 @@ impl Plan {
                 "write one such as \"histograms.rounds.5.share\" or \"histograms.rounds.10..inf.share\""
             }
             Some("by_round") => "write one such as \"by_round.heroes.3.hp\"",
+            Some("by_battle") => {
+                "write one such as \"by_battle.heroes.hp.3.mean\", for what the campaign keeps"
+            }
             Some("damage" | "damage_by_tag") => {
                 "write the team, the unit, its move or tag, and the target, as in \"damage.heroes.knight.slash.monsters.goblin.damage\""
             }

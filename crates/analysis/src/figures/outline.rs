@@ -6,6 +6,11 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use skirmish_lang::rules::{Role, RoleId, Rules, Section, Status, TeamId};
 
+use skirmish_sim::lower::reported_by_battle;
+
+/// The share of campaigns that have another battle.
+const GOING_ON: &str = "campaign.goes_on";
+
 /// The names and structure of a scenario, as its summary needs them.
 #[derive(Serialize, Deserialize)]
 pub struct Outline {
@@ -19,6 +24,9 @@ pub struct Outline {
     pub main_outcomes: usize,
     /// The stages of a campaign. A plain scenario has one stage, whose name is empty.
     pub stages: Vec<StageOutline>,
+    /// The names of the numbers that a campaign reports by battle.
+    #[serde(default)]
+    pub by_battle: Vec<String>,
 }
 
 /// What a summary needs to know of one stage.
@@ -53,6 +61,11 @@ impl Outline {
             is_campaign: campaign.is_some(),
             main_outcomes: campaign.map_or(first.teams.len(), |campaign| campaign.timeout()),
             stages: stages.iter().map(|rules| StageOutline::new(rules)).collect(),
+            by_battle: campaign
+                .map(|_| GOING_ON.to_owned())
+                .into_iter()
+                .chain(reported_by_battle(first).into_iter().map(|(name, _)| name))
+                .collect(),
         }
     }
 

@@ -272,6 +272,7 @@ impl RolePlan<'_> {
         let rules = self.rules;
         let mut triggers: BTreeSet<_> =
             rules.kinds[rules.roles[self.role].kind].triggers.iter().copied().collect();
+        triggers.extend(&rules.teams[rules.roles[self.role].team].triggers);
         let turns = self.series(&[Tally::Turns]);
         for (id, status) in rules.statuses.iter_enumerated().filter(|(_, status)| status.reached) {
             triggers.extend(status.triggers.iter().map(|(trigger, _)| trigger));

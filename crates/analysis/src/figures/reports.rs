@@ -100,6 +100,10 @@ reports! {
         survivors: Mean,
         detail_battles: Count,
     }
+    BY_BATTLE = by_battle as ByBattleRow("name", "battle") {
+        mean: Mean,
+        detail_battles: Count,
+    }
     DAMAGE = damage as DamageRow("team", "unit", "move", "target_team", "target") {
         damage: Mean,
     }
@@ -111,7 +115,7 @@ reports! {
 impl Report {
     /// Returns whether the report's rows depend on what happened. The last key of each row is then a number.
     pub fn is_detail(&self) -> bool {
-        [HISTOGRAMS.name, BY_ROUND.name].contains(&self.name)
+        [HISTOGRAMS.name, BY_ROUND.name, BY_BATTLE.name].contains(&self.name)
     }
 
     /// Returns whether a baseline keeps the report's cells. The other reports have rows only for what
@@ -134,7 +138,7 @@ impl Report {
 
     /// Returns whether the report has a `stage` column after its figures.
     pub fn is_by_stage(&self) -> bool {
-        ![WIN_RATES.name, STAGES.name, ENDINGS.name].contains(&self.name)
+        ![WIN_RATES.name, STAGES.name, ENDINGS.name, BY_BATTLE.name].contains(&self.name)
     }
 }
 

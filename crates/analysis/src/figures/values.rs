@@ -132,6 +132,22 @@ impl Plan {
         })
     }
 
+    fn by_battle_rows(&self, results: &Results) -> Vec<Row<Cell>> {
+        let part = results.parts.len() - 1;
+        let detail = &results.whole().detail;
+        let mut rows = Vec::new();
+        for (nth, name) in self.outline.by_battle.iter().enumerate().take(2 * detail.teams) {
+            for (battle, mean) in (1u32..).zip(self.round_history(part, nth / 2, nth % 2 == 1, results)) {
+                let cells = ByBattleRow {
+                    mean: Cell::Figure(Some(mean)),
+                    detail_battles: Cell::Count(detail.battles.into()),
+                };
+                rows.push(Row::new("", part, [name.clone(), battle.to_string()].into(), cells));
+            }
+        }
+        rows
+    }
+
     /// Returns every row of every report, including the rows that exist only for what happened.
     pub fn fill(&self, results: &Results) -> Vec<Row<Cell>> {
         let fill =
@@ -159,6 +175,7 @@ impl Plan {
                 rows.extend(self.by_round_rows(part, team, hp.into_iter().zip(survivors), detail_battles));
             }
         }
+        rows.extend(self.by_battle_rows(results));
         for (part, totals) in results.parts.iter().enumerate() {
             rows.extend(totals.damage_rows().filter_map(|number| {
                 self.damage_row(

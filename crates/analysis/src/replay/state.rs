@@ -205,6 +205,11 @@ impl<'a> ReplayState<'a> {
         let name_if_unit =
             |holder| if let Holder::Unit(place) = holder { Some(unit_name(place)) } else { None };
         let move_name = |id: MoveId| self.move_name(id);
+        let shown = |holds, bits: u64| match holds {
+            Type::Unit => name(Holder::at(bits as usize, rules)),
+            Type::Move => MoveId::decode(bits as usize).map_or("no_move".into(), move_name),
+            _ => skirmish_base::number::short_text(number(f64::from_bits(bits))),
+        };
         let choice_name = |id: ChoiceId| self.display_name(Section::Choices, &rules.choices[id].name);
         let slot_name = |slot: usize| Some(rules.stage.as_ref()?.campaign.slots[slot].clone());
         Some(match *event {
@@ -265,7 +270,11 @@ impl<'a> ReplayState<'a> {
                     holder: name(holder),
                     status: self.status_name(id),
                     duration: (duration > 0).then_some(duration),
-                    counted_in: if in_turns { "turn" } else { "round" },
+                    counted_in: match rules.statuses[id].ticks {
+                        _ if !in_turns => "round",
+                        Event::Custom(_) => "tick",
+                        _ => "turn",
+                    },
                     stacks: number(stacks),
                 }
             }
@@ -285,8 +294,7 @@ impl<'a> ReplayState<'a> {
             },
             Assigned { name: ref assigned, holds, owner, bits } => {
                 let value = match holds {
-                    Type::Unit => name(Holder::at(bits as usize, rules)).into(),
-                    Type::Move => MoveId::decode(bits as usize).map_or("no_move".into(), move_name).into(),
+                    Type::Unit | Type::Move => shown(holds, bits).into(),
                     _ => number(f64::from_bits(bits)).into(),
                 };
                 ReplayEvent::Assign { unit: name_if_unit(owner), name: assigned.clone(), value }
@@ -301,7 +309,16 @@ impl<'a> ReplayState<'a> {
                 name: self.cooldown_name(&rules.limiters[id].name),
                 length,
             },
-            Said { ref text, unit } => ReplayEvent::Say { unit: name_if_unit(unit), text: text.clone() },
+            Said { ref parts, unit, ref values } => {
+                let mut values = values.iter();
+                let words = parts.iter().map(|part| match part {
+                    skirmish_lang::rules::Said::Text(text) => text.clone(),
+                    skirmish_lang::rules::Said::Value(holds, _) => {
+                        shown(*holds, *values.next().expect("each value was sent"))
+                    }
+                });
+                ReplayEvent::Say { unit: name_if_unit(unit), text: Vec::from_iter(words).join(" ") }
+            }
             Entered { unit } => ReplayEvent::Enter { unit: unit_name(unit) },
             Left { unit } => ReplayEvent::Leave { unit: unit_name(unit) },
             Became { kind, unit, hp } => {

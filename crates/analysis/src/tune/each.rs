@@ -2,6 +2,7 @@
 
 use skirmish_lang::Error;
 use skirmish_lang::scenario::{Document, Node, Value};
+use std::sync::Arc;
 
 use crate::Scenario;
 use crate::lineups::{self, entry};
@@ -28,7 +29,9 @@ pub fn with_unit(
         else {
             continue;
         };
-        for place in line_up.iter_mut().filter(|place| lineups::draws_among(scenario, place, tagged)) {
+        for place in
+            Arc::make_mut(line_up).iter_mut().filter(|place| lineups::draws_among(scenario, place, tagged))
+        {
             *place = entry("unit", unit, place.get("count").cloned(), &place.site);
             is_placed = true;
         }

@@ -60,7 +60,7 @@ fn the_unoptimized_code_of_a_short_run_writes_the_same_reports() {
         let (rules, _) = load(&text, &[]);
         let unoptimized_stage = |stage: &Arc<Rules>| {
             // With so many battles `auto` compiles, but does not optimize. Rollouts make it compile for any number.
-            let planned = if stage.teams.iter().any(|team| team.player.rollouts > 0) { 1 } else { 1_000 };
+            let planned = if stage.teams.iter().any(|team| team.player.rollouts > 0) { 1 } else { 4_100 };
             let stage = std::slice::from_ref(stage);
             CompiledScenario::new(stage, &tallying(), EngineChoice::Auto, planned, &NoFallback)
                 .unwrap()
@@ -78,6 +78,26 @@ fn the_unoptimized_code_of_a_short_run_writes_the_same_reports() {
         assert_same(&unoptimized, &interpreted, seed, &text);
     };
     on_threads(2, || generated(4).for_each(check));
+}
+
+#[test]
+fn the_code_of_a_very_short_run_writes_the_same_reports() {
+    let check = |(seed, text): (u64, String)| {
+        // Rollouts would make `auto` optimize.
+        let (rules, _) = load(&text.replace("player.rollouts = 1", "player.skill = \"random\""), &[]);
+        let compiled = compile(&rules, &tallying(), EngineChoice::Auto);
+        assert!(
+            compiled
+                .stages
+                .iter()
+                .all(|stage| stage.compiled_with().is_some() == skirmish_ir::engine::Engine::has_baseline())
+        );
+        let [compiled, interpreted] =
+            [reports(&rules, &compiled, seed, 20), reports_on(EngineChoice::Interpreter, &rules, seed, 20)]
+                .map(|reports| reports.unwrap_or_else(|failure| failure.problem.message));
+        assert_same(&compiled, &interpreted, seed, &text);
+    };
+    on_threads(2, || generated(1).for_each(check));
 }
 
 #[test]

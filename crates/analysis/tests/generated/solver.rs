@@ -30,7 +30,9 @@ fn solvable(seed: u64) -> String {
 
 /// Generates a solvable scenario with one unit a side, a few rounds, and small dice.
 pub fn small(seed: u64, rounds: u32) -> String {
-    const SMALLER: [(&str, &str); 5] = [
+    const SMALLER: [(&str, &str); 7] = [
+        ("8 + d20", "8 + d2"),
+        ("\"d3\"", "\"2\""),
         ("v1 = \"d6", "v1 = \"2"),
         ("d6", "d2"),
         ("d4", "d2"),

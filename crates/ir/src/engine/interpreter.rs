@@ -1,255 +1,107 @@
-//! A tree-walking interpreter. Native code is tested against it, so it is kept simple.
+//! An interpreter of bytecode. It shares no code with the optimizing compiler, which is tested against it.
 
-use rand_xoshiro::Xoshiro256PlusPlus;
-use rand_xoshiro::rand_core::{Rng, SeedableRng};
-use skirmish_base::stack::StackMark;
-
-use super::{Host, RngState, rng_of};
+use super::Host;
+use super::bytecode::{Bytecode, Instruction, Opcode, with_operations};
+use super::runtime::{Frames, Runtime};
 use crate::*;
 
-/// The temps and variables of each active call, and the arguments or results that are being passed.
-#[derive(Default)]
-pub struct Frames {
-    slots: Vec<Val>,
-    passed: Vec<Val>,
-}
+/// The most results that a function can have.
+const MOST_RESULTS: usize = 8;
 
-/// One call's part of `Frames::slots`, as offsets: its temps, then its variables. A callee's frame begins at `end`.
-#[derive(Clone, Copy)]
-struct Frame {
-    first_temp: usize,
-    first_var: usize,
-    end: usize,
-}
-
-enum Unwind {
-    Jump(Label),
-    Return,
-    Stop(Exit),
-}
-
-struct Interpreter<'a> {
-    program: &'a Program,
-    layout: &'a Layout,
-    memory: &'a mut [u64],
-    frames: &'a mut Frames,
-    host: &'a mut dyn Host,
-    stack_start: StackMark,
-    /// When these run out it stops with `ASSUMPTION_FAILED`, so that the host can compile a battle that has proved too
-    /// long to interpret. A block is charged in full on entry.
-    statements_left: u64,
-}
-
+/// After `limit` instructions it stops with `ASSUMPTION_FAILED`, so that the host can compile a battle that has proved
+/// too long to interpret.
 pub fn run(
-    program: &Program,
+    code: &Bytecode,
     layout: &Layout,
-    statements_left: u64,
-    entry: EntryId,
+    limit: u64,
+    entry: FunctionId,
     memory: &mut [u64],
     frames: &mut Frames,
     host: &mut dyn Host,
 ) -> Exit {
-    frames.passed.clear();
-    let stack_start = StackMark::here();
-    match (Interpreter { program, layout, memory, frames, host, stack_start, statements_left })
-        .call(program.entries[entry.0], 0)
-    {
-        Err(Unwind::Stop(exit)) => exit,
-        _ => RETURNED,
-    }
-}
-
-/// Steps the library's own generator, although converting the state is slow, so that the copy inlined in native code
-/// is tested against an independent one.
-fn next_random_word(rng: &mut RngState) -> u64 {
-    let mut seed = [0; 32];
-    seed.chunks_mut(8).zip(&*rng).for_each(|(bytes, word)| bytes.copy_from_slice(&word.to_le_bytes()));
-    let mut generator = Xoshiro256PlusPlus::from_seed(seed);
-    let word = generator.next_u64();
-    rng.iter_mut()
-        .zip(generator.state().as_chunks().0)
-        .for_each(|(word, bytes)| *word = u64::from_le_bytes(*bytes));
-    word
-}
-
-impl Interpreter<'_> {
-    /// Takes its arguments from `passed`, and leaves its results there.
-    fn call(&mut self, id: FunctionId, base: usize) -> Result<(), Unwind> {
-        if self.stack_start.exceeds_recursion_limit() {
-            return Err(Unwind::Stop(OUT_OF_STACK));
+    let (mut runtime, registers) = Runtime::new(code, layout, frames, host);
+    // Masking an index to the length spares a test of it.
+    let mask = registers.len() - 1;
+    let registers = &mut registers[..=mask];
+    let mut position = code.routines[entry.0].start;
+    let mut executed = 0u64;
+    loop {
+        let instruction = code.instructions[position];
+        let Instruction { opcode, index_bits, to, a, b } = instruction;
+        position += 1;
+        executed += 1;
+        macro_rules! register {
+            ($number:expr) => {
+                registers[$number as usize & mask]
+            };
         }
-        let function = &self.program.functions[id.0];
-        let first_var = base + function.temps as usize;
-        let frame = Frame { first_temp: base, first_var, end: first_var + function.vars.len() };
-        if self.frames.slots.len() < frame.end {
-            self.frames.slots.resize(frame.end, Val::Int(0));
+        macro_rules! cell {
+            () => {
+                memory[b as usize + (register!(a) as usize & ((1 << index_bits) - 1))]
+            };
         }
-        self.receive(&function.parameters, frame);
-        match self.block(&function.body, frame) {
-            Err(Unwind::Return) => Ok(()),
-            other => other,
-        }
-    }
-
-    fn pass(&mut self, values: &[Val], frame: Frame) {
-        self.frames.passed.clear();
-        for value in values {
-            self.frames.passed.push(self.value(*value, frame));
-        }
-    }
-
-    fn receive(&mut self, temps: &[Val], frame: Frame) {
-        for (index, temp) in temps.iter().enumerate() {
-            self.define(*temp, self.frames.passed[index], frame);
-        }
-    }
-
-    #[inline]
-    fn define(&mut self, temp: Val, value: Val, frame: Frame) {
-        if let Val::Temp(id, _) = temp {
-            self.frames.slots[frame.first_temp + id as usize] = value;
-        }
-    }
-
-    #[inline]
-    fn value(&self, operand: Val, frame: Frame) -> Val {
-        if let Val::Temp(id, _) = operand {
-            self.frames.slots[frame.first_temp + id as usize]
-        } else {
-            operand
-        }
-    }
-
-    #[inline]
-    fn bits(&self, operand: Val, frame: Frame) -> u64 {
-        self.value(operand, frame).bits().unwrap_or(0)
-    }
-
-    #[inline]
-    fn address(&self, array: ArrayId, index: Val, frame: Frame) -> usize {
-        let cells = self.layout.of(array);
-        cells.start + (self.bits(index, frame) as usize & (cells.len() - 1))
-    }
-
-    fn block(&mut self, block: &Block, frame: Frame) -> Result<(), Unwind> {
-        self.statements_left =
-            self.statements_left.checked_sub(block.len() as u64).ok_or(Unwind::Stop(ASSUMPTION_FAILED))?;
-        for stmt in block {
-            match stmt {
-                Stmt::Let(result, op) => {
-                    let value = self.op(op, result.ty(), frame);
-                    self.define(*result, value, frame);
+        macro_rules! jump_if {
+            ($condition:expr) => {
+                if $condition {
+                    position = to as usize;
                 }
-                Stmt::Declare(var, value) | Stmt::Set(var, value) => {
-                    self.frames.slots[frame.first_var + var.0] = self.value(*value, frame)
-                }
-                Stmt::Store(array, index, value) => {
-                    self.memory[self.address(*array, *index, frame)] = self.bits(*value, frame)
-                }
-                Stmt::Tally(array, index, value) => {
-                    let address = self.address(*array, *index, frame);
-                    let sum = binary(
-                        Binary::Add,
-                        Val::from_bits(self.memory[address], value.ty()),
-                        self.value(*value, frame),
-                    );
-                    self.memory[address] = sum.and_then(Val::bits).unwrap_or(0);
-                }
-                Stmt::Tick(clock, index) => self.tick(*clock, *index, frame),
-                Stmt::If(condition, then, otherwise) => {
-                    self.block(if self.bits(*condition, frame) != 0 { then } else { otherwise }, frame)?
-                }
-                Stmt::Switch(index, arms) => {
-                    self.block(&arms[(self.bits(*index, frame) as usize).min(arms.len() - 1)], frame)?
-                }
-                Stmt::Labeled(body, arms) => match self.block(body, frame) {
-                    Err(Unwind::Jump(label)) => {
-                        match arms.iter().find(|(arm_label, _)| *arm_label == label) {
-                            Some((_, arm)) => self.block(arm, frame)?,
-                            None => return Err(Unwind::Jump(label)),
-                        }
+            };
+        }
+        macro_rules! execute {
+            (unary: [$($one:ident $unary:ident $unary_ty:ident),*] binary: [$($two:ident $binary:ident $binary_ty:ident),*]) => {
+                match opcode {
+                    $(Opcode::$one => {
+                        let value = unary(Unary::$unary, Val::from_bits(register!(a), Ty::$unary_ty));
+                        register!(to) = value.and_then(Val::bits).unwrap_or(0);
+                    })*
+                    $(Opcode::$two => {
+                        let left = Val::from_bits(register!(a), Ty::$binary_ty);
+                        let value = binary(Binary::$binary, left, Val::from_bits(register!(b), Ty::$binary_ty));
+                        register!(to) = value.and_then(Val::bits).unwrap_or(0);
+                    })*
+                    Opcode::ToNum => register!(to) = (register!(a) as i64 as f64).to_bits(),
+                    Opcode::Copy => register!(to) = register!(a),
+                    Opcode::CopyIf => register!(to) = register!(if register!(a) != 0 { b } else { to }),
+                    Opcode::LoadBit => register!(to) = memory[b as usize].wrapping_shr(register!(a) as u32) & 1,
+                    Opcode::LoadAt => register!(to) = memory[b as usize],
+                    Opcode::Load => register!(to) = cell!(),
+                    Opcode::Store => cell!() = register!(to),
+                    Opcode::TallyInt => cell!() = cell!().wrapping_add(register!(to)),
+                    Opcode::TallyNum => cell!() = (f64::from_bits(cell!()) + f64::from_bits(register!(to))).to_bits(),
+                    Opcode::Tick => cell!() = cell!().saturating_sub(1),
+                    Opcode::TickAll | Opcode::Ask | Opcode::Trace => runtime.perform(instruction, registers, memory),
+                    Opcode::DrawBelow | Opcode::DrawChance | Opcode::DrawUniform | Opcode::DrawChoice | Opcode::DrawFromArray => {
+                        runtime.perform(instruction, registers, memory)
                     }
-                    other => other?,
-                },
-                Stmt::Loop(loop_label, body) => loop {
-                    match self.block(body, frame) {
-                        Err(Unwind::Jump(label)) if label == *loop_label => {}
-                        other => other?,
+                    Opcode::Jump => position = to as usize,
+                    Opcode::JumpIf => jump_if!(register!(a) != 0),
+                    Opcode::JumpUnless => jump_if!(register!(a) == 0),
+                    Opcode::JumpIfBit => jump_if!(memory[b as usize].wrapping_shr(register!(a) as u32) & 1 != 0),
+                    Opcode::JumpUnlessBit => jump_if!(memory[b as usize].wrapping_shr(register!(a) as u32) & 1 == 0),
+                    Opcode::Repeat | Opcode::Call if executed > limit => return ASSUMPTION_FAILED,
+                    Opcode::Repeat => position = to as usize,
+                    Opcode::Switch => {
+                        let arms = code.list(b);
+                        position = arms[(register!(a) as usize).min(arms.len() - 1)] as usize;
                     }
-                },
-                Stmt::Jump(label) => return Err(Unwind::Jump(*label)),
-                Stmt::Call { function, arguments, results } => {
-                    self.pass(arguments, frame);
-                    self.call(*function, frame.end)?;
-                    self.receive(results, frame);
+                    Opcode::Call => {
+                        runtime.enter(instruction, registers);
+                        runtime.stack.calls.push(position - 1);
+                        position = code.routines[to as usize].start;
+                    }
+                    Opcode::Return => {
+                        let Some(call) = runtime.stack.calls.pop() else { return RETURNED };
+                        let mut values = [0; MOST_RESULTS];
+                        code.list(a).iter().enumerate().for_each(|(nth, value)| values[nth] = register!(*value));
+                        runtime.leave(code.instructions[call], &values, registers);
+                        position = call + 1;
+                    }
+                    Opcode::Require if register!(a) != 0 => {}
+                    Opcode::RequireFinite if f64::from_bits(register!(a)).is_finite() => {}
+                    Opcode::Stop | Opcode::Require | Opcode::RequireFinite => return Exit(to),
                 }
-                Stmt::Return(values) => {
-                    self.pass(values, frame);
-                    return Err(Unwind::Return);
-                }
-                Stmt::Require(condition, _) if self.bits(*condition, frame) != 0 => {}
-                Stmt::Stop(exit) | Stmt::Require(_, exit) => return Err(Unwind::Stop(*exit)),
-                Stmt::Trace(id, values) => {
-                    self.pass(values, frame);
-                    self.host.trace(*id, &self.frames.passed);
-                }
-                Stmt::Profile(_) => {}
-            }
+            };
         }
-        Ok(())
-    }
-
-    fn tick(&mut self, clock: Clock, index: Val, frame: Frame) {
-        for (id, array) in self.program.arrays.iter().enumerate() {
-            if matches!(array.purpose, Purpose::Timer(timer_clock) if timer_clock == clock) {
-                let address = self.address(ArrayId(id), index, frame);
-                let cells = if clock.per_index { address..address + 1 } else { self.layout.of(ArrayId(id)) };
-                self.memory[cells].iter_mut().for_each(|left| *left = left.saturating_sub(1));
-            }
-        }
-    }
-
-    #[inline]
-    fn op(&mut self, op: &Op, ty: Ty, frame: Frame) -> Val {
-        const WELL_TYPED: &str = "the builder gives each operation operands of its type";
-        match op {
-            Op::Unary(op, a) => unary(*op, self.value(*a, frame)).expect(WELL_TYPED),
-            Op::Binary(op, a, b) => {
-                binary(*op, self.value(*a, frame), self.value(*b, frame)).expect(WELL_TYPED)
-            }
-            Op::Select(condition, a, b) => {
-                self.value(if self.bits(*condition, frame) != 0 { *a } else { *b }, frame)
-            }
-            Op::Get(var) => self.frames.slots[frame.first_var + var.0],
-            Op::Load(array, index) => Val::from_bits(self.memory[self.address(*array, *index, frame)], ty),
-            Op::Running(timer, index) => (self.memory[self.address(*timer, *index, frame)] != 0).into(),
-            Op::Draw(draw) => self.draw(draw, frame),
-            Op::DrawIf(condition, draw) if self.bits(*condition, frame) != 0 => self.draw(draw, frame),
-            Op::DrawIf(..) => Val::zero(ty),
-            Op::Ask(question) => {
-                let question = self.bits(*question, frame) as i64;
-                let (earlier, prompt) =
-                    self.memory[..self.layout.prompt.end].split_at_mut(self.layout.prompt.start);
-                self.host.answer(question, prompt, rng_of(earlier)).into()
-            }
-        }
-    }
-
-    fn draw(&mut self, draw: &Draw, frame: Frame) -> Val {
-        let word = next_random_word(rng_of(self.memory));
-        let number = |operand: &Val| match self.value(*operand, frame) {
-            Val::Num(x) => x,
-            integer => self.bits(integer, frame) as i64 as f64,
-        };
-        match draw {
-            Draw::Below(bound) => chance::below(word, self.bits(*bound, frame)).into(),
-            Draw::Chance(probability) => (chance::uniform(word) < number(probability)).into(),
-            Draw::Uniform => chance::uniform(word).into(),
-            Draw::Choose(weights) => chance::choose(word, weights.iter().map(number)).into(),
-            Draw::ChooseFrom(array) => {
-                chance::choose(word, self.memory[self.layout.of(*array)].iter().copied().map(f64::from_bits))
-                    .into()
-            }
-        }
+        with_operations!(execute);
     }
 }

@@ -1,11 +1,13 @@
 //! The engines that run programs. None allocates or handles a string during a sampled battle.
 
+mod bytecode;
 pub mod exact;
 mod interpreter;
 #[cfg(feature = "native")]
 mod native;
 #[cfg(feature = "native")]
 pub(crate) mod profiling;
+mod runtime;
 
 use std::sync::Arc;
 
@@ -38,16 +40,20 @@ pub type ProfilingAnswer<'a> = &'a dyn Fn(i64, &[u64], u64) -> i64;
 /// How much time goes into making native code fast. It never changes a result.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum OptLevel {
+    /// Runs no pass, and writes a fixed piece of machine code for each instruction.
+    Baseline,
     /// Skips the profiling run and Cranelift's own optimizations.
     Quick,
     Full,
 }
 
 enum Backend {
-    /// Holds the number of statements after which a call stops.
-    Interpreter(u64),
+    /// Holds the number of instructions after which a call stops.
+    Interpreter(bytecode::Bytecode, u64),
     #[cfg(feature = "native")]
     Native(Box<native::Code>, OptLevel),
+    #[cfg(all(feature = "native", target_arch = "x86_64"))]
+    Baseline(Box<native::baseline::Code>),
 }
 
 /// A program that is ready to run, on any number of threads.
@@ -62,9 +68,34 @@ impl Engine {
         Engine::interpreter_with_limit(program, u64::MAX)
     }
 
-    /// A call that runs more than `statements` statements stops with `ASSUMPTION_FAILED`.
-    pub fn interpreter_with_limit(program: Program, statements: u64) -> Engine {
-        Engine { layout: Layout::new(&program), program, backend: Backend::Interpreter(statements) }
+    /// A call that runs more than `instructions` instructions stops with `ASSUMPTION_FAILED`.
+    pub fn interpreter_with_limit(mut program: Program, instructions: u64) -> Engine {
+        let layout = Layout::new(&program);
+        let backend = Backend::Interpreter(bytecode::assemble(&mut program, &layout), instructions);
+        Engine { program, layout, backend }
+    }
+
+    /// Returns whether this build and this processor have the baseline compiler.
+    pub fn has_baseline() -> bool {
+        cfg_select! {
+            all(feature = "native", target_arch = "x86_64") => { native::baseline::Code::is_supported() }
+            _ => { false }
+        }
+    }
+
+    /// Moves an interpreted program to the baseline compiler's code, if that can take it.
+    pub fn with_baseline(self) -> Engine {
+        let backend = match self.backend {
+            #[cfg(all(feature = "native", target_arch = "x86_64"))]
+            Backend::Interpreter(code, limit) => {
+                match native::baseline::Code::compile(&self.program, &self.layout, code) {
+                    Ok(compiled) => Backend::Baseline(Box::new(compiled)),
+                    Err(code) => Backend::Interpreter(code, limit),
+                }
+            }
+            other => other,
+        };
+        Engine { backend, ..self }
     }
 
     /// Optimizes and compiles a program. See `passes::optimize` for `speculate`. At `OptLevel::Full` the
@@ -96,9 +127,11 @@ impl Engine {
     /// Returns `None` for the interpreter.
     pub fn compiled_with(&self) -> Option<OptLevel> {
         match self.backend {
-            Backend::Interpreter(_) => None,
+            Backend::Interpreter(..) => None,
             #[cfg(feature = "native")]
             Backend::Native(_, opt_level) => Some(opt_level),
+            #[cfg(all(feature = "native", target_arch = "x86_64"))]
+            Backend::Baseline(_) => Some(OptLevel::Baseline),
         }
     }
 
@@ -111,7 +144,7 @@ impl Engine {
 pub struct Machine {
     engine: Arc<Engine>,
     memory: Vec<u64>,
-    frames: interpreter::Frames,
+    frames: runtime::Frames,
 }
 
 /// The position of an array's first cell. It is valid for every machine of one engine.
@@ -148,17 +181,19 @@ impl Machine {
     pub fn run(&mut self, entry: EntryId, host: &mut dyn Host) -> Exit {
         let Engine { program, layout, backend } = &*self.engine;
         match backend {
-            Backend::Interpreter(statement_limit) => interpreter::run(
-                program,
+            Backend::Interpreter(code, limit) => interpreter::run(
+                code,
                 layout,
-                *statement_limit,
-                entry,
+                *limit,
+                program.entries[entry.0],
                 &mut self.memory,
                 &mut self.frames,
                 host,
             ),
             #[cfg(feature = "native")]
             Backend::Native(code, _) => code.run(entry, &mut self.memory, host),
+            #[cfg(all(feature = "native", target_arch = "x86_64"))]
+            Backend::Baseline(code) => code.run(entry, layout, &mut self.memory, &mut self.frames, host),
         }
     }
 

@@ -24,7 +24,7 @@ impl Host for ProfilingHost<'_> {
 }
 
 pub fn run(program: Program, profiler: &mut Profiler, answer: ProfilingAnswer) {
-    let mut machine = Machine::new(&Arc::new(Engine::interpreter(program)));
+    let mut machine = Machine::new(&Arc::new(Engine::interpreter(program).with_baseline()));
     let mut rng = SEED;
     let mut host = ProfilingHost { profiler, answer };
     for _ in 0..BATTLES {

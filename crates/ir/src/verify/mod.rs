@@ -11,7 +11,7 @@ use skirmish_base::limits;
 use super::*;
 
 /// A cell's offset in bytes has to fit 31 bits.
-const MAX_WORDS: usize = 1 << 28;
+pub const MAX_WORDS: usize = 1 << 28;
 
 fn ensure(holds: bool, problem: &str) -> Result<(), String> {
     if holds { Ok(()) } else { Err(problem.to_owned()) }
@@ -45,6 +45,18 @@ pub fn verify(program: &Program, layout: &Layout) -> Result<(), String> {
 /// takes. Only a recursive function can be on the stack more than once, and `limits::TRIGGER_DEPTH` bounds
 /// how often.
 pub fn verify_stack(program: &Program, frames: &[usize]) -> Result<(), String> {
+    let repeated: usize = frames
+        .iter()
+        .zip(recursive_functions(program))
+        .filter(|(_, recurs)| *recurs)
+        .map(|(bytes, _)| bytes)
+        .sum();
+    let deepest = frames.iter().sum::<usize>() + repeated * limits::TRIGGER_DEPTH as usize;
+    ensure(deepest <= limits::RECURSION_BYTES, "its calls within calls could outgrow the stack")
+}
+
+/// Returns, for each function, whether it may be called from within itself.
+pub fn recursive_functions(program: &Program) -> Vec<bool> {
     let mut calls = Vec::new();
     for (caller, function) in program.functions.iter().enumerate() {
         walk(&function.body, &mut |stmt| {
@@ -53,13 +65,11 @@ pub fn verify_stack(program: &Program, frames: &[usize]) -> Result<(), String> {
             }
         });
     }
-    let called_from_cycle = reachable_from_cycle(frames.len(), calls.iter().copied());
+    let count = program.functions.len();
+    let called_from_cycle = reachable_from_cycle(count, calls.iter().copied());
     let calls_into_cycle =
-        reachable_from_cycle(frames.len(), calls.iter().map(|&(caller, callee)| (callee, caller)));
-    let recursive = (0..frames.len()).filter(|id| called_from_cycle[*id] && calls_into_cycle[*id]);
-    let repeated: usize = recursive.map(|id| frames[id]).sum();
-    let deepest = frames.iter().sum::<usize>() + repeated * limits::TRIGGER_DEPTH as usize;
-    ensure(deepest <= limits::RECURSION_BYTES, "its calls within calls could outgrow the stack")
+        reachable_from_cycle(count, calls.iter().map(|&(caller, callee)| (callee, caller)));
+    called_from_cycle.into_iter().zip(calls_into_cycle).map(|(from, into)| from && into).collect()
 }
 
 /// Returns, for each node, whether it can be reached from a cycle.

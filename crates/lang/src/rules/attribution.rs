@@ -109,7 +109,8 @@ impl Checker<'_> {
         let common = || rules.on.values().map(|id| Definition::Trigger(*id));
         let mut scripts = Vec::from_iter(common().chain([Definition::Rules]).map(|script| (None, script)));
         for (id, role) in rules.roles.iter_enumerated() {
-            let triggers = rules.kinds[role.kind].triggers.iter().copied().map(Definition::Trigger);
+            let triggers = rules.kinds[role.kind].triggers.iter().chain(&rules.teams[role.team].triggers);
+            let triggers = triggers.copied().map(Definition::Trigger);
             let of_role = role.moves.iter().copied().map(Definition::Move).chain(triggers);
             scripts.extend(
                 of_role.chain(common()).chain([Definition::Kind(role.kind)]).map(|script| (Some(id), script)),

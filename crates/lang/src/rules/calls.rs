@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use skirmish_base::number::{self, short_text};
 
-use super::checker::{Checker, Fact, unknown};
+use super::checker::{Checker, Definition, Fact, Recipient, unknown};
 use super::effects::{self, EFFECTS};
 use super::formula::Checked;
 use super::names::find;
@@ -31,13 +31,16 @@ enum BuiltIn {
     Roster,
     Streak,
     Left,
+    UsesLeft,
+    Usable,
+    Member,
 }
 
 /// How a function is called: the fewest and most arguments, and an example.
 #[derive(Clone, Copy)]
 pub struct Usage(pub usize, pub usize, pub &'static str);
 
-const FUNCTIONS: [(&str, (BuiltIn, Usage)); 28] = [
+const FUNCTIONS: [(&str, (BuiltIn, Usage)); 31] = [
     ("if", (BuiltIn::If, Usage(3, 3, "if(condition, a, b)"))),
     ("min", (BuiltIn::Math(Math::Min), Usage(1, usize::MAX, "min(a, b)"))),
     ("max", (BuiltIn::Math(Math::Max), Usage(1, usize::MAX, "max(a, b)"))),
@@ -66,6 +69,9 @@ const FUNCTIONS: [(&str, (BuiltIn, Usage)); 28] = [
     ("roster", (BuiltIn::Roster, Usage(1, 1, "roster(TEAM)"))),
     ("streak", (BuiltIn::Streak, Usage(2, 2, "streak(self, MOVE)"))),
     ("left", (BuiltIn::Left, Usage(2, 2, "left(self, STATUS)"))),
+    ("uses_left", (BuiltIn::UsesLeft, Usage(2, 2, "uses_left(self, MOVE)"))),
+    ("usable", (BuiltIn::Usable, Usage(2, 2, "usable(self, MOVE)"))),
+    ("member", (BuiltIn::Member, Usage(2, 2, "member(TEAM, 1)"))),
 ];
 
 impl Checker<'_> {
@@ -211,6 +217,17 @@ impl Checker<'_> {
                 Expr::Streak(Box::new([unit, self.move_value(&arguments[1], scope)]))
             }
             BuiltIn::Left => self.left(arguments, scope)?,
+            BuiltIn::UsesLeft => {
+                let unit = self.typed(&arguments[0], Type::Unit, scope);
+                Expr::UsesLeft(Box::new(unit), self.limiter_with_uses(&arguments[1], scope)?)
+            }
+            BuiltIn::Usable => self.usable(arguments, &site, scope)?,
+            BuiltIn::Member => {
+                return Some((
+                    self.member_place(arguments, scope)?.map_or(Expr::NoUnit, Expr::Place),
+                    Type::Unit,
+                ));
+            }
         };
         Some((number, Type::Number))
     }
@@ -296,6 +313,55 @@ impl Checker<'_> {
         }
         self.note(Fact::ReadsBase(stat));
         Some((Expr::Field(Box::new(owner), Field::Base(stat)), self.rules.stats[stat].holds))
+    }
+
+    /// Reads the name of a move, trigger or limiter whose uses a script reads or sets.
+    pub fn limiter_with_uses(&mut self, syntax: &script::Expr, scope: &Scope) -> Option<LimiterId> {
+        let (name, site) = self.bare_name(syntax, scope)?;
+        self.cooldown_named(&name, &site).inspect(|limiter| self.note(Fact::SetsUses(*limiter)))
+    }
+
+    fn usable(&mut self, arguments: &[script::Expr], site: &Site, scope: &Scope) -> Option<Expr> {
+        if scope.in_check || scope.in_modifier {
+            let message = "`usable` checks a move, so it cannot stand in a check, a modifier or `say`";
+            self.error(site, message, "use it in `wants`, `weight`, `priority`, a choice or a script");
+        }
+        let unit = self.typed(&arguments[0], Type::Unit, scope);
+        let (name, site) = self.bare_name(&arguments[1], scope)?;
+        let id = self.move_named(&name, &site)?;
+        let recipient = self.recipient(&arguments[0], &unit);
+        self.grant_to(recipient, Definition::Move(id));
+        Some(Expr::Usable(Box::new(unit), id))
+    }
+
+    /// Reads the arguments of `member`. The place is `None` if the team has too few.
+    fn member_place(&mut self, arguments: &[script::Expr], scope: &Scope) -> Option<Option<PlaceId>> {
+        let team = self.typed(&arguments[0], Type::Team, scope);
+        let number = self.number(&arguments[1], &Scope { site: scope.site.clone(), ..Scope::params() });
+        let number = self.evaluate_at_load(&number)?;
+        let Expr::Team(team) = team else {
+            if !matches!(team, Expr::NoUnit) {
+                self.error(
+                    &scope.at(&arguments[0].at),
+                    "`member` takes a team's name",
+                    "write member(heroes, 1)",
+                );
+            }
+            return None;
+        };
+        let mut places = self.rules.places.ids().filter(|place| self.rules.places[*place].team == team);
+        Some((number::count(number) as usize).checked_sub(1).and_then(|earlier| places.nth(earlier)))
+    }
+
+    /// Returns whom a checked formula for a unit can stand for.
+    pub fn recipient(&self, syntax: &script::Expr, unit: &Expr) -> Recipient {
+        let is_member = matches!(&syntax.kind, ExprKind::Call(call) if call.function.text == "member");
+        match unit {
+            Expr::Word(Word::SelfUnit) => Recipient::Own,
+            Expr::Place(place) if is_member => Recipient::Member(Some(*place)),
+            Expr::NoUnit if is_member => Recipient::Member(None),
+            _ => Recipient::Anyone,
+        }
     }
 
     fn left(&mut self, arguments: &[script::Expr], scope: &Scope) -> Option<Expr> {

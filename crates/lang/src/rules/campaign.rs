@@ -2,7 +2,7 @@
 
 use skirmish_base::{limits, number};
 
-use super::checker::{Checker, Fact};
+use super::checker::Checker;
 use super::names::{Global, check_spelling};
 use super::scope::{Moment, Scope, Visibility};
 use super::*;
@@ -113,7 +113,7 @@ impl<'a> Checker<'a> {
                 cleared.map(|outcome| Formula { expr: Expr::Concluded(outcome), site: node.site.clone() })
             }
         };
-        let kept = self.named_at(node, "keep", Self::kept);
+        let (kept, keeps_statuses) = self.read_keep(node);
         self.problems.extend(super::lost_changes::warnings(&next, &kept, &self.rules));
         self.rules.stage = Some(Stage {
             name: name.to_owned(),
@@ -123,6 +123,7 @@ impl<'a> Checker<'a> {
                 .and_then(|team| self.text(team).and_then(|name| self.team_named(name, &team.site)))
                 .unwrap_or(TeamId::FIRST),
             kept,
+            keeps_statuses,
             weight,
             filter: filter
                 .map(|formula| self.formula_with_site(formula, &filter_scope(node, Moment::CampaignEnd))),
@@ -170,47 +171,9 @@ impl<'a> Checker<'a> {
         )
     }
 
-    fn team_named(&mut self, name: &str, site: &Site) -> Option<TeamId> {
+    pub fn team_named(&mut self, name: &str, site: &Site) -> Option<TeamId> {
         let select = |global| if let Global::Team(id) = global { Some(id) } else { None };
         self.or_report(self.names.globals.resolve(name, "team", site, select))
-    }
-
-    fn kept(&mut self, name: &str, site: &Site) -> Option<Kept> {
-        let (kept, holds_a_number) = match name.split_once('.') {
-            None => {
-                let select = |global| if let Global::Var(id) = global { Some(id) } else { None };
-                let id = self.or_report(self.names.globals.resolve(name, "var", site, select))?;
-                if id >= self.first_campaign_var() {
-                    self.error(
-                        site,
-                        format!("`{name}` is the campaign's own var, which always lasts"),
-                        "take it out of `keep`",
-                    );
-                }
-                self.note(Fact::ReadsVar(id));
-                (Kept::Var(id), self.rules.vars[id].holds == Type::Number)
-            }
-            Some((team, "hp")) => (Kept::Hp(self.team_named(team, site)?), true),
-            Some((team, "kind")) if self.declared_stat("kind").is_none() => {
-                (Kept::Kind(self.team_named(team, site)?), true)
-            }
-            Some((team, stat)) => {
-                let team = self.team_named(team, site)?;
-                let id = self.stat_named(stat, site)?;
-                (
-                    Kept::Stat(team, id),
-                    self.rules.stats[id].holds == Type::Number && !self.rules.stats[id].per_unit,
-                )
-            }
-        };
-        if !holds_a_number {
-            self.error(
-                site,
-                format!("`{name}` is not a plain number, so it cannot be kept"),
-                "keep a number that stands for it",
-            );
-        }
-        Some(kept)
     }
 
     /// Checks a call of `go`, `save`, `load`, or a campaign's `finish`.

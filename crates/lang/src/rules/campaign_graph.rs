@@ -29,7 +29,8 @@ pub fn check_stages(
         let before = campaign.clone();
         let mut stages = Vec::new();
         for (id, tree) in trees.iter().enumerate() {
-            let mut stage = check_one(tree, stem, filter, Some(id), campaign, &mut stage_problems);
+            let mut stage =
+                check_one(tree, super::Extent::Whole, stem, filter, Some(id), campaign, &mut stage_problems);
             campaign = stage.campaign.clone();
             add_kept_state(&mut campaign, &stage.rules);
             stage.unused.sort();
@@ -59,8 +60,17 @@ pub fn check_stages(
 }
 
 fn add_kept_state(campaign: &mut Campaign, rules: &Rules) {
-    for kept in rules.stage.iter().flat_map(|stage| &stage.kept) {
-        let (Kept::Kind(team) | Kept::Stat(team, _) | Kept::Hp(team)) = *kept else { continue };
+    let Some(stage) = &rules.stage else { return };
+    campaign.items.extend(rules.teams.iter().flat_map(|team| &team.items).map(|(id, _)| id));
+    for (id, status) in
+        rules.statuses.iter_enumerated().filter(|(_, status)| stage.keeps_statuses && status.reached)
+    {
+        *campaign.statuses.entry(id).or_default() |= status.can_be_endless;
+    }
+    for kept in &stage.kept {
+        let (Kept::Kind(team) | Kept::Stat(team, _) | Kept::Hp(team) | Kept::Stacks(team, _)) = *kept else {
+            continue;
+        };
         let places = rules.places.iter().filter(|place| place.team == team);
         campaign.widest_team = campaign.widest_team.max(places.clone().count());
         if let Kept::Kind(_) = kept {

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::expansions::Expansions;
 use super::names::Names;
 use super::tags::TagUse;
 use super::*;
@@ -33,6 +34,15 @@ impl From<Entry> for Definition {
     }
 }
 
+/// Whom an effect can reach, as far as is known at load.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Recipient {
+    Own,
+    /// The unit that `member` names, if the team has so many.
+    Member(Option<PlaceId>),
+    Anyone,
+}
+
 /// Something that a definition reads or does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Fact {
@@ -43,6 +53,7 @@ pub enum Fact {
     ReadsBase(StatId),
     NamesMove(MoveId),
     SetsCooldown(LimiterId),
+    SetsUses(LimiterId),
     Raises(Event),
     /// It uses `stop all`, `cancel` or `skip_round`.
     EndsEvent,
@@ -50,19 +61,21 @@ pub enum Fact {
     Acts(Definition),
     /// It uses `become`. `kind` is `None` if the kind is copied from a unit during the battle.
     Becomes {
-        is_on_self: bool,
+        who: Recipient,
         kind: Option<KindId>,
     },
     AppliesEndless(StatusId),
     AppliesField(StatusId),
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Uses {
     /// The definitions that it grants to the unit that has it.
     pub granted_to_self: BTreeSet<Definition>,
     /// The definitions that it may grant to any unit.
     pub granted_to_any: BTreeSet<Definition>,
+    /// The definitions that it grants to the unit in one place.
+    pub granted_to_places: BTreeSet<(PlaceId, Definition)>,
     pub facts: BTreeSet<Fact>,
     /// Indices into `Checker::deferred_errors`. They are reported only if the battle can reach this
     /// definition.
@@ -73,8 +86,21 @@ pub struct Uses {
     pub needs_act: Option<(Site, &'static str)>,
 }
 
+impl Uses {
+    pub fn add(&mut self, other: &Uses) {
+        self.granted_to_self.extend(&other.granted_to_self);
+        self.granted_to_any.extend(&other.granted_to_any);
+        self.granted_to_places.extend(&other.granted_to_places);
+        self.facts.extend(&other.facts);
+        self.deferred_errors.extend(&other.deferred_errors);
+        self.applier = self.applier.take().or_else(|| other.applier.clone());
+        self.needs_act = self.needs_act.take().or_else(|| other.needs_act.clone());
+    }
+}
+
 pub struct Checker<'a> {
     pub root: &'a Node,
+    pub extent: Extent,
     pub problems: &'a mut Vec<Diagnostic>,
     pub rules: Rules,
     pub names: Names<'a>,
@@ -94,22 +120,28 @@ pub struct Checker<'a> {
     /// The `on.EVENT` scripts of units by where they are written, so that all units that inherit one share
     /// its code.
     pub shared_scripts: BTreeMap<Span, TriggerId>,
+    /// The moves in some unit's `learns` whose tests are known to fail.
+    pub unlearned: BTreeSet<MoveId>,
     pub input_params: Vec<ParamId>,
     pub known_params: BTreeSet<ParamId>,
     pub open_functions: Vec<String>,
     pub called_functions: BTreeSet<String>,
+    pub expansions: Expansions,
     /// The outcomes, slots and kept kinds from the stages that have been checked so far.
     pub campaign: Campaign,
     pub steps: Vec<(Step, Site)>,
     pub locals: usize,
     pub terms: usize,
     pub depth: usize,
+    /// The greatest `depth` since the function that is being expanded began.
+    pub deepest: usize,
 }
 
 impl<'a> Checker<'a> {
     pub fn new(root: &'a Node, problems: &'a mut Vec<Diagnostic>) -> Self {
         Checker {
             root,
+            extent: Extent::Whole,
             problems,
             rules: Rules::default(),
             names: Names::default(),
@@ -123,15 +155,18 @@ impl<'a> Checker<'a> {
             modifier_reads: BTreeMap::new(),
             constant_applies: Vec::new(),
             shared_scripts: BTreeMap::new(),
+            unlearned: BTreeSet::new(),
             input_params: Vec::new(),
             known_params: BTreeSet::new(),
             open_functions: Vec::new(),
             called_functions: BTreeSet::new(),
+            expansions: Expansions::default(),
             campaign: Campaign::default(),
             steps: Vec::new(),
             locals: 0,
             terms: 0,
             depth: 0,
+            deepest: 0,
         }
     }
 
@@ -182,6 +217,24 @@ impl<'a> Checker<'a> {
     pub fn grant(&mut self, is_on_self: bool, given: Definition) {
         let uses = self.uses();
         if is_on_self { &mut uses.granted_to_self } else { &mut uses.granted_to_any }.insert(given);
+    }
+
+    pub fn grant_to(&mut self, recipient: Recipient, given: Definition) {
+        match recipient {
+            Recipient::Member(place) => {
+                self.uses().granted_to_places.extend(place.map(|place| (place, given)))
+            }
+            _ => self.grant(recipient == Recipient::Own, given),
+        }
+    }
+
+    /// Runs `check`, and also returns the facts that it noted.
+    pub fn noting<T>(&mut self, check: impl FnOnce(&mut Self) -> T) -> (T, BTreeSet<Fact>) {
+        let earlier = std::mem::take(&mut self.uses().facts);
+        let checked = check(self);
+        let noted = std::mem::replace(&mut self.uses().facts, earlier);
+        self.uses().facts.extend(&noted);
+        (checked, noted)
     }
 
     pub fn within<T>(&mut self, definition: Definition, check: impl FnOnce(&mut Self) -> T) -> T {

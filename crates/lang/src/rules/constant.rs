@@ -16,6 +16,8 @@ struct Evaluator<'a> {
     rules: &'a Rules,
     /// The unit whose starting stats `self` reads.
     kind: Option<&'a Kind>,
+    /// The starting stats that have been worked out, since many others may read one.
+    stats: std::collections::BTreeMap<StatId, f64>,
     locals: Vec<(LocalId, f64)>,
     read_params: bool,
 }
@@ -36,9 +38,17 @@ impl Evaluator<'_> {
                     .ok_or(NotConstant::Varies)?
             }
             Expr::Local(id) => self.locals.iter().rfind(|local| local.0 == *id).ok_or(NotConstant::Varies)?.1,
+            Expr::Field(_, Field::Stat(id)) if self.rules.stats[*id].bounds.is_some() => {
+                return Err(NotConstant::Varies);
+            }
+            Expr::Field(_, Field::Stat(id) | Field::Base(id)) if let Some(known) = self.stats.get(id) => {
+                *known
+            }
             Expr::Field(_, Field::Stat(id) | Field::Base(id)) => {
                 let starting = self.kind.ok_or(NotConstant::Varies)?.stats.get(id);
-                self.value(starting.unwrap_or(&self.rules.stats[*id].default))?
+                let value = self.value(starting.unwrap_or(&self.rules.stats[*id].default))?;
+                self.stats.insert(*id, value);
+                value
             }
             Expr::Negate(operand) => -self.value(operand)?,
             Expr::Not(operand) => truth(self.value(operand)? == 0.0),
@@ -67,19 +77,25 @@ impl Evaluator<'_> {
                 finite(math(*function, &values), site)?
             }
             Expr::With(arguments, body) => {
+                let outer = self.locals.len();
                 for (id, _, argument) in arguments {
                     let value = self.value(argument)?;
                     self.locals.push((*id, value));
                 }
-                self.value(body)?
+                let value = self.value(body)?;
+                self.locals.truncate(outer);
+                value
             }
-            Expr::Lookup(id, arguments) => {
-                let Some(Table::Steps(steps)) = self.rules.tables.get(*id) else {
-                    return Err(NotConstant::Varies);
-                };
-                let key = self.value(&arguments[0])?;
-                steps.iter().rfind(|step| step.0 <= key).unwrap_or(&steps[0]).1
-            }
+            Expr::Lookup(id, arguments) => match self.rules.tables.get(*id) {
+                Some(Table::Steps(steps)) => {
+                    let key = self.value(&arguments[0])?;
+                    steps.iter().rfind(|step| step.0 <= key).unwrap_or(&steps[0]).1
+                }
+                Some(Table::Values(values)) => {
+                    values[(number::count(self.value(&arguments[0])?) as usize).clamp(1, values.len()) - 1]
+                }
+                _ => return Err(NotConstant::Varies),
+            },
             _ => return Err(NotConstant::Varies),
         })
     }
@@ -114,15 +130,22 @@ fn math(function: Math, values: &[f64]) -> f64 {
 
 impl Checker<'_> {
     fn evaluator(&self) -> Evaluator<'_> {
-        Evaluator { rules: &self.rules, kind: None, locals: Vec::new(), read_params: false }
+        Evaluator {
+            rules: &self.rules,
+            kind: None,
+            stats: Default::default(),
+            locals: Vec::new(),
+            read_params: false,
+        }
     }
 
     pub fn value_of(&self, expr: &Expr) -> Option<f64> {
         self.evaluator().value(expr).ok()
     }
 
-    pub fn starting_hp(&self, kind: &Kind) -> Option<f64> {
-        Evaluator { kind: Some(kind), ..self.evaluator() }.value(&kind.hp.expr).ok()
+    /// Returns the value of a formula that reads the starting stats of this kind of unit, if that is constant.
+    pub fn value_at_start(&self, expr: &Expr, kind: &Kind) -> Option<f64> {
+        Evaluator { kind: Some(kind), ..self.evaluator() }.value(expr).ok()
     }
 
     /// Returns a constant's value, unless it depends on a param and stands under a condition. In

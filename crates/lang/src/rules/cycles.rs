@@ -7,7 +7,7 @@ use super::*;
 
 /// Sorts the nodes so that each comes after its successors. The error is the first cycle found, which ends
 /// with the node that it begins with.
-fn sort_or_cycle<I: Id + PartialEq, T>(
+pub fn sort_or_cycle<I: Id + PartialEq, T>(
     nodes: &IdVec<I, T>,
     successors: impl Fn(I) -> Vec<I>,
 ) -> Result<Vec<I>, Vec<I>> {

@@ -3,13 +3,14 @@
 
 use super::calls::Usage;
 use super::campaign::StepKind;
-use super::checker::{Checker, Definition, Fact, unknown};
+use super::checker::{Checker, Fact, unknown};
+use super::effect_arguments::EffectCall;
 use super::formula::Checked;
-use super::names::{Global, is_scope_word};
-use super::scope::{Binding, Moment, Scope};
+use super::scope::{Moment, Scope};
 use super::*;
-use crate::diagnostic::{Site, suggest};
-use crate::script::{self, Call, ExprKind};
+use crate::diagnostic::Site;
+use crate::script::Call;
+use skirmish_base::limits;
 
 /// Everything that the checker knows about one effect.
 pub struct Declaration {
@@ -32,8 +33,7 @@ struct UnitEffect {
     takes_team: bool,
     /// Whether a formula in a script may use its result.
     has_value: bool,
-    /// Whether it may stand in a campaign's `next` and `on.start`.
-    works_between_battles: bool,
+
     /// The built-in events that it can fire. The checker finds recursion among triggers from these.
     raises: &'static [Event],
     changes: Change,
@@ -46,6 +46,7 @@ struct UnitEffect {
 pub(crate) enum Change {
     Hp,
     Kind,
+    Status,
     /// State that `keep` cannot list, with the words that name it in the warning.
     NeverKept(&'static str),
     /// No warning is given.
@@ -60,7 +61,6 @@ pub static EFFECTS: &[Declaration] = &[
         form: Form::OnUnits(UnitEffect {
             takes_team: false,
             has_value: true,
-            works_between_battles: true,
             raises: &[
                 Event::Dealing,
                 Event::Taking,
@@ -89,7 +89,6 @@ pub static EFFECTS: &[Declaration] = &[
         form: Form::OnUnits(UnitEffect {
             takes_team: false,
             has_value: false,
-            works_between_battles: true,
             raises: &[Event::Healed],
             changes: Change::Hp,
             check: |checker, call| Some(Action::Heal(checker.hp_amount(call.argument(1), call.scope))),
@@ -102,7 +101,6 @@ pub static EFFECTS: &[Declaration] = &[
         form: Form::OnUnits(UnitEffect {
             takes_team: false,
             has_value: false,
-            works_between_battles: true,
             raises: &[],
             changes: Change::Hp,
             check: |checker, call| Some(Action::Revive(checker.hp_amount(call.argument(1), call.scope))),
@@ -115,9 +113,8 @@ pub static EFFECTS: &[Declaration] = &[
         form: Form::OnUnits(UnitEffect {
             takes_team: true,
             has_value: false,
-            works_between_battles: true,
             raises: &[Event::Applying],
-            changes: Change::NeverKept("a status"),
+            changes: Change::Status,
             check: |checker, call| {
                 let duration =
                     call.syntax.arguments.get(2).map(|duration| checker.number(duration, call.scope));
@@ -134,7 +131,6 @@ pub static EFFECTS: &[Declaration] = &[
         form: Form::OnUnits(UnitEffect {
             takes_team: true,
             has_value: false,
-            works_between_battles: true,
             raises: &[Event::Removed],
             changes: Change::Other,
             check: |checker, call| {
@@ -152,7 +148,6 @@ pub static EFFECTS: &[Declaration] = &[
         form: Form::OnUnits(UnitEffect {
             takes_team: false,
             has_value: false,
-            works_between_battles: true,
             raises: &[],
             changes: Change::NeverKept("a cooldown"),
             check: |checker, call| {
@@ -165,40 +160,65 @@ pub static EFFECTS: &[Declaration] = &[
         }),
     },
     Declaration {
+        name: "set_uses",
+        usage: Usage(3, 3, "set_uses(self, MOVE, 2)"),
+        options: &[],
+        form: Form::OnUnits(UnitEffect {
+            takes_team: false,
+            has_value: false,
+            raises: &[],
+            changes: Change::Other,
+            check: |checker, call| {
+                let uses = checker.number(call.argument(2), call.scope);
+                Some(Action::SetUses(checker.limiter_with_uses(call.argument(1), call.scope)?, uses))
+            },
+        }),
+    },
+    Declaration {
         name: "emit",
         usage: Usage(2, 3, "emit(self, EVENT, amount)"),
         options: &[],
         form: Form::OnUnits(UnitEffect {
             takes_team: false,
             has_value: true,
-            works_between_battles: true,
             raises: &[],
             changes: Change::Other,
             check: |checker, call| {
                 let amount = call.number_or(checker, call.syntax.arguments.get(2), 0.0);
                 let event = checker.custom_event(call.argument(1), call.scope)?;
-                checker.note(Fact::Raises(Event::Custom(event)));
+                checker.note_emitted(event);
                 Some(Action::Emit(event, amount))
             },
         }),
     },
     Declaration {
         name: "act",
-        usage: Usage(2, 2, "act(self, MOVE)"),
+        usage: Usage(1, 2, "act(self, MOVE)"),
         options: &["at", "free"],
         form: Form::OnUnits(UnitEffect {
             takes_team: false,
             has_value: true,
-            works_between_battles: false,
             raises: &[],
             changes: Change::Other,
             check: |checker, call| {
                 Some(Action::Act {
                     at: call.unit_option(checker, "at"),
-                    free: call.option("free").is_some_and(|free| checker.is_free(free, call.scope)),
-                    what: checker.acted(call.argument(1), call.is_on_self, call.scope)?,
+                    free: call.option("free").is_some_and(|free| checker.flag_argument(free, call.scope)),
+                    what: checker.acted(call)?,
                 })
             },
+        }),
+    },
+    Declaration {
+        name: "pick_again",
+        usage: Usage(1, 1, "pick_again(self)"),
+        options: &[],
+        form: Form::OnUnits(UnitEffect {
+            takes_team: false,
+            has_value: false,
+            raises: &[],
+            changes: Change::Other,
+            check: |_, _| Some(Action::PickAgain),
         }),
     },
     Declaration {
@@ -208,7 +228,6 @@ pub static EFFECTS: &[Declaration] = &[
         form: Form::OnUnits(UnitEffect {
             takes_team: false,
             has_value: false,
-            works_between_battles: true,
             raises: &[Event::Entered],
             changes: Change::Other,
             check: |_, _| Some(Action::Enter),
@@ -221,7 +240,6 @@ pub static EFFECTS: &[Declaration] = &[
         form: Form::OnUnits(UnitEffect {
             takes_team: false,
             has_value: false,
-            works_between_battles: true,
             raises: &[],
             changes: Change::Other,
             check: |_, _| Some(Action::Leave),
@@ -230,33 +248,42 @@ pub static EFFECTS: &[Declaration] = &[
     Declaration {
         name: "become",
         usage: Usage(2, 2, "become(self, UNIT)"),
-        options: &[],
+        options: &["keep"],
         form: Form::OnUnits(UnitEffect {
             takes_team: false,
             has_value: false,
-            works_between_battles: true,
             raises: &[Event::Removed],
             changes: Change::Kind,
             check: |checker, call| {
-                Some(Action::Become(checker.become_into(call.argument(1), call.is_on_self, call.scope)))
+                Some(Action::Become {
+                    keeps_state: call
+                        .option("keep")
+                        .is_some_and(|keep| checker.flag_argument(keep, call.scope)),
+                    into: checker.become_into(call.argument(1), call.recipient, call.scope),
+                })
             },
         }),
     },
     Declaration {
         name: "say",
-        usage: Usage(1, 1, SAY_EXAMPLE),
+        usage: Usage(1, 2 * limits::SAID_VALUES + 1, "say('hp is', self.hp)"),
+        options: &[],
+        form: Form::Statement(|checker, call, scope| checker.said(call, scope)),
+    },
+    Declaration {
+        name: "redirect",
+        usage: Usage(1, 1, "redirect(front(teammates))"),
         options: &[],
         form: Form::Statement(|checker, call, scope| {
-            let argument = &call.arguments[0];
-            if let ExprKind::Text(text) = &argument.kind {
-                return Some(Statement::Say(text.clone()));
+            if !scope.only_in(|event| event == Event::Targeted) {
+                checker.error(
+                    &scope.at(&call.at),
+                    "there is no target to change here",
+                    "move this to a trigger on `targeted`",
+                );
             }
-            checker.error(
-                &scope.at(&argument.at),
-                "`say` takes text in quotes",
-                format!("write {SAY_EXAMPLE}"),
-            );
-            None
+            checker.rules.redirects = true;
+            Some(Statement::Redirect(checker.typed(&call.arguments[0], Type::Unit, scope)))
         }),
     },
     Declaration {
@@ -291,36 +318,8 @@ pub static EFFECTS: &[Declaration] = &[
     },
 ];
 
-const SAY_EXAMPLE: &str = "say('text')";
-
 pub fn named(name: &str) -> Option<&'static Declaration> {
     EFFECTS.iter().find(|effect| effect.name == name)
-}
-
-/// A call of a `UnitEffect` whose first argument, and number of arguments, have been checked.
-struct EffectCall<'a> {
-    syntax: &'a Call,
-    scope: &'a Scope,
-    is_on_self: bool,
-    is_on_team: bool,
-}
-
-impl EffectCall<'_> {
-    fn argument(&self, position: usize) -> &script::Expr {
-        &self.syntax.arguments[position]
-    }
-
-    fn option(&self, name: &str) -> Option<&script::Expr> {
-        self.syntax.options.iter().find(|(option, _)| option.text == name).map(|(_, value)| value)
-    }
-
-    fn unit_option(&self, checker: &mut Checker, name: &str) -> Option<Expr> {
-        self.option(name).map(|unit| checker.typed(unit, Type::Unit, self.scope))
-    }
-
-    fn number_or(&self, checker: &mut Checker, syntax: Option<&script::Expr>, default: f64) -> Expr {
-        syntax.map_or(Expr::Number(default), |syntax| checker.number(syntax, self.scope))
-    }
 }
 
 impl Checker<'_> {
@@ -354,13 +353,8 @@ impl Checker<'_> {
         let (on, holds) = self.expr(first, scope);
         let is_on_team = holds == Type::Team && effect.takes_team;
         let on = if is_on_team { on } else { self.coerce((on, holds), Type::Group, &scope.at(&first.at)) };
-        if !effect.works_between_battles && scope.moment != Moment::Battle {
-            let message = format!("no unit can `{}` between battles", declaration.name);
-            self.error(&scope.at(&call.at), message, "use heal(…), damage(…) or an assignment");
-            return None;
-        }
-        let is_on_self = matches!(on, Expr::Word(Word::SelfUnit));
-        let action = (effect.check)(self, &EffectCall { syntax: call, scope, is_on_self, is_on_team })?;
+        let recipient = self.recipient(first, &on);
+        let action = (effect.check)(self, &EffectCall { syntax: call, scope, recipient, is_on_team })?;
         Some(self.effect_on(effect, on, action, scope.at(&call.at)))
     }
 
@@ -375,142 +369,5 @@ impl Checker<'_> {
     fn effect_on(&mut self, effect: &UnitEffect, on: Expr, action: Action, site: Site) -> Statement {
         self.uses().facts.extend(effect.raises.iter().copied().map(Fact::Raises));
         Statement::Effect(Box::new(Effect { on, action, site, changes: effect.changes }))
-    }
-
-    pub fn hp_amount(&mut self, syntax: &script::Expr, scope: &Scope) -> Expr {
-        self.lint_range(syntax, scope);
-        self.lint_dice_pool(syntax, scope);
-        if let ExprKind::Percent(share) = syntax.kind {
-            let percent = skirmish_base::number::short_text(share * 100.0);
-            let message =
-                format!("a bare {percent}% is {} of one hp", skirmish_base::number::short_text(share));
-            self.error(
-                &scope.at(&syntax.at),
-                message,
-                format!("say of what, as in {percent}% * target.max_hp"),
-            );
-        }
-        self.number(syntax, scope)
-    }
-
-    fn listed_cause(&mut self, syntax: &script::Expr, scope: &Scope) -> Option<CauseId> {
-        let ExprKind::Names(tags) = &syntax.kind else {
-            self.error(&scope.at(&syntax.at), "`tags` takes a list of names", "write tags = [fire]");
-            return None;
-        };
-        let tags: Tags = tags.iter().map(|tag| self.unaliased(&tag.text, scope).to_owned()).collect();
-        self.listed_tags.extend(tags.iter().cloned());
-        Some(self.cause(tags))
-    }
-
-    fn applied(&mut self, call: &EffectCall, duration: Option<&Expr>) -> Option<StatusId> {
-        let EffectCall { syntax, scope, is_on_self, is_on_team } = *call;
-        let (name, site) = self.bare_name(call.argument(1), scope)?;
-        let status = self.status_named(&name, &site)?;
-        let node = self.node("statuses", &name);
-        self.grant(is_on_self, Definition::Status(status));
-        if is_on_team {
-            self.note(Fact::AppliesField(status));
-        }
-        if duration.is_none() && node.get("duration").is_none() {
-            self.note(Fact::AppliesEndless(status));
-        }
-        if let Some(stacks) = call.option("stacks").filter(|_| node.get("max_stacks").is_none()) {
-            self.error(
-                &scope.at(&stacks.at),
-                format!("`{name}` does not stack"),
-                "give the status a `max_stacks`",
-            );
-        }
-        let constant = duration.and_then(|duration| self.value_of(duration)).filter(|_| !is_on_team);
-        self.constant_applies.extend(constant.map(|turns| (status, turns, scope.at(&syntax.at))));
-        Some(status)
-    }
-
-    /// Returns every status that has the name or tag in `syntax`.
-    fn removed(&mut self, syntax: &script::Expr, scope: &Scope) -> Option<Vec<StatusId>> {
-        let (tag, site) = self.bare_name(syntax, scope)?;
-        let statuses = || self.root.entries("statuses");
-        let tagged =
-            numbered(statuses()).filter(|(_, (name, node))| node.tags(name).any(|known| known == tag));
-        let tagged: Vec<_> = tagged.map(|(id, _)| id).collect();
-        if tagged.is_empty() && !self.declared_tags.contains(&tag) {
-            let known: std::collections::BTreeSet<_> =
-                statuses().flat_map(|(name, node)| node.tags(name)).collect();
-            let remedy = suggest(&tag, known, "name a status, or a tag that one has");
-            self.error(&site, format!("no status has the name or tag `{tag}`"), remedy);
-        }
-        Some(tagged)
-    }
-
-    fn custom_event(&mut self, syntax: &script::Expr, scope: &Scope) -> Option<usize> {
-        let (name, site) = self.bare_name(syntax, scope)?;
-        let declared = &self.rules.custom_events;
-        let found = declared.iter().position(|event| *event == name);
-        if found.is_none() {
-            let message = match Event::all(&self.rules).any(|(known, _)| known == name) {
-                true => format!("only the battle fires `{name}`"),
-                false => format!("there is no event `{name}`"),
-            };
-            let remedy = suggest(
-                &name,
-                declared.iter().map(String::as_str),
-                "declare an event of your own in `rules.events`",
-            );
-            self.error(&site, message, remedy);
-        }
-        found
-    }
-
-    fn is_free(&mut self, syntax: &script::Expr, scope: &Scope) -> bool {
-        let free = self.number(syntax, &Scope { site: scope.site.clone(), ..Scope::params() });
-        self.evaluate_at_load(&free).is_some_and(|free| free != 0.0)
-    }
-
-    fn acted(&mut self, syntax: &script::Expr, is_on_self: bool, scope: &Scope) -> Option<ActedMove> {
-        let entry = match &syntax.kind {
-            ExprKind::Name(name) if !matches!(scope.local(name), Some(Binding::Local(..))) => {
-                let name = self.unaliased(name, scope);
-                let is_value =
-                    self.names.globals.get(name).is_some() || matches!(name, "move" | "incoming" | "no_move");
-                match self.names.entries.get(name) {
-                    None if is_value => None,
-                    _ => Some(self.entry_named(name, &scope.at(&syntax.at))?),
-                }
-            }
-            _ => None,
-        };
-        let (acted, definition) = match entry {
-            Some(entry) => (ActedMove::Entry(entry), entry.into()),
-            None => (ActedMove::Stored(self.typed(syntax, Type::Move, scope)), Definition::StoredMove),
-        };
-        self.grant(is_on_self, definition);
-        self.note(Fact::Acts(definition));
-        Some(acted)
-    }
-
-    fn become_into(&mut self, syntax: &script::Expr, is_on_self: bool, scope: &Scope) -> BecomeInto {
-        let kind = match &syntax.kind {
-            ExprKind::Name(name)
-                if scope
-                    .local(name)
-                    .map_or(!is_scope_word(name), |binding| matches!(binding, Binding::Alias(_))) =>
-            {
-                let name = self.unaliased(name, scope);
-                match self.names.globals.get(name) {
-                    Some(Global::Kind(id)) => Some(id),
-                    Some(_) => None,
-                    None => {
-                        let units = self.root.entries("units").map(|(name, _)| name);
-                        let remedy = suggest(name, units, "define it under [units]");
-                        self.defer_error(&scope.at(&syntax.at), format!("there is no unit `{name}`"), remedy);
-                        return BecomeInto::Unit(Expr::NoUnit);
-                    }
-                }
-            }
-            _ => None,
-        };
-        self.note(Fact::Becomes { is_on_self, kind });
-        kind.map_or_else(|| BecomeInto::Unit(self.typed(syntax, Type::Unit, scope)), BecomeInto::Kind)
     }
 }

@@ -17,6 +17,8 @@ enum Trait {
     Cancellable,
     /// A unit's triggers hear it even when the unit has fallen.
     HeardByFallen,
+    /// It came after release 0.1, so a scenario may have an event of its own with the same name.
+    AddedLater,
 }
 
 /// Every word that an event can provide.
@@ -51,6 +53,8 @@ macro_rules! events {
 events! {
     BattleStart: "battle_start", &[], [ForAllUnits, BeforeInitiative];
     RoundStart: "round_start", &[], [ForAllUnits, BeforeInitiative];
+    Picked: "picked", &[], [AddedLater];
+    TurnsStart: "turns_start", &[], [ForAllUnits, AddedLater];
     RoundEnd: "round_end", &[], [ForAllUnits];
     TurnStart: "turn_start", &[], [];
     TurnEnd: "turn_end", &[], [];
@@ -89,8 +93,9 @@ impl Event {
         custom.chain(phases).chain(BUILT_IN.iter().copied())
     }
 
-    pub(crate) fn is_built_in(name: &str) -> bool {
-        BUILT_IN.iter().any(|(known, _)| *known == name)
+    /// Returns whether a scenario's own event or phase may not have this name.
+    pub(crate) fn is_reserved(name: &str) -> bool {
+        BUILT_IN.iter().any(|(known, event)| *known == name && !event.has(AddedLater))
     }
 
     pub fn name(self, rules: &Rules) -> &str {

@@ -1,5 +1,7 @@
 //! Checked formulas and scripts.
 
+use std::sync::Arc;
+
 use super::effects::Change;
 use super::ids::*;
 use super::model::Entry;
@@ -25,7 +27,7 @@ pub enum Type {
 }
 
 /// A word whose meaning comes from where the formula stands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Word {
     Round,
     Amount,
@@ -48,6 +50,7 @@ pub enum Word {
     Incoming,
     Cause,
     Battle,
+    Score,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -76,6 +79,7 @@ pub enum Field {
     Hp,
     HpRatio,
     Alive,
+    InPlay,
     Stunned,
     Turns,
     TurnsLeft,
@@ -121,8 +125,8 @@ pub enum Expr {
     Arithmetic(Arithmetic, Box<[Expr; 2]>, Site),
     Math(Math, Vec<Expr>, Site),
     If(Type, Box<[Expr; 3]>),
-    /// An inlined function: the arguments to bind, and then its value.
-    With(Vec<(LocalId, Type, Expr)>, Box<Expr>),
+    /// An inlined function: the arguments to bind, and then its value, which like calls share.
+    With(Vec<(LocalId, Type, Expr)>, Arc<Expr>),
     Dice(Dice, Site),
     /// How many dice of a `Dice` or a `roll` show the second number or more.
     Successes(Box<[Expr; 2]>, Site),
@@ -135,6 +139,9 @@ pub enum Expr {
     Tagged(Box<Expr>, String),
     MoveStat(Box<Expr>, StatId),
     Left(Box<Expr>, Timer),
+    UsesLeft(Box<Expr>, LimiterId),
+    /// Whether the rules allow a unit to use the move now.
+    Usable(Box<Expr>, MoveId),
     Streak(Box<[Expr; 2]>),
     Lookup(TableId, Vec<Expr>),
     /// Whether the battle ended in this outcome.
@@ -183,23 +190,34 @@ pub enum Action {
     Apply { status: StatusId, duration: Option<Expr>, stacks: Expr },
     Remove { statuses: Vec<StatusId>, from: Option<Expr> },
     SetCooldown(LimiterId, Expr),
+    SetUses(LimiterId, Expr),
     Emit(usize, Expr),
     Act { what: ActedMove, at: Option<Expr>, free: bool },
+    PickAgain,
     Enter,
     Leave,
-    Become(BecomeInto),
+    Become { into: BecomeInto, keeps_state: bool },
 }
 
 #[derive(Clone, Debug)]
 pub enum ActedMove {
     Entry(Entry),
     Stored(Expr),
+    /// Whatever the unit would pick on its turn.
+    Own,
 }
 
 #[derive(Clone, Debug)]
 pub enum BecomeInto {
     Kind(KindId),
     Unit(Expr),
+}
+
+/// One argument of `say`.
+#[derive(Clone, Debug)]
+pub enum Said {
+    Text(String),
+    Value(Type, Expr),
 }
 
 pub type Script = Vec<Statement>;
@@ -214,13 +232,15 @@ pub enum Statement {
     Repeat(Expr, Script, Site),
     /// An inlined function: the arguments to bind, and then its script. A `stop` in it ends only the
     /// function.
-    Call(Vec<(LocalId, Type, Expr)>, Script),
+    Call(Vec<(LocalId, Type, Expr)>, Arc<Script>),
     Effect(Box<Effect>),
-    Say(String),
+    Say(Vec<Said>),
+    /// Gives the move whose `targeted` is under way another target.
+    Redirect(Expr),
     Break,
     Stop,
     StopAll,
-    /// `cancel`, or `skip_round`, which cancels `round_start`.
+    /// `cancel`, or `skip_round` or `skip_turn`, which cancel `round_start` and `turn_start`.
     Cancel,
     Finish(usize),
     Campaign(Step, Site),

@@ -93,6 +93,7 @@ impl Checker<'_> {
             return None;
         }
         self.depth += 1;
+        self.deepest = self.deepest.max(self.depth);
         let checked = check(self);
         self.depth -= 1;
         Some(checked)
@@ -132,8 +133,8 @@ impl Checker<'_> {
         } else if scope.in_modifier {
             self.error(
                 site,
-                "this is evaluated at each read, so it cannot roll dice",
-                "roll into a stat first",
+                "this is not evaluated a fixed number of times, so it cannot roll dice",
+                "roll into a stat or a local first",
             );
         }
         scope.visibility >= Visibility::Dice && !scope.in_modifier
@@ -222,12 +223,13 @@ impl Checker<'_> {
             (None, Some(Word::SelfUnit), _) if scope.visibility == Visibility::OwnStats => {
                 self.refuse(site, "here `self` only gives the unit's own stats", "write `self.STAT`")
             }
-            (Some(_), ..) | (_, Some(_), _) if scope.visibility < Visibility::Battle => {
-                self.too_early(name, site, scope)
-            }
-            (Some(Global::Var(id)), ..) => {
+            (Some(Global::Var(id)), ..) if scope.visibility >= Visibility::OwnStats => {
                 self.note(Fact::ReadsVar(id));
                 (Expr::Var(id), self.rules.vars[id].holds)
+            }
+            (Some(Global::Var(_)), ..) => self.too_early(name, site, scope),
+            (Some(_), ..) | (_, Some(_), _) if scope.visibility < Visibility::Battle => {
+                self.too_early(name, site, scope)
             }
             (Some(Global::Team(id)), ..) => {
                 (Expr::Members(Box::new(Expr::Team(id)), Members::InPlay), Type::Group)
@@ -249,13 +251,12 @@ impl Checker<'_> {
         let remedy = match scope.visibility {
             Visibility::Params => "use only numbers and params here",
             _ if scope.site.key.ends_with(".hp") => {
-                "write the hp that it starts with, and raise it in a script, as in `hero.max_hp += 10; heal(hero, 10)`; \
-                 in a campaign, do that in a stage's `next`, and `keep` the team's `hp` and `max_hp`"
+                "write the hp that it starts with, and raise it in a script, as in `hero.max_hp += 10; heal(hero, 10)`"
             }
             Visibility::Dice => {
                 "use only numbers, params and dice here; `on.battle_start` can set it from anything"
             }
-            _ => "use only numbers, params, dice and `self.STAT` here",
+            _ => "use only numbers, params, vars, dice and `self.STAT` here",
         };
         self.refuse(site, format!("`{name}` is not known yet: this is evaluated before the battle"), remedy)
     }
@@ -322,7 +323,7 @@ impl Checker<'_> {
             Round => (Type::Number, None),
             Everyone => (Type::Group, None),
             Battle => (Type::Team, None),
-            Amount => (Type::Number, Some(word)),
+            Amount | Score => (Type::Number, Some(word)),
             SelfUnit | Target | Source | Applier | It | Subject => (Type::Unit, Some(word)),
             Targets => (Type::Group, Some(word)),
             Foes | Allies | Teammates | Others | Fallen | FallenFoes | Bench => (Type::Group, Some(SelfUnit)),
@@ -353,11 +354,12 @@ impl Checker<'_> {
         let remedy = match needed {
             Word::SelfUnit => "no unit is acting here: name a team or a unit, or write `everyone`",
             Word::Target if scope.in_move => {
-                "a move has a `target` in `accuracy`, `damage`, `heal`, `revive` and `do`"
+                "a move has a `target` in `score`, `accuracy`, `damage`, `heal`, `revive` and `do`"
             }
             Word::It => "`it` is each member in `g where …`, sum, pick, lowest and highest",
-            Word::Targets => "`targets` is known in a move's `wants`, `aim` and `before`",
+            Word::Targets => "`targets` is known in a move's `wants`, `aim`, `retarget` and `before`",
             Word::Applier => "only a status has an `applier`",
+            Word::Score => "a move that has a `score` can read it in its `priority`",
             Word::Subject => "only a trigger with `watch` has a `subject`",
             Word::Incoming => "only a move that `act` starts has one; in a trigger, write `move`",
             Word::Move => "`move` is known in moves, triggers and `rules.damage`",

@@ -1,6 +1,9 @@
 //! Checks a scenario's functions and tables. A function is inlined at each call, in its caller's scope.
 
+use std::sync::Arc;
+
 use super::checker::{Checker, Definition, unknown};
+use super::expansions::Body;
 use super::formula::{Checked, noun};
 use super::names::{Callable, Global, check_spelling};
 use super::scope::{Binding, Scope};
@@ -25,16 +28,24 @@ impl Checker<'_> {
                 "call it on a line of its own, or give it a `value`",
             );
         };
-        match self.expand(function, call, scope, |checker, inner| checker.any_formula(value, inner)) {
-            Some((arguments, (body, holds))) => (Expr::With(arguments, Box::new(body)), holds),
-            None => unknown(),
+        let check = |checker: &mut Self, inner: &Scope| {
+            let (value, holds) = checker.any_formula(value, inner);
+            Body::Value(Arc::new(value), holds)
+        };
+        match self.expand(function, call, scope, check) {
+            Some((arguments, Body::Value(value, holds))) => (Expr::With(arguments, value), holds),
+            _ => unknown(),
         }
     }
 
     pub fn call_script(&mut self, function: &Node, call: &Call, scope: &Scope) -> Option<Statement> {
-        let (arguments, script) =
-            self.expand(function, call, scope, |checker, inner| checker.script_at(function, "do", inner))?;
-        Some(Statement::Call(arguments, script))
+        let check = |checker: &mut Self, inner: &Scope| {
+            Body::Script(Arc::new(checker.script_at(function, "do", inner)))
+        };
+        match self.expand(function, call, scope, check)? {
+            (arguments, Body::Script(script)) => Some(Statement::Call(arguments, script)),
+            _ => None,
+        }
     }
 
     fn argument_names(&mut self, function: &Node) -> Vec<String> {
@@ -46,13 +57,13 @@ impl Checker<'_> {
         })
     }
 
-    fn expand<T>(
+    fn expand(
         &mut self,
         function: &Node,
         call: &Call,
         scope: &Scope,
-        body: impl FnOnce(&mut Self, &Scope) -> T,
-    ) -> Option<(Arguments, T)> {
+        check: impl FnOnce(&mut Self, &Scope) -> Body,
+    ) -> Option<(Arguments, Body)> {
         let name = &call.function.text;
         if self.open_functions.contains(name) {
             let message =
@@ -71,20 +82,22 @@ impl Checker<'_> {
         for (name, syntax) in names.into_iter().zip(&call.arguments) {
             let binding = self.definition_passed(syntax, scope).map(Binding::Alias).unwrap_or_else(|| {
                 let (value, holds) = self.expr(syntax, scope);
-                let id = self.new_local();
-                arguments.push((id, holds, value));
-                Binding::Local(id, holds)
+                arguments.push((holds, value));
+                Binding::Local(LocalId::FIRST, holds)
             });
             inner.locals.push((name, binding));
         }
         self.open_functions.push(name.clone());
         let earlier = self.problems.len();
-        let checked = body(self, &inner);
+        let (body, locals) = self.expansion(name, inner, check);
         self.open_functions.pop();
         for problem in &mut self.problems[earlier..] {
             problem.called_from.get_or_insert(scope.at(&call.at));
         }
-        Some((arguments, checked))
+        Some((
+            locals.into_iter().zip(arguments).map(|(id, (holds, value))| (id, holds, value)).collect(),
+            body,
+        ))
     }
 
     /// Returns the name if an argument is a definition and not a value: a status, stat, choice, limiter or
@@ -137,7 +150,7 @@ impl Checker<'_> {
 
     fn look_up(&mut self, id: TableId, call: &Call, scope: &Scope) -> Checked {
         let name = &call.function.text;
-        let is_steps = self.node("tables", name).get("steps").is_some();
+        let is_steps = ["steps", "values"].iter().any(|key| self.node("tables", name).get(key).is_some());
         let (count, example) =
             if is_steps { (1, format!("{name}(self.level)")) } else { (2, format!("{name}(cause, target)")) };
         if !self.check_arguments(call, count..=count, &[], &example, scope) {
@@ -170,14 +183,15 @@ impl Checker<'_> {
     pub fn read_tables(&mut self) {
         for (_, node) in self.table_at(self.root, "tables") {
             self.allow_keys(node, &keys::TABLE);
-            let table = match (node.get("steps"), node.get("rows"), node.get("default")) {
-                (Some(steps), None, None) => self.steps(node, steps),
-                (None, Some(_), Some(default)) => self.rows(node, default),
+            let table = match (node.get("steps"), node.get("values"), node.get("rows"), node.get("default")) {
+                (Some(steps), None, None, None) => self.steps(node, steps),
+                (None, Some(values), None, None) => self.values(node, values),
+                (None, None, Some(_), Some(default)) => self.rows(node, default),
                 _ => {
                     self.error(
                         &node.key_site,
-                        "a table has `rows` and a `default`, or else `steps`",
-                        "give it one of the two",
+                        "a table has `rows` and a `default`, or else `steps`, or else `values`",
+                        "give it one of the three",
                     );
                     Table::Steps(vec![(0.0, 0.0)])
                 }
@@ -196,6 +210,19 @@ impl Checker<'_> {
             }
         }
         Table::Rows { cells, default: self.constant(default).unwrap_or(0.0) }
+    }
+
+    fn values(&mut self, table: &Node, list: &Node) -> Table {
+        let items = self.list_at(table, "values");
+        if matches!(&list.value, Value::List(_)) && items.is_empty() {
+            self.error(&list.site, "there are no values", "write values = [10, 12, 15]");
+        }
+        let value = |item: &Node| match item.value {
+            Value::Number(plain) if plain.is_finite() => plain,
+            _ => self.constant(item).unwrap_or(0.0),
+        };
+        let values = Vec::from_iter(items.iter().map(value));
+        Table::Values(if values.is_empty() { vec![0.0] } else { values })
     }
 
     fn steps(&mut self, table: &Node, list: &Node) -> Table {

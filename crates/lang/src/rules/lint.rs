@@ -142,7 +142,11 @@ impl Checker<'_> {
             .uses
             .iter()
             .filter(|(by, _)| **by != Definition::StoredMove)
-            .flat_map(|(_, uses)| &uses.granted_to_self | &uses.granted_to_any)
+            .flat_map(|(_, uses)| {
+                let to_places = uses.granted_to_places.iter().map(|(_, given)| given);
+                uses.granted_to_self.iter().chain(&uses.granted_to_any).chain(to_places).copied()
+            })
+            .chain(self.unlearned.iter().copied().map(Definition::Move))
             .collect();
         for (section, noun, definition, remedy) in sections {
             let templates: BTreeSet<_> =
@@ -203,7 +207,7 @@ impl Checker<'_> {
     /// Whether nothing can refuse a move.
     fn is_never_refused(&self, id: MoveId) -> bool {
         let rules = &self.rules;
-        let Move { gate, cost, target, wants, aim, tags, revives, .. } = &rules.moves[id];
+        let Move { gate, cost, target, wants, aim, score, tags, reaches, .. } = &rules.moves[id];
         let limited =
             gate.limiters().any(|id| rules.limiters[id].can_cool || rules.limiters[id].uses.is_some());
         let forbidden = rules.statuses.iter().any(|status| !status.forbids.is_disjoint(tags));
@@ -218,8 +222,9 @@ impl Checker<'_> {
             || gate.chance.is_some()
             || wants.is_some()
             || aim.is_some()
+            || score.is_some()
             || !cost.is_empty();
-        has_target && !(limited || forbidden || is_gated || *revives)
+        has_target && !(limited || forbidden || is_gated || *reaches == Reach::Fallen)
     }
 
     /// Warns of moves that a unit lists but never picks, because another move always comes first.

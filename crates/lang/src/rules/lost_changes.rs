@@ -18,6 +18,7 @@ fn lost(statement: &Statement, kept: &[Kept], rules: &Rules) -> Option<(&'static
         Statement::Effect(effect) => match effect.changes {
             Change::Hp => unless(&|entry| matches!(entry, Kept::Hp(_)), "hp", "hp"),
             Change::Kind => unless(&|entry| matches!(entry, Kept::Kind(_)), "a unit's kind", "kind"),
+            Change::Status => unless(&|entry| matches!(entry, Kept::Stacks(..)), "a status", "statuses"),
             Change::NeverKept(what) => Some((what, None)),
             Change::Other => None,
         },

@@ -16,6 +16,10 @@ impl Checker<'_> {
                 let message = format!("`{}` holds a number for each unit", field.text);
                 return self.refuse(&scope.at(&field.at), message, format!("write `{}[UNIT]`", field.text));
             }
+            Expr::Field(_, Field::Stat(id)) if scope.in_starting_stat => {
+                self.note(Fact::ReadsBase(id));
+                return (Expr::Field(Box::new(Expr::Word(Word::SelfUnit)), Field::Base(id)), checked.1);
+            }
             Expr::Field(_, Field::Stat(id)) | Expr::MoveStat(_, id) => self.note(Fact::ReadsStat(id)),
             Expr::Field(_, Field::HpRatio) => self.note(Fact::ReadsStat(MAX_HP)),
             _ => {}

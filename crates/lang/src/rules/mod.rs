@@ -2,20 +2,26 @@
 //! mistakes. Later stages rely on it to reject every bad scenario.
 
 mod attribution;
+mod bounds;
 mod calls;
 mod campaign;
 mod campaign_graph;
+mod campaign_model;
+mod caveats;
 mod checker;
 mod constant;
 mod cycles;
 mod dice;
+mod effect_arguments;
 mod effects;
 mod event;
+mod expansions;
 mod expect;
 mod expr;
 mod formula;
 mod functions;
 mod ids;
+mod kept;
 mod labels;
 mod lint;
 mod lint_formulas;
@@ -39,6 +45,8 @@ mod values;
 use std::sync::Arc;
 
 pub use attribution::{Attribution, DamageSource, Origin};
+pub use campaign_model::*;
+pub use caveats::APPROXIMATE;
 use checker::Checker;
 pub use event::Event;
 pub use expr::*;
@@ -49,39 +57,53 @@ pub use model::*;
 use crate::diagnostic::Diagnostic;
 use crate::scenario::{Node, Trees};
 
+/// How much of a tree is checked.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Extent {
+    Whole,
+    /// The moves and functions that nothing uses are passed over, for a file that has been checked whole already.
+    Used,
+}
+
 /// Returns the rules of a scenario, or of each stage of a campaign, or `None` if `problems` has an error.
 /// `filter` is the formula of `--where`. Warnings about unused definitions go to `unused`.
 pub fn check(
     trees: &Trees,
+    extent: Extent,
     stem: &str,
     filter: Option<&Node>,
     problems: &mut Vec<Diagnostic>,
     unused: &mut Vec<Diagnostic>,
 ) -> Option<Vec<Arc<Rules>>> {
-    let all = if trees.stages.is_empty() {
-        let checked = check_one(&trees.whole, stem, filter, None, Campaign::default(), problems);
+    let mut all = if trees.stages.is_empty() {
+        let checked = check_one(&trees.whole, extent, stem, filter, None, Campaign::default(), problems);
         unused.extend(checked.unused);
         vec![checked.rules]
     } else {
         campaign_graph::check_stages(&trees.stages, stem, filter, problems, unused)
     };
+    caveats::mark_approximate(&mut all);
     Some(all.into_iter().map(Arc::new).collect()).filter(|_| !problems.iter().any(Diagnostic::is_error))
 }
 
 fn check_one(
     root: &Node,
+    extent: Extent,
     stem: &str,
     filter: Option<&Node>,
     stage: Option<usize>,
     campaign: Campaign,
     problems: &mut Vec<Diagnostic>,
 ) -> campaign_graph::CheckedStage {
-    let mut checker = Checker { campaign, ..Checker::new(root, problems) };
+    let mut checker = Checker { campaign, extent, ..Checker::new(root, problems) };
     checker.declare_names();
     checker.read_scenario(stem);
     checker.read_campaign(stage, filter);
     checker.check_players();
-    checker.read_functions();
+    match extent {
+        Extent::Whole => checker.read_functions(),
+        Extent::Used => checker.read_used_moves(),
+    }
     checker.check_tag_uses();
     checker.refuse_cycles();
     checker.find_reachable();

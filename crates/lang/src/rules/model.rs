@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::ids::*;
-use super::{Attribution, Event, Expr, Labels, Script, Type};
+use super::{Attribution, Event, Expr, Labels, Script, Stage, Type};
 use crate::diagnostic::Site;
 
 pub type Tags = BTreeSet<String>;
@@ -29,6 +29,14 @@ pub struct Rules {
     /// The keys that sort each round's turns, compared in order. With none, units act in line order.
     pub initiative: Vec<Expr>,
     pub picks_together: bool,
+    /// How many of its turns in a round a unit picks for, where all pick together.
+    pub picks: usize,
+    /// Whether a unit that could not pick with the others loses its turns.
+    pub forbids_late_picks: bool,
+    /// Whether some script uses `redirect`.
+    pub redirects: bool,
+    /// What the fight's definitions are known to leave out of the real game.
+    pub caveats: Vec<Caveat>,
     pub damage: Option<Expr>,
     pub on: BTreeMap<Event, TriggerId>,
     pub custom_events: Vec<String>,
@@ -68,6 +76,11 @@ impl Rules {
     /// Returns the vars of `[campaign.vars]`, or none outside a campaign.
     pub fn campaign_vars(&self) -> impl Iterator<Item = VarId> {
         self.vars.ids().filter(|id| self.stage.as_ref().is_some_and(|stage| *id >= stage.first_var))
+    }
+
+    /// Returns the limiter that a move's own `cooldown` and `uses` make.
+    pub fn own_limiter(&self, id: MoveId) -> LimiterId {
+        self.moves[id].gate.spends[0]
     }
 
     /// Returns the position in `outcomes` of a team's win.
@@ -142,14 +155,39 @@ pub struct Stat {
     /// Whether the stat holds one number for each unit in the battle.
     pub per_unit: bool,
     pub default: Expr,
+    /// The unit's other stats that `default` reads.
+    pub default_reads: Vec<StatId>,
+    /// What it is for a move that does not list it: `default` if that is constant, and else 0.
+    pub default_of_moves: f64,
+    pub bounds: Option<Bounds>,
     pub is_hidden: bool,
 }
 
+/// What a stat is kept within, whenever it is read or assigned.
 #[derive(Debug)]
+pub struct Bounds {
+    pub min: Option<Expr>,
+    pub max: Option<Expr>,
+    pub is_whole: bool,
+}
+
+/// One entry of a `caveats` list.
+#[derive(Clone, Debug)]
+pub struct Caveat {
+    pub text: String,
+    /// The path of the definition, such as `moves.fire`, or `rules`.
+    pub owner: String,
+}
+
+#[derive(Debug, Default)]
 pub struct Team {
     pub name: String,
     pub lost: Option<Expr>,
     pub player: Player,
+    /// Its `on` scripts, then its `triggers` as listed.
+    pub triggers: Vec<TriggerId>,
+    /// The moves that any member may use, each with the uses that the team has of it.
+    pub items: Vec<(MoveId, Expr)>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -225,7 +263,13 @@ pub struct Kind {
     pub hp: Formula,
     pub turns: Expr,
     pub stats: BTreeMap<StatId, Expr>,
+    /// The stats whose starting values read other stats, each after those that it reads.
+    pub derived_stats: Vec<StatId>,
+    /// The stats that `hp` reads.
+    pub hp_reads: Vec<StatId>,
     pub statuses: Vec<StatusId>,
+    /// The moves that join `moves` if a test holds as the unit is set up. A test that is known at load is not here.
+    pub learns: Vec<(MoveId, Expr)>,
     pub ai: Vec<Entry>,
     pub moves: Vec<MoveId>,
     /// Its `on` scripts, then its `triggers` as listed.
@@ -290,8 +334,19 @@ pub struct Move {
     pub aim: Option<Expr>,
     /// This is `None` for `count = "all"`.
     pub count: Option<Expr>,
+    /// How many times it strikes each target.
+    pub hits: Option<Formula>,
+    /// Whether each target is drawn anew from all the candidates, so that one may come up twice.
+    pub random_targets: Option<Site>,
+    pub target_weight: Option<Formula>,
+    /// What the move is worth to the AI on `target`.
+    pub score: Option<Formula>,
+    /// Whether the AI names its target when it picks together with the others.
+    pub fixed_target: Option<Expr>,
+    /// Who takes the place of a named target that is gone.
+    pub retarget: Option<Expr>,
     pub accuracy: Option<Formula>,
-    pub revives: bool,
+    pub reaches: Reach,
     /// The locals of `before`, which stay in scope for the whole move.
     pub locals: Vec<(LocalId, Type)>,
     pub before: Script,
@@ -300,6 +355,30 @@ pub struct Move {
     pub after: Script,
     /// Whether `act` can start it.
     pub acted: bool,
+}
+
+impl Kind {
+    /// Returns whether `hp` is worked out again once a campaign has restored the kept stats. In format 1 an hp that reads
+    /// only plain stats keeps to their starting values.
+    pub fn has_derived_hp(&self) -> bool {
+        self.hp_reads.iter().any(|id| self.derived_stats.contains(id))
+    }
+}
+
+impl Move {
+    /// Returns whether whoever picks the move can name one of its targets.
+    pub fn takes_named_target(&self) -> bool {
+        self.count.is_some() && self.target.is_some() && self.random_targets.is_none()
+    }
+}
+
+/// Those who qualify as a move's targets.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Reach {
+    #[default]
+    Living,
+    Fallen,
+    Anyone,
 }
 
 #[derive(Debug)]
@@ -312,6 +391,8 @@ pub enum ChoiceOptions {
 pub struct Choice {
     pub name: String,
     pub when: Option<Expr>,
+    /// The locals of `before`, which the weights can read.
+    pub locals: Vec<(LocalId, Type, Expr)>,
     pub options: ChoiceOptions,
     pub fallback: Option<Entry>,
 }
@@ -343,6 +424,8 @@ pub struct Limiter {
     pub can_cool: bool,
     pub uses: Option<Expr>,
     pub per: Option<Period>,
+    /// Whether each team has one copy of it, and not each unit.
+    pub is_shared: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -358,10 +441,14 @@ pub struct Status {
     pub name: String,
     pub cause: CauseId,
     pub duration: Option<Expr>,
-    /// When its duration counts down: `RoundEnd`, `TurnStart` or `TurnEnd`.
+    /// When its duration counts down: `RoundEnd`, `TurnStart`, `TurnEnd` or one of the scenario's own events.
     pub ticks: Event,
     pub reapply: Reapply,
     pub max_stacks: Option<f64>,
+    /// This is below 0, and is set only if the stacks can be negative.
+    pub min_stacks: Option<f64>,
+    /// Whether `add` and `multiply` count once for each stack.
+    pub counts_per_stack: bool,
     pub add: BTreeMap<StatId, Formula>,
     pub multiply: BTreeMap<StatId, Formula>,
     pub stuns: bool,
@@ -404,6 +491,8 @@ pub enum Table {
     },
     /// Pairs of a key and a value, sorted by key. There is at least one.
     Steps(Vec<(f64, f64)>),
+    /// The values for the keys 1, 2, 3 and so on. There is at least one.
+    Values(Vec<f64>),
 }
 
 #[derive(Clone, Debug)]
@@ -414,72 +503,4 @@ pub struct Expectation {
     pub site: Site,
     pub low: f64,
     pub high: f64,
-}
-
-/// What all the stages of a campaign agree on.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Campaign {
-    pub stages: Vec<String>,
-    pub start: usize,
-    pub max_battles: u64,
-    pub outcomes: Vec<String>,
-    pub slots: Vec<String>,
-    /// The most places that a team with kept state has in any stage.
-    pub widest_team: usize,
-    /// For each team's name, the kinds of unit that it can bring from another battle.
-    pub kept_kinds: BTreeMap<String, BTreeSet<KindId>>,
-}
-
-/// A stage that draws its encounter is expanded into one stage for each, named `STAGE/ENCOUNTER`. This
-/// returns `STAGE`.
-pub(crate) fn base_stage_name(stage: &str) -> &str {
-    stage.split('/').next().unwrap_or(stage)
-}
-
-impl Campaign {
-    /// Returns the stages that `go` draws among when it names `stage`, which is the first of them.
-    pub fn alternatives_of(&self, stage: usize) -> std::ops::Range<usize> {
-        let is_alike = |other: &&String| base_stage_name(other) == base_stage_name(&self.stages[stage]);
-        stage..stage + self.stages[stage..].iter().take_while(is_alike).count()
-    }
-
-    pub fn timeout(&self) -> usize {
-        self.outcomes.len()
-    }
-
-    pub fn outcome_names(&self) -> Vec<&str> {
-        self.outcomes.iter().map(String::as_str).chain(["timeout"]).collect()
-    }
-}
-
-/// One entry of a campaign's `keep`.
-#[derive(Clone, Copy, Debug)]
-pub enum Kept {
-    Var(VarId),
-    Kind(TeamId),
-    Stat(TeamId, StatId),
-    Hp(TeamId),
-}
-
-#[derive(Debug)]
-pub struct Stage {
-    pub name: String,
-    pub campaign: Campaign,
-    /// The team whose win clears the stage.
-    pub team: TeamId,
-    pub kept: Vec<Kept>,
-    /// Its weight in the draw, if it is one of several encounters that a stage draws among.
-    pub weight: Option<f64>,
-    /// The first var of `[campaign.vars]`. All later vars belong to the campaign too.
-    pub first_var: VarId,
-    pub on_start: Script,
-    pub next: Script,
-    /// Where `next` is written.
-    pub site: Site,
-    /// What the campaign's end is worth to `team`. It is `None` if neither `score` nor `cleared` exists.
-    pub score: Option<Formula>,
-    /// The campaign's metrics, which are evaluated if it ends in this stage.
-    pub metrics: Vec<(String, Formula)>,
-    /// The formula of `--where`. Only the samples for which it is true are counted.
-    pub filter: Option<Formula>,
 }

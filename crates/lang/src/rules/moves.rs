@@ -18,21 +18,68 @@ impl Checker<'_> {
     }
 
     pub fn read_moves(&mut self) {
-        for (id, (name, node)) in numbered(self.table_at(self.root, "moves")) {
-            let read = self.within(Definition::Move(id), |checker| checker.read_move(name, node));
-            self.rules.moves.push(read);
+        for id in self.rules.stats.ids() {
+            let value = self.value_of(&self.rules.stats[id].default).unwrap_or(0.0);
+            self.rules.stats[id].default_of_moves = value;
+            self.rules.fixed_at_load.push(value);
+        }
+        let listed = self.table_at(self.root, "moves");
+        self.rules.moves = listed.iter().map(|(name, node)| self.declare_move(name, node)).collect();
+        if self.extent == Extent::Whole {
+            self.rules.moves.ids().for_each(|id| self.complete_move(id));
         }
     }
 
-    fn read_move(&mut self, name: &str, node: &Node) -> Move {
+    /// Returns a move with only what other definitions need to know of it.
+    fn declare_move(&mut self, name: &str, node: &Node) -> Move {
+        let gate = Gate { spends: vec![self.add_limiter(name, node)], ..Gate::default() };
+        Move { name: name.to_owned(), tags: self.tags(name, node), gate, ..Move::default() }
+    }
+
+    fn complete_move(&mut self, id: MoveId) {
+        let name = self.rules.moves[id].name.clone();
+        let node = self.node("moves", &name);
+        self.rules.moves[id] =
+            self.within(Definition::Move(id), |checker| checker.read_move(id, &name, node));
+    }
+
+    /// Reads each move that something names, and those that they name in turn.
+    pub fn read_used_moves(&mut self) {
+        let mut read = std::collections::BTreeSet::new();
+        loop {
+            let named = self.uses.values().flat_map(|uses| {
+                let to_places = uses.granted_to_places.iter().map(|(_, given)| given);
+                let granted = uses.granted_to_self.iter().chain(&uses.granted_to_any).chain(to_places);
+                let as_values = uses
+                    .facts
+                    .iter()
+                    .filter_map(|fact| if let Fact::NamesMove(id) = fact { Some(*id) } else { None });
+                granted
+                    .filter_map(|given| if let Definition::Move(id) = given { Some(*id) } else { None })
+                    .chain(as_values)
+            });
+            let unread = Vec::from_iter(named.filter(|id| read.insert(*id)));
+            if unread.is_empty() {
+                return;
+            }
+            unread.into_iter().for_each(|id| self.complete_move(id));
+        }
+    }
+
+    fn read_move(&mut self, id: MoveId, name: &str, node: &Node) -> Move {
         self.allow_keys(node, &keys::MOVE);
         let scope = Scope { in_move: true, ..Scope::battle(&[Word::SelfUnit, Word::Move]) };
+        let checking = Scope { in_check: true, ..scope.clone() };
+        let ranking = if node.get("score").is_some() { scope.with(Word::Score) } else { scope.clone() };
         let aiming = scope.with(Word::Targets);
         let mut performing = aiming.clone();
         let (locals, before) = self.before(node, &mut performing);
         performing.words.remove(&Word::Targets);
         let hitting = performing.with(Word::Target);
         let is_all = node.get("count").and_then(Node::text).is_some_and(|count| count.trim() == "all");
+        self.check_targeting(node, is_all);
+        let reaches = [Reach::Living, Reach::Fallen, Reach::Anyone];
+        let usual_reach = if node.get("revive").is_some() { Reach::Fallen } else { Reach::Living };
         Move {
             name: name.to_owned(),
             description: node
@@ -40,23 +87,48 @@ impl Checker<'_> {
                 .and_then(|text| self.text(text))
                 .unwrap_or_default()
                 .to_owned(),
-            tags: self.tags(name, node),
+            tags: std::mem::take(&mut self.rules.moves[id].tags),
             stats: self.move_stats(node),
             weight: self.number_or_default(node, &keys::MOVE, "weight", &scope),
-            priority: self.number_or_default(node, &keys::MOVE, "priority", &scope),
-            gate: self.gate(name, node, "option_chance", &scope),
-            cost: self.cost(node, &scope),
-            target: self.target(name, node, &scope),
+            priority: self.number_or_default(node, &keys::MOVE, "priority", &ranking),
+            gate: self.gate(self.rules.own_limiter(id), node, "option_chance", &checking),
+            cost: self.cost(node, &checking),
+            target: self.target(name, node, &checking),
             wants: self.number_at(node, "wants", &aiming),
             aim: node.get("aim").map(|aim| self.formula(aim, Type::Group, &aiming)),
             count: (!is_all).then(|| self.number_or_default(node, &keys::MOVE, "count", &scope)),
             accuracy: self.probability_at(node, "accuracy", &hitting),
-            revives: node.get("revive").is_some(),
+            hits: node.get("hits").map(|hits| self.formula_with_site(hits, &scope)),
+            random_targets: node
+                .get("random_targets")
+                .filter(|_| self.flag_at(node, "random_targets"))
+                .map(|flag| flag.site.clone()),
+            target_weight: node
+                .get("target_weight")
+                .map(|weight| self.formula_with_site(weight, &scope.with(Word::It))),
+            score: node.get("score").map(|score| self.formula_with_site(score, &scope.with(Word::Target))),
+            fixed_target: self.number_at(node, "fixed_target", &scope),
+            retarget: node.get("retarget").map(|unit| self.formula(unit, Type::Unit, &aiming)),
+            reaches: self.option_at(node, "reaches", keys::REACHES, reaches).unwrap_or(usual_reach),
             locals,
             before,
             on_hit: self.on_hit(node, &hitting),
             after: self.script_at(node, "after", &performing),
             acted: false,
+        }
+    }
+
+    /// Refuses keys about targets that contradict each other.
+    fn check_targeting(&mut self, node: &Node, is_all: bool) {
+        self.lint_fraction(node, "hits");
+        let is_random = self.flag_at(node, "random_targets");
+        if let Some(flag) = node.get("random_targets").filter(|_| is_random && is_all) {
+            self.error(&flag.key_site, "with count = \"all\" no target is drawn", "give `count` a number");
+        }
+        let is_for_several = node.get("count").is_some_and(|count| count.number() != Some(1.0));
+        if let Some(score) = node.get("score").filter(|_| is_for_several && !is_all && !is_random) {
+            let message = "a `score` finds one best target, and this move has a `count`";
+            self.error(&score.key_site, message, "use `priority` and `aim`, or write count = \"all\"");
         }
     }
 
@@ -76,10 +148,7 @@ impl Checker<'_> {
     }
 
     fn move_stats(&mut self, node: &Node) -> std::collections::BTreeMap<StatId, f64> {
-        let defaults = self.rules.stats.iter_enumerated();
-        let mut stats: std::collections::BTreeMap<_, _> =
-            defaults.filter_map(|(id, stat)| Some((id, self.value_of(&stat.default)?))).collect();
-        self.rules.fixed_at_load.extend(stats.values());
+        let mut stats = std::collections::BTreeMap::new();
         for (name, value) in self.table_at(node, "stats") {
             stats.extend(self.declared_stat(name).zip(self.constant(value)));
         }
@@ -189,6 +258,27 @@ impl Checker<'_> {
         }
     }
 
+    /// Reads a choice's `before`. It may change nothing, since a choice is also tried when only a suggestion is wanted.
+    fn choice_locals(&mut self, node: &Node, scope: &mut Scope) -> Vec<(LocalId, Type, Expr)> {
+        let Some(before) = node.get("before") else { return Vec::new() };
+        let parsed = self.text(before).and_then(|text| self.parsed(&before.site, script::script(text)));
+        scope.site = before.site.clone();
+        let mut statements = parsed.unwrap_or_default();
+        for other in
+            statements.extract_if(.., |statement| !matches!(statement.kind, script::StatementKind::Let(..)))
+        {
+            self.error(
+                &scope.at(&other.at),
+                "a choice's `before` has only lines of `let`",
+                "move this to a move or a trigger",
+            );
+        }
+        let local = |statement| {
+            if let Statement::Let(id, holds, value) = statement { Some((id, holds, value)) } else { None }
+        };
+        self.statements(&statements, scope).into_iter().filter_map(local).collect()
+    }
+
     fn choice(&mut self, name: &str, node: &Node) -> Choice {
         self.allow_keys(node, &keys::CHOICE);
         let scope = Scope { in_move: true, ..Scope::battle(&[Word::SelfUnit]) };
@@ -205,6 +295,9 @@ impl Checker<'_> {
                 self.error(&node.key_site, "a choice has either `first` or `odds`", "give it one of the two")
             }
         }
+        let when = self.number_at(node, "when", &scope);
+        let mut scope = scope;
+        let locals = self.choice_locals(node, &mut scope);
         let first = self.named_at(node, "first", Self::granted_entry);
         let mut table = Vec::new();
         for (entry, weight) in self.table_at(node, "odds") {
@@ -217,7 +310,8 @@ impl Checker<'_> {
             .and_then(|entry| self.text(entry).and_then(|name| self.granted_entry(name, &entry.site)));
         Choice {
             name: name.to_owned(),
-            when: self.number_at(node, "when", &scope),
+            when,
+            locals,
             options: if node.get("odds").is_some() {
                 ChoiceOptions::Odds { table, attempts }
             } else {

@@ -29,13 +29,14 @@ pub const CORE_WORDS: [(&str, Word); 15] = [
 
 /// A name that a scenario declares hides one of these. New words belong here, so that old scenarios keep
 /// working.
-pub const FREE_WORDS: [(&str, Word); 6] = [
+pub const FREE_WORDS: [(&str, Word); 7] = [
     ("subject", Word::Subject),
     ("bench", Word::Bench),
     ("move", Word::Move),
     ("incoming", Word::Incoming),
     ("cause", Word::Cause),
     ("battle", Word::Battle),
+    ("score", Word::Score),
 ];
 
 /// No stat or status may take one of these names.
@@ -50,11 +51,12 @@ pub const CORE_FIELDS: [(&str, Field); 7] = [
 ];
 
 /// A stat, a status or a tag hides one of these.
-pub const FREE_FIELDS: [(&str, Field); 4] = [
+pub const FREE_FIELDS: [(&str, Field); 5] = [
     ("team", Field::Team),
     ("place", Field::Place),
     ("last_move", Field::LastMove),
     ("picked", Field::Picked),
+    ("in_play", Field::InPlay),
 ];
 
 pub fn find<T: Copy>(table: &[(&str, T)], name: &str) -> Option<T> {
@@ -266,7 +268,13 @@ impl<'a> Checker<'a> {
                 Type::Move => Expr::Move(None),
                 _ => Expr::Number(0.0),
             };
-            self.rules.stats.push(Stat { name: name.to_owned(), holds, per_unit, default, is_hidden: false });
+            self.rules.stats.push(Stat {
+                name: name.to_owned(),
+                holds,
+                per_unit,
+                default,
+                ..Stat::default()
+            });
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::checker::{Checker, Definition, Fact};
+use super::checker::{Checker, Definition, Fact, Recipient};
 use super::*;
 
 type Definitions = BTreeSet<Definition>;
@@ -31,19 +31,24 @@ impl Checker<'_> {
         kinds.extend(self.rules.places.iter().flat_map(|place| &place.drawn));
         kinds.extend(self.campaign.kept_kinds.values().flatten());
         let mut granted_to_any = Definitions::from([Definition::Rules]);
+        let mut granted_to_places: BTreeSet<(PlaceId, Definition)> = BTreeSet::new();
         loop {
-            let reached =
-                self.owned(granted_to_any.iter().copied().chain(kinds.iter().copied().map(Definition::Kind)));
+            let granted =
+                granted_to_any.iter().copied().chain(granted_to_places.iter().map(|(_, given)| *given));
+            let reached = self.owned(granted.chain(kinds.iter().copied().map(Definition::Kind)));
             let mut storable: Definitions =
                 reached.iter().copied().filter(|one| matches!(one, Definition::Move(_))).collect();
             let before = (
                 self.reached.len(),
                 kinds.len(),
-                granted_to_any.len(),
+                granted_to_any.len() + granted_to_places.len(),
                 self.owned([Definition::StoredMove]).len(),
             );
             granted_to_any.extend(
                 reached.iter().filter_map(|one| self.uses.get(one)).flat_map(|uses| &uses.granted_to_any),
+            );
+            granted_to_places.extend(
+                reached.iter().filter_map(|one| self.uses.get(one)).flat_map(|uses| &uses.granted_to_places),
             );
             for fact in self.facts(&reached) {
                 match fact {
@@ -58,7 +63,7 @@ impl Checker<'_> {
                 == (
                     self.reached.len(),
                     kinds.len(),
-                    granted_to_any.len(),
+                    granted_to_any.len() + granted_to_places.len(),
                     self.owned([Definition::StoredMove]).len(),
                 )
             {
@@ -68,33 +73,49 @@ impl Checker<'_> {
         let deferred_errors =
             self.reached.iter().filter_map(|one| self.uses.get(one)).flat_map(|uses| &uses.deferred_errors);
         self.problems.extend(deferred_errors.map(|index| self.deferred_errors[*index].clone()));
-        self.assign_roles(&kinds, &granted_to_any);
+        self.assign_roles(&kinds, &granted_to_any, &granted_to_places);
+        self.collect_caveats();
         self.mark_definitions();
         self.mark_triggers();
     }
 
-    fn assign_roles(&mut self, kinds: &BTreeSet<KindId>, granted_to_any: &Definitions) {
+    fn assign_roles(
+        &mut self,
+        kinds: &BTreeSet<KindId>,
+        granted_to_any: &Definitions,
+        granted_to_places: &BTreeSet<(PlaceId, Definition)>,
+    ) {
         let owned: BTreeMap<_, _> = kinds
             .iter()
             .map(|kind| (*kind, self.owned(granted_to_any.iter().copied().chain([Definition::Kind(*kind)]))))
             .collect();
-        let kinds_become = |of, by_self| {
+        let owned_at = |place| {
+            self.owned(granted_to_places.iter().filter(|(at, _)| *at == place).map(|(_, given)| *given))
+        };
+        let owned_by_place = IdVec::<PlaceId, _>::from_iter(self.rules.places.ids().map(owned_at));
+        let kinds_become = |of, recipient| {
             let named = move |fact| match fact {
-                Fact::Becomes { is_on_self, kind } if is_on_self == by_self => {
+                Fact::Becomes { who, kind } if who == recipient => {
                     Some(kind.map_or(kinds.clone(), |one| [one].into()))
                 }
                 _ => None,
             };
             self.facts(of).filter_map(named).flatten().collect::<BTreeSet<_>>()
         };
-        let imposed = kinds_become(&self.reached, false);
+        let imposed = kinds_become(&self.reached, Recipient::Anyone);
         let next: BTreeMap<_, _> =
-            owned.iter().map(|(kind, of)| (*kind, &kinds_become(of, true) | &imposed)).collect();
+            owned.iter().map(|(kind, of)| (*kind, &kinds_become(of, Recipient::Own) | &imposed)).collect();
+        let imposed_at = |(place, of)| {
+            &kinds_become(&self.reached, Recipient::Member(Some(place))) | &kinds_become(of, Recipient::Own)
+        };
+        let imposed_by_place = Vec::from_iter(owned_by_place.iter_enumerated().map(imposed_at));
         let mut ids = BTreeMap::new();
-        for place in self.rules.places.iter_mut() {
+        for ((place, imposed), owned_here) in
+            self.rules.places.iter_mut().zip(imposed_by_place).zip(&owned_by_place)
+        {
             let kept = self.campaign.kept_kinds.get(&self.rules.teams[place.team].name).into_iter().flatten();
             let mut line = if place.drawn.is_empty() { vec![place.kind] } else { place.drawn.clone() };
-            let brought: Vec<_> = kept.filter(|kind| !line.contains(kind)).collect();
+            let brought: BTreeSet<_> = kept.chain(&imposed).filter(|kind| !line.contains(kind)).collect();
             line.extend(brought);
             let mut at = 0;
             while let Some(kind) = line.get(at) {
@@ -104,10 +125,13 @@ impl Checker<'_> {
             }
             for kind in line {
                 let roles = &mut self.rules.roles;
-                place.roles.push(
-                    *ids.entry((place.team, kind))
-                        .or_insert_with(|| roles.push(role(place.team, kind, &owned[&kind]))),
-                );
+                let id = *ids.entry((place.team, kind)).or_insert_with(|| {
+                    let id = roles.push(Role { team: place.team, kind, ..Role::default() });
+                    add_to_role(&mut roles[id], &owned[&kind]);
+                    id
+                });
+                add_to_role(&mut roles[id], owned_here);
+                place.roles.push(id);
             }
         }
     }
@@ -117,6 +141,9 @@ impl Checker<'_> {
         for fact in self.facts(&self.reached).collect::<Vec<_>>() {
             match fact {
                 Fact::SetsCooldown(id) => self.rules.limiters[id].can_cool = true,
+                Fact::SetsUses(id) => {
+                    _ = self.rules.limiters[id].uses.get_or_insert(Expr::Number(skirmish_base::limits::COUNT))
+                }
                 Fact::AppliesEndless(id) => self.rules.statuses[id].can_be_endless = true,
                 Fact::AppliesField(id) => self.rules.statuses[id].can_be_field = true,
                 Fact::Acts(entry) => acted.push(entry),
@@ -192,8 +219,7 @@ impl Checker<'_> {
     }
 }
 
-fn role(team: TeamId, kind: KindId, owned: &Definitions) -> Role {
-    let mut role = Role { team, kind, ..Role::default() };
+fn add_to_role(role: &mut Role, owned: &Definitions) {
     for definition in owned {
         match *definition {
             Definition::Move(id) => role.moves.insert(id),
@@ -203,5 +229,4 @@ fn role(team: TeamId, kind: KindId, owned: &Definitions) -> Role {
             _ => false,
         };
     }
-    role
 }

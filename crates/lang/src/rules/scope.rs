@@ -8,7 +8,7 @@ use super::{Event, LocalId, Type, Word};
 use crate::diagnostic::Site;
 
 /// What a formula can read. Each level includes those before it.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Visibility {
     Params,
     Dice,
@@ -17,7 +17,7 @@ pub enum Visibility {
 }
 
 /// When a formula is evaluated, relative to the battles of a campaign.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Moment {
     Battle,
     CampaignStart,
@@ -25,14 +25,14 @@ pub enum Moment {
     CampaignEnd,
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Binding {
     Local(LocalId, Type),
     /// A function's argument that names a definition, such as a status, and is not a value.
     Alias(String),
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Scope {
     /// The formula or script being read.
     pub site: Site,
@@ -43,6 +43,10 @@ pub struct Scope {
     /// The events of the trigger that it is part of.
     pub events: Vec<Event>,
     pub in_move: bool,
+    /// Whether it is part of a move's check, which `usable` would repeat without end.
+    pub in_check: bool,
+    /// Whether it is a stat's starting value, which reads the bases of the unit's other stats.
+    pub in_starting_stat: bool,
     pub in_script: bool,
     pub in_loop: bool,
     pub in_metric: bool,
@@ -50,7 +54,8 @@ pub struct Scope {
     pub metrics: Option<Vec<String>>,
     /// Whether it stands under a condition that may keep it from being evaluated.
     pub guarded: bool,
-    /// Whether it is a stat's modifier. That is evaluated at each read of the stat, so it may not roll dice.
+    /// Whether it is a stat's modifier or bound, which is evaluated at each read, or a value that only a replay shows.
+    /// These may not roll dice.
     pub in_modifier: bool,
     /// Whether it is in a function that nothing calls, or a trigger with no event. Every word is then
     /// allowed.
@@ -67,6 +72,8 @@ impl Scope {
             locals: Vec::new(),
             events: Vec::new(),
             in_move: false,
+            in_check: false,
+            in_starting_stat: false,
             in_script: false,
             in_loop: false,
             in_metric: false,

@@ -30,17 +30,20 @@ impl Checker<'_> {
         self.read_declarations(rules);
         self.place_units();
         self.read_team_goals();
+        self.check_caveats();
         for (id, (_, node)) in numbered(self.table_at(root, "vars")) {
             self.rules.vars[id].start =
                 self.formula(node, self.rules.vars[id].holds, &Scope::new(Visibility::Dice, &[]));
         }
         self.read_stat_defaults();
+        self.read_bounds();
         self.read_limiters();
         self.read_moves();
         self.read_choices();
         self.read_triggers();
         self.read_statuses();
         self.read_units();
+        self.read_team_possessions();
         self.read_rules(rules);
         self.read_metrics();
         self.read_expect();
@@ -73,9 +76,9 @@ impl Checker<'_> {
     /// `CauseId::of_move` refer to.
     fn read_declarations(&mut self, rules: &Node) {
         self.declared_tags = self.new_names_at(rules, "tags", |_| false);
-        let events = self.new_names_at(rules, "events", Event::is_built_in);
+        let events = self.new_names_at(rules, "events", Event::is_reserved);
         self.rules.phases = self.new_names_at(rules, "phases", |name| {
-            Event::is_built_in(name) || events.iter().any(|event| event == name)
+            Event::is_reserved(name) || events.iter().any(|event| event == name)
         });
         self.rules.custom_events = events;
         let taken: Tags = self.rules.outcomes().into_iter().map(str::to_owned).collect();
@@ -102,6 +105,7 @@ impl Checker<'_> {
             initiative.iter().map(|key| self.formula(key, Type::Number, &of_each)).collect();
         self.rules.picks_together =
             self.option_at(rules, "pick", keys::PICKS, [false, true]).unwrap_or(false);
+        self.read_picks(rules);
         let of_hit = Scope::battle(&[Word::Source, Word::Target, Word::Amount, Word::Cause, Word::Move]);
         self.rules.damage = self.number_at(rules, "damage", &of_hit);
         for (name, node) in self.table_at(rules, "on") {
@@ -110,6 +114,31 @@ impl Checker<'_> {
             let trigger = self.on_script(event, node, words, 0.0);
             self.rules.on.insert(event, trigger);
         }
+    }
+
+    fn read_picks(&mut self, rules: &Node) {
+        for node in ["picks", "late_picks"].into_iter().filter_map(|key| rules.get(key)) {
+            if !self.rules.picks_together {
+                self.warn(
+                    &node.key_site,
+                    "this matters only where units pick together",
+                    "write pick = \"together\" too",
+                );
+            }
+        }
+        self.rules.forbids_late_picks =
+            rules.get("late_picks").is_some() && !self.flag_at(rules, "late_picks");
+        self.rules.picks = 1;
+        let Some(node) = rules.get("picks") else { return };
+        let picks = self.constant(node).map_or(1.0, number::count) as usize;
+        if !(1..=limits::PICKS).contains(&picks) {
+            self.error(
+                &node.site,
+                format!("`picks` is from 1 to the limit of {}", limits::PICKS),
+                "write a number in that range",
+            );
+        }
+        self.rules.picks = if self.rules.picks_together { picks } else { 1 };
     }
 
     fn metric(&mut self, node: &Node) -> Formula {

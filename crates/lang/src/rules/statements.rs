@@ -106,6 +106,17 @@ impl Checker<'_> {
                 self.note(Fact::EndsEvent);
                 return Some(Statement::Cancel);
             }
+            ExprKind::Name(word) if word == "skip_turn" => {
+                if !scope.only_in(|event| event == Event::TurnStart) {
+                    self.error(
+                        site,
+                        "a turn can be skipped only as it starts",
+                        "move this to `on.turn_start`",
+                    );
+                }
+                self.note(Fact::EndsEvent);
+                return Some(Statement::Cancel);
+            }
             ExprKind::Call(call) => match self.names.callables.get(&call.function.text) {
                 Some(Callable::Function(function)) if function.get("do").is_some() => {
                     return self.call_script(function, call, scope);

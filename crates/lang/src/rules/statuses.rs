@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 
 use skirmish_base::number;
 
-use super::checker::{Checker, Definition, Fact};
+use super::checker::{Checker, Definition};
 use super::scope::Scope;
 use super::tags::Tagged;
 use super::*;
+use crate::diagnostic::suggest;
 use crate::scenario::keys;
 
 const OF_BEARER: [Word; 2] = [Word::SelfUnit, Word::Applier];
@@ -40,18 +41,16 @@ impl Checker<'_> {
             checker.use_tag(Tagged::Move, tag, site);
             Some(tag.to_owned())
         });
-        let ticks = [Event::RoundEnd, Event::TurnStart, Event::TurnEnd];
+
         let reapply = [Reapply::Longest, Reapply::Extend, Reapply::Replace];
         Status {
             name: name.to_owned(),
             duration: self.number_at(node, "duration", &Scope::battle(&OF_BEARER)),
-            ticks: self.option_at(node, "ticks", keys::TICKS, ticks).unwrap_or(if stuns {
-                Event::TurnEnd
-            } else {
-                Event::RoundEnd
-            }),
+            ticks: self.ticks(node).unwrap_or(if stuns { Event::TurnEnd } else { Event::RoundEnd }),
             reapply: self.option_at(node, "reapply", keys::REAPPLY, reapply).unwrap_or_default(),
             max_stacks: node.get("max_stacks").and_then(|most| self.max_stacks(most)),
+            min_stacks: self.min_stacks(node),
+            counts_per_stack: node.get("per_stack").is_none() || self.flag_at(node, "per_stack"),
             add: self.modifiers(node, "add"),
             multiply: self.modifiers(node, "multiply"),
             lasting: self.flag_at(node, "lasting"),
@@ -72,27 +71,36 @@ impl Checker<'_> {
         Some(most)
     }
 
+    fn min_stacks(&mut self, status: &Node) -> Option<f64> {
+        let node = status.get("min_stacks")?;
+        let least = -number::count(-self.constant(node)?);
+        if least == 0.0 || status.get("max_stacks").is_none() {
+            let remedy = "write both, as in min_stacks = -2 and max_stacks = 2";
+            self.error(&node.site, "`min_stacks` is below 0, and goes with a `max_stacks`", remedy);
+        }
+        Some(least)
+    }
+
+    fn ticks(&mut self, status: &Node) -> Option<Event> {
+        let node = status.get("ticks")?;
+        let name = self.text(node)?;
+        let built_in = keys::TICKS.into_iter().zip([Event::RoundEnd, Event::TurnStart, Event::TurnEnd]);
+        let own =
+            self.rules.custom_events.iter().enumerate().map(|(id, name)| (name.as_str(), Event::Custom(id)));
+        let known = built_in.chain(own);
+        let found = known.clone().find(|(known, _)| *known == name).map(|(_, event)| event);
+        if found.is_none() {
+            let remedy = suggest(name, known.map(|(name, _)| name), "write another word");
+            self.error(&node.site, format!("`ticks` cannot be `{name}`"), remedy);
+        }
+        found
+    }
+
     fn modifiers(&mut self, node: &Node, key: &str) -> BTreeMap<StatId, Formula> {
-        let scope = Scope { in_modifier: true, ..Scope::battle(&OF_BEARER) };
         let mut modifiers = BTreeMap::new();
         for (name, amount) in self.table_at(node, key) {
-            let earlier = std::mem::take(&mut self.uses().facts);
-            let formula = self.formula_with_site(amount, &scope);
-            let read = std::mem::replace(&mut self.uses().facts, earlier);
-            self.uses().facts.extend(&read);
             let Some(id) = self.stat_named(name, &amount.key_site) else { continue };
-            if self.rules.stats[id].holds != Type::Number || self.rules.stats[id].per_unit {
-                self.error(
-                    &amount.key_site,
-                    format!("`{name}` is not a plain number"),
-                    "modify another stat",
-                );
-            }
-            let stats = read
-                .into_iter()
-                .filter_map(|fact| if let Fact::ReadsStat(id) = fact { Some(id) } else { None });
-            self.modifier_reads.entry(id).or_default().extend(stats.map(|read| (read, amount.site.clone())));
-            modifiers.insert(id, formula);
+            modifiers.insert(id, self.modifier_of(id, amount, &amount.key_site, &OF_BEARER));
         }
         modifiers
     }

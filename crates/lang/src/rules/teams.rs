@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use skirmish_base::{limits, number};
 
-use super::checker::Checker;
+use super::checker::{Checker, Definition, Fact};
 use super::names::{Global, reserved};
-use super::scope::Scope;
+use super::scope::{Scope, Visibility};
 use super::*;
 use crate::diagnostic::suggest;
 use crate::scenario::{Value, keys};
@@ -44,7 +44,7 @@ impl<'a> Checker<'a> {
             } else if node.table().is_some() {
                 self.error(&node.site, "this team has no `name`", "write name = \"heroes\"");
             }
-            self.rules.teams.push(Team { name: name.to_owned(), lost: None, player: Player::default() });
+            self.rules.teams.push(Team { name: name.to_owned(), ..Team::default() });
         }
     }
 
@@ -56,6 +56,7 @@ impl<'a> Checker<'a> {
                 for item in self.list_at(node, key) {
                     let Some((kinds, count)) = self.line_entry(item) else { continue };
                     let kind = kinds[0];
+                    let benched = benched || self.flag_at(item, "benched");
                     let drawn = if kinds.len() > 1 { kinds } else { Vec::new() };
                     if count > (limits::UNITS - self.rules.places.len()) as f64 {
                         let message =
@@ -143,6 +144,58 @@ impl<'a> Checker<'a> {
         }
         let none = || tags.mismatch("a tag", "draw = \"TAG\"");
         self.or_report(Some(Vec::from_iter(kinds)).filter(|kinds| !kinds.is_empty()).ok_or_else(none))
+    }
+
+    /// Reads each team's `items`, `triggers` and `on` scripts. Each is granted to all of the team's places.
+    pub fn read_team_possessions(&mut self) {
+        for (team, node) in numbered(self.team_nodes()) {
+            let outer = std::mem::take(self.uses());
+            self.rules.teams[team].items = self.team_items(node);
+            self.rules.teams[team].triggers = self.team_triggers(node);
+            let own = std::mem::replace(self.uses(), outer);
+            let places = Vec::from_iter(
+                self.rules.places.ids().filter(|place| self.rules.places[*place].team == team),
+            );
+            let uses = self.uses();
+            uses.facts.extend(own.facts);
+            uses.deferred_errors.extend(own.deferred_errors);
+            for given in own.granted_to_self {
+                uses.granted_to_places.extend(places.iter().map(|place| (*place, given)));
+            }
+        }
+    }
+
+    fn team_items(&mut self, team: &Node) -> Vec<(MoveId, Expr)> {
+        let mut items = Vec::new();
+        for (name, uses) in self.table_at(team, "items") {
+            let Some(id) = self.granted_move(name, &uses.key_site) else { continue };
+            let limiter = self.rules.own_limiter(id);
+            self.rules.limiters[limiter].is_shared = true;
+            self.note(Fact::SetsUses(limiter));
+            items.push((id, self.formula(uses, Type::Number, &Scope::new(Visibility::Dice, &[]))));
+        }
+        items
+    }
+
+    fn team_triggers(&mut self, team: &Node) -> Vec<TriggerId> {
+        let mut triggers = Vec::new();
+        for (event, script) in self.table_at(team, "on") {
+            let event = self.event_named(event, &script.key_site);
+            triggers.extend(event.map(|event| self.on_script(event, script, &[Word::SelfUnit], 0.0)));
+        }
+        triggers.extend(self.named_at(team, "triggers", |checker, name, site| {
+            let id = checker.granted_trigger(name, site)?;
+            let reads_applier =
+                checker.uses.get(&Definition::Trigger(id)).is_some_and(|uses| uses.applier.is_some());
+            if checker.rules.triggers[id].watch.is_some() || reads_applier {
+                let message = format!("`{name}` has a `watch` or reads `applier`, so a team cannot have it");
+                checker.error(site, message, "a team hears the events of all its members, each as `self`");
+            }
+            let limiter = checker.limiter_of_trigger(id);
+            checker.rules.limiters[limiter].is_shared = true;
+            Some(id)
+        }));
+        triggers
     }
 
     /// Reads each team's `lost` and `player`.

@@ -14,7 +14,7 @@ impl Checker<'_> {
         }
     }
 
-    fn add_limiter(&mut self, name: &str, node: &Node) -> LimiterId {
+    pub fn add_limiter(&mut self, name: &str, node: &Node) -> LimiterId {
         ["cooldown", "uses"].into_iter().for_each(|key| self.lint_fraction(node, key));
         let id = self.rules.limiters.next_id();
         let clocks = [Period::Turn, Period::Round];
@@ -26,6 +26,7 @@ impl Checker<'_> {
             can_cool: node.get("cooldown").is_some(),
             uses: checker.number_at(node, "uses", &Scope::new(Visibility::OwnStats, &[])),
             per: checker.option_at(node, "per", keys::PERIODS, periods),
+            is_shared: checker.flag_at(node, "shared"),
         });
         if let (Some(per), None) = (node.get("per"), &limiter.uses) {
             self.error(&per.key_site, "`per` says when `uses` come back, and there are none", "add uses = 1");
@@ -34,11 +35,11 @@ impl Checker<'_> {
         id
     }
 
-    pub fn gate(&mut self, name: &str, node: &Node, chance_key: &str, scope: &Scope) -> Gate {
+    pub fn gate(&mut self, own: LimiterId, node: &Node, chance_key: &str, scope: &Scope) -> Gate {
         let named = |checker: &mut Self, name: &str, site: &Site| {
             checker.or_report(checker.names.limiters.resolve(name, "limiter", site, Some))
         };
-        let mut spends = vec![self.add_limiter(name, node)];
+        let mut spends = vec![own];
         for id in self.named_at(node, "spends", named) {
             if !spends.contains(&id) {
                 spends.push(id);
@@ -99,12 +100,13 @@ impl Checker<'_> {
             self.formula(group, Type::Group, &Scope::battle(&[Word::SelfUnit, Word::Applier]))
         });
         let tags = self.tags(name, node);
+        let limiter = self.add_limiter(name, node);
         Trigger {
             name: Some(name.to_owned()),
             site: node.key_site.clone(),
             cause: self.cause(tags),
             order: node.get("order").and_then(|order| self.constant(order)).unwrap_or(0.0),
-            gate: self.gate(name, node, "chance", &scope),
+            gate: self.gate(limiter, node, "chance", &scope),
             script: self.script_at(node, "do", &scope),
             events,
             watch,

@@ -3,10 +3,19 @@
 use skirmish_base::number::short_text;
 
 use super::checker::{Checker, Definition, Fact};
+use super::cycles::sort_or_cycle;
 use super::scope::{Scope, Visibility};
 use super::*;
 use crate::scenario::keys;
 use crate::script::{self, ExprKind};
+use std::collections::{BTreeMap, BTreeSet};
+
+fn stats_read(facts: BTreeSet<Fact>) -> impl Iterator<Item = StatId> {
+    facts.into_iter().filter_map(|fact| match fact {
+        Fact::ReadsStat(id) | Fact::ReadsBase(id) => Some(id),
+        _ => None,
+    })
+}
 
 impl Checker<'_> {
     /// Returns the stat of this name, or `None` if it has no valid declaration.
@@ -14,19 +23,80 @@ impl Checker<'_> {
         if let Some(Field::Stat(id)) = self.names.fields.get(name) { Some(id) } else { None }
     }
 
-    fn starting_stat(&mut self, id: StatId, node: &Node) -> Expr {
+    /// Also returns the unit's other stats that it reads.
+    fn starting_stat(&mut self, id: StatId, node: &Node) -> (Expr, Vec<StatId>) {
         let Stat { holds, per_unit, .. } = self.rules.stats[id];
         let value = node.get("per_unit").filter(|_| per_unit).inspect(|_| {
             self.allow_keys(node, &keys::PER_UNIT);
         });
-        self.formula(value.unwrap_or(node), holds, &Scope::new(Visibility::Dice, &[]))
+        let scope = Scope { in_starting_stat: true, ..Scope::new(Visibility::OwnStats, &[]) };
+        let (start, facts) = self.noting(|checker| checker.formula(value.unwrap_or(node), holds, &scope));
+        (start, stats_read(facts).collect())
     }
 
     pub fn read_stat_defaults(&mut self) {
         for (name, node) in self.table_at(self.root, "stats") {
             if let Some(id) = self.declared_stat(name) {
-                self.rules.stats[id].default = self.starting_stat(id, node);
+                (self.rules.stats[id].default, self.rules.stats[id].default_reads) =
+                    self.starting_stat(id, node);
             }
+        }
+    }
+
+    /// Reads a unit's `stats`, and orders those that read others. Returns whether there is such an order.
+    fn read_own_stats(&mut self, node: &Node, kind: &mut Kind) -> bool {
+        let mut reads = BTreeMap::new();
+        for (stat, value) in self.table_at(node, "stats") {
+            let Some(id) = self.declared_stat(stat) else { continue };
+            let (start, read) = self.starting_stat(id, value);
+            kind.stats.insert(id, start);
+            reads.insert(id, read);
+        }
+        let stats = &self.rules.stats;
+        let reads_of = |id| reads.get(&id).unwrap_or(&stats[id].default_reads);
+        if stats.ids().all(|id| reads_of(id).is_empty()) {
+            return true;
+        }
+        match sort_or_cycle(stats, |id| reads_of(id).clone()) {
+            Ok(sorted) => {
+                kind.derived_stats = sorted.into_iter().filter(|id| !reads_of(*id).is_empty()).collect()
+            }
+            Err(cycle) => {
+                let names = Vec::from_iter(cycle.iter().map(|id| stats[*id].name.as_str()));
+                let site = &node.at(&["stats", names[0]]).unwrap_or(node).key_site;
+                let message = format!("these stats start from each other: {}", names.join(" -> "));
+                self.error(site, message, "give one of them a plain value");
+                return false;
+            }
+        }
+        true
+    }
+
+    /// A move whose test is known at load simply joins the unit's `moves`, or is left out. In a campaign no test is
+    /// known, since a stat that it reads may be kept.
+    fn read_learns(&mut self, node: &Node, kind: &mut Kind) {
+        for (name, test) in self.table_at(node, "learns") {
+            let scope = Scope { in_starting_stat: true, ..Scope::new(Visibility::OwnStats, &[]) };
+            let formula = self.formula(test, Type::Number, &scope);
+            let known = self.value_at_start(&formula, kind).filter(|_| self.root.get("campaign").is_none());
+            let is_learned = known.map(|value| value != 0.0);
+            self.rules.fixed_at_load.extend(is_learned.map(f64::from));
+            // The move may have been pruned from the tree.
+            if is_learned == Some(false) && self.extent == Extent::Used {
+                continue;
+            }
+            let Some(id) = self.move_named(name, &test.key_site).filter(|id| !kind.moves.contains(id)) else {
+                continue;
+            };
+            match is_learned {
+                Some(false) => {
+                    self.unlearned.insert(id);
+                    continue;
+                }
+                Some(true) => kind.moves.push(id),
+                None => kind.learns.push((id, formula)),
+            }
+            self.grant(true, Definition::Move(id));
         }
     }
 
@@ -40,10 +110,12 @@ impl Checker<'_> {
     fn unit(&mut self, name: &str, node: &Node) -> Kind {
         self.allow_keys(node, &keys::UNIT);
         let own_stats = Scope::new(Visibility::OwnStats, &[]);
+        let (hp, hp_facts) =
+            self.noting(|checker| node.get("hp").map(|hp| checker.formula_with_site(hp, &own_stats)));
         let mut kind = Kind {
             name: name.to_owned(),
             tags: self.tags(name, node),
-            hp: node.get("hp").map(|hp| self.formula_with_site(hp, &own_stats)).unwrap_or_default(),
+            hp: hp.unwrap_or_default(),
             turns: self.number_or_default(node, &keys::UNIT, "turns", &own_stats),
             statuses: self.named_at(node, "statuses", Self::starting_status),
             ai: self.named_at(node, "ai", Self::granted_entry),
@@ -59,9 +131,11 @@ impl Checker<'_> {
             let remedy = format!("write the hp itself, or say of what, as in {percent}% * 60");
             self.error(&hp.site, format!("a bare {percent}% is {share} hp"), remedy);
         }
-        for (stat, value) in self.table_at(node, "stats") {
-            kind.stats.extend(self.declared_stat(stat).map(|id| (id, self.starting_stat(id, value))));
+        if !self.read_own_stats(node, &mut kind) {
+            return kind;
         }
+        kind.hp_reads = stats_read(hp_facts).collect();
+        self.read_learns(node, &mut kind);
         self.named_at(node, "tags", |checker, tag, site| {
             let other = checker.names.fields.noun(tag)?;
             checker.error(site, format!("`{tag}` is already the name of a {other}"), "choose another tag");
@@ -92,7 +166,9 @@ impl Checker<'_> {
                 format!("`{name}` has no `hp`"),
                 "give it some, as in hp = 20".into(),
             );
-        } else if let Some(hp) = self.starting_hp(&kind).filter(|hp| *hp < skirmish_base::number::TOLERANCE) {
+        } else if let Some(hp) =
+            self.value_at_start(&kind.hp.expr, &kind).filter(|hp| *hp < skirmish_base::number::TOLERANCE)
+        {
             let message = format!("`{name}` would start fallen, with {} hp", short_text(hp));
             self.defer_error(&kind.hp.site, message, "give it an hp above 0".into());
         }

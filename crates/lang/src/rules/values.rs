@@ -23,11 +23,13 @@ impl<'a> Checker<'a> {
                     _ if SCENARIO.has(key, Trait::OftenMisplaced) => {
                         "move it to the top of the file, above the first [table]".to_owned()
                     }
-                    _ if keys.contains(&"hp") && matches!(key, "max_hp" | "maxhp" | "health" | "hit_points" | "life") => {
+                    _ if keys.contains(&"hp")
+                        && matches!(key, "max_hp" | "maxhp" | "health" | "hit_points" | "life") =>
+                    {
                         "call it `hp`, which a unit starts with and is also its `max_hp`".to_owned()
                     }
-                    _ if keys.contains(&"accuracy") && matches!(key, "repeats" | "repeat" | "hits" | "times") => {
-                        "to hit several times, write do = \"repeat 2 { damage(target, 3) }\" in place of `damage`".to_owned()
+                    _ if keys.contains(&"accuracy") && matches!(key, "repeats" | "repeat" | "times") => {
+                        "to strike several times, call it `hits`".to_owned()
                     }
                     (None, Value::Number(_)) if keys.contains(&"hp") => {
                         format!("a number of your own goes under `stats`, as `stats.{key}`")

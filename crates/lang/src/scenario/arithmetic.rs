@@ -55,7 +55,7 @@ fn changed_list(present: &[Node], operator: char, operand: &Node) -> Result<Node
             return Err(Diagnostic::error(&operand.key_site, "a list is not a number", remedy));
         }
     };
-    Ok(Node { value: Value::List(items), ..operand.clone() })
+    Ok(Node { value: Value::List(items.into()), ..operand.clone() })
 }
 
 /// Returns the new value at `keys`, or `None` if there is no value to change.

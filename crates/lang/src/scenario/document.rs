@@ -108,13 +108,14 @@ impl Document {
     }
 
     /// Returns a copy without the definitions that this fight cannot need. Returns `None` unless the first
-    /// override selects an encounter and pruning is safe.
-    pub fn pruned(&self, overrides: &[Override]) -> Option<Document> {
+    /// override selects an encounter and pruning is safe. `learned` is a guess at the moves that units
+    /// learn in it: if one is missing, the copy has an error.
+    pub fn pruned(&self, overrides: &[Override], learned: Option<&HashSet<&str>>) -> Option<Document> {
         let [Override::Encounter(_), ..] = overrides else { return None };
         let changes = overrides.iter().map(|step| self.changes_of(step, &mut Sources::default()).ok());
         let changes = changes.collect::<Option<Vec<_>>>()?.concat();
         let index = self.index.get_or_init(|| Index::new(&self.root));
-        index.prune(&self.root, &changes).map(|root| self.with_root(root))
+        index.prune(&self.root, &changes, learned).map(|root| self.with_root(root))
     }
 
     fn select_encounter(&mut self, name: &str, problems: &mut Vec<Diagnostic>) {
@@ -137,7 +138,7 @@ impl Document {
         }
         let site = self.root.site.clone();
         let key_site = self.root.key_site.clone();
-        self.root.merge(Node { value: Value::Table(additions), site, key_site });
+        self.root.merge(Node { value: Value::Table(additions.into()), site, key_site });
         encounter.apply(&mut self.root, &[], &mut self.sources, problems);
         self.encounter = Some(name.to_owned());
     }

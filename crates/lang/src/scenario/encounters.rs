@@ -86,7 +86,7 @@ impl Encounter {
         let in_place = |(end, (key, node)): (usize, (String, Node))| {
             (key, Node { key_site: Site { span: Span { end, ..Span::default() }, key: "".into() }, ..node })
         };
-        Node::new(Value::Table(entries.enumerate().map(in_place).chain(expect).collect()), &self.site)
+        Node::new(Value::table(entries.enumerate().map(in_place).chain(expect)), &self.site)
     }
 }
 
@@ -114,6 +114,12 @@ impl Encounters {
         })
     }
 
+    pub(super) fn drop_changes(&mut self, paths: &[&str]) {
+        for encounter in &mut self.list {
+            Arc::make_mut(encounter).changes.retain(|(path, _)| !paths.contains(&path.as_str()));
+        }
+    }
+
     /// Adds an encounter. If an earlier one has the same name, this one is merged into it and the earlier
     /// position is kept.
     fn add(&mut self, later: Encounter) -> Result<(), Diagnostic> {
@@ -134,8 +140,8 @@ impl Encounters {
             return Ok(());
         };
         let earlier = Arc::make_mut(&mut self.list[at]);
-        let mut settings = Node::new(Value::Table(std::mem::take(&mut earlier.settings)), &later.site);
-        settings.merge(Node::new(Value::Table(later.settings), &later.site));
+        let mut settings = Node::new(Value::table(std::mem::take(&mut earlier.settings)), &later.site);
+        settings.merge(Node::new(Value::table(later.settings), &later.site));
         earlier.settings = settings.table().cloned().unwrap_or_default();
         earlier.changes.retain(|(path, _)| later.changes.iter().all(|(replaced, _)| replaced != path));
         earlier.changes.extend(later.changes);
@@ -155,7 +161,7 @@ impl Encounters {
             return Err(list.mismatch("a list of encounters", EXAMPLE));
         };
         let mut seen = HashSet::new();
-        for item in items {
+        for item in items.iter() {
             item.table().ok_or_else(|| item.mismatch("a table", EXAMPLE))?;
             let unnamed =
                 || Diagnostic::error(&item.site, "this encounter has no `name`", "write name = \"cobras\"");

@@ -5,9 +5,11 @@ use std::path::{Path, PathBuf};
 use skirmish_base::limits;
 
 use super::keys::SCENARIO;
-use super::{Encounters, FORMAT, Node, Sources, Table, Trait, Value, name_collisions, sheets};
+use super::{Encounters, FORMAT, Node, Sources, Trait, Value, name_collisions, sheets};
 use crate::Files;
 use crate::diagnostic::{Diagnostic, Site};
+
+use super::{paths, rpg_maker};
 
 pub fn load(
     files: &dyn Files,
@@ -78,11 +80,23 @@ impl Loader<'_> {
             .ok()?;
         self.check_format(&file)?;
         let includes = file.table_mut()?.remove("include");
-        let mut merged = Node::new(Value::Table(Table::new()), &site);
+        let mut merged = Node::new(Value::table([]), &site);
         self.open.push(identity);
         let complete = includes.map_or(Some(()), |list| self.merge_includes(path, &list, &mut merged));
         self.open.pop();
         self.problems.extend(name_collisions::warnings(&file, &merged));
+        if let Some(table) = file.table_mut()?.remove("rpg_maker").filter(|_| complete.is_some()) {
+            let loaded = rpg_maker::load(self.files, &table, &path.with_file_name(""), &merged, self.sources);
+            let mut project = loaded.map_err(|problem| self.problems.push(problem)).ok()?;
+            if let Some(list) = project.table_mut()?.remove("encounters") {
+                self.problems.extend(self.encounters.add_list(&list).err());
+            }
+            // The party enters a map at that file's level, whichever troop it meets first.
+            if table.get("map").is_some() {
+                self.encounters.drop_changes(&["level", "params.level"]);
+            }
+            merged.merge(project);
+        }
         for sheet in file.table_mut()?.remove("sheets").iter().flat_map(Node::items) {
             self.count_file(Some(&sheet.site))?;
             let folder = path.with_file_name("");
@@ -95,8 +109,21 @@ impl Loader<'_> {
         if let Some(list) = file.table_mut()?.remove("encounters") {
             self.problems.extend(self.encounters.add_list(&list).err());
         }
+        self.change_teams(&mut file, &mut merged);
         merged.merge(file);
         complete.map(|()| merged)
+    }
+
+    /// A table such as `[teams.party]` changes a team that was included, where `[[teams]]` would replace them all.
+    fn change_teams(&mut self, file: &mut Node, merged: &mut Node) {
+        let is_list = merged.get("teams").is_some_and(|teams| matches!(teams.value, Value::List(_)));
+        if !is_list || file.get("teams").and_then(Node::table).is_none() {
+            return;
+        }
+        let changes = file.table_mut().and_then(|file| file.remove("teams"));
+        for (name, team) in changes.iter().flat_map(Node::children) {
+            self.problems.extend(paths::set(merged, &["teams", name], team.clone()).err());
+        }
     }
 
     fn merge_includes(&mut self, path: &Path, list: &Node, merged: &mut Node) -> Option<()> {
@@ -106,7 +133,7 @@ impl Loader<'_> {
             return None;
         };
         let mut complete = Some(());
-        for item in items {
+        for item in items.iter() {
             let Some(name) = item.text() else {
                 self.problems.push(item.mismatch("a file's name", example));
                 return None;

@@ -12,6 +12,7 @@ pub const SKILLS: [&str; 5] = ["lookahead", "exact", "learned", "best", "random"
 pub(crate) const CLOCKS: [&str; 2] = ["turns", "rounds"];
 pub(crate) const PERIODS: [&str; 3] = ["round", "turn", "move"];
 pub(crate) const TICKS: [&str; 3] = ["round_end", "turn_start", "turn_end"];
+pub(crate) const REACHES: [&str; 3] = ["living", "fallen", "anyone"];
 pub(crate) const REAPPLY: [&str; 3] = ["longest", "extend", "replace"];
 pub(crate) const SHEET_SECTIONS: [&str; 4] = ["units", "moves", "statuses", "encounters"];
 pub(crate) const BRACKETS: [&str; 2] = ["outside", "inside"];
@@ -28,11 +29,17 @@ const LINE: ValueKind = List(&Either(&Text, &Table(&TEAM_ENTRY)));
 
 const DESCRIPTION: Key = key("description", Text, "A note for people. It changes nothing in a battle.");
 const LABEL: Key = key("label", Text, "What people are shown in place of its name.");
+const CAVEATS: Key = key(
+    "caveats",
+    NAMES,
+    "What it leaves out of the real game. A fight that uses it is marked in the reports.",
+);
 const DEFINITION: &[Key] = &[
     key("like", Text, "Another of its kind to start from. Tables merge, and anything else is replaced."),
     LABEL,
     DESCRIPTION,
     key("tags", NAMES, "Labels that formulas can test for. Its own name is a tag too."),
+    CAVEATS,
 ];
 const COOLDOWN: Key =
     key("cooldown", Formula, "After a use it is refused for so many of the owner's turns, or rounds.");
@@ -42,6 +49,7 @@ const LIMITS: &[Key] = &[
     key("uses", Formula, "How many times each unit may use it in a battle, or in each `per`.")
         .with(&[SteppedAsStat(4)]),
     key("per", Word(&PERIODS), "The `uses` come back as each of these begins."),
+    key("shared", Flag, "If true, each team has one cooldown and one set of uses, and not each unit."),
 ];
 const GATES: &[Key] = &[
     key("spends", NAMES, "Limiters that it is subject to, and uses up."),
@@ -80,12 +88,20 @@ pub const SCENARIO: Shape = Shape {
             SameInAllEncounters,
             SameInAllStages,
         ]),
+        key("rpg_maker", Table(&RPG_MAKER), "An RPG Maker project whose database is read at each run.")
+            .with(&[ReadBeforeOverrides, SameInAllEncounters, SameInAllStages]),
         key("params", FORMULAS, "Named constants: the knobs that --set and --vary turn.")
             .with(&[HoldsNames(0)]),
         key("vars", FORMULAS, "Battle-wide variables and their starting values.").with(&[HoldsNames(0)]),
         key("stats", STATS, "The default of each stat, for units and for moves.").with(&[HoldsNames(0)]),
+        key("bounds", Named(&Table(&BOUNDS)), "The least and the most that each stat can be."),
         key("rules", Table(&RULES), "What holds for the whole battle."),
-        key("teams", List(&Table(&TEAM)), "Two or more sides, in line order.").with(&[SetByBareName]),
+        key(
+            "teams",
+            List(&Table(&TEAM)),
+            "Two or more sides, in line order. [teams.NAME] changes an included one.",
+        )
+        .with(&[SetByBareName]),
         key("units", Named(&Table(&UNIT)), "The kinds of fighter, by name.").with(&[HoldsNames(2)]),
         key("moves", Named(&Table(&MOVE)), "What a unit can do on its turn, by name.").with(&[HoldsNames(2)]),
         key("choices", Named(&Table(&CHOICE)), "Ways for an AI to decide among moves, by name.")
@@ -111,6 +127,23 @@ pub const SCENARIO: Shape = Shape {
             .with(&[SameInAllEncounters, SameInAllStages]),
         key("expect", Named(&Expectation), "Figures that `check` tests: a value, or a band [low, high].")
             .with(&[NotInherited, SameInAllStages]),
+    ]],
+};
+
+pub(crate) const RPG_MAKER: Shape = Shape {
+    noun: "[rpg_maker]",
+    groups: &[&[
+        key("project", Text, "The project's folder, relative to this file."),
+        key("map", Count, "A map's id. Only its encounters are read, as those of the stage `walk`."),
+    ]],
+};
+
+pub(crate) const BOUNDS: Shape = Shape {
+    noun: "a stat's bounds",
+    groups: &[&[
+        key("min", Formula, "The least that it can be."),
+        key("max", Formula, "The most that it can be."),
+        key("whole", Flag, "If true, it is rounded to a whole number."),
     ]],
 };
 
@@ -180,6 +213,8 @@ pub(crate) const RULES: Shape = Shape {
         key("max_rounds", Formula, "After so many rounds (100) the outcome is `timeout`.").or(100.0),
         key("initiative", OneOrMore(&Formula), "Orders each round, highest first. A list breaks ties."),
         key("pick", Word(&PICKS), "Whether units pick moves on their turns, or all as a round starts."),
+        key("picks", Formula, "Where units pick together: for how many of its turns (1) each one picks."),
+        key("late_picks", Formula, "If false, a unit that could not pick with the others loses its turns."),
         key("damage", Formula, "A formula of `amount` that every hit passes through."),
         key("on", Scripts, "A script for an event, whichever unit it fires on."),
         key("events", NAMES, "Events of your own, which `emit` fires."),
@@ -187,6 +222,7 @@ pub(crate) const RULES: Shape = Shape {
         key("outcomes", NAMES, "Outcomes of your own, for `finish`."),
         key("tags", NAMES, "Tags that a formula may test for even if nothing has them."),
         key("hidden", NAMES, "Vars and stats that no player can see."),
+        CAVEATS,
     ]],
 };
 
@@ -197,6 +233,9 @@ pub(crate) const TEAM: Shape = Shape {
         key("units", LINE, "Those that start in play, in line order. One may be listed many times."),
         key("bench", LINE, "Those that wait until `enter` brings them in."),
         key("lost", Formula, "The team is out when this is true. By default, when none of it lives."),
+        key("items", FORMULAS, "Moves that any member may use, and how many uses the team has of each."),
+        key("triggers", NAMES, "Triggers that the team has, whoever of it is alive."),
+        key("on", Scripts, "A script for an event that fires on any member, or on the whole battle."),
         key("player", Table(&PLAYER), "Has a player decide for the team, in place of its AI."),
         LABEL,
         DESCRIPTION,
@@ -209,6 +248,7 @@ pub(crate) const TEAM_ENTRY: Shape = Shape {
         key("unit", Text, "The unit that takes these places."),
         key("draw", OneOrMore(&Text), "Each place is drawn among the units with one of these tags."),
         key("count", Formula, "How many places (1). It may be a formula of params."),
+        key("benched", Formula, "If true, they start on the bench, but keep this place in the line."),
     ]],
 };
 
@@ -242,6 +282,7 @@ pub const UNIT: Shape = Shape {
             key("statuses", NAMES, "Statuses that it bears from the start."),
             key("ai", NAMES, "Moves and choices that it tries in order, before its `moves`."),
             key("moves", NAMES, "Moves that it draws among, by priority and then by weight."),
+            key("learns", FORMULAS, "More moves, each with a test such as \"self.level >= 5\"."),
             key("triggers", NAMES, "Triggers that it has."),
             key("on", Scripts, "A script for an event that fires on this unit."),
         ],
@@ -275,6 +316,13 @@ pub const MOVE: Shape = Shape {
             key("wants", Formula, "The AI leaves it while this is false. A player need not."),
             key("aim", Formula, "Whom the AI prefers among `targets`, as in \"lowest(targets, it.hp)\"."),
             key("count", Formula, "How many different targets are drawn (1), or \"all\".").or(1.0),
+            key("hits", Formula, "How many times (1) it strikes each target.").or(1.0),
+            key("random_targets", Flag, "If true, each target is drawn anew, so one may come up twice."),
+            key("target_weight", Formula, "The odds of each unit (`it`) when targets are drawn."),
+            key("reaches", Word(&REACHES), "Who qualifies as a target. Without `revive`, the living."),
+            key("score", Formula, "What it is worth to the AI on `target`. The AI aims at the best."),
+            key("fixed_target", Formula, "If true, the AI names its target when all pick together."),
+            key("retarget", Formula, "Who takes the place of a named target that is gone, or \"none\"."),
             key("accuracy", Formula, "The chance (100%) of hitting each target.")
                 .or(1.0)
                 .with(&[Probability, SteppedAsStat(2)]),
@@ -299,6 +347,7 @@ pub(crate) const CHOICE: Shape = Shape {
         LABEL,
         DESCRIPTION,
         key("when", Formula, "While this is false the choice yields nothing."),
+        key("before", Script, "Lines of `let`, whose locals the weights in `odds` can read."),
         key("first", NAMES, "Moves and choices, of which the first that yields a move is taken."),
         key("odds", FORMULAS, "A weight for each move or choice to draw among."),
         key("attempts", Formula, "Draws from the whole of `odds`, again if refused, so many times at most."),
@@ -315,9 +364,11 @@ pub(crate) const STATUS: Shape = Shape {
         DEFINITION,
         &[
             key("duration", Formula, "Used when `apply` names none. With neither, it lasts until removed."),
-            key("ticks", Word(&TICKS), "When it counts down: round_end, or turn_end if it stuns."),
+            key("ticks", Text, "When it counts down: round_end, turn_start, turn_end or an event of yours."),
             key("reapply", Word(&REAPPLY), "What a second `apply` does to the time left (longest)."),
             key("max_stacks", Formula, "How many stacks it can have, all on one duration."),
+            key("min_stacks", Formula, "A number below 0, down to which its stacks can go."),
+            key("per_stack", Formula, "If false, `add` and `multiply` count once, however many stacks."),
             key("add", FORMULAS, "What it adds to each of these stats of its bearer."),
             key("multiply", FORMULAS, "What it multiplies each of these stats by, after all that add."),
             key("stuns", Formula, "If true, its bearer passes its turns."),
@@ -367,6 +418,7 @@ pub(crate) const TABLE: Shape = Shape {
         key("rows", Named(&FORMULAS), "Cells by a tag of the first argument, then by one of the second."),
         key("default", Formula, "The value where no cell of `rows` applies."),
         key("steps", List(&Pair(&Formula)), "Pairs of a key, rising, and the value from that key up."),
+        key("values", List(&Formula), "The values for the keys 1, 2, 3 and so on."),
         LABEL,
         DESCRIPTION,
     ]],
@@ -377,7 +429,7 @@ pub const CAMPAIGN: Shape = Shape {
     groups: &[&[
         key("start", Text, "The first stage."),
         key("max_battles", Formula, "After so many battles (100) the outcome is `timeout`."),
-        key("keep", NAMES, "What passes from battle to battle: vars, TEAM.hp, TEAM.STAT and TEAM.kind."),
+        key("keep", NAMES, "What passes from battle to battle, such as vars, TEAM.hp and TEAM.STATUS."),
         key("vars", FORMULAS, "The campaign's own variables, which only `on.start` and `next` assign."),
         key("on", Table(&CAMPAIGN_ON), "The campaign's own scripts."),
         key("metrics", FORMULAS, "Named formulas, evaluated when the campaign ends."),
@@ -431,5 +483,5 @@ pub(crate) fn is_hp_amount(name: &str) -> bool {
 
 /// Returns whether a key holds text for people, which has no effect on a battle.
 pub(crate) fn is_prose(name: &str) -> bool {
-    name == LABEL.name || name == DESCRIPTION.name
+    [LABEL.name, DESCRIPTION.name, CAVEATS.name].contains(&name)
 }

@@ -13,6 +13,7 @@ mod paths;
 mod prune;
 mod repeats;
 mod rewrite;
+pub mod rpg_maker;
 mod shape;
 mod sheets;
 mod sources;

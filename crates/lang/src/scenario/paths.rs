@@ -1,7 +1,9 @@
 //! What a path such as `units.goblin.hp`, `units.*.hp` or `units.tag:undead.hp` names in a tree.
 
+use std::sync::Arc;
+
 use super::keys::SCENARIO;
-use super::{Node, Table, Trait, Value};
+use super::{Node, Trait, Value};
 use crate::diagnostic::{Diagnostic, Site, suggest};
 
 /// Returns whether a section is a table of the file's own names, where a new key would name nothing.
@@ -156,11 +158,11 @@ fn child<'a>(parent: &'a mut Node, key: &str, site: &Site) -> Result<&'a mut Nod
     }
     let is_teams = &*parent.site.key == "teams";
     match &mut parent.value {
-        Value::Table(table) => {
-            Ok(table.entry(key.to_owned()).or_insert_with(|| Node::new(Value::Table(Table::new()), site)))
-        }
+        Value::Table(table) => Ok(Arc::make_mut(table)
+            .entry(key.to_owned())
+            .or_insert_with(|| Node::new(Value::table([]), site))),
         Value::List(teams) if is_teams => match teams.iter().position(|team| team_name(team) == Some(key)) {
-            Some(at) => Ok(&mut teams[at]),
+            Some(at) => Ok(&mut Arc::make_mut(teams)[at]),
             None => Err(names_nothing(key, "teams", teams.iter().filter_map(team_name).collect(), site)),
         },
         Value::List(_) => {

@@ -11,8 +11,9 @@ use super::keys::{DEFINITION_SECTIONS, is_prose};
 use super::{Node, Table, Value};
 use crate::script::words;
 
+/// A stat has its bounds whether or not anything names it.
 fn sections() -> impl Iterator<Item = &'static str> {
-    DEFINITION_SECTIONS.iter().map(|(section, _)| *section)
+    DEFINITION_SECTIONS.iter().map(|(section, _)| *section).filter(|section| *section != "bounds")
 }
 
 fn holds_definitions(key: &str) -> bool {
@@ -22,7 +23,7 @@ fn holds_definitions(key: &str) -> bool {
 /// Where each word is declared, other than as a definition's name.
 #[derive(Default)]
 pub struct Index {
-    /// In each section, the first definition with that stat or tag.
+    /// In each section, the first definition with that stat or tag, unless `[stats]` or `[rules]` declares it.
     declarers: HashMap<String, Vec<(&'static str, String)>>,
     /// All the units with each tag, their own or inherited.
     tagged: HashMap<String, Vec<String>>,
@@ -33,7 +34,7 @@ fn each_text<'a>(node: &'a Node, key: &'a str, visit: &mut dyn FnMut(&'a str, &'
         Value::Text(text) => visit(key, text),
         Value::List(items) => items.iter().for_each(|item| each_text(item, key, visit)),
         Value::Table(table) => {
-            for (inner, node) in table {
+            for (inner, node) in table.iter() {
                 visit("", inner);
                 if !is_prose(inner) || ["params", "vars", "stats", "metrics"].contains(&key) {
                     each_text(node, inner, visit);
@@ -54,8 +55,11 @@ pub fn words_in(node: &Node) -> Vec<&str> {
 impl Index {
     pub fn new(root: &Node) -> Index {
         let mut index = Index::default();
+        let shared_tags =
+            root.at(&["rules", "tags"]).into_iter().flat_map(Node::items).filter_map(Node::text);
+        let shared = HashSet::from_iter(root.entries("stats").map(|(stat, _)| stat).chain(shared_tags));
         for section in sections() {
-            let mut seen = HashSet::new();
+            let mut seen: HashSet<_> = shared.clone();
             for (name, node) in root.entries(section) {
                 let mut declared: Vec<_> = node.entries("stats").map(|(stat, _)| stat).collect();
                 // A script can bring in a tag too, with `tags = [fire]`.
@@ -81,8 +85,13 @@ impl Index {
     }
 
     /// Returns a copy of the tree with only what it needs after these changes. Returns `None` if the changes
-    /// could affect which units a team draws among.
-    pub fn prune<'a>(&'a self, root: &'a Node, changes: &'a [(String, Node)]) -> Option<Node> {
+    /// could affect which units a team draws among. If `learned` is given, a unit's `learns` keeps only those moves.
+    pub fn prune<'a>(
+        &'a self,
+        root: &'a Node,
+        changes: &'a [(String, Node)],
+        learned: Option<&HashSet<&str>>,
+    ) -> Option<Node> {
         let mut texts: Vec<(&str, &str)> = Vec::new();
         let mut note = |key, text| texts.push((key, text));
         for (path, node) in changes {
@@ -126,13 +135,20 @@ impl Index {
             }
             for (section, name) in needed {
                 if let Some(node) = root.at(&[section, name]).filter(|_| kept.insert((section, name))) {
-                    each_text(node, "", &mut |key, text| texts.push((key, text)));
+                    let is_left_out = |text| {
+                        learned.is_some_and(|learned| {
+                            node.at(&["learns", text]).is_some() && !learned.contains(text)
+                        })
+                    };
+                    each_text(node, "", &mut |key, text| {
+                        texts.extend((!key.is_empty() || !is_left_out(text)).then_some((key, text)))
+                    });
                 }
             }
         }
 
         let with = |node: &Node, table: Table| Node {
-            value: Value::Table(table),
+            value: Value::Table(table.into()),
             site: node.site.clone(),
             key_site: node.key_site.clone(),
         };

@@ -66,7 +66,7 @@ pub fn with_draws_expanded(
             spread.insert(drawn_name, drawn_stage);
         }
     }
-    stages.value = Value::Table(spread);
+    stages.value = Value::table(spread);
     Some(stages)
 }
 

@@ -38,10 +38,8 @@ fn pruned(node: &Node, paths: &[&[&str]]) -> Node {
         Value::List(_) => {
             Value::List(node.children().filter_map(|(name, team)| kept(name, team, &[&["name"]])).collect())
         }
-        _ => Value::Table(
-            node.children()
-                .filter_map(|(key, child)| Some((key.to_owned(), kept(key, child, &[])?)))
-                .collect(),
+        _ => Value::table(
+            node.children().filter_map(|(key, child)| Some((key.to_owned(), kept(key, child, &[])?))),
         ),
     };
     Node { value, site: node.site.clone(), key_site: node.key_site.clone() }

@@ -28,8 +28,15 @@ pub enum Value {
     Number(f64),
     Bool(bool),
     Text(String),
-    List(Vec<Node>),
-    Table(Table),
+    /// Lists and tables are copied only when they are changed, so the fights of one file share most of their trees.
+    List(Arc<[Node]>),
+    Table(Arc<Table>),
+}
+
+impl Value {
+    pub fn table(entries: impl IntoIterator<Item = (String, Node)>) -> Value {
+        Value::Table(Arc::new(Table::from_iter(entries)))
+    }
 }
 
 impl Node {
@@ -61,7 +68,8 @@ impl Node {
     pub fn merge(&mut self, later: Node) {
         match (&mut self.value, later.value) {
             (Value::Table(table), Value::Table(additions)) => {
-                for (key, node) in additions {
+                let table = Arc::make_mut(table);
+                for (key, node) in Arc::unwrap_or_clone(additions) {
                     match table.get_mut(&key) {
                         Some(earlier) => earlier.merge(node),
                         None => drop(table.insert(key, node)),
@@ -92,7 +100,7 @@ impl Node {
     }
 
     pub fn table_mut(&mut self) -> Option<&mut Table> {
-        if let Value::Table(table) = &mut self.value { Some(table) } else { None }
+        if let Value::Table(table) = &mut self.value { Some(Arc::make_mut(table)) } else { None }
     }
 
     pub fn text(&self) -> Option<&str> {
@@ -112,7 +120,7 @@ impl Node {
     pub fn under(self, key: &str) -> Node {
         let site = self.site.clone();
         let key_site = self.key_site.clone();
-        Node { value: Value::Table(Table::from([(key.to_owned(), self)])), site, key_site }
+        Node { value: Value::table([(key.to_owned(), self)]), site, key_site }
     }
 
     pub fn get(&self, key: &str) -> Option<&Node> {
@@ -218,7 +226,7 @@ fn convert(value: Spanned<DeValue>, whole: &Site, key: &Arc<str>) -> Result<Node
                 check_path(&path, &key_site)?;
                 table.insert(name.to_string(), Node { key_site, ..convert(value, whole, &path)? });
             }
-            Value::Table(table)
+            Value::Table(table.into())
         }
     };
     Ok(Node::new(value, &site))

@@ -2,7 +2,6 @@
 //! because each unit has its own copy of some formulas, and a routine is lowered from within its first caller.
 
 use std::cell::Cell;
-use std::sync::LazyLock;
 
 use skirmish_base::limits;
 use skirmish_base::number::grouped;
@@ -12,16 +11,6 @@ use skirmish_lang::diagnostic::Site;
 
 use super::context::Lower;
 use super::{ENDED, Fault};
-
-/// Reported both when the lowering runs out of stack and when the interpreter does.
-pub static TOO_DEEP: LazyLock<Fault> = LazyLock::new(|| Fault {
-    site: Site::default(),
-    message: format!(
-        "triggers, acts and modifiers lead to each other past the limit of {} bytes of stack",
-        grouped(limits::RECURSION_BYTES as u64)
-    ),
-    remedy: "shorten the chain, or nest their scripts less deeply",
-});
 
 /// Which limit a lowering exceeded.
 #[derive(Clone, Copy)]
@@ -41,7 +30,14 @@ impl ExceededLimit {
                 ),
                 remedy: "use fewer units or stats, or shorter formulas",
             },
-            ExceededLimit::Depth => TOO_DEEP.clone(),
+            ExceededLimit::Depth => Fault {
+                site: Site::default(),
+                message: format!(
+                    "triggers, acts and modifiers lead to each other past the limit of {} bytes of stack",
+                    grouped(limits::RECURSION_BYTES as u64)
+                ),
+                remedy: "shorten the chain, or nest their scripts less deeply",
+            },
         }
     }
 }

@@ -14,7 +14,7 @@ use skirmish_ir::{ArrayId, Purpose, Ty};
 use skirmish_lang::rules::{ParamId, Place, Rules};
 
 use super::budget::{Budget, ExceededLimit};
-use super::combat::trigger::{self, Listeners};
+use super::combat::listeners::{Listeners, listeners};
 use super::emitter::Emitter;
 use super::host::tally::TallyAllocator;
 use super::routine::{RoutineCosts, Routines};
@@ -30,6 +30,16 @@ pub struct Facts {
     pub excess: Option<ExceededLimit>,
 }
 
+/// Where the code that is being emitted runs.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Setting {
+    Battle,
+    /// In a campaign's `on.start` or `next`, or where kept state is restored. No trigger fires, and nothing is tallied.
+    OutsideBattle,
+    /// In a move that `act` starts from there. Triggers fire, but nothing is tallied and no player is asked.
+    MoveOutsideBattle,
+}
+
 pub struct Lower<'a> {
     state: State<'a>,
     pub budget: Budget,
@@ -38,9 +48,8 @@ pub struct Lower<'a> {
     pub listeners: Listeners,
     pub inputs: Vec<ArrayId>,
     pub prompt_layout: RefCell<PromptLayout>,
-    /// Set while emitting a campaign's `on.start` and `next`, and the code that restores kept state. It also applies
-    /// within the routines that they call, so each of those has a separate function for use outside a battle.
-    is_outside_battle: Cell<bool>,
+    /// It also applies within the routines that are called, so each of those has a separate function for each setting.
+    setting: Cell<Setting>,
 }
 
 impl<'a> Deref for Lower<'a> {
@@ -83,8 +92,8 @@ impl<'a> Lower<'a> {
             state: State::new(emitter, known.map(|facts| &facts.usage)),
             budget: Budget::starting_here(),
             routines: Routines::new(known.map(|facts| &facts.routine_costs)),
-            listeners: trigger::listeners(rules),
-            is_outside_battle: Cell::new(false),
+            listeners: listeners(rules),
+            setting: Cell::new(Setting::Battle),
         }
     }
 
@@ -160,9 +169,14 @@ impl<'a> Lower<'a> {
 
     /// Emits code that runs outside a battle, where no trigger fires and nothing is tallied.
     pub fn outside_battle(&self, body: impl FnOnce()) {
-        let was_outside = self.is_outside_battle.replace(true);
-        body();
-        self.is_outside_battle.set(was_outside);
+        self.in_setting(Setting::OutsideBattle, body);
+    }
+
+    pub fn in_setting<T>(&self, setting: Setting, body: impl FnOnce() -> T) -> T {
+        let outer = self.setting.replace(setting);
+        let result = body();
+        self.setting.set(outer);
+        result
     }
 
     /// Emits code that is neither counted nor traced.
@@ -172,12 +186,12 @@ impl<'a> Lower<'a> {
         self.is_muted.set(was_muted);
     }
 
-    pub fn is_outside_battle(&self) -> bool {
-        self.is_outside_battle.get()
+    pub fn setting(&self) -> Setting {
+        self.setting.get()
     }
 
     /// Whether the code being emitted should add to the tallies.
     pub fn is_tallying(&self) -> bool {
-        self.options.tallies && !self.is_outside_battle()
+        self.options.tallies && self.setting() == Setting::Battle
     }
 }

@@ -17,6 +17,7 @@ use std::sync::Arc;
 
 use context::{Facts, Lower};
 pub use emitter::holders::Holder;
+pub use host::campaign::reported_by_battle;
 pub(crate) use host::campaign::{NEXT_STAGE, carried_cells};
 pub use host::decision::{Pick, Rollout};
 pub(crate) use host::decision::{SUSPEND, answer};
@@ -32,7 +33,7 @@ use host::trace::Emit;
 pub(crate) use host::trace::TracePoint;
 pub use host::trace::{DamageStep, StatusLoss, TraceEvent, UnitPair};
 use skirmish_ir::engine::exact::HostInterface;
-use skirmish_ir::{ArrayId, EntryId, Exit, OUT_OF_STACK, Program};
+use skirmish_ir::{ArrayId, EntryId, Exit, Program};
 use skirmish_lang::diagnostic::Site;
 use skirmish_lang::rules::{MoveId, ParamId, Rules, StatusId, TeamId, TriggerId};
 
@@ -153,9 +154,6 @@ impl Lowered {
     }
 
     pub fn fault(&self, exit: Exit) -> Option<&Fault> {
-        if exit == OUT_OF_STACK {
-            return Some(&budget::TOO_DEEP);
-        }
         self.faults.get(exit.custom_index()?.checked_sub(FIRST_FAULT)?)
     }
 }

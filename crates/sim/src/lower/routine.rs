@@ -11,6 +11,8 @@ use super::emitter::group::Unit;
 use super::emitter::places::Places;
 use super::host::decision::Deciders;
 
+use super::context::Setting;
+
 /// The most statements in a routine that is inlined. An inlined copy is specialized to its units, and its
 /// branches are predicted separately.
 const INLINE_LIMIT: usize = 400;
@@ -34,6 +36,7 @@ pub enum Routine {
         aimed: bool,
         free: bool,
     },
+    ActOwn(RoleId),
     Damage {
         raw: bool,
     },
@@ -42,7 +45,12 @@ pub enum Routine {
     Event(Event, Option<StatusId>),
     Trigger(TriggerId, Option<StatusId>),
     Stat(StatId),
-    Become(KindId),
+    Become {
+        kind: KindId,
+        keeps_state: bool,
+    },
+    /// The countdown after one of the scenario's own events.
+    CountDown(usize),
     InitDrawn,
     DrawnStatuses,
     RecordRound,
@@ -60,8 +68,7 @@ pub struct RoutineCosts {
 
 #[derive(Default)]
 struct Progress {
-    /// The key also says whether the function is the version for use outside a battle.
-    functions: HashMap<(Routine, bool), FunctionId>,
+    functions: HashMap<(Routine, Setting), FunctionId>,
     /// The routines being emitted, innermost last.
     open: Vec<Routine>,
     /// For each function being emitted, the size of what it has called, less that of what it has defined.
@@ -108,7 +115,7 @@ impl<'a> Routines<'a> {
         }
     }
 
-    fn begin_function(&self, key: (Routine, bool), function: FunctionId) {
+    fn begin_function(&self, key: (Routine, Setting), function: FunctionId) {
         let mut progress = self.progress.borrow_mut();
         progress.functions.insert(key, function);
         progress.called.push(0);
@@ -160,8 +167,7 @@ impl Lower<'_> {
             return self.routines.while_open(routine, || body(units, values));
         }
         let arguments: Vec<_> = units.iter().map(|unit| unit.index).chain(values.iter().copied()).collect();
-        let declared =
-            self.routines.progress.borrow().functions.get(&(routine, self.is_outside_battle())).copied();
+        let declared = self.routines.progress.borrow().functions.get(&(routine, self.setting())).copied();
         let function = declared.unwrap_or_else(|| {
             let types: Vec<_> = arguments.iter().map(|value| value.ty()).collect();
             self.define_routine(&signature, &types, |parameters| {
@@ -198,7 +204,7 @@ impl Lower<'_> {
         let routine = signature.routine;
         let size_before = self.size();
         let function = self.declare(format!("{routine:?}"), signature.results);
-        self.routines.begin_function((routine, self.is_outside_battle()), function);
+        self.routines.begin_function((routine, self.setting()), function);
         // The function may also be called once the battle is under way.
         self.with_setting_up(false, || {
             self.routines.while_open(routine, || self.define(function, parameters, body))

@@ -78,7 +78,14 @@ fn intervals_cover_the_truth_and_verdicts_raise_few_false_alarms() {
     // One scenario of a family is too few to judge that family by.
     for findings in by_family.iter().filter(|_| asked.is_some()).chain([&overall]) {
         for (kind, count) in &findings.covered {
-            assert!(rate(*count) >= LEAST_COVERAGE, "{kind} cover {}", percent(*count));
+            // A quick run has only a hundred intervals of some kinds, whose coverage is below the least one time in eight.
+            let is_noise =
+                asked.is_none() && !is_beyond_noise(Count { hits: count.tries - count.hits, ..*count }, 0.05);
+            assert!(
+                rate(*count) >= LEAST_COVERAGE || count.tries < 1_000 && is_noise,
+                "{kind} cover {}",
+                percent(*count)
+            );
         }
         for ((verdict, level), count) in &findings.alarms {
             assert!(!is_beyond_noise(*count, trial::ALARM_RATES[*level]), "{verdict}: {count:?}");

@@ -17,7 +17,8 @@ impl Generator {
         } else if depth == 0 || scope.no_dice {
             return self.any(&["front(everyone)", "hero", "none"]);
         } else if self.adds(8) {
-            return one_of!(self, "marked", format!("{}.buddy", self.unit(scope, depth - 1)));
+            let member = || format!("member({}, {})", self.named("t", 2), 1 + self.below(3));
+            return one_of!(self, "marked", member(), format!("{}.buddy", self.unit(scope, depth - 1)));
         }
         let group = || self.group(scope, depth - 1);
         let key = || self.number(&Scope { in_script: false, ..scope.with_unit("it") }, depth - 1);
@@ -75,11 +76,12 @@ impl Generator {
                 format!(
                     "{}.{}",
                     unit(),
-                    self.any(&["red", "k1", "last_move.red", "picked.red", "stored.m0"])
+                    self.any(&["red", "k1", "in_play", "last_move.red", "picked.red", "stored.m0"])
                 ),
                 format!("({}.team == {}.team)", unit(), unit()),
                 format!("({}.last_move == {})", unit(), self.named("m", MOVES)),
             ),
+            6 if scope.in_script && self.adds(2) => format!("usable({}, {})", unit(), self.named("m", MOVES)),
             _ => format!("({} {} {})", number(), self.any(&["<", "<=", ">", ">=", "==", "!="]), number()),
         }
     }
@@ -165,6 +167,8 @@ impl Generator {
                 format!("{}.grudge[{}]", unit(), unit()),
                 format!("twice({})", number()),
                 format!("ladder({})", number()),
+                format!("curve({})", number()),
+                format!("min(9, uses_left({}, {}))", unit(), one_of!(self, self.named("m", MOVES), "l0")),
                 format!("chart({}.last_move, {})", unit(), unit()),
                 format!("{}.last_move.b", unit()),
             ),

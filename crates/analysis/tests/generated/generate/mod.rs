@@ -55,6 +55,7 @@ macro_rules! one_of {
 
 // These modules use the macro, so they must be declared after it.
 mod formulas;
+mod moves;
 mod scripts;
 mod sections;
 
@@ -107,6 +108,11 @@ impl Generator {
 
     fn list(&self, fewest: usize, most: usize, item: impl Fn() -> String) -> String {
         format!("{:?}", (0..fewest + self.below(most - fewest + 1)).map(|_| item()).collect::<Vec<_>>())
+    }
+
+    /// Returns the TOML line `key = true` if `is_set`, and otherwise an empty string.
+    fn flag(&self, is_set: bool, key: &str) -> String {
+        if is_set { format!("{key} = true\n") } else { String::new() }
     }
 
     /// Returns the TOML line `key = "value"` if `present`, and otherwise an empty string.

@@ -18,24 +18,33 @@ impl Generator {
                     one_of!(self, self.named("m", MOVES), self.named("c", 2)),
                     one_of!(self, "", ", free = true", format!(", at = {}", unit()))
                 ),
+                format!("if chance(30%) {{ act({}) }}", unit()),
+                format!(
+                    "set_uses({}, {}, {})",
+                    unit(),
+                    one_of!(self, self.named("m", MOVES), "l0"),
+                    number()
+                ),
                 format!("{}.stored = {}; act({}, {}.stored)", unit(), self.named("m", MOVES), unit(), unit()),
                 format!("v0 = clamp(emit({}, ping, {}), -9, 9)", recipients(), number()),
                 format!("enter({})", one_of!(self, recipients(), "t0.bench", "t1.bench")),
                 format!("leave({})", unit()),
+                format!("pick_again({})", unit()),
                 format!(
-                    "if chance(30%) {{ become({}, {}) }}",
+                    "if chance(30%) {{ become({}, {}{}) }}",
                     unit(),
-                    one_of!(self, self.named("k", KINDS), unit())
+                    one_of!(self, self.named("k", KINDS), unit()),
+                    self.any(&["", ", keep = true"])
                 ),
                 format!("apply({}, {}, 2)", holder(), status()),
                 format!("remove({}, {})", holder(), status()),
-                format!("apply({}, s0, 2, stacks = {})", recipients(), number()),
+                format!("apply({}, s0, 2, stacks = {}{})", recipients(), self.any(&["", "-"]), number()),
                 format!("remove({}, red, from = {})", recipients(), unit()),
                 format!("damage({}, {}, tags = [blue])", recipients(), number()),
                 format!("{}.grudge[{}] += 1", unit(), unit()),
                 format!("{}.buddy = {}; marked = {}", unit(), unit(), unit()),
                 format!("{}.max_hp = 8 + d20", unit()),
-                format!("poke({}, {}); say('hello')", unit(), status()),
+                format!("poke({}, {}); say('hello', hero, v0)", unit(), status()),
                 format!("if chance(5%) {{ finish({}) }}", self.any(&["fled", "draw", "t1"])),
             );
         }
@@ -148,17 +157,31 @@ impl Generator {
             "damaged",
             "healed",
         ];
-        const ADDITIONAL: [&str; 9] =
-            ["using", "targeted", "hit", "missed", "applying", "removed", "entered", "ping", "dusk"];
+        const ADDITIONAL: [&str; 11] = [
+            "using",
+            "targeted",
+            "hit",
+            "missed",
+            "applying",
+            "removed",
+            "entered",
+            "ping",
+            "dusk",
+            "picked",
+            "turns_start",
+        ];
         let event = if self.adds(2) {
             ADDITIONAL[self.below(ADDITIONAL.len())]
         } else {
             CORE[self.below(CORE.len())]
         };
         let mut scope = match event {
-            "battle_start" | "round_start" | "round_end" | "dusk" if !has_self => Scope::default(),
+            "battle_start" | "round_start" | "turns_start" | "round_end" | "dusk" if !has_self => {
+                Scope::default()
+            }
             "battle_start" | "round_start" | "round_end" | "dusk" | "turn_start" | "turn_end" | "entered"
-            | "removed" => Scope::of_unit(&[], &[]),
+            | "removed" | "turns_start" => Scope::of_unit(&[], &[]),
+            "picked" => Scope::of_unit(&[], &["move.red"]),
             "using" | "used" => Scope::of_unit(&["source"], &["move.red"]),
             "targeted" | "hit" | "missed" => Scope::of_unit(&["source", "target"], &["move.b"]),
             _ => Scope::of_unit(&["source", "target"], &["amount", "amount", "cause.red"]),
@@ -166,7 +189,9 @@ impl Generator {
         scope.special_statements = match event {
             "dealing" | "taking" | "ping" => vec!["amount += 1", "amount *= 2", "amount -= d4"],
             "applying" => vec!["amount += 1", "cancel"],
-            "using" | "targeted" => vec!["cancel"],
+            "using" => vec!["cancel"],
+            "targeted" => vec!["cancel", "redirect(pick(allies))"],
+            "turn_start" if self.additions => vec!["skip_turn"],
             "round_start" if self.additions => vec!["skip_round"],
             _ => Vec::new(),
         };

@@ -3,77 +3,6 @@
 use super::*;
 
 impl Generator {
-    fn limiter(&self) -> String {
-        let has_uses = self.one_in(4);
-        self.key(self.one_in(3), "cooldown", || self.any(&["1", "2", "d3 - 1", "self.b"]))
-            + &self.key(self.one_in(3), "cooldown_in", || "rounds".into())
-            + &self.key(has_uses, "uses", || self.any(&["1", "3", "d3", "self.a + 1"]))
-            + &self.key(has_uses && self.adds(2), "per", || self.any(&["round", "turn", "move"]))
-    }
-
-    fn gate(&self, chance_key: &str, scope: &Scope) -> String {
-        let limiters = || self.list(0, usize::from(self.one_in(3)), || self.named("l", 2));
-        format!(
-            "{}spends = {}\nneeds = {}\ntags = {}\n",
-            self.limiter(),
-            limiters(),
-            limiters(),
-            self.list(0, 1, || "red".into())
-        ) + &self.key(self.one_in(5), "when", || self.test(scope, 2))
-            + &self.key(self.one_in(5), chance_key, || self.any(&["70%", "odds", "self.hp_ratio"]))
-    }
-
-    fn moves(&self) -> String {
-        let scope = Scope::of_unit(&[], &[]);
-        let aiming = Scope { groups: vec!["targets"; 6], ..scope.clone() };
-        let hitting = scope.with_unit("target");
-        let section = |id| {
-            let main = self.any(&["damage", "damage", "damage", "damage", "heal", "revive"]);
-            format!(
-                "[moves.m{id}]\n{main} = \"d4 + {}\"\n{}",
-                self.number(&hitting, 2),
-                self.gate("option_chance", &scope)
-            ) + &self.key(self.one_in(3), "target", || {
-                one_of!(self, self.group(&scope, 2), self.unit(&scope, 2), "none")
-            }) + &self.key(self.one_in(4), "aim", || {
-                one_of!(self, self.group(&aiming, 2), "lowest(targets, it.hp)")
-            }) + &self.key(self.one_in(8), "wants", || self.test(&aiming, 2))
-                + &self.key(self.one_in(3), "count", || self.any(&["all", "2", "d3", "knob - 2"]))
-                + &self.key(self.one_in(3), "accuracy", || self.any(&["80%", "odds", "target.hp_ratio"]))
-                + &self.key(self.one_in(3), "weight", || self.number(&scope, 1))
-                + &self.key(self.one_in(4), "priority", || self.number(&scope, 0))
-                + &self.key(self.one_in(6), &format!("cost.{}", self.any(&["a", "v1"])), || {
-                    self.any(&["1", "d2", "knob"])
-                })
-                + &self.key(self.adds(3), "stats.b", || self.constant())
-                + &self.key(self.adds(5), "before", || self.script(&aiming, 1))
-                + &self.key(self.one_in(2), "do", || self.script(&hitting, 2))
-                + &self.key(self.one_in(4), "after", || self.script(&scope, 1))
-        };
-        (0..MOVES).map(section).collect()
-    }
-
-    fn choices(&self) -> String {
-        let scope = Scope::of_unit(&[], &[]);
-        let section = |id| {
-            let entry = || if id == 0 && self.one_in(3) { "c1".into() } else { self.named("m", MOVES) };
-            let odds: std::collections::BTreeMap<_, _> =
-                (0..1 + self.below(4)).map(|_| (entry(), self.number(&scope, self.below(2)))).collect();
-            let odds: String =
-                odds.iter().map(|(entry, weight)| format!("odds.{entry} = {weight:?}\n")).collect();
-            let options = one_of!(
-                self,
-                format!("first = {}\n", self.list(1, 3, entry)),
-                odds,
-                format!("{odds}attempts = {:?}\n", self.any(&["2", "knob", "d3"]))
-            );
-            format!("[choices.c{id}]\n{options}")
-                + &self.key(self.one_in(2), "fallback", entry)
-                + &self.key(self.one_in(3), "when", || self.test(&scope, 1))
-        };
-        (0..2).map(section).collect()
-    }
-
     fn on_script(&self, has_self: bool, units: &[&str]) -> String {
         let (event, scope) = self.event(has_self);
         self.key(self.one_in(2), &format!("on.{event}"), || {
@@ -118,8 +47,16 @@ impl Generator {
                     self.list(0, is_added(3), || "red".into())
                 )
                 + &self.key(self.additions && id == 0, "max_stacks", || "3".into())
+                + &self.key(id == 0 && self.adds(2), "min_stacks", || "-2".into())
+                + &self.key(id == 0 && self.adds(3), "per_stack", || "false".into())
                 + &self.key(!self.one_in(3), "duration", || self.any(&["1", "2", "d3", "applier.a"]))
-                + &self.key(self.one_in(2), "ticks", || self.any(&["round_end", "turn_start", "turn_end"]))
+                + &self.key(self.one_in(2), "ticks", || {
+                    if self.adds(4) {
+                        "ping".into()
+                    } else {
+                        self.any(&["round_end", "turn_start", "turn_end"])
+                    }
+                })
                 + &self.key(true, "reapply", || self.any(&["longest", "extend", "replace"]))
                 + &self.key(self.one_in(2), "add.a", amount)
                 + &self.key(self.one_in(4), "multiply.b", || {
@@ -140,11 +77,12 @@ impl Generator {
                 "8 + d6",
                 "4 * knob",
                 "10 + abs(self.a)",
+                if self.additions { "8 + abs(v1)" } else { "14" },
                 if self.fractions { "10.5" } else { "9" },
             ]);
             format!(
                 "[units.{name}]\nhp = {hp:?}\nstats = {{ a = {:?}, b = {:?} }}\n",
-                one_of!(self, self.constant(), "d4"),
+                if self.adds(4) { "self.b + v0".into() } else { one_of!(self, self.constant(), "d4") },
                 self.constant()
             ) + &format!("moves = {}\n", self.list(1, 4, || self.named("m", MOVES)))
                 + &format!(
@@ -159,6 +97,13 @@ impl Generator {
                 + &format!(
                     "statuses = {}\n",
                     self.list(0, usize::from(self.adds(3)), || self.named("s", STATUSES))
+                )
+                + &self.key(self.adds(3), &format!("learns.{}", self.named("m", MOVES)), || {
+                    self.any(&["self.a > 1", "knob > 3", "chance(50%)"])
+                })
+                + &format!(
+                    "caveats = {}\n",
+                    self.list(0, usize::from(self.adds(10)), || "a made-up rule".into())
                 )
                 + &self.key(self.one_in(8), "turns", || self.any(&["2", "d2", "0"]))
                 + &self.key(self.additions, "label", || format!("=\"{name}\", <b>"))
@@ -175,11 +120,17 @@ impl Generator {
             let units = self.list(1.max(max_units * 3 / 4), max_units, || self.named("k", KINDS));
             let units = if id == 0 { units.replacen('[', "[\"hero\", ", 1) } else { units };
             let drawn = if self.adds(4) { ", { draw = [\"k0\", \"k2\"], count = 2 }]" } else { "]" };
-            let units = units.replacen(']', drawn, 1);
+            let waiting = if self.adds(6) { ", { unit = \"k1\", benched = true }" } else { "" };
+            let units = units.replacen(']', &format!("{waiting}{drawn}"), 1);
             format!(
                 "[[teams]]\nname = \"t{id}\"\nunits = {units}\nbench = {}\n",
                 self.list(0, 2 * usize::from(self.adds(2)), || self.named("k", KINDS))
             ) + &self.key(self.adds(6), "lost", || format!("not any(t{id}) or round > 2 and chance(2%)"))
+                + &self.key(self.adds(3), &format!("items.{}", self.named("m", MOVES)), || {
+                    self.any(&["2", "d2"])
+                })
+                + &(if self.adds(2) { self.on_script(true, &[]) } else { String::new() })
+                + &format!("triggers = {}\n", self.list(0, usize::from(self.adds(3)), || "rally".into()))
                 + &self.player(max_units)
         };
         (0..2 + usize::from(self.one_in(4))).map(section).collect()
@@ -216,6 +167,9 @@ impl Generator {
             "heal(t0, 3)",
             "revive(roster(t0), 4)",
             "become(hero, k1)",
+            "apply(t0, s1, 2)",
+            "act(t0)",
+            "act(hero, m0)",
             "load(entry)",
             "save(entry)",
         ]);
@@ -224,7 +178,7 @@ impl Generator {
 [campaign]
 start = "one"
 max_battles = 3
-keep = ["v1", "t0.hp", "t0.a", "t0.kind"]
+keep = ["v1", "t0.hp", "t0.a", "t0.kind"{kept}]
 vars.wins = "d2"
 on.start = "save(entry)"
 metrics.wins = "wins + won(over)"
@@ -234,6 +188,7 @@ next = "wins += won(t0); {change}; go(two)"
 {second}
 next = "if chance(50%) {{ finish(over) }}; load(entry); go(one)"
 "#,
+            kept = self.any(&["", ", 't0.statuses'", ", 't0.items', 't0.s0'"]),
             second = self.any(&[
                 "teams.t1.units = ['k0', 'k1']",
                 "encounter = 'e0'",
@@ -250,8 +205,11 @@ next = "if chance(50%) {{ finish(over) }}; load(entry); go(one)"
         };
         let initiative =
             self.list(0, 1 + usize::from(self.additions), || self.number(&Scope::of_unit(&[], &[]), 1));
+        let is_together = self.adds(3);
         let rules = self.key(self.one_in(2), "damage", || format!("amount + {}", self.number(&of_hit, 1)))
-            + &self.key(self.additions, "pick", || self.any(&["together", "in_turn", "in_turn"]))
+            + &self.key(self.additions, "pick", || if is_together { "together" } else { "in_turn" }.into())
+            + &self.key(is_together && self.one_in(2), "picks", || "2".into())
+            + &self.key(is_together && self.one_in(2), "late_picks", || "false".into())
             + &self.on_script(false, &[]);
         let parts = [
             self.teams(),
@@ -264,6 +222,9 @@ next = "if chance(50%) {{ finish(over) }}; load(entry); go(one)"
             self.campaign(),
         ]
         .concat();
+        let bounds = self.key(self.adds(3), "bounds.a.min", || self.any(&["-3", "-abs(self.b)"]))
+            + &self.key(self.adds(3), "bounds.a.max", || self.any(&["4", "2 + abs(self.b)"]))
+            + &self.flag(self.adds(4), "bounds.a.whole");
         let limiters = [self.limiter(), self.limiter()];
         let metric = self.number(&Scope::default(), 3);
         format!(
@@ -273,7 +234,9 @@ vars = {{ v0 = 1, v1 = "d6", marked = "none" }}
 stats = {{ buddy = "none", stored = "no_move", grudge = {{ per_unit = 1 }} }}
 functions.twice = {{ args = ["n"], value = "n + n" }}
 functions.poke = {{ args = ["u", "s"], do = "if u.s {{ stop }}; apply(u, s, 1); damage(u, 1)" }}
-tables.ladder.steps = [[0, 1], [2, 3], [5, 2]]
+tables.curve.values = [2, 0, 5]
+triggers.rally = {{ on = ["damaged", "round_end"], uses = 2, do = "heal(self, 1)" }}
+{bounds}tables.ladder.steps = [[0, 1], [2, 3], [5, 2]]
 tables.chart = {{ default = 1, rows = {{ red = {{ red = 2, k0 = 3 }}, m1 = {{ k1 = 0 }} }} }}
 metrics = {{ any = {metric:?}, hp = "sum(everyone, it.hp + it.a)", vars = "mod(v0, 1000) + v1" }}
 [rules]

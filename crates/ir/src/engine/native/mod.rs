@@ -1,5 +1,7 @@
 //! Compiles a program to machine code with Cranelift, and enters it.
 
+#[cfg(target_arch = "x86_64")]
+pub mod baseline;
 mod calls;
 mod draws;
 mod function;
@@ -32,9 +34,7 @@ const ARENA_BASE_BYTES: usize = 1 << 20;
 const CALL_BYTES: usize = 32;
 
 pub struct Code {
-    /// The module is kept only to be freed. The mutex makes `Code` shareable between threads, and is never
-    /// locked.
-    module: Mutex<Option<JITModule>>,
+    _memory: CodeMemory,
     entries: Vec<Entry>,
     memory_words: usize,
 }
@@ -61,7 +61,7 @@ fn signature(function: &Function, convention: CallConv) -> Signature {
 
 fn new_module(
     target: isa::Builder,
-    statements: usize,
+    code_bytes: usize,
     opt_level: OptLevel,
 ) -> Result<JITModule, Box<dyn std::error::Error>> {
     let mut flags = settings::builder();
@@ -82,9 +82,7 @@ fn new_module(
         return Err("it needs a 64-bit processor".into());
     }
     let mut builder = JITBuilder::with_isa(isa, default_libcall_names());
-    builder.memory_provider(Box::new(ArenaMemoryProvider::new_with_size(
-        ARENA_BASE_BYTES + statements * ARENA_BYTES_PER_STATEMENT,
-    )?));
+    builder.memory_provider(Box::new(ArenaMemoryProvider::new_with_size(ARENA_BASE_BYTES + code_bytes)?));
     Ok(JITModule::new(builder))
 }
 
@@ -126,7 +124,11 @@ pub fn compile_for(
     program: &Program,
     opt_level: OptLevel,
 ) -> Result<(), Box<dyn std::error::Error>> {
-    let mut module = new_module(isa::lookup_by_name(target)?, program.count(|_| true), opt_level)?;
+    let mut module = new_module(
+        isa::lookup_by_name(target)?,
+        program.count(|_| true) * ARENA_BYTES_PER_STATEMENT,
+        opt_level,
+    )?;
     define(&mut module, program, &Layout::new(program)).map(drop)
 }
 
@@ -140,8 +142,9 @@ impl Code {
                 grouped(NATIVE_OPERATIONS as u64)
             ));
         }
-        let mut module = new_module(cranelift_native::builder()?, statements, opt_level)
-            .map_err(|error| error.to_string())?;
+        let mut module =
+            new_module(cranelift_native::builder()?, statements * ARENA_BYTES_PER_STATEMENT, opt_level)
+                .map_err(|error| error.to_string())?;
         let ids = define(&mut module, program, layout).map_err(|error| error.to_string())?;
         module.finalize_definitions().map_err(|error| error.to_string())?;
         // SAFETY: `verify` saw that an entry takes and gives nothing of its own, so `signature` made it an
@@ -149,7 +152,7 @@ impl Code {
         let entry =
             |id| unsafe { std::mem::transmute::<*const u8, Entry>(module.get_finalized_function(id)) };
         let entries = program.entries.iter().map(|function| entry(ids[function.0])).collect();
-        Ok(Code { module: Mutex::new(Some(module)), entries, memory_words: layout.start.len() })
+        Ok(Code { _memory: CodeMemory::new(module), entries, memory_words: layout.start.len() })
     }
 
     #[inline]
@@ -167,10 +170,19 @@ impl Code {
     }
 }
 
-impl Drop for Code {
+/// Frees the machine code of whatever owns it. The mutex makes that shareable between threads, and is never locked.
+struct CodeMemory(Mutex<Option<JITModule>>);
+
+impl CodeMemory {
+    fn new(module: JITModule) -> CodeMemory {
+        CodeMemory(Mutex::new(Some(module)))
+    }
+}
+
+impl Drop for CodeMemory {
     fn drop(&mut self) {
-        if let Some(module) = self.module.get_mut().ok().and_then(Option::take) {
-            // SAFETY: the code is entered only through `run`, which borrows `self`, so none is running.
+        if let Some(module) = self.0.get_mut().ok().and_then(Option::take) {
+            // SAFETY: the code is entered only through a `run` that borrows its owner, so none is running.
             unsafe { module.free_memory() }
         }
     }

@@ -193,7 +193,7 @@ impl Mapper<'_> {
         let text_at = |text: Option<String>, cell: Option<&Cell>| {
             text.zip(cell).map(|(text, cell)| node(Value::Text(text), cell.site.span, path))
         };
-        let list = |items: Vec<Node>| Some(node(Value::List(items), site.span, path));
+        let list = |items: Vec<Node>| Some(node(Value::List(items.into()), site.span, path));
         Ok(match rule {
             ValueRule::Constant(constant) => Some(constant.clone()),
             ValueRule::Text(template) => text_at(Some(row.text(template)?), row.first_cell(template)),
@@ -222,7 +222,7 @@ impl Mapper<'_> {
     }
 
     fn table(&mut self, entries: &[(String, Site, ValueRule)], row: &Row, path: &str, span: Span) -> Node {
-        let mut table = node(Value::Table(Table::new()), span, path);
+        let mut table = node(Value::table([]), span, path);
         for (key, key_site, rule) in entries {
             match self.value(rule, row, &format!("{path}.{key}"), key_site) {
                 Ok(Some(value)) => table.merge(Node { key_site: key_site.clone(), ..value }.under(key)),

@@ -29,14 +29,14 @@ use crate::diagnostic::{Diagnostic, suggest};
 const EXAMPLE: &str = "[[sheets]], and below it file = \"monsters.csv\" and into = \"units\"";
 
 /// Refuses a key that the shape lacks, and a value of the wrong kind.
-fn check_keys(table: &Node, shape: &'static Shape, example: &str) -> Result<(), Diagnostic> {
+pub(super) fn check_keys(table: &Node, shape: &'static Shape, example: &str) -> Result<(), Diagnostic> {
     for (key, node) in table.table().ok_or_else(|| table.mismatch("a table", example))? {
         let kind = ValueKind::Table(shape).under(key).ok_or_else(|| {
-            let remedy = suggest(
-                key,
-                shape.names(),
-                "remove it, or move it above [[sheets]] or under [sheets.columns]",
-            );
+            let otherwise = match shape.key("project") {
+                Some(_) => "remove it, or move it to the top of the file",
+                None => "remove it, or move it above [[sheets]] or under [sheets.columns]",
+            };
+            let remedy = suggest(key, shape.names(), otherwise);
             Diagnostic::error(&node.key_site, format!("`{key}` is not a key of {}", shape.noun), remedy)
         })?;
         match (kind, &node.value) {
@@ -110,7 +110,7 @@ pub fn load<'a>(
         plain::definitions(&grid, section, &Spellings::of(trees), problems)
     };
     sources.note_rows(table.values().map(|row| &row.site));
-    Ok((section, Node::new(Value::Table(table), section_site)))
+    Ok((section, Node::new(Value::table(table), section_site)))
 }
 
 fn with_hint_of_mapping(mut problem: Diagnostic) -> Diagnostic {

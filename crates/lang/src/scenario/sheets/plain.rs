@@ -198,7 +198,7 @@ pub fn definitions(
             problems.push(problem);
             break;
         }
-        let mut definition = Node::new(Value::Table(Table::new()), &name.site);
+        let mut definition = Node::new(Value::table([]), &name.site);
         for (path, header, cell) in row.iter().filter(|(path, ..)| *path != "name") {
             let site = Site { key: format!("{section}.{}.{path}", name.text).into(), ..cell.site.clone() };
             let value = match kind_at(&within, path) {

@@ -13,6 +13,10 @@ use crate::lower::host::decision::{Deciders, Menu};
 use crate::lower::host::features::FIRST_ACT;
 use crate::lower::routine::{Routine, Signature};
 
+use crate::lower::context::Setting;
+use crate::lower::host::features::ON_TURN;
+use crate::lower::state::Slot;
+
 /// What an act is given: who acts, at whom, and the event that it answers.
 #[derive(Clone, Copy)]
 struct ActArgs {
@@ -28,6 +32,8 @@ struct ActArgs {
 pub enum ActedEntry {
     Entry(Entry),
     Stored(Val),
+    /// Whatever the unit would pick on its turn.
+    Own,
 }
 
 impl Lower<'_> {
@@ -41,6 +47,11 @@ impl Lower<'_> {
         site: &Site,
         scope: &Scope,
     ) -> Val {
+        if self.setting() == Setting::OutsideBattle {
+            self.forget_running();
+            return self
+                .in_setting(Setting::MoveOutsideBattle, || self.act(actor, tried, at, free, site, scope));
+        }
         let args = ActArgs { actor, at, source: scope.source, incoming: scope.performing, free };
         let mut results = [Val::Int(0); 2];
         self.spend_steps(1, site);
@@ -48,6 +59,7 @@ impl Lower<'_> {
             results = match tried {
                 ActedEntry::Entry(entry) => self.act_entry(entry, args),
                 ActedEntry::Stored(stored) => self.act_stored(stored, args),
+                ActedEntry::Own => self.act_own(args),
             };
         });
         let [performed, ending] = results;
@@ -55,6 +67,42 @@ impl Lower<'_> {
             self.when(self.eq(ending, CANCELLED), || self.end_script(CANCELLED, scope));
         }
         performed
+    }
+
+    /// A battle that `finish` ended may have left moves and triggers marked as running.
+    fn forget_running(&self) {
+        let moves = self.rules.moves.iter_enumerated().filter(|(_, definition)| definition.acted);
+        let triggers = self.rules.triggers.iter_enumerated().filter(|(_, trigger)| trigger.can_recur);
+        for mask in moves.map(|(id, _)| Slot::Performing(id)).chain(triggers.map(|(id, _)| Slot::Firing(id)))
+        {
+            self.unmark_all(mask, &self.fixed(self.all_places()));
+        }
+    }
+
+    fn act_own(&self, args: ActArgs) -> [Val; 2] {
+        let results = [self.var(false), self.var(COMPLETED)];
+        self.switch_role(args.actor, |role, actor| {
+            let routine = Routine::ActOwn(role);
+            let values = self.act_routine(routine, ActArgs { actor, ..args }, Val::Int(0), |args, _| {
+                let actor = Unit::among(args.actor.index, args.actor.possible & self.places_of(role));
+                let performed = self.var(true);
+                let ending = self.var(COMPLETED);
+                let scope = Scope {
+                    role: role.index().into(),
+                    source: args.source,
+                    incoming: args.incoming,
+                    ending: Some(ending),
+                    ..self.scope(actor)
+                };
+                self.perform_one(&self.pickable_moves(role), Occasion::Act { free: false }, &scope, |take| {
+                    self.pick_move(role, ON_TURN, Deciders::Anyone, &scope, take);
+                    self.set(performed, false);
+                });
+                [self.get(performed), self.get(ending)]
+            });
+            results.iter().zip(values).for_each(|(var, value)| self.set(*var, value));
+        });
+        results.map(|var| self.get(var))
     }
 
     /// Returns whether a move was performed, and how its scripts ended.

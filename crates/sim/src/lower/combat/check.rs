@@ -11,9 +11,13 @@ use crate::lower::host::tally::Credit;
 use crate::lower::state::Slot;
 use crate::lower::{Ban, Emit, Reason, Tally};
 
+use skirmish_lang::rules::{Move, Reach};
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Gates {
     All,
+    /// As `usable` asks: all but `option_chance`, and nothing is counted or traced.
+    Asked,
     /// The move was checked when it was picked. It must still be allowed and affordable.
     Planned,
     /// It needs only a target.
@@ -26,15 +30,17 @@ pub struct CheckMode {
     pub gates: Gates,
     /// Whether `wants` and `aim` apply, as they do for the AI and not for a player.
     pub uses_ai_preferences: bool,
+    /// Whether `score` applies, as it does when the AI draws among a unit's `moves`.
+    pub uses_score: bool,
 }
 
 impl CheckMode {
     pub(super) fn of_ai(gates: Gates) -> CheckMode {
-        CheckMode { gates, uses_ai_preferences: true }
+        CheckMode { gates, uses_ai_preferences: true, uses_score: false }
     }
 
     pub(super) fn of_player(gates: Gates) -> CheckMode {
-        CheckMode { gates, uses_ai_preferences: false }
+        CheckMode { gates, uses_ai_preferences: false, uses_score: false }
     }
 }
 
@@ -45,6 +51,7 @@ pub struct Offer {
     pub costs: Vec<Val>,
     /// Whether `aim` is still to be applied.
     pub unaimed: bool,
+    pub score: Val,
 }
 
 impl Lower<'_> {
@@ -59,7 +66,11 @@ impl Lower<'_> {
 
     /// Those whom a move can be performed on.
     pub(super) fn qualified(&self, id: MoveId) -> Group {
-        if self.rules.moves[id].revives { self.fallen_units() } else { self.members(Slot::Alive) }
+        match self.rules.moves[id].reaches {
+            Reach::Living => self.members(Slot::Alive),
+            Reach::Fallen => self.fallen_units(),
+            Reach::Anyone => self.fixed(self.all_places()),
+        }
     }
 
     pub fn resource_cell(&self, resource: Resource, me: Unit) -> (Slot, Unit) {
@@ -79,7 +90,9 @@ impl Lower<'_> {
             let refuse_if = |condition: Val, reason| {
                 self.when(condition, || {
                     self.tally_by(Tally::Refused(id, reason), scope.role, is_full.into());
-                    self.trace(Emit::MoveRefused { id, reason, unit: me });
+                    if mode.gates != Gates::Asked {
+                        self.trace(Emit::MoveRefused { id, reason, unit: me });
+                    }
                     self.jump(refused);
                 });
             };
@@ -103,7 +116,9 @@ impl Lower<'_> {
             let mut costs = Vec::new();
             if mode.gates != Gates::None {
                 refuse_if(self.is_forbidden(me, &definition.tags), Reason::Forbidden);
-                if is_full {
+                // A limiter that was free at the pick may since have been used by a teammate, or by an earlier pick.
+                let is_shared = definition.gate.limiters().any(|id| self.rules.limiters[id].is_shared);
+                if mode.gates != Gates::Planned || is_shared || self.rules.picks > 1 {
                     refuse_if(self.is_cooling(me, &definition.gate), Reason::Cooldown);
                     refuse_if(self.is_spent(me, &definition.gate), Reason::Spent);
                 }
@@ -113,13 +128,20 @@ impl Lower<'_> {
                     resources.zip(&costs).map(|((slot, owner), cost)| self.lt(self.read(slot, owner), *cost));
                 refuse_if(short.fold(false.into(), |any: Val, one| self.or(any, one)), Reason::Cost);
             }
-            if let Some(when) = definition.gate.when.as_ref().filter(|_| is_full) {
+            if let Some(when) =
+                definition.gate.when.as_ref().filter(|_| is_full || mode.gates == Gates::Asked)
+            {
                 refuse_if(self.not(self.test(when, scope)), Reason::Condition);
             }
             if let Some(Formula { expr, site }) = definition.gate.chance.as_ref().filter(|_| is_full) {
                 refuse_if(self.not(self.chance(expr, site, scope)), Reason::Chance);
             }
-            let mut offer = Offer { targets: self.singleton(self.no_unit()), costs, unaimed: false };
+            let mut offer = Offer {
+                targets: self.singleton(self.no_unit()),
+                costs,
+                unaimed: false,
+                score: Val::Num(0.0),
+            };
             if let Some(target) = &definition.target {
                 let named = at.map_or_else(|| self.members_of(target, scope), |unit| self.singleton(unit));
                 let qualified = self.qualified(id);
@@ -137,8 +159,13 @@ impl Lower<'_> {
             if let Some(wants) = definition.wants.as_ref().filter(|_| is_full && mode.uses_ai_preferences) {
                 refuse_if(self.not(self.test(wants, &aiming)), Reason::Unwanted);
             }
+            let score = definition.score.as_ref().filter(|_| mode.uses_score);
             match definition.aim.as_ref().filter(|_| at.is_none() && mode.uses_ai_preferences) {
-                Some(aim) if definition.target.is_some() && self.always_finds_one(aim) => {
+                Some(aim)
+                    if definition.target.is_some()
+                        && definition.score.is_none()
+                        && self.always_finds_one(aim) =>
+                {
                     offer.unaimed = true
                 }
                 Some(aim) if mode.gates == Gates::None => {
@@ -155,11 +182,52 @@ impl Lower<'_> {
                 }
                 None => {}
             }
+            if let Some(score) = score {
+                offer = self.scored(definition, score, offer, scope);
+                refuse_if(self.le(offer.score, 0.0), Reason::Unwanted);
+            }
             self.tally_by(Tally::Allowed(id), scope.role, is_full.into());
             if !self.is_unreachable() {
                 take(id, offer);
             }
         });
+    }
+
+    pub fn is_usable(&self, unit: Unit, id: MoveId) -> Val {
+        let is_allowed = self.var(false);
+        self.if_present(unit, |unit| {
+            self.block(|allowed| {
+                self.check(id, CheckMode::of_player(Gates::Asked), None, &self.scope(unit), &|_, _| {
+                    self.set(is_allowed, true);
+                    self.jump(allowed);
+                })
+            })
+        });
+        self.get(is_allowed)
+    }
+
+    /// Scores a move on each target. A move for all of them is worth the sum. Any other is worth the best, and is aimed at
+    /// the first in line who gives that, unless its targets are random.
+    fn scored(&self, definition: &Move, score: &Formula, offer: Offer, scope: &Scope) -> Offer {
+        let score_on = |target| self.number(&score.expr, &Scope { target, ..scope.clone() });
+        if definition.target.is_none() {
+            return Offer { score: score_on(self.no_unit()), ..offer };
+        }
+        let worth = self.var(0.0);
+        let best = self.var(self.first(&offer.targets).index);
+        self.for_each(&offer.targets, |target, _| {
+            let value = score_on(target);
+            if definition.count.is_none() {
+                return self.set(worth, self.finite(self.add(self.get(worth), value), &score.site));
+            }
+            self.set(best, self.select(self.lt(self.get(worth), value), target.index, self.get(best)));
+            self.set(worth, self.max(self.get(worth), value));
+        });
+        let targets = match definition.takes_named_target() {
+            true => self.singleton(Unit::among(self.get(best), offer.targets.possible)),
+            false => offer.targets,
+        };
+        Offer { targets, score: self.get(worth), ..offer }
     }
 
     /// Such an aim cannot refuse the move, so it need only be taken for the move that is picked.
@@ -170,6 +238,11 @@ impl Lower<'_> {
     pub fn take_aim(&self, id: MoveId, offer: Offer, scope: &Scope) -> Offer {
         let Some(aim) = self.rules.moves[id].aim.as_ref().filter(|_| offer.unaimed) else { return offer };
         let aimed = self.unit(aim, &Scope { targets: Some(offer.targets), ..self.move_scope(id, scope) });
-        Offer { targets: self.singleton(self.assume_present(aimed)), costs: offer.costs, unaimed: false }
+        Offer {
+            targets: self.singleton(self.assume_present(aimed)),
+            costs: offer.costs,
+            unaimed: false,
+            score: offer.score,
+        }
     }
 }

@@ -12,6 +12,8 @@ use crate::lower::emitter::group::{GroupVar, Unit};
 use crate::lower::formulas::scope::Scope;
 use crate::lower::{Emit, Tally};
 
+use crate::lower::state::Slot;
+
 /// Emits what is done with a move that has been picked. That code must end in a jump.
 pub type OnPick<'a> = &'a dyn Fn(MoveId, Offer);
 
@@ -19,8 +21,16 @@ pub struct Candidate<'a> {
     pub entry: Entry,
     pub weight: &'a Expr,
     pub priority: Option<&'a Expr>,
-    /// The statuses of which the unit must bear one.
-    pub granted_by: Option<Vec<StatusId>>,
+    /// This is `None` if the unit always has it.
+    pub granted_by: Option<Grant>,
+}
+
+/// The ways in which a unit can come to have a move, any one of which is enough.
+#[derive(Clone)]
+pub struct Grant {
+    pub statuses: Vec<StatusId>,
+    /// The move, if it is in the unit's `learns`.
+    pub learned: Option<MoveId>,
 }
 
 /// The variables that carry an offer across a jump.
@@ -63,7 +73,7 @@ impl OfferVars {
     }
 
     pub fn unpack(&self, lower: &Lower, id: MoveId) -> Offer {
-        let Offer { targets, costs, unaimed } = self.packed.borrow()[&id].clone();
+        let Offer { targets, costs, unaimed, .. } = self.packed.borrow()[&id].clone();
         let words = lower.get_group(&self.targets).words;
         let possible = targets.possible;
         let targets = match targets.single {
@@ -74,7 +84,7 @@ impl OfferVars {
             .into_iter()
             .zip(&self.costs)
             .map(|(cost, var)| if cost.bits().is_some() { cost } else { lower.get(*var) });
-        Offer { targets, costs: costs.collect(), unaimed }
+        Offer { targets, costs: costs.collect(), unaimed, score: Val::Num(0.0) }
     }
 }
 
@@ -104,6 +114,7 @@ impl Lower<'_> {
         let choice = &self.rules.choices[id];
         self.when(choice.when.as_ref().map_or(true.into(), |when| self.test(when, scope)), || {
             self.tally(Tally::Decisions(id), scope.role);
+            let scope = &self.with_arguments(&choice.locals, scope);
             match &choice.options {
                 ChoiceOptions::First(entries) => {
                     entries.iter().for_each(|entry| self.try_entry(*entry, mode, at, scope, take))
@@ -237,22 +248,33 @@ impl Lower<'_> {
         scope: &Scope,
         take: &dyn Fn(MoveId, Offer, [Val; 2]),
     ) {
-        let granted =
-            candidate.granted_by.as_ref().map(|statuses| self.bears_any(scope.me, statuses.iter().copied()));
         let entry_scope = match candidate.entry {
             Entry::Move(id) => &self.move_scope(id, scope),
             Entry::Choice(_) => scope,
         };
-        self.when(granted.unwrap_or(true.into()), || {
+        self.when(self.is_granted(scope.me, &candidate.granted_by), || {
             let weight = self.weight(self.number(candidate.weight, entry_scope));
             self.when(self.lt(0.0, weight), || {
-                let priority =
-                    candidate.priority.map_or(Val::Num(0.0), |priority| self.number(priority, entry_scope));
+                let rank = |score| {
+                    let scope = Scope { score, ..entry_scope.clone() };
+                    candidate.priority.map_or(Val::Num(0.0), |priority| self.number(priority, &scope))
+                };
+                let has_score =
+                    matches!(candidate.entry, Entry::Move(id) if self.rules.moves[id].score.is_some());
+                let priority = (!has_score).then(|| rank(Val::Num(0.0)));
                 self.try_entry(candidate.entry, mode, at, scope, &|id, offer| {
+                    let priority = priority.unwrap_or_else(|| rank(offer.score));
                     take(id, offer, [weight, priority])
                 });
             });
         });
+    }
+
+    pub fn is_granted(&self, unit: Unit, grant: &Option<Grant>) -> Val {
+        grant.as_ref().map_or(true.into(), |grant| {
+            let is_known = grant.learned.map_or(false.into(), |id| self.has(Slot::Knows(id), unit));
+            self.or(is_known, self.bears_any(unit, grant.statuses.iter().copied()))
+        })
     }
 
     fn evaluate_candidate(

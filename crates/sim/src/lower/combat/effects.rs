@@ -81,30 +81,37 @@ impl Lower<'_> {
                     self.trace(Emit::CooldownSet { id: *limiter, unit: target, length });
                 });
             }
+            Action::SetUses(limiter, uses) => {
+                let uses = self.count_of(number(uses));
+                each(&|target| self.set_uses(target, *limiter, uses));
+            }
             Action::Emit(event, amount) => {
                 self.set(result, number(amount));
                 each(&|subject| {
-                    self.set(
-                        result,
+                    let fired = self.counting_down(*event, subject, || {
                         self.fire(Event::Custom(*event), subject, caused(scope.target, self.get(result)))
-                            .amount,
-                    )
+                    });
+                    self.set(result, fired.amount)
                 });
             }
             Action::Act { what, at, free } => {
                 let tried = match what {
                     ActedMove::Entry(entry) => ActedEntry::Entry(*entry),
+                    ActedMove::Own => ActedEntry::Own,
                     ActedMove::Stored(stored) => ActedEntry::Stored(self.stored(self.value(stored, scope))),
                 };
                 let at = unit(at);
                 each(&|actor| add_up(self.as_number(self.act(actor, tried, at, *free, site, scope), 1.0)));
             }
+            Action::PickAgain => each(&|target| self.pick_again(target)),
             Action::Enter => each(&|target| self.enter(target, scope)),
             Action::Leave => each(&|target| self.leave(target)),
-            Action::Become(BecomeInto::Kind(kind)) => each(&|target| self.become_kind(target, *kind)),
-            Action::Become(BecomeInto::Unit(model)) => {
+            Action::Become { into: BecomeInto::Kind(kind), keeps_state } => {
+                each(&|target| self.become_kind(target, *kind, *keeps_state))
+            }
+            Action::Become { into: BecomeInto::Unit(model), keeps_state } => {
                 let model = self.unit(model, scope);
-                each(&|target| self.become_like(target, model));
+                each(&|target| self.become_like(target, model, *keeps_state));
             }
         }
         self.get(result)

@@ -38,7 +38,9 @@ impl Lower<'_> {
         self.write(Slot::Streak, me, self.add(streak, 1));
         self.write(Slot::LastMove, me, move_value(id));
         let targets = self.draw_targets(definition, offer.targets, &scope);
-        self.trace(Emit::MoveStarted { id, acted, unit: me, targets: &targets });
+        let nobody = self.fixed(Default::default());
+        let known_targets = if definition.random_targets.is_some() { &nobody } else { &targets };
+        self.trace(Emit::MoveStarted { id, acted, unit: me, targets: known_targets });
         let args = EventArgs { source: me, performing: scope.performing, ..self.no_event_args() };
         let mark_running =
             |running: bool| definition.acted.then(|| self.mark(Slot::Performing(id), me, running));
@@ -51,11 +53,7 @@ impl Lower<'_> {
                 .locals
                 .extend(definition.locals.iter().map(|(local, holds)| (*local, self.new_local(*holds))));
             self.run_script(&definition.before, &Scope { targets: Some(targets.clone()), ..scope.clone() });
-            match definition.target {
-                Some(_) => self
-                    .for_each(&targets, |target, _| self.perform_on(id, target, is_as_checked, args, &scope)),
-                None => self.attempt(id, self.no_unit(), args, &scope),
-            }
+            self.strike_all(id, &targets, is_as_checked, args, &scope);
             self.run_script(&definition.after, &scope);
         });
         mark_running(false);
@@ -71,52 +69,63 @@ impl Lower<'_> {
         }
     }
 
-    /// `count` different ones, or all if there are too few. One that a player named comes first.
-    fn draw_targets(&self, definition: &Move, candidates: Group, scope: &Scope) -> Group {
-        let (is_named, named) = self.named_target(scope.me, &candidates);
-        let Some(count) = &definition.count else { return candidates };
-        let count = self.count_of(self.number(count, scope));
-        if candidates.possible.is_empty() {
-            return candidates;
-        } else if count == Val::Int(1) {
-            let drawn =
-                self.value_when(self.not(is_named), named.index, || self.draw_member(&candidates).index);
-            return self.singleton(Unit::among(drawn, candidates.possible));
+    /// Goes through the targets, and through the hits on each.
+    fn strike_all(&self, id: MoveId, targets: &Group, is_as_checked: bool, args: EventArgs, scope: &Scope) {
+        let definition = &self.rules.moves[id];
+        let hits =
+            definition.hits.as_ref().map(|hits| (self.count_of(self.number(&hits.expr, scope)), &hits.site));
+        let strike_once = |target: Unit, is_as_checked| match definition.target {
+            Some(_) => self.perform_on(id, target, is_as_checked, args, scope),
+            None => self.attempt(id, target, args, scope),
+        };
+        let strike = |target, is_as_checked| match hits {
+            Some((hits, site)) => self.times(hits, |_, _| {
+                self.spend_steps(1, site);
+                strike_once(target, false);
+            }),
+            None => strike_once(target, is_as_checked),
+        };
+        match (&definition.target, definition.random_targets.as_ref().zip(definition.count.as_ref())) {
+            (None, _) => strike(self.no_unit(), false),
+            (Some(_), None) => self.for_each(targets, |target, _| strike(target, is_as_checked)),
+            (Some(_), Some((site, count))) => self.times(self.count_of(self.number(count, scope)), |_, _| {
+                self.spend_steps(1, site);
+                strike(self.draw_target(definition, targets, scope), false);
+            }),
         }
-        let drawn = self.group_var(&candidates, candidates.possible);
-        self.when(self.lt(count, self.size_of(&candidates)), || {
-            let is_first = self.and(is_named, self.lt(0, count));
-            self.set_group(&drawn, &self.singleton(self.select_unit(is_first, named, self.no_unit())));
-            self.times(self.sub(count, is_first), |_, _| {
-                let so_far = self.get_group(&drawn);
-                self.set_group(
-                    &drawn,
-                    &self.union(
-                        &so_far,
-                        &self.singleton(self.draw_member(&self.except(&candidates, &so_far))),
-                    ),
-                );
-            });
-        });
-        self.get_group(&drawn)
     }
 
     /// `is_as_checked` if no script can have run since the target was found to qualify.
     fn perform_on(&self, id: MoveId, target: Unit, is_as_checked: bool, args: EventArgs, scope: &Scope) {
-        let qualifies = || self.contains(&self.qualified(id), target);
+        let qualifies = |target| self.contains(&self.qualified(id), target);
         self.block(|passed_over| {
             if !is_as_checked {
-                self.jump_unless(qualifies(), passed_over);
+                self.jump_unless(qualifies(target), passed_over);
             }
-            if self.has_listeners(Event::Targeted) {
-                self.jump_if(
-                    self.fire(Event::Targeted, target, EventArgs { target, ..args }).cancelled,
-                    passed_over,
-                );
-                self.jump_unless(qualifies(), passed_over);
+            if !self.has_listeners(Event::Targeted) {
+                return self.attempt(id, target, args, scope);
             }
+            let (cancelled, target) = self.fire_targeted(target, args);
+            self.jump_if(cancelled, passed_over);
+            self.jump_unless(qualifies(target), passed_over);
             self.attempt(id, target, args, scope);
         });
+    }
+
+    /// Returns whether the event was cancelled, and the target as `redirect` left it.
+    fn fire_targeted(&self, target: Unit, args: EventArgs) -> (Val, Unit) {
+        let fire = || self.fire(Event::Targeted, target, EventArgs { target, ..args }).cancelled;
+        if !self.rules.redirects {
+            return (fire(), target);
+        }
+        // A reaction may start another move, whose `targeted` must not see or lose what this one has named.
+        let outer = self.cell(Slot::Redirected);
+        self.set_cell(Slot::Redirected, 0);
+        let cancelled = fire();
+        let named = self.cell(Slot::Redirected);
+        self.set_cell(Slot::Redirected, outer);
+        let other = Unit::among(self.max(self.sub(named, 1), 0), self.all_places());
+        (cancelled, self.select_unit(self.lt(0, named), other, target))
     }
 
     fn attempt(&self, id: MoveId, target: Unit, args: EventArgs, scope: &Scope) {

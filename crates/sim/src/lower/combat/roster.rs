@@ -10,6 +10,10 @@ use crate::lower::routine::Routine;
 use crate::lower::state::Slot;
 use crate::lower::{Emit, StatusLoss};
 
+use skirmish_ir::Val;
+use skirmish_lang::rules::{Kind, MAX_HP};
+use std::collections::{BTreeMap, BTreeSet};
+
 impl Lower<'_> {
     pub(super) fn enter(&self, unit: Unit, scope: &Scope) {
         self.when(self.has(Slot::Benched, unit), || {
@@ -31,53 +35,80 @@ impl Lower<'_> {
         });
     }
 
-    /// Makes a unit a fresh copy of the kind that another has now.
-    pub(super) fn become_like(&self, unit: Unit, model: Unit) {
+    /// Makes a unit a copy of the kind that another has now.
+    pub(super) fn become_like(&self, unit: Unit, model: Unit, keeps_state: bool) {
         self.if_present(model, |model| {
-            self.switch_role(model, |role, _| self.become_kind(unit, self.rules.roles[role].kind))
+            self.switch_role(model, |role, _| {
+                self.become_kind(unit, self.rules.roles[role].kind, keeps_state)
+            })
         });
     }
 
-    pub fn become_kind(&self, unit: Unit, kind: KindId) {
-        let rules = self.rules;
-        let role_as =
-            |place: &Place| place.roles.iter().copied().find(|role| rules.roles[*role].kind == kind);
-        let able = self.places_where(|place| role_as(place).is_some());
+    fn role_as(&self, place: &Place, kind: KindId) -> Option<RoleId> {
+        place.roles.iter().copied().find(|role| self.rules.roles[*role].kind == kind)
+    }
+
+    pub fn become_kind(&self, unit: Unit, kind: KindId, keeps_state: bool) {
+        let able = self.places_where(|place| self.role_as(place, kind).is_some());
         self.when(self.contains(&self.fixed(able), unit), || {
-            self.procedure(
-                Routine::Become(kind),
-                able,
-                Unit::among(unit.index, unit.possible & able),
-                |unit| {
-                    let site = &rules.kinds[kind].hp.site;
-                    self.spend_steps(1, site);
-                    self.take_statuses(
-                        unit,
-                        self.reached_statuses(),
-                        StatusLoss::Shed,
-                        None,
-                        &self.scope(unit),
-                    );
-                    self.unless(self.has(Slot::Alive, unit), || self.set_turns_left(unit, 0.0.into()));
-                    self.write(
-                        Slot::Role,
-                        unit,
-                        self.by_place(unit, |place| {
-                            self.place_at(place).and_then(role_as).map_or(0, RoleId::index).into()
-                        }),
-                    );
-                    for (id, limiter) in rules.limiters.iter_enumerated() {
-                        self.reset_limiter(unit, id, limiter);
-                    }
-                    [Slot::LastMove, Slot::Streak, Slot::Plan]
-                        .into_iter()
-                        .for_each(|slot| self.write(slot, unit, 0));
-                    self.mark(Slot::Alive, unit, true);
-                    self.init_stats(unit, kind);
-                    self.give_starting_statuses(unit, kind);
-                    self.trace(Emit::Became { kind, unit, hp: self.read(Slot::Hp, unit) });
-                },
-            );
+            let unit = Unit::among(unit.index, unit.possible & able);
+            self.procedure(Routine::Become { kind, keeps_state }, able, unit, |unit| {
+                self.spend_steps(1, &self.rules.kinds[kind].hp.site);
+                if keeps_state {
+                    self.transform(unit, kind)
+                } else {
+                    self.renew(unit, kind)
+                }
+                self.trace(Emit::Became { kind, unit, hp: self.read(Slot::Hp, unit) });
+            });
         });
+    }
+
+    fn change_role(&self, unit: Unit, kind: KindId) {
+        let role = |place| self.place_at(place).and_then(|place| self.role_as(place, kind));
+        self.write(
+            Slot::Role,
+            unit,
+            self.by_place(unit, |place| role(place).map_or(0, RoleId::index).into()),
+        );
+        for (id, limiter) in self.rules.limiters.iter_enumerated() {
+            self.reset_limiter(unit, id, limiter);
+        }
+        [Slot::LastMove, Slot::Streak].into_iter().for_each(|slot| self.write(slot, unit, 0));
+        self.forget_plans(unit);
+    }
+
+    fn renew(&self, unit: Unit, kind: KindId) {
+        self.take_statuses(unit, self.reached_statuses(), StatusLoss::Shed, None, &self.scope(unit));
+        self.unless(self.has(Slot::Alive, unit), || self.set_turns_left(unit, 0.0.into()));
+        self.change_role(unit, kind);
+        self.mark(Slot::Alive, unit, true);
+        self.init_stats(unit, kind);
+        self.give_starting_statuses(unit, kind);
+    }
+
+    /// The unit keeps its hp, the statuses that it did not start with, and each stat that neither kind lists.
+    fn transform(&self, unit: Unit, kind: KindId) {
+        let rules = self.rules;
+        let old_kind_has = |test: &dyn Fn(&Kind) -> bool| {
+            self.by_role(unit, |role| role.is_some_and(|role| test(&rules.kinds[role.kind])).into())
+        };
+        let old_kinds =
+            Vec::from_iter(self.roles_among(unit.possible).map(|role| &rules.kinds[rules.roles[*role].kind]));
+        for &id in BTreeSet::from_iter(old_kinds.iter().flat_map(|old| &old.statuses)) {
+            self.when(old_kind_has(&|old| old.statuses.contains(&id)), || {
+                self.take_statuses(unit, [id].into_iter(), StatusLoss::Shed, None, &self.scope(unit))
+            });
+        }
+        let mut is_listed = BTreeMap::new();
+        for &id in BTreeSet::from_iter(old_kinds.iter().flat_map(|old| old.stats.keys())) {
+            is_listed.insert(id, old_kind_has(&|old| old.stats.contains_key(&id)));
+        }
+        is_listed.extend(rules.kinds[kind].stats.keys().map(|id| (*id, Val::from(true))));
+        let hp = self.read(Slot::Hp, unit);
+        self.change_role(unit, kind);
+        self.init_some_stats(unit, kind, |id| is_listed.get(&id).copied().unwrap_or(false.into()));
+        self.give_starting_statuses(unit, kind);
+        self.write(Slot::Hp, unit, self.min(hp, self.stat(unit, MAX_HP)));
     }
 }

@@ -89,6 +89,9 @@ impl Lower<'_> {
             self.pick_together();
         }
         self.fix_queue();
+        if self.has_listeners(Event::TurnsStart) || self.rules.on.contains_key(&Event::TurnsStart) {
+            self.then_test_outcome(|| self.fire_on_all(Event::TurnsStart));
+        }
     }
 
     fn end_round(&self) {

@@ -14,6 +14,8 @@ use crate::lower::routine::Routine;
 use crate::lower::state::Slot;
 use crate::lower::{Ban, Emit};
 
+use skirmish_lang::rules::{Kind, StatId};
+
 impl Lower<'_> {
     /// What comes out constant needs no code: it becomes part of the state that each battle starts from.
     pub(super) fn set_up(&self) {
@@ -52,6 +54,7 @@ impl Lower<'_> {
                 self.stored(self.value(&var.start, &self.scope(self.no_unit()))),
             );
         }
+        self.carry_in_vars();
         let mut input_kinds = self.inputs[self.options.input_params.len()..].iter();
         for (id, place) in rules.places.iter_enumerated() {
             let at = id.index();
@@ -71,6 +74,7 @@ impl Lower<'_> {
                 self.as_drawn(Routine::InitDrawn, drawn, at, Self::init_stats);
             });
         }
+        rules.teams.ids().for_each(|team| self.give_shared_uses(team));
     }
 
     fn as_drawn(&self, routine: Routine, drawn: Places, at: usize, step: fn(&Self, Unit, KindId)) {
@@ -83,26 +87,20 @@ impl Lower<'_> {
         self.by_place(unit, |at| self.place_at(at).is_none_or(|place| place.drawn.is_empty()).into())
     }
 
-    /// Gives a unit the stats, hp, turns and uses of its kind.
-    pub(super) fn init_stats(&self, unit: Unit, id: KindId) {
-        let rules = self.rules;
-        let kind = &self.rules.kinds[id];
-        let scope = self.scope(unit);
-        for (id, stat) in rules.stats.iter_enumerated().skip(1) {
-            if self.charge_or_stop(1) {
-                return;
-            }
-            let start = self.stored(self.value(kind.stats.get(&id).unwrap_or(&stat.default), &scope));
-            if stat.per_unit {
-                let row = self.mul(unit.index, self.none_index + 1);
-                self.times(self.unit_count, |other, _| {
-                    self.store(self.slot(Slot::PerUnit(id)), self.add(row, other), start)
-                });
-            } else {
-                self.write(Slot::Stat(id), unit, start);
-            }
+    fn init_stat(&self, unit: Unit, kind: &Kind, id: StatId) {
+        let stat = &self.rules.stats[id];
+        let start = self.stored(self.value(kind.stats.get(&id).unwrap_or(&stat.default), &self.scope(unit)));
+        if !stat.per_unit {
+            return self.write(Slot::Stat(id), unit, start);
         }
-        let hp = self.number(&kind.hp.expr, &scope);
+        let row = self.mul(unit.index, self.none_index + 1);
+        self.times(self.unit_count, |other, _| {
+            self.store(self.slot(Slot::PerUnit(id)), self.add(row, other), start)
+        });
+    }
+
+    fn init_hp(&self, unit: Unit, kind: &Kind) {
+        let hp = self.number(&kind.hp.expr, &self.scope(unit));
         let site = &kind.hp.site;
         let message = format!("`{}` starts fallen, with an hp of 0 or less", kind.name);
         self.fault_unless(
@@ -114,10 +112,45 @@ impl Lower<'_> {
         self.small_enough_to_total(hp, site);
         self.write(Slot::Stat(MAX_HP), unit, hp);
         self.write(Slot::Hp, unit, hp);
+    }
+
+    fn learn_moves(&self, unit: Unit, kind: &Kind) {
+        for (id, test) in &kind.learns {
+            self.mark(Slot::Knows(*id), unit, self.test(test, &self.scope(unit)));
+        }
+    }
+
+    /// Works out again all that a unit derives from its stats, once the kept ones have been restored.
+    pub fn derive_again(&self, unit: Unit, kind: &Kind, is_kept: impl Fn(StatId) -> bool) {
+        kind.derived_stats.iter().filter(|id| !is_kept(**id)).for_each(|id| self.init_stat(unit, kind, *id));
+        if kind.has_derived_hp() && !is_kept(MAX_HP) {
+            self.init_hp(unit, kind);
+        }
+        self.learn_moves(unit, kind);
+    }
+
+    /// Gives a unit the stats, hp, turns and uses of its kind.
+    pub(super) fn init_stats(&self, unit: Unit, id: KindId) {
+        self.init_some_stats(unit, id, |_| true.into());
+    }
+
+    pub(super) fn init_some_stats(&self, unit: Unit, id: KindId, is_set: impl Fn(StatId) -> Val) {
+        let rules = self.rules;
+        let kind = &self.rules.kinds[id];
+        let scope = self.scope(unit);
+        let plain = rules.stats.ids().skip(1).filter(|stat| !kind.derived_stats.contains(stat));
+        for stat in plain.chain(kind.derived_stats.iter().copied()) {
+            if self.charge_or_stop(1) {
+                return;
+            }
+            self.when(is_set(stat), || self.init_stat(unit, kind, stat));
+        }
+        self.init_hp(unit, kind);
+        self.learn_moves(unit, kind);
         self.write(Slot::Turns, unit, self.clamp_count(self.number(&kind.turns, &scope)));
         let limiters: BTreeSet<_> =
             rules.roles.iter().filter(|role| role.kind == id).flat_map(|role| &role.limiters).collect();
-        for &limiter in limiters {
+        for &limiter in limiters.into_iter().filter(|id| !rules.limiters[**id].is_shared) {
             if let Some(uses) = &rules.limiters[limiter].uses {
                 self.write(Slot::Uses(limiter), unit, self.count_of(self.number(uses, &scope)));
             }
@@ -139,7 +172,8 @@ impl Lower<'_> {
                 self.give_status(unit, id, self.no_unit(), duration, 1.0.into());
             });
         }
-        if statuses.iter().any(|id| Self::modifies(&self.rules.statuses[*id], MAX_HP)) {
+        let is_bounded = self.rules.stats[MAX_HP].bounds.is_some();
+        if is_bounded || statuses.iter().any(|id| Self::modifies(&self.rules.statuses[*id], MAX_HP)) {
             self.write(Slot::Hp, unit, self.stat(unit, MAX_HP));
         }
     }

@@ -15,7 +15,12 @@ use crate::lower::formulas::scope::Scope;
 use crate::lower::state::Slot;
 use crate::lower::{Emit, StatusLoss, Tally};
 
-const LONGEST: i64 = limits::COUNT as i64;
+use crate::lower::routine::Routine;
+use crate::lower::state::clock_of_event;
+use skirmish_ir::Unary;
+
+pub const LONGEST: i64 = limits::COUNT as i64;
+const MOST_COUNTED_UNTESTED: usize = 8;
 
 impl<'a> Lower<'a> {
     pub fn reached_statuses(&self) -> impl Iterator<Item = StatusId> + Clone + use<'a> {
@@ -70,10 +75,10 @@ impl<'a> Lower<'a> {
     }
 
     pub fn bears(&self, unit: Unit, id: StatusId) -> Val {
-        if self.rules.statuses[id].reached {
-            self.is_under(unit, id, self.is_in_play(unit))
-        } else {
-            false.into()
+        match &self.rules.statuses[id] {
+            status if !status.reached => false.into(),
+            status if !status.can_be_field => self.has(Slot::Borne(id), unit),
+            _ => self.is_under(unit, id, self.is_in_play(unit)),
         }
     }
 
@@ -152,7 +157,12 @@ impl<'a> Lower<'a> {
         }
         let status = &self.rules.statuses[id];
         let is_field = self.is_field(holder);
-        let stacks = self.clamp_count(stacks);
+        let stacks = match status.min_stacks {
+            Some(_) => {
+                self.sub(self.clamp_count(stacks), self.clamp_count(self.unary(Unary::Negate, stacks)))
+            }
+            None => self.clamp_count(stacks),
+        };
         let bearer = if is_field { self.no_unit() } else { holder };
         let lasts = |duration: Option<Val>| {
             duration.map_or(true.into(), |duration| self.lt(0.0, self.clamp_count(duration)))
@@ -161,7 +171,7 @@ impl<'a> Lower<'a> {
             self.jump_unless(
                 self.and(
                     if is_field { true.into() } else { self.has(Slot::Alive, holder) },
-                    self.lt(0.0, stacks),
+                    if status.min_stacks.is_some() { self.ne(stacks, 0.0) } else { self.lt(0.0, stacks) },
                 ),
                 dropped,
             );
@@ -188,12 +198,34 @@ impl<'a> Lower<'a> {
                     dropped,
                 );
             }
+            if status.min_stacks.is_some() {
+                self.jump_if(self.offset_stacks(holder, id, stacks, scope), dropped);
+            }
             self.remember_origin(holder, id, scope);
             self.give_status(holder, id, scope.me, duration.map(|duration| self.count_of(duration)), stacks);
         });
     }
 
-    pub(super) fn give_status(
+    /// Stacks of the opposite sign only wear a status down, and end it at 0. Returns whether that is all that these do.
+    fn offset_stacks(&self, holder: Unit, id: StatusId, stacks: Val, scope: &Scope) -> Val {
+        let old = self.select(self.has(Slot::Borne(id), holder), self.read(Slot::Stacks(id), holder), 0.0);
+        let new = self.add(old, stacks);
+        let is_offset = self.le(self.mul(new, stacks), 0.0);
+        self.when(is_offset, || {
+            let wear_down = || {
+                self.write(Slot::Stacks(id), holder, new);
+                let left = self.duration_left(holder, id);
+                let duration = self.select(self.eq(left, LONGEST), 0, left);
+                self.trace(Emit::StatusApplied { id, holder, duration, stacks: new });
+                self.for_each_bearer(holder, |unit| self.clamp_hp_for(unit, &self.rules.statuses[id]));
+            };
+            let end = || self.take_statuses(holder, [id].into_iter(), StatusLoss::Removed, None, scope);
+            self.if_else(self.eq(new, 0.0), end, wear_down);
+        });
+        is_offset
+    }
+
+    pub fn give_status(
         &self,
         holder: Unit,
         id: StatusId,
@@ -228,6 +260,7 @@ impl<'a> Lower<'a> {
                 self.add(self.select(was_borne, self.read(Slot::Stacks(id), holder), 0.0), stacks),
                 most,
             );
+            stacks = status.min_stacks.map_or(stacks, |least| self.max(stacks, least));
             self.write(Slot::Stacks(id), holder, stacks);
         }
         self.mark(Slot::Borne(id), holder, true);
@@ -334,12 +367,45 @@ impl<'a> Lower<'a> {
         );
     }
 
+    /// Fires one of the scenario's own events, and then counts down the unit's statuses that tick on it.
+    pub(super) fn counting_down<T>(&self, event: usize, unit: Unit, fire: impl FnOnce() -> T) -> T {
+        let ticks = Event::Custom(event);
+        if self.reached_statuses().all(|id| self.rules.statuses[id].ticks != ticks) {
+            return fire();
+        }
+        let outer = self.cell(Slot::Counting(ticks));
+        self.tick(clock_of_event(event), unit.index);
+        self.set_cell(Slot::Counting(ticks), self.add(unit.index, 1));
+        let result = fire();
+        self.procedure(Routine::CountDown(event), self.all_places(), unit, |unit| {
+            self.count_down_turn(ticks, unit)
+        });
+        self.set_cell(Slot::Counting(ticks), outer);
+        result
+    }
+
     pub(super) fn count_down_turn(&self, event: Event, unit: Unit) {
         self.set_cell(Slot::Counting(event), 0);
         let statuses = self.reached_statuses().filter(|id| self.rules.statuses[*id].ticks == event);
-        self.take_where(unit, statuses, StatusLoss::Expired, crate::lower::formulas::scope::NO_MOVE, |id| {
-            self.and_not(self.has(self.timed(id), unit), self.is_running(Slot::Duration(id), unit))
-        });
+        let count_down = || {
+            self.take_where(
+                unit,
+                statuses.clone(),
+                StatusLoss::Expired,
+                crate::lower::formulas::scope::NO_MOVE,
+                |id| self.and_not(self.has(self.timed(id), unit), self.is_running(Slot::Duration(id), unit)),
+            )
+        };
+        // A unit mostly bears none of many statuses, and one test of them all is then cheaper.
+        match statuses.clone().count() > MOST_COUNTED_UNTESTED {
+            true => {
+                let bearers = statuses.clone().fold(self.fixed(Places::default()), |all, id| {
+                    self.union(&all, &self.members(self.timed(id)))
+                });
+                self.when(self.contains(&bearers, unit), count_down)
+            }
+            false => count_down(),
+        }
     }
 
     pub(super) fn count_down_round(&self) {

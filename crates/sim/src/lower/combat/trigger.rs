@@ -1,7 +1,5 @@
 //! Events, and the triggers that hear them.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use skirmish_ir::{Label, Ty, Val, Var};
 use skirmish_lang::rules::*;
 
@@ -14,20 +12,8 @@ use crate::lower::routine::{Routine, Signature};
 use crate::lower::state::Slot;
 use crate::lower::{Emit, Reason, Tally};
 
-#[derive(Clone, PartialEq)]
-enum Owner {
-    Kinds(BTreeSet<KindId>),
-    Status(StatusId),
-}
-
-/// A trigger as some units have it.
-pub struct Listener {
-    trigger: TriggerId,
-    holder: Owner,
-    cause: CauseId,
-}
-
-pub type Listeners = BTreeMap<Event, Vec<Listener>>;
+use super::listeners::{Listener, Owner};
+use crate::lower::context::Setting;
 
 /// What an event provides. For `expired` and `removed`, `source` is the applier.
 #[derive(Clone, Copy)]
@@ -55,35 +41,6 @@ struct Firing {
     amount: Var,
     cancelled: Var,
     over: Label,
-}
-
-/// For each event, one list in which every unit finds its own triggers in their order. Kinds that list
-/// a trigger in the same position share an entry.
-pub fn listeners(rules: &Rules) -> Listeners {
-    let mut of_kinds: BTreeMap<(usize, TriggerId), BTreeSet<KindId>> = BTreeMap::new();
-    for kind in rules.roles.iter().map(|role| role.kind) {
-        let mut listed = 0;
-        for &trigger in &rules.kinds[kind].triggers {
-            listed += usize::from(rules.triggers[trigger].name.is_some());
-            of_kinds.entry((listed, trigger)).or_default().insert(kind);
-        }
-    }
-    let innate = of_kinds
-        .into_iter()
-        .map(|((_, trigger), kinds)| (trigger, Owner::Kinds(kinds), rules.triggers[trigger].cause));
-    let statuses = rules.statuses.iter_enumerated().filter(|(_, status)| status.reached);
-    let borne = statuses.flat_map(|(id, status)| {
-        status.triggers.iter().map(move |(trigger, cause)| (*trigger, Owner::Status(id), *cause))
-    });
-    let mut by_event: Listeners = BTreeMap::new();
-    for (trigger, holder, cause) in innate.chain(borne) {
-        for event in rules.triggers[trigger].events.iter().collect::<BTreeSet<_>>() {
-            by_event.entry(*event).or_default().push(Listener { trigger, holder: holder.clone(), cause });
-        }
-    }
-    let order = |listener: &Listener| rules.triggers[listener.trigger].order + 0.0;
-    by_event.values_mut().for_each(|listeners| listeners.sort_by(|a, b| order(a).total_cmp(&order(b))));
-    by_event
 }
 
 impl Lower<'_> {
@@ -115,6 +72,8 @@ impl Lower<'_> {
     ) -> impl Iterator<Item = &Listener> + Clone {
         self.listeners.get(&event).into_iter().flatten().filter(move |listener| {
             let hears = match (&listener.holder, lost) {
+                // A team hears these once, in `fire_on_all`.
+                (Owner::Team(_), _) if event.is_battle_wide() => false,
                 (Owner::Status(id), Some(lost)) => watching || *id == lost,
                 _ => event != Event::Expired,
             };
@@ -128,6 +87,7 @@ impl Lower<'_> {
 
     pub(super) fn has_listeners_for(&self, event: Event, lost: Option<StatusId>) -> bool {
         self.rule_for(event).is_some()
+            || event.is_battle_wide() && self.listeners.contains_key(&event)
             || [false, true]
                 .iter()
                 .any(|watching| self.listeners_for(event, lost, *watching).next().is_some())
@@ -140,6 +100,7 @@ impl Lower<'_> {
     fn possible_holders(&self, listener: &Listener) -> Places {
         match &listener.holder {
             Owner::Status(id) => self.possible_bearers(*id),
+            Owner::Team(team) => self.roster_of(self.holder_for(*team)),
             Owner::Kinds(kinds) => self.places_where(|place| {
                 place.roles.iter().any(|role| kinds.contains(&self.rules.roles[*role].kind))
             }),
@@ -156,7 +117,9 @@ impl Lower<'_> {
                     &self.fixed(self.possible_bearers(id)),
                 ),
             ),
-            Owner::Kinds(_) => self.union(&all, &self.fixed(self.possible_holders(listener))),
+            Owner::Kinds(_) | Owner::Team(_) => {
+                self.union(&all, &self.fixed(self.possible_holders(listener)))
+            }
         })
     }
 
@@ -190,6 +153,7 @@ impl Lower<'_> {
                 );
                 end_if(self.eq(ending, CANCELLED));
             }
+            self.fire_on_teams(event, &end_if);
             let affected_places = self.affected_places(event, None);
             let deliver = |unit| {
                 self.when(self.is_in_play(unit), || {
@@ -234,6 +198,24 @@ impl Lower<'_> {
         self.get(cancelled)
     }
 
+    /// Runs each team's triggers for an event of the whole battle, with the team's first unit as `self`.
+    fn fire_on_teams(&self, event: Event, end_if: &dyn Fn(Val)) {
+        for team in self.rules.teams.ids().filter(|team| !self.rules.teams[*team].triggers.is_empty()) {
+            let listeners = self.listeners.get(&event).into_iter().flatten();
+            self.block(|stopped| {
+                for Listener { trigger, cause, .. } in
+                    listeners.filter(|listener| listener.holder == Owner::Team(team))
+                {
+                    let units = [self.first_of(team); 2];
+                    let [_, ending] =
+                        self.trigger(*trigger, None, *cause, units, self.no_unit(), self.no_event_args());
+                    end_if(self.eq(ending, CANCELLED));
+                    self.jump_if(self.ne(ending, COMPLETED), stopped);
+                }
+            });
+        }
+    }
+
     pub(super) fn fire(&self, event: Event, subject: Unit, args: EventArgs) -> EventResult {
         self.fire_for(event, None, subject, args)
     }
@@ -248,7 +230,7 @@ impl Lower<'_> {
     ) -> EventResult {
         let affected_places = self.affected_places(event, lost);
         let mut result = EventResult { amount: args.amount, cancelled: false.into() };
-        if (affected_places & subject.possible).is_empty() || self.is_outside_battle() {
+        if (affected_places & subject.possible).is_empty() || self.setting() == Setting::OutsideBattle {
             return result;
         }
         let amount = self.var(result.amount);
@@ -295,7 +277,7 @@ impl Lower<'_> {
         if event.lets_amount_change() {
             result.amount = self.get(amount);
         }
-        if event.can_be_cancelled() || event == Event::RoundStart {
+        if event.can_be_cancelled() || matches!(event, Event::RoundStart | Event::TurnStart) {
             result.cancelled = self.get(cancelled);
         }
         result
@@ -323,7 +305,9 @@ impl Lower<'_> {
                 let status = if let Owner::Status(id) = listener.holder { Some(id) } else { None };
                 let is_lost_status = watch.is_none() && status.is_some() && status == firing.lost;
                 let fires_when_fallen = watch.is_none() && firing.event.is_heard_by_fallen();
-                let is_active = if fires_when_fallen {
+                let is_active = if let Owner::Team(_) = listener.holder {
+                    true.into()
+                } else if fires_when_fallen {
                     self.not(self.has(Slot::Benched, owner))
                 } else {
                     self.is_in_play(owner)
@@ -331,6 +315,7 @@ impl Lower<'_> {
                 let holds = match &listener.holder {
                     _ if possible.is_empty() => false.into(),
                     Owner::Status(_) if is_lost_status => self.contains(&self.fixed(possible), owner),
+                    Owner::Team(_) => self.contains(&self.fixed(possible), owner),
                     Owner::Status(id) => self.is_under(owner, *id, true.into()),
                     Owner::Kinds(kinds) => {
                         self.by_role(owner, |role| role.is_some_and(|role| kinds.contains(&role.kind)).into())

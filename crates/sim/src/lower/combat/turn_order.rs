@@ -42,7 +42,8 @@ impl Lower<'_> {
         self.set_cell(Slot::TurnsThisRound, 0);
         if self.rules.picks_together {
             self.unroll(&self.fixed(self.all_places()), |unit| {
-                [Slot::Picked, Slot::Plan].into_iter().for_each(|slot| self.write(slot, unit, 0))
+                self.write(Slot::Picked, unit, 0);
+                self.forget_plans(unit);
             });
         }
     }

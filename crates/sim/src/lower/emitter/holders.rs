@@ -81,6 +81,10 @@ impl Emitter<'_> {
         }
     }
 
+    pub fn first_of(&self, team: TeamId) -> Unit {
+        self.roster_of(self.holder_for(team)).iter().next().map_or(self.no_unit(), Unit::at)
+    }
+
     pub fn places_of(&self, role: RoleId) -> Places {
         self.places_where(|place| place.roles.contains(&role))
     }

@@ -33,7 +33,8 @@ pub struct Emitter<'a> {
     pub unit_count: usize,
     /// The index that stands for `none`. It follows the units, and so equals their number.
     pub none_index: usize,
-    /// The length of a column of state. Teams and the battle have cells only if a status can be a field.
+    /// The length of a column of state. Teams and the battle have cells only if a status can be a field,
+    /// or a limiter is shared.
     pub holder_count: usize,
     /// It grows as code is emitted, which is done through shared references from nested closures.
     tables: RefCell<SideTables>,
@@ -52,7 +53,8 @@ impl Deref for Emitter<'_> {
 impl<'a> Emitter<'a> {
     pub fn new(rules: &'a Rules, options: &'a Options) -> Self {
         let unit_count = rules.places.len();
-        let has_fields = rules.statuses.iter().any(|status| status.can_be_field);
+        let has_fields = rules.statuses.iter().any(|status| status.can_be_field)
+            || rules.limiters.iter().any(|limiter| limiter.is_shared);
         Emitter {
             builder: Builder::default(),
             rules,

@@ -75,6 +75,8 @@ impl Lower<'_> {
             }
             Expr::MoveStat(of, stat) => Number(self.move_stat(self.stored(self.value(of, scope)), *stat)),
             Expr::Left(holder, timer) => Number(self.time_left(self.unit(holder, scope), *timer)),
+            Expr::UsesLeft(unit, id) => Number(self.uses_left(self.unit(unit, scope), *id)),
+            Expr::Usable(unit, id) => Truth(self.is_usable(self.unit(unit, scope), *id)),
             Expr::Streak(both) => {
                 Number(self.streak(self.unit(&both[0], scope), self.stored(self.value(&both[1], scope))))
             }
@@ -101,7 +103,7 @@ impl Lower<'_> {
         }
     }
 
-    pub(super) fn with_arguments(&self, arguments: &[(LocalId, Type, Expr)], scope: &Scope) -> Scope {
+    pub fn with_arguments(&self, arguments: &[(LocalId, Type, Expr)], scope: &Scope) -> Scope {
         let mut inner = scope.clone();
         arguments.iter().for_each(|(id, holds, argument)| {
             self.bind(*id, *holds, self.value(argument, scope), &mut inner)
@@ -115,6 +117,7 @@ impl Lower<'_> {
                 self.as_number(self.load(self.slot(Slot::Round), 0), self.rules.max_rounds as f64),
             ),
             Word::Amount => Value::Number(scope.amount.map_or(Val::Num(0.0), |amount| self.get(amount))),
+            Word::Score => Value::Number(scope.score),
             Word::SelfUnit => Value::Unit(scope.me),
             Word::Target => Value::Unit(scope.target),
             Word::Source => Value::Unit(scope.source),
@@ -199,30 +202,34 @@ impl Lower<'_> {
 
     fn conditional(&self, holds: Type, [condition, then, otherwise]: &[Expr; 3], scope: &Scope) -> Value {
         let condition = self.test(condition, scope);
+        let value_of = |expr| match self.value(expr, scope) {
+            // Never a lone unit, whichever branch is known to be taken.
+            value if holds == Type::Group => Value::Group(Group { single: None, ..self.to_group(value) }),
+            value => value,
+        };
+        if let Val::Int(truth) = condition
+            && !self.is_unreachable()
+        {
+            return value_of(if truth != 0 { then } else { otherwise });
+        }
         let result = self.new_local(holds);
         let possible = std::cell::Cell::new(Default::default());
-        let taken = std::cell::Cell::new(None);
+
         let branch = |expr| {
-            let value = match self.value(expr, scope) {
-                // Never a lone unit, whichever branch is known to be taken.
-                value if holds == Type::Group => Value::Group(Group { single: None, ..self.to_group(value) }),
-                value => value,
-            };
+            let value = value_of(expr);
             if let Value::Unit(Unit { possible: of_branch, .. })
             | Value::Group(Group { possible: of_branch, .. }) = value
             {
                 possible.set(of_branch | possible.get());
             }
-            self.set_local(&result, value.clone());
-            taken.set(Some(value));
+            self.set_local(&result, value);
         };
         self.if_else(condition, || branch(then), || branch(otherwise));
-        match (taken.take().filter(|_| condition.bits().is_some()), self.get_local(&result)) {
-            (_, unreached) if self.is_unreachable() => unreached,
-            (Some(only), _) => only,
-            (_, Value::Unit(unit)) => Value::Unit(Unit::among(unit.index, possible.get())),
-            (_, Value::Group(group)) => Value::Group(self.group(possible.get(), |at| group.words[at])),
-            (_, other) => other,
+        match self.get_local(&result) {
+            unreached if self.is_unreachable() => unreached,
+            Value::Unit(unit) => Value::Unit(Unit::among(unit.index, possible.get())),
+            Value::Group(group) => Value::Group(self.group(possible.get(), |at| group.words[at])),
+            other => other,
         }
     }
 
@@ -261,8 +268,9 @@ impl Lower<'_> {
     }
 
     fn move_stat(&self, of: Val, stat: StatId) -> Val {
+        let default = self.rules.stats[stat].default_of_moves;
         let of_moves =
-            self.rules.moves.iter().map(|definition| definition.stats.get(&stat).copied().unwrap_or(0.0));
+            self.rules.moves.iter().map(|definition| definition.stats.get(&stat).copied().unwrap_or(default));
         self.look_up(&[0.0].into_iter().chain(of_moves).map(Val::Num).collect::<Vec<_>>(), of)
     }
 
@@ -274,6 +282,11 @@ impl Lower<'_> {
                     .iter()
                     .fold(Val::Int(0), |passed, (from, _)| self.add(passed, self.le(*from, key)));
                 self.look_up(&steps.iter().map(|(_, value)| Val::Num(*value)).collect::<Vec<_>>(), passed)
+            }
+            Table::Values(values) => {
+                let key = self.count_of(self.number(&arguments[0], scope));
+                let index = self.sub(self.min(self.max(key, 1), values.len()), 1);
+                self.look_up(&Vec::from_iter(values.iter().copied().map(Val::Num)), index)
             }
             Table::Rows { cells, default } => {
                 let [(mut rows, mut row), (columns, column)] =

@@ -52,6 +52,8 @@ pub struct Scope {
     pub it: Option<Unit>,
     pub targets: Option<Group>,
     pub amount: Option<Var>,
+    /// What the move's `score` came to.
+    pub score: Val,
     /// The cause of the event that the script responds to.
     pub cause: Val,
     pub performing: Val,
@@ -96,6 +98,7 @@ impl Lower<'_> {
             it: None,
             targets: None,
             amount: None,
+            score: Val::Num(0.0),
             cause: NO_MOVE,
             performing: NO_MOVE,
             incoming: NO_MOVE,

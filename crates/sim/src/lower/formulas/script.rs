@@ -10,6 +10,9 @@ use crate::lower::context::Lower;
 use crate::lower::emitter::group::Unit;
 use crate::lower::state::Slot;
 
+use crate::lower::context::Setting;
+use skirmish_lang::rules::Said;
+
 impl Lower<'_> {
     pub fn run_script(&self, script: &Script, scope: &Scope) {
         self.block(|end| {
@@ -73,15 +76,29 @@ impl Lower<'_> {
                     self.block(|end| self.statements(body, Scope { function_end: Some(end), ..inner }));
                 }
                 Statement::Effect(effect) => drop(self.effect(effect, &scope)),
-                Statement::Say(text) => self.trace(Emit::Said { text: text.clone(), unit: scope.me }),
+                Statement::Say(parts) => self.say(parts, &scope),
+                Statement::Redirect(unit) => self.if_present(self.unit(unit, &scope), |unit| {
+                    self.set_cell(Slot::Redirected, self.add(unit.index, 1))
+                }),
                 Statement::Break => scope.loop_end.iter().for_each(|end| self.jump(*end)),
                 Statement::Stop => scope.function_end.iter().for_each(|end| self.jump(*end)),
                 Statement::StopAll => self.end_script(STOPPED_ALL, &scope),
                 Statement::Cancel => self.end_script(CANCELLED, &scope),
+                Statement::Finish(_) if self.setting() == Setting::MoveOutsideBattle => {}
                 Statement::Finish(outcome) => self.finish(*outcome),
                 Statement::Campaign(step, site) => self.campaign_step(*step, site),
             }
         }
+    }
+
+    /// The values are worked out even if nobody watches, so that a replay fails exactly where a run does.
+    fn say(&self, parts: &[Said], scope: &Scope) {
+        let value = |part: &Said| match part {
+            Said::Value(_, value) => Some(self.stored(self.value(value, scope))),
+            Said::Text(_) => None,
+        };
+        let values = Vec::from_iter(parts.iter().filter_map(value));
+        self.trace(Emit::Said { parts: parts.to_vec(), unit: scope.me, values: &values });
     }
 
     /// Whether it is plain formulas within so many levels of arithmetic, and so can be copied for each member.
@@ -138,6 +155,7 @@ impl Lower<'_> {
                     _ => (Slot::TurnsLeft, "turns_left", Type::Number),
                 };
                 let new = combined(&|| self.read(slot, unit));
+                let new = if let Slot::Stat(id) = slot { self.bounded(unit, id, new) } else { new };
                 if slot == Slot::TurnsLeft {
                     self.give_turns(unit, new)
                 } else {

@@ -160,7 +160,11 @@ impl Lower<'_> {
             return self
                 .choose_when(self.any(&group), group.possible, site, || self.draw_member(&group).index);
         };
-        let group = self.looped_over(group, site, scope);
+        self.pick_by_weight(self.looped_over(group, site, scope), weight, site, scope)
+    }
+
+    /// Returns `none` if no weight is above 0.
+    pub fn pick_by_weight(&self, group: Group, weight: &Expr, site: &Site, scope: &Scope) -> Unit {
         let weigh = |member| self.weight(self.number(weight, &scope.with_it(member)));
         let choose = |total: Val, draw: &dyn Fn() -> Val| {
             self.choose_when(self.lt(0.0, total), group.possible, site, || {

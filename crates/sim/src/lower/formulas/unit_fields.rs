@@ -13,6 +13,8 @@ use crate::lower::emitter::places::Places;
 use crate::lower::routine::{Routine, Signature};
 use crate::lower::state::Slot;
 
+use skirmish_ir::Unary;
+
 impl Lower<'_> {
     pub fn field(&self, unit: Unit, field: Field) -> Value {
         use Value::{Number, Truth};
@@ -23,6 +25,7 @@ impl Lower<'_> {
                 Number(self.div(self.read(Slot::Hp, unit), self.max(most, number::TOLERANCE)))
             }
             Field::Alive => Truth(self.has(Slot::Alive, unit)),
+            Field::InPlay => Truth(self.is_in_play(unit)),
             Field::Stunned => Truth(self.is_stunned(unit)),
             Field::Turns => Number(self.read(Slot::Turns, unit)),
             Field::TurnsLeft => {
@@ -48,16 +51,36 @@ impl Lower<'_> {
 
     pub(super) fn has_computed_modifiers(&self, stat: StatId) -> bool {
         let statuses = self.rules.statuses.iter().filter(|status| status.reached);
-        let mut formulas =
+        let formulas =
             statuses.flat_map(|status| status.add.get(&stat).into_iter().chain(status.multiply.get(&stat)));
-        formulas.any(|formula| !matches!(formula.expr, Expr::Number(_) | Expr::Param(_)))
+        let bounds =
+            self.rules.stats[stat].bounds.iter().flat_map(|bounds| bounds.min.iter().chain(&bounds.max));
+        formulas
+            .map(|formula| &formula.expr)
+            .chain(bounds)
+            .any(|expr| !matches!(expr, Expr::Number(_) | Expr::Param(_)))
     }
 
-    /// (base + adds) × multipliers.
+    /// Brings a value of a unit's stat within the stat's bounds. For `none` it stays as it is.
+    pub fn bounded(&self, unit: Unit, stat: StatId, value: Val) -> Val {
+        let Some(bounds) = &self.rules.stats[stat].bounds else { return value };
+        self.value_when(self.is_present(unit), value, || {
+            let scope = self.scope(self.assume_present(unit));
+            let value =
+                bounds.min.iter().fold(value, |value, least| self.max(value, self.number(least, &scope)));
+            let value =
+                bounds.max.iter().fold(value, |value, most| self.min(value, self.number(most, &scope)));
+            if bounds.is_whole { self.unary(Unary::Round, value) } else { value }
+        })
+    }
+
+    /// (base + adds) × multipliers, within the stat's bounds.
     pub fn stat(&self, unit: Unit, stat: StatId) -> Val {
         let statuses =
             self.rules.statuses.iter_enumerated().filter(|(_, status)| Self::modifies(status, stat));
-        if statuses.clone().all(|(id, _)| (self.possible_bearers(id) & unit.possible).is_empty()) {
+        if self.rules.stats[stat].bounds.is_none()
+            && statuses.clone().all(|(id, _)| (self.possible_bearers(id) & unit.possible).is_empty())
+        {
             return self.read(Slot::Stat(stat), unit);
         }
         let signature = Signature {
@@ -67,27 +90,38 @@ impl Lower<'_> {
         };
         self.routine(signature, &[unit], &[], |units, _| {
             let unit = units[0];
-            let mut sum = self.read(Slot::Stat(stat), unit);
-            let mut product = Val::Num(1.0);
+            let mut totals = [self.read(Slot::Stat(stat), unit), Val::Num(1.0)];
+            // The plain program runs without passes, and is quickest if it only skips each status that is not borne.
+            let running = self.known.is_none().then(|| totals.map(|total| self.var(total)));
             let mut site = &Site::default();
             for (id, status) in statuses {
-                let modifier = |formula: &Formula, absent: f64, per_stack: Binary| {
-                    self.value_when(self.bears(unit, id), absent, || {
-                        let scope = Scope {
-                            applier: self.applier(unit, id),
-                            ..self.scope(self.assume_present(unit))
-                        };
-                        let amount = self.number(&formula.expr, &scope);
-                        status
-                            .max_stacks
-                            .map_or(amount, |_| self.binary(per_stack, amount, self.stacks(unit, id)))
-                    })
+                let amount = |formula: &Formula, per_stack: Binary| {
+                    let scope =
+                        Scope { applier: self.applier(unit, id), ..self.scope(self.assume_present(unit)) };
+                    let amount = self.number(&formula.expr, &scope);
+                    let stacks = status.max_stacks.filter(|_| status.counts_per_stack);
+                    stacks.map_or(amount, |_| self.binary(per_stack, amount, self.stacks(unit, id)))
                 };
-                if let Some(formula) = status.add.get(&stat) {
-                    sum = self.add(sum, modifier(formula, 0.0, Binary::Mul));
-                }
-                if let Some(formula) = status.multiply.get(&stat) {
-                    product = self.mul(product, modifier(formula, 1.0, Binary::Pow));
+                let kinds = [
+                    (&status.add, Binary::Add, 0.0, Binary::Mul),
+                    (&status.multiply, Binary::Mul, 1.0, Binary::Pow),
+                ];
+                for (at, (modifiers, combine, absent, per_stack)) in kinds.into_iter().enumerate() {
+                    let Some(formula) = modifiers.get(&stat) else { continue };
+                    let is_borne = self.bears(unit, id);
+                    match running {
+                        Some(running) => self.when(is_borne, || {
+                            let amount = amount(formula, per_stack);
+                            self.set(running[at], self.binary(combine, self.get(running[at]), amount))
+                        }),
+                        None => {
+                            totals[at] = self.binary(
+                                combine,
+                                totals[at],
+                                self.value_when(is_borne, absent, || amount(formula, per_stack)),
+                            )
+                        }
+                    }
                 }
                 site = status
                     .multiply
@@ -95,7 +129,8 @@ impl Lower<'_> {
                     .or(status.add.get(&stat))
                     .map_or(site, |formula| &formula.site);
             }
-            vec![self.finite(self.mul(sum, product), site)]
+            let [sum, product] = running.map_or(totals, |running| running.map(|total| self.get(total)));
+            vec![self.bounded(unit, stat, self.finite(self.mul(sum, product), site))]
         })[0]
     }
 
@@ -124,7 +159,7 @@ impl Lower<'_> {
             Timer::Status(id) => self.duration_left(holder, id),
             Timer::Cooldown(id) if self.rules.limiters[id].can_cool => {
                 self.record_usage(|usage| usage.reads_cooldowns = true);
-                self.load(self.slot(Slot::Cooldown(id)), holder.index)
+                self.load(self.slot(Slot::Cooldown(id)), self.limiter_holder(holder, id).index)
             }
             Timer::Cooldown(_) => Val::Int(0),
         };

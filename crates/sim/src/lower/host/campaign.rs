@@ -14,6 +14,9 @@ use crate::lower::emitter::group::Unit;
 use crate::lower::state::Slot;
 use crate::lower::{ENDED, Emit, StatusLoss};
 
+use crate::lower::combat::status::LONGEST;
+use skirmish_lang::rules::{RoleId, Timer};
+
 /// The next stage; or after a `finish`, the number of stages plus the outcome.
 pub const NEXT_STAGE: usize = 0;
 /// Whether a battle has been played.
@@ -21,7 +24,7 @@ const BEGUN: usize = 1;
 const FIRST_VAR: usize = 2;
 
 fn width(stage: &Stage, kept: &Kept) -> usize {
-    2 * if matches!(kept, Kept::Var(_)) { 1 } else { stage.campaign.widest_team }
+    2 * if matches!(kept, Kept::Var(_) | Kept::Item(..)) { 1 } else { stage.campaign.widest_team }
 }
 
 fn block_size(stage: &Stage) -> usize {
@@ -35,6 +38,31 @@ fn block_start(rules: &Rules, stage: &Stage, slot: Option<usize>) -> usize {
 
 pub fn carried_cells(rules: &Rules) -> usize {
     rules.stage.as_ref().map_or(1, |stage| block_start(rules, stage, Some(stage.campaign.slots.len())))
+}
+
+/// Lists the numbers that a campaign reports by battle: each kept var, hp, stat and item, and each var of its own. Each
+/// comes with the carried cells whose sum it is.
+pub fn reported_by_battle(rules: &Rules) -> Vec<(String, Vec<usize>)> {
+    let Some(stage) = &rules.stage else { return Vec::new() };
+    let mut first = block_start(rules, stage, None) + 1;
+    let mut reported = Vec::new();
+    for kept in &stage.kept {
+        let of_team = |team: TeamId, part: &str| Some(format!("{}.{part}", rules.teams[team].name));
+        let name = match *kept {
+            Kept::Var(id) => Some(rules.vars[id].name.clone()),
+            Kept::Hp(team) => of_team(team, "hp"),
+            Kept::Stat(team, id) => of_team(team, &rules.stats[id].name),
+            Kept::Stacks(team, id) => of_team(team, &rules.statuses[id].name),
+            Kept::Item(team, id) => of_team(team, &rules.moves[id].name),
+            Kept::Kind(_) | Kept::TimeLeft(..) => None,
+        };
+        let cells = first..first + width(stage, kept);
+        reported.extend(name.map(|name| (name, cells.clone().step_by(2).collect())));
+        first = cells.end;
+    }
+    let own = rules.campaign_vars().filter(|id| rules.vars[*id].holds == skirmish_lang::rules::Type::Number);
+    reported.extend(own.map(|id| (rules.vars[id].name.clone(), vec![FIRST_VAR + id.index()])));
+    reported
 }
 
 impl<'a> Lower<'a> {
@@ -61,7 +89,14 @@ impl<'a> Lower<'a> {
             match kept {
                 _ if !wanted(kept) => {}
                 Kept::Var(_) => visit(kept, Unit::at(0), first.into()),
-                Kept::Kind(team) | Kept::Stat(team, _) | Kept::Hp(team) => {
+                // An item that the team lacks in this stage stays as it is carried.
+                Kept::Item(team, id) if self.rules.teams[team].items.iter().all(|(item, _)| *item != id) => {}
+                Kept::Item(team, _) => visit(kept, self.first_of(team), first.into()),
+                Kept::Kind(team)
+                | Kept::Stat(team, _)
+                | Kept::Hp(team)
+                | Kept::Stacks(team, _)
+                | Kept::TimeLeft(team, _) => {
                     let roster = self.roster_of(self.holder_for(team));
                     let front = roster.iter().next().unwrap_or(0);
                     self.times(roster.len(), |at, _| {
@@ -97,6 +132,18 @@ impl<'a> Lower<'a> {
                     Kept::Var(id) => self.cell(Slot::Var(id)),
                     Kept::Stat(_, id) => self.read(Slot::Stat(id), owner),
                     Kept::Hp(_) => self.read(Slot::Hp, owner),
+                    Kept::Stacks(_, id) => {
+                        let stacks = self.rules.statuses[id]
+                            .max_stacks
+                            .map_or(1.0.into(), |_| self.read(Slot::Stacks(id), owner));
+                        self.select(self.has(Slot::Borne(id), owner), stacks, 0.0)
+                    }
+                    Kept::TimeLeft(_, id) => self.select(
+                        self.has(Slot::Borne(id), owner),
+                        self.time_left(owner, Timer::Status(id)),
+                        0.0,
+                    ),
+                    Kept::Item(_, id) => self.uses_left(owner, self.rules.own_limiter(id)),
                     Kept::Kind(_) => self.as_number(
                         self.select(self.is_as_it_started(owner), 0, self.add(self.kind_of(owner), 1)),
                         self.rules.kinds.len() as f64,
@@ -116,7 +163,19 @@ impl<'a> Lower<'a> {
         });
     }
 
-    fn restore_all_but_hp(&self) {
+    fn restore_vars(&self) {
+        self.each_known(
+            |kept| matches!(kept, Kept::Var(_)),
+            |kept, _, value| {
+                if let Kept::Var(id) = kept {
+                    self.set_cell(Slot::Var(id), value)
+                }
+            },
+        );
+    }
+
+    /// Restores each unit's kind and stats, and each team's items.
+    fn restore_stats(&self) {
         self.each_known(
             |kept| matches!(kept, Kept::Kind(_)),
             |_, unit, value| {
@@ -128,17 +187,62 @@ impl<'a> Lower<'a> {
                 {
                     self.when(
                         self.and(self.eq(wanted, kind.index()), self.ne(self.kind_of(unit), kind.index())),
-                        || self.become_kind(unit, kind),
+                        || self.become_kind(unit, kind, false),
                     );
                 }
             },
         );
         self.each_known(
-            |kept| matches!(kept, Kept::Var(_) | Kept::Stat(..)),
+            |kept| matches!(kept, Kept::Stat(..) | Kept::Item(..)),
             |kept, owner, value| match kept {
-                Kept::Var(id) => self.set_cell(Slot::Var(id), value),
                 Kept::Stat(_, id) => self.write(Slot::Stat(id), owner, value),
+                Kept::Item(_, id) => self.set_uses(owner, self.rules.own_limiter(id), self.count_of(value)),
                 _ => {}
+            },
+        );
+    }
+
+    fn derive_from_kept_stats(&self) {
+        let rules = self.rules;
+        let is_kept = |team, stat| {
+            self.stage()
+                .kept
+                .iter()
+                .any(|kept| matches!(*kept, Kept::Stat(of, id) if (of, id) == (team, stat)))
+        };
+        for (at, place) in rules.places.iter_enumerated() {
+            let derives = |role: &RoleId| {
+                let kind = &rules.kinds[rules.roles[*role].kind];
+                kind.derived_stats.len() + kind.learns.len() > 0
+            };
+            if place.roles.iter().any(derives) && rules.stats.ids().any(|stat| is_kept(place.team, stat)) {
+                self.switch_role(Unit::at(at.index()), |role, unit| {
+                    self.derive_again(unit, &rules.kinds[rules.roles[role].kind], |stat| {
+                        is_kept(place.team, stat)
+                    })
+                });
+            }
+        }
+    }
+
+    /// A kept status comes back with no applier.
+    fn restore_statuses(&self) {
+        self.each_kept(
+            |kept| matches!(kept, Kept::Stacks(..)),
+            |kept, unit, cell| {
+                let Kept::Stacks(_, id) = kept else { return };
+                self.when(self.ne(self.carried(self.add(cell, 1)), 0.0), || {
+                    let stacks = self.carried(cell);
+                    let left = self.count_of(self.carried(self.add(cell, width(self.stage(), &kept))));
+                    self.take_statuses(unit, [id].into_iter(), StatusLoss::Shed, None, &self.scope(unit));
+                    self.when(self.ne(stacks, 0.0), || {
+                        let give = |duration| self.give_status(unit, id, self.no_unit(), duration, stacks);
+                        let is_endless =
+                            self.and(self.rules.statuses[id].can_be_endless, self.eq(left, LONGEST));
+                        self.remember_origin(unit, id, &self.scope(self.no_unit()));
+                        self.if_else(is_endless, || give(None), || give(Some(left)));
+                    });
+                });
             },
         );
     }
@@ -158,18 +262,28 @@ impl<'a> Lower<'a> {
         );
     }
 
-    /// Restores the kept state once the units have their stats. `give_starting_statuses` is called partway.
-    pub fn carry_in(&self, give_starting_statuses: impl FnOnce()) {
+    /// Restores the campaign's vars and the kept ones, before the units are set up.
+    pub fn carry_in_vars(&self) {
         if self.rules.stage.is_none() {
-            return give_starting_statuses();
+            return;
         }
         self.when(self.ne(self.carried(BEGUN), 0.0), || {
             self.rules
                 .campaign_vars()
                 .for_each(|id| self.set_cell(Slot::Var(id), self.carried(FIRST_VAR + id.index())));
         });
-        self.outside_battle(|| self.restore_all_but_hp());
+        self.restore_vars();
+    }
+
+    /// Restores the other kept state once the units have their stats. `give_starting_statuses` is called partway.
+    pub fn carry_in(&self, give_starting_statuses: impl FnOnce()) {
+        if self.rules.stage.is_none() {
+            return give_starting_statuses();
+        }
+        self.outside_battle(|| self.restore_stats());
+        self.derive_from_kept_stats();
         give_starting_statuses();
+        self.outside_battle(|| self.restore_statuses());
         self.outside_battle(|| {
             self.each_known(
                 |kept| matches!(kept, Kept::Stat(_, MAX_HP)),
@@ -224,7 +338,9 @@ impl<'a> Lower<'a> {
                     "save it in `on.start`, or note in a var whether it has been",
                 );
                 copy(self.block_at(Some(slot)), kept);
-                self.restore_all_but_hp();
+                self.restore_vars();
+                self.restore_stats();
+                self.restore_statuses();
                 return self.restore_hp(false);
             }
             Step::Go(next) => next,

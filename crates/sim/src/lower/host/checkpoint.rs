@@ -36,8 +36,10 @@ impl Lower<'_> {
         }
         if self.known.is_some() {
             self.forget_lost_statuses();
-            let has_plan = |unit| self.lt(0, self.read(Slot::Plan, unit));
-            self.forget(Slot::PlanAimed, self.all_places(), Val::Int(0), has_plan);
+            for nth in 0..self.rules.picks {
+                let has_plan = |unit| self.lt(0, self.read(Slot::Plan(nth), unit));
+                self.forget(Slot::PlanAimed(nth), self.all_places(), Val::Int(0), has_plan);
+            }
             self.rules.limiters.ids().for_each(|id| self.forget_idle_limiter(id));
         }
         self.trace_always(event);

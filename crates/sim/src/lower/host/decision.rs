@@ -36,7 +36,7 @@ pub const SUSPEND: i64 = -1;
 /// In `Slot::Aimed`: 0 if the AI picked, this if a player did and named no target, and else the target's
 /// place plus `NAMED`.
 const UNNAMED: usize = 1;
-pub(super) const NAMED: usize = 2;
+pub const NAMED: usize = 2;
 
 /// Encodes the answer to a decision. `rollout` is `None` in the real battle.
 pub fn answer(pick: Option<Pick>, rollout: Option<Rollout>) -> i64 {
@@ -46,8 +46,11 @@ pub fn answer(pick: Option<Pick>, rollout: Option<Rollout>) -> i64 {
     id as i64 | (aimed as i64) << MOVE_BITS | rollout << (MOVE_BITS + TARGET_BITS)
 }
 
-/// A move that a player may pick, with the statuses of which the unit must bear one.
-pub type Choosable = (MoveId, Option<Vec<StatusId>>);
+use crate::lower::combat::choice::Grant;
+use crate::lower::context::Setting;
+
+/// A move that a player may pick, with what must grant it to the unit.
+pub type Choosable = (MoveId, Option<Grant>);
 
 /// Who may make a decision. Only the solver's programs tell players apart: see `pick_together`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -57,6 +60,8 @@ pub enum Deciders {
     WithPolicy,
     /// Any other player, or the AI.
     Others,
+    /// The unit is known to be left to its AI.
+    Nobody,
 }
 
 /// A decision's moves, and how they are checked.
@@ -129,6 +134,9 @@ impl Lower<'_> {
 
     /// Hands what the host picks for a unit, or else what `ai` does, to `take`. Goes on if there is no move.
     pub fn decision(&self, menu: Menu, scope: &Scope, take: OnPick, ai: impl Fn(OnPick)) {
+        if self.setting() == Setting::MoveOutsideBattle || menu.deciders == Deciders::Nobody {
+            return ai(take);
+        }
         let me = scope.me;
         self.block(|none| {
             let may_ask = self.value_when(self.may_be_controlled(me).into(), false, || {
@@ -140,7 +148,9 @@ impl Lower<'_> {
             let is_controlled = self.value_when(may_ask, false, || match menu.deciders {
                 Deciders::Anyone => self.is_controlled(me, |_| true),
                 Deciders::WithPolicy => true.into(),
-                Deciders::Others => self.is_controlled(me, |player| !player.needs_policy()),
+                Deciders::Others | Deciders::Nobody => {
+                    self.is_controlled(me, |player| !player.needs_policy())
+                }
             });
             self.when(is_controlled, || {
                 self.when(menu.when.map_or(true.into(), |when| self.test(when, scope)), || {
@@ -200,12 +210,11 @@ impl Lower<'_> {
             let (slot, owner) = self.resource_cell(*resource, scope.me);
             self.trace(Emit::ResourceHeld { resource: *resource, amount: self.read(slot, owner) });
         }
-        let is_granted =
-            granted_by.as_ref().map(|statuses| self.bears_any(scope.me, statuses.iter().copied()));
+        let is_granted = self.is_granted(scope.me, granted_by);
         self.block(|held| {
-            self.when(is_granted.unwrap_or(true.into()), || {
+            self.when(is_granted, || {
                 self.check(*id, menu.mode, menu.at, scope, &|id, offer| {
-                    if definition.count.is_some() && definition.target.is_some() {
+                    if definition.takes_named_target() {
                         cells
                             .iter()
                             .zip(self.group_cells(&offer.targets))
@@ -285,20 +294,6 @@ impl Lower<'_> {
         self.sub(
             self.rules.max_rounds,
             if self.has_checkpoints() { self.cell(Slot::RoundsCut) } else { Val::Int(0) },
-        )
-    }
-
-    /// The target that a player named for the move that `me` is about to perform, if it is among these.
-    pub fn named_target(&self, me: Unit, candidates: &Group) -> (Val, Unit) {
-        if !self.may_be_controlled(me) {
-            return (false.into(), self.no_unit());
-        }
-        let aimed = self.cell(Slot::Aimed);
-        self.set_cell(Slot::Aimed, 0);
-        let named = Unit::among(self.max(self.sub(aimed, NAMED), 0), self.all_places());
-        (
-            self.and(self.le(NAMED, aimed), self.contains(candidates, named)),
-            Unit::among(named.index, candidates.possible),
         )
     }
 

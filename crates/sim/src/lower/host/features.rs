@@ -10,6 +10,8 @@ use crate::lower::emitter::places::Places;
 use crate::lower::state::Slot;
 use crate::lower::{self, Ban, Fault, Holder, Options};
 
+use skirmish_lang::rules::MoveId;
+
 /// The values of `Feature::Occasion`. That of an `act` is `FIRST_ACT` plus its move, or plus the number of moves and
 /// its choice.
 pub const ON_TURN: usize = 0;
@@ -41,8 +43,10 @@ pub enum Feature {
     Streak,
     Picked,
     /// Where units pick together: the pick that the deciding team's player has made for a unit, and its target.
-    Plan,
-    PlanTarget,
+    /// Pick 0 is for its next turn.
+    Plan(usize),
+    PlanTarget(usize),
+    Knows(MoveId),
     /// A stat before the modifiers of statuses.
     Stat(StatId),
     PerUnit(StatId, PlaceId),
@@ -126,8 +130,11 @@ impl Observed {
             LastMove => "last_move".into(),
             Streak => "streak".into(),
             Picked => "picked".into(),
-            Plan => "plan".into(),
-            PlanTarget => "plan_target".into(),
+            Plan(0) => "plan".into(),
+            PlanTarget(0) => "plan_target".into(),
+            Plan(nth) => format!("plan_{}", nth + 1),
+            PlanTarget(nth) => format!("plan_target_{}", nth + 1),
+            Knows(id) => format!("knows.{}", rules.moves[id].name),
             Stat(id) => format!("stats.{}", rules.stats[id].name),
             PerUnit(id, other) => {
                 format!("stats.{}.{}", rules.stats[id].name, Holder::Unit(other).name(rules))
@@ -155,8 +162,8 @@ impl Observed {
             _ => None,
         };
         match self.feature {
-            Deciding | Source | AimedAt | PlanTarget | Applier(_) => of_type(Type::Unit),
-            Incoming | LastMove | Picked | Plan => of_type(Type::Move),
+            Deciding | Source | AimedAt | PlanTarget(_) | Applier(_) => of_type(Type::Unit),
+            Incoming | LastMove | Picked | Plan(_) => of_type(Type::Move),
             Var(id) => of_type(rules.vars[id].holds),
             Stat(id) => of_type(rules.stats[id].holds),
             Occasion => {
@@ -197,9 +204,15 @@ pub fn observed(rules: &Rules, ban: Option<Ban>) -> Result<Vec<Observed>, Fault>
         observed
             .extend(rules.places.ids().map(|place| Observed { holder: Holder::Unit(place), feature: Order }));
     }
+    let add_limiters = |add: &mut dyn FnMut(Feature, &[Slot]), outlasts_death| {
+        for id in rules.limiters.ids() {
+            add(Cooldown { id, outlasts_death }, &[Slot::Cooldown(id)]);
+            add(UsesLeft { id, outlasts_death }, &[Slot::Uses(id), Slot::Used(id)]);
+        }
+    };
     for at in 0..rules.places.len() + rules.teams.len() + 2 {
         let holder = Holder::at(at, rules);
-        let mut add_if_changing = |feature, slots: &[Slot]| {
+        let mut add_if_changing = |feature: Feature, slots: &[Slot]| {
             let changes = slots.iter().any(|slot| changing(*slot).contains(at));
             observed.extend((changes && holder != Holder::None).then_some(Observed { holder, feature }));
         };
@@ -208,7 +221,10 @@ pub fn observed(rules: &Rules, ban: Option<Ban>) -> Result<Vec<Observed>, Fault>
             add_if_changing(Duration(id), &[Slot::Duration(id), Slot::FieldDuration(id)]);
             add_if_changing(Applier(id), &[Slot::Applier(id)]);
         }
-        let Holder::Unit(place) = holder else { continue };
+        let Holder::Unit(place) = holder else {
+            add_limiters(&mut add_if_changing, true);
+            continue;
+        };
         for (feature, slot) in [
             (Hp, Slot::Hp),
             (Benched, Slot::Benched),
@@ -219,20 +235,19 @@ pub fn observed(rules: &Rules, ban: Option<Ban>) -> Result<Vec<Observed>, Fault>
             (LastMove, Slot::LastMove),
             (Streak, Slot::Streak),
             (Picked, Slot::Picked),
-            (Plan, Slot::PlanAimed),
-            (PlanTarget, Slot::PlanAimed),
         ] {
             add_if_changing(feature, &[slot]);
         }
+        for nth in 0..rules.picks {
+            add_if_changing(Plan(nth), &[Slot::PlanAimed(nth)]);
+            add_if_changing(PlanTarget(nth), &[Slot::PlanAimed(nth)]);
+        }
+        rules.moves.ids().for_each(|id| add_if_changing(Knows(id), &[Slot::Knows(id)]));
         let shown_stats = || rules.stats.iter_enumerated().filter(|(_, stat)| !stat.is_hidden);
         for (id, _) in shown_stats().filter(|(_, stat)| !stat.per_unit) {
             add_if_changing(Stat(id), &[Slot::Stat(id)]);
         }
-        let outlasts_death = written(Slot::Alive).contains(at);
-        for id in rules.limiters.ids() {
-            add_if_changing(Cooldown { id, outlasts_death }, &[Slot::Cooldown(id)]);
-            add_if_changing(UsesLeft { id, outlasts_death }, &[Slot::Uses(id), Slot::Used(id)]);
-        }
+        add_limiters(&mut add_if_changing, written(Slot::Alive).contains(at));
         let is_read = |slot| lowered.facts.arrays.get(&slot).is_some_and(|array| is_relevant[array.0]);
         for (id, _) in shown_stats().filter(|(id, stat)| stat.per_unit && is_read(Slot::PerUnit(*id))) {
             let of_other = |other| Observed { holder: Holder::Unit(place), feature: PerUnit(id, other) };

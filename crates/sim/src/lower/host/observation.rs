@@ -93,10 +93,10 @@ impl Lower<'_> {
         let while_it_matters = |outlasts_death: bool, count: Val| {
             self.select(self.or(outlasts_death, self.has(Slot::Alive, unit)), count, 0)
         };
-        let aimed = || {
+        let aimed = |nth| {
             let is_teammate = self.is_same(self.team_of(me), self.team_of(unit));
-            let has_plan = self.lt(0, self.read(Slot::Plan, unit));
-            self.select(self.and(is_teammate, has_plan), self.read(Slot::PlanAimed, unit), 0)
+            let has_plan = self.lt(0, self.read(Slot::Plan(nth), unit));
+            self.select(self.and(is_teammate, has_plan), self.read(Slot::PlanAimed(nth), unit), 0)
         };
         Some(match feature {
             Deciding | Occasion | Source | Incoming | AimedAt | Order => return None,
@@ -116,11 +116,12 @@ impl Lower<'_> {
             Turns => self.read(Slot::Turns, unit),
             TurnsLeft => self.to_number(self.field(unit, Field::TurnsLeft)),
             LastMove => self.read(Slot::LastMove, unit),
+            Knows(id) => self.has(Slot::Knows(id), unit),
             Streak => self.read(Slot::Streak, unit),
             Picked => self.read(Slot::Picked, unit),
-            Plan => self.select(aimed(), self.read(Slot::Plan, unit), 0),
-            PlanTarget => {
-                let aimed = aimed();
+            Plan(nth) => self.select(aimed(nth), self.read(Slot::Plan(nth), unit), 0),
+            PlanTarget(nth) => {
+                let aimed = aimed(nth);
                 self.select(self.le(NAMED, aimed), self.max(self.sub(aimed, NAMED), 0), self.none_index)
             }
             Stat(id) => self.read(Slot::Stat(id), unit),
@@ -142,9 +143,7 @@ impl Lower<'_> {
                 while_it_matters(outlasts_death, self.load(self.slot(Slot::Cooldown(id)), unit.index))
             }
             UsesLeft { id, outlasts_death } => {
-                let used =
-                    self.rules.limiters[id].per.map_or(Val::Int(0), |_| self.used_this_period(unit, id));
-                while_it_matters(outlasts_death, self.max(self.sub(self.read(Slot::Uses(id), unit), used), 0))
+                while_it_matters(outlasts_death, self.uses_left_of_holder(unit, id))
             }
         })
     }

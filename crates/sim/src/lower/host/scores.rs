@@ -65,7 +65,7 @@ impl Lower<'_> {
                 let score = match of_campaign {
                     Some((own_team, score)) if own_team == team => score,
                     Some((_, score)) => self.sub(1.0, score),
-                    None => self.battle_score(team, roster.iter().next().map_or(self.no_unit(), Unit::at)),
+                    None => self.battle_score(team, self.first_of(team)),
                 };
                 self.store(self.slot(Slot::Metrics), score_cell(team), score);
             }

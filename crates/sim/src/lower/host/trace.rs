@@ -97,6 +97,19 @@ impl RuntimeField for Vec<f64> {
     }
 }
 
+/// Likewise for values of any type, as their bits.
+impl RuntimeField for Vec<u64> {
+    type Operand<'a> = &'a [Val];
+
+    fn encode(stored: &[Val], values: &mut Vec<Val>) {
+        values.extend(stored);
+    }
+
+    fn decode(values: &mut Iter<Val>, _: &Rules) -> Self {
+        values.map(bits_of).collect()
+    }
+}
+
 /// A group takes all the remaining values, so it must be an event's last field.
 impl RuntimeField for Vec<PlaceId> {
     type Operand<'a> = &'a Group;
@@ -202,7 +215,8 @@ trace_events! {
     Assigned(name: String, holds: Type) { owner: Holder, bits: u64 },
     AssignedPerUnit(stat: StatId) { pair: UnitPair, value: f64 },
     CooldownSet(id: LimiterId) { unit: Holder, length: u64 },
-    Said(text: String) { unit: Holder },
+    /// `values` has each value among the parts, as a cell stores it.
+    Said(parts: Vec<skirmish_lang::rules::Said>) { unit: Holder, values: Vec<u64> },
     Entered { unit: PlaceId },
     Left { unit: PlaceId },
     Became(kind: KindId) { unit: PlaceId, hp: f64 },

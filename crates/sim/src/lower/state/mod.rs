@@ -9,7 +9,7 @@ use std::collections::HashMap;
 use std::ops::Deref;
 
 use skirmish_ir::{ArrayId, Val};
-pub use slot::{MOVES, ROUND_ENDS, ROUND_STARTS, Slot, TURNS};
+pub use slot::{MOVES, ROUND_ENDS, ROUND_STARTS, Slot, TURNS, clock_of_event};
 
 use crate::lower::emitter::Emitter;
 use crate::lower::emitter::group::{Group, Unit};
@@ -116,7 +116,7 @@ impl<'a> State<'a> {
         match self.known {
             _ if self.setting_up.get() => changes(&self.recorded.borrow(), slot),
             Some(usage) => changes(usage, slot),
-            None if self.can_hold_fields(slot) => (0..self.holder_count).collect(),
+            None if self.is_held_beyond_units(slot) => (0..self.holder_count).collect(),
             None => self.all_places(),
         }
     }

@@ -25,10 +25,10 @@ pub enum Slot {
     LastMove,
     Streak,
     Picked,
-    /// A unit's pick while others are still picking, and until its turn: see `turn::Plan`.
-    Plan,
+    /// A unit's pick while others are still picking, and until its turn. Pick 0 is for its next turn.
+    Plan(usize),
     /// What `Aimed` was for that pick.
-    PlanAimed,
+    PlanAimed(usize),
     Cooldown(LimiterId),
     /// The uses left; with `per`, those allowed in each period.
     Uses(LimiterId),
@@ -54,6 +54,8 @@ pub enum Slot {
     Timed(StatusId),
     Firing(TriggerId),
     Performing(MoveId),
+    /// Those who passed the move's test in `learns`.
+    Knows(MoveId),
 
     Var(VarId),
     Phase,
@@ -70,6 +72,8 @@ pub enum Slot {
     Counting(Event),
     /// Whom a player has aimed the move at that is about to be performed.
     Aimed,
+    /// Whom `redirect` has named in the `targeted` that is under way: a place plus 1.
+    Redirected,
     /// In a rollout, the place of the unit whose decision began it, plus 1.
     RolloutOwner,
     /// In a rollout, how many rounds short of `max_rounds` it ends.
@@ -86,6 +90,11 @@ pub enum Slot {
     TurnsBegun,
     Outcome,
     Metrics,
+}
+
+/// Ticks for a unit as one of the scenario's own events begins on it.
+pub fn clock_of_event(event: usize) -> Clock {
+    Clock { id: MOVES.id + 1 + event, per_index: true }
 }
 
 fn clock(period: Period) -> Clock {
@@ -116,20 +125,23 @@ impl State<'_> {
             PerUnit(_) => (Purpose::State, number, (self.unit_count + 1).pow(2)),
             Role => column(rules.roles.len().into()),
             Applier(_) => column(self.none_index.into()),
-            LastMove | Streak | Picked | Plan | PlanAimed | Uses(_) | Used(_) | Queue | Origin(_) => {
+            LastMove | Streak | Picked | Plan(_) | PlanAimed(_) | Uses(_) | Used(_) | Queue | Origin(_) => {
                 column(integer)
             }
             Cooldown(id) => timer(clock(rules.limiters[id].cooldown_in)),
             Period(id) => timer(clock(rules.limiters[id].per.unwrap_or_default())),
+            Duration(id) if let Event::Custom(event) = rules.statuses[id].ticks => {
+                timer(clock_of_event(event))
+            }
             Duration(id) if rules.statuses[id].ticks != Event::RoundEnd => timer(TURNS),
             Duration(_) | FieldDuration(_) => timer(ROUND_ENDS),
             Initiative(_) => (Purpose::Scratch, number, self.unit_count),
-            Alive | Benched | HasTurn | Borne(_) | Timed(_) | Firing(_) | Performing(_) => {
+            Alive | Benched | HasTurn | Borne(_) | Timed(_) | Firing(_) | Performing(_) | Knows(_) => {
                 (Purpose::State, integer, self.words())
             }
             Var(id) => (Purpose::State, empty(rules.vars[id].holds), 1),
             Phase | Cursor | Pending | TurnsThisRound | Steps | Depth | DeathPending | Counting(_)
-            | Aimed | RolloutOwner | RoundsCut => (Purpose::State, integer, 1),
+            | Aimed | Redirected | RolloutOwner | RoundsCut => (Purpose::State, integer, 1),
             Round | TurnsBegun | Outcome => (Purpose::Result, integer, 1),
             Metrics if self.options.scores => (Purpose::Result, number, 2 * rules.teams.len()),
             Metrics => (
@@ -146,8 +158,10 @@ impl State<'_> {
         }
     }
 
-    pub(super) fn can_hold_fields(&self, slot: Slot) -> bool {
+    /// Returns whether a team or the battle can have a cell of this slot.
+    pub(super) fn is_held_beyond_units(&self, slot: Slot) -> bool {
         use Slot::*;
-        matches!(slot, Borne(id) | Timed(id) | Duration(id) | FieldDuration(id) | Applier(id) | Origin(id) | Stacks(id) if self.rules.statuses[id].can_be_field)
+        matches!(slot, Cooldown(id) | Uses(id) | Used(id) | Period(id) if self.rules.limiters[id].is_shared)
+            || matches!(slot, Borne(id) | Timed(id) | Duration(id) | FieldDuration(id) | Applier(id) | Origin(id) | Stacks(id) if self.rules.statuses[id].can_be_field)
     }
 }
