@@ -74,6 +74,9 @@ impl Tune {
         if self.write {
             let file = self.file.display();
             terminal::mention(&match tuned.write_values()? {
+                true if !tuned.is_reached() => format!(
+                    "The values that reach the target are written into {file}. Those that are out of reach are left as they were."
+                ),
                 true => {
                     format!("The values are written into {file}, where they override any sheet or include.")
                 }

@@ -76,13 +76,11 @@ pub fn from_project(
     let from_scenario = path_from(file, project);
     let text = project_scenario::scenario(&overview, &from_scenario, &typed(file));
     let mut files = vec![(file.to_owned(), text.into_bytes()), library(project_scenario::LIBRARY)];
-    let above =
-        |path: &str| if Path::new(path).is_absolute() { path.to_owned() } else { format!("../{path}") };
-    let scenario = above(&file.file_name().unwrap_or_default().to_string_lossy());
+    let scenario = format!("../{}", file.file_name().unwrap_or_default().to_string_lossy());
     let mut dungeons = Vec::new();
     for dungeon in &overview.dungeons {
         let path = beside(&format!("{}/{}.toml", project_scenario::DUNGEONS, dungeon.name));
-        let text = project_scenario::dungeon(dungeon, &scenario, &above(&from_scenario), &typed(&path));
+        let text = project_scenario::dungeon(dungeon, &scenario, &typed(&path));
         files.push((path.clone(), text.into_bytes()));
         dungeons.push(path);
     }

@@ -46,6 +46,7 @@ impl Input {
 
     pub fn read(&self) -> Result<Document, Error> {
         match self {
+            Input::Path(path) if let Some(refusal) = refusal_of_project(path) => Err(refusal.into()),
             Input::Path(path) if path.is_dir() => {
                 Err(Error::general(format!("{} is a folder", path.display()), "name one scenario file"))
             }
@@ -53,6 +54,18 @@ impl Input {
             Input::Document(document) => Ok(Document::clone(document)),
         }
     }
+}
+
+/// Says how to begin, if a path names an RPG Maker project in place of a scenario.
+fn refusal_of_project(path: &Path) -> Option<Diagnostic> {
+    skirmish_lang::scenario::rpg_maker::data_folder(&Disk, path)?;
+    Some(Diagnostic::general(
+        format!("{} is an RPG Maker project, and not a scenario", path.display()),
+        format!(
+            "write a scenario for it first: skirmish init balance.toml --from {}",
+            super::init::typed(path)
+        ),
+    ))
 }
 
 /// Returns every `.toml` file directly in a folder, sorted by name. It fails if there is none.
@@ -69,6 +82,9 @@ pub fn files_in(folder: &Path) -> Result<Vec<PathBuf>, Diagnostic> {
             && !file.is_dir()
             && !is_hidden(file)
     });
+    if let Some(refusal) = refusal_of_project(folder).filter(|_| files.is_empty()) {
+        return Err(refusal);
+    }
     if files.is_empty() {
         return Err(Diagnostic::general(
             format!("there is no .toml file in {}", folder.display()),

@@ -79,8 +79,8 @@ level = {level}
     )
 }
 
-/// `scenario` and `project` are paths from the dungeon's file, and `typed` is that file's own as a shell takes it.
-pub fn dungeon(dungeon: &Dungeon, scenario: &str, project: &str, typed: &str) -> String {
+/// `scenario` is a path from the dungeon's file, and `typed` is that file's own as a shell takes it.
+pub fn dungeon(dungeon: &Dungeon, scenario: &str, typed: &str) -> String {
     format!(
         r#"# The party walks through one map, from one random encounter to the next, and heals with its own skills and items.
 #
@@ -92,7 +92,6 @@ include = [{scenario}, "../{DUNGEON_LIBRARY}"]
 battles = 1000
 
 [rpg_maker]
-project = {project}
 map = {id}
 
 [params]
@@ -100,7 +99,6 @@ battles_to_exit = 8    # an assumption: write how many battles it takes to cross
 "#,
         label = quoted(&dungeon.label),
         scenario = quoted(scenario),
-        project = quoted(project),
         id = dungeon.id,
     )
 }

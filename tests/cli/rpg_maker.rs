@@ -278,3 +278,19 @@ fn in_a_dungeon_the_party_gains_levels_heals_itself_and_stays_poisoned() {
     // At level 6 Orvelk has 520 from his class, and 20 from his equipment.
     assert!(dir.number("out/metrics.csv", &["most_hp"], "mean") > 540.0);
 }
+
+#[test]
+fn a_change_that_names_no_record_is_pointed_out() {
+    let dir = lantern();
+    dir.add_to_balance("[units.great_lmap]\nhp = 5\n");
+    dir.run_ok("validate balance.toml")
+        .saying("the project has no actor or enemy `great_lmap`")
+        .saying("`great_lamp`?");
+    dir.add_to_balance("[[encounters]]\nname = 'Soot Mites'\nlevel = 5\n");
+    dir.run("validate balance.toml")
+        .saying("`soot_mites`?")
+        .assert_refused("the project has no troop `Soot Mites`");
+    for command in ["run", "show"] {
+        dir.run(&format!("{command} {PROJECT}")).assert_refused("skirmish init balance.toml --from");
+    }
+}

@@ -160,3 +160,18 @@ fn bad_knobs_and_targets_are_refused_before_any_battle() {
     }
     assert!(!dir.path("out").exists());
 }
+
+#[test]
+fn a_bound_that_every_step_keeps_to_alike_gives_the_lowest_step() {
+    let dir = Workdir::new();
+    let fight = "teams = [{ name = 'a', units = ['x'] }, { name = 'b', units = ['y'] }]
+        params.level = 7
+        units = { x = { hp = 1 }, y = { hp = 1 } }
+        rules.on.battle_start = 'repeat level { let unused = d6 }; if chance(RATE) { finish(a) } else { finish(b) }'";
+    let tune = "tune fight.toml --vary level=1..30 --target win_rates.a.rate>=90% -n 1000 --precision 3%";
+    dir.write("fight.toml", fight.replace("RATE", "97%"));
+    dir.run_ok(tune).saying("Set level to 1 ");
+    // Here noise moves the step at which the bound is crossed, and the answer must keep to it all the same.
+    dir.write("fight.toml", fight.replace("RATE", "86% + level * 0.3%"));
+    (1..=10).for_each(|seed| _ = dir.run_ok(&format!("{tune} --seed {seed}")));
+}

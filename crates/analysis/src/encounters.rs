@@ -36,7 +36,8 @@ fn meant_by<'a>(word: &str, known: &[[&'a str; 2]]) -> Vec<&'a str> {
     };
     let by_name = matching(&|[name, _]| matches_pattern(word, name));
     let normalized = name_from(word);
-    if !by_name.is_empty() || normalized.is_none() || word.contains('*') {
+    let is_label = known.iter().any(|[_, label]| *label == word);
+    if !by_name.is_empty() || normalized.is_none() || word.contains('*') && !is_label {
         return by_name;
     }
     matching(&|entry| entry.iter().any(|text| name_from(text) == normalized))

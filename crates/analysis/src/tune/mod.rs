@@ -165,6 +165,8 @@ struct SearchResult {
     /// a figure may jump between the two.
     tried: Option<Vec<f64>>,
     is_between_steps: bool,
+    /// Whether no value crosses the target, so that a neighbour could only look closer by luck.
+    is_flat: bool,
     /// In a search of one knob, the values to show beside the answer.
     neighbours: Vec<f64>,
     other_crossings: Vec<f64>,
@@ -413,8 +415,16 @@ impl Tuner<'_> {
         for values in fallback.into_iter().chain(search.neighbours.iter().map(|value| vec![*value])) {
             candidates.push(self.play(&values, None, battles, self.config)?);
         }
+        let further = if is_strict { self.steps_towards_bound(search.values[0]) } else { Vec::new() };
+        for value in further {
+            if candidates.iter().all(|(_, trial)| !meets_bound(trial) && trial.values != [value]) {
+                candidates.push(self.play(&[value], None, battles, self.config)?);
+            }
+        }
         let mut fresh_battles: u64 = candidates.iter().map(|(_, trial)| trial.results.played).sum();
-        candidates.sort_by(|a, b| self.worst_miss(&a.1).total_cmp(&self.worst_miss(&b.1)));
+        if !(search.is_flat && meets_bound(&candidates[0].1)) {
+            candidates.sort_by(|a, b| self.worst_miss(&a.1).total_cmp(&self.worst_miss(&b.1)));
+        }
         candidates.sort_by_key(|(_, trial)| is_strict && !meets_bound(trial));
         let (prepared, fresh) = candidates.remove(0);
         let neighbour_values = match self.knobs[0].range.step.filter(|_| !search.neighbours.is_empty()) {

@@ -13,6 +13,7 @@ const SCAN_POINTS: u32 = 9;
 const ERROR_RATE: f64 = 0.001;
 /// If no two values bracket the target, the gaps around the closest value are halved up to this many times.
 const MAX_HALVINGS: usize = 3;
+const MAX_DOUBLINGS: i32 = 10;
 /// The miss, in margins, of a figure that equals its bound. It is too small to outweigh any real miss.
 const JUST_PAST: f64 = 1e-9;
 
@@ -89,6 +90,35 @@ impl Tuner<'_> {
             .copied()
             .min_by(|a, b| rank(*a).partial_cmp(&rank(*b)).unwrap_or(std::cmp::Ordering::Equal))
             .unwrap_or(0)
+    }
+
+    /// Where every value keeps to a bound, returns the lowest that noise cannot tell from the closest one.
+    fn lowest_alike(&self, closest: usize) -> usize {
+        let target = &self.targets[0];
+        let is_alike = |trial: &usize| {
+            let both = [closest, *trial].map(|trial| self.trials[trial].estimates[0]);
+            let allowed = Difference::Independent(both).plausible(ERROR_RATE);
+            both.iter().all(|estimate| target.is_bound_met_by(*estimate))
+                && (allowed.low..=allowed.high).contains(&0.0)
+        };
+        self.trials_by_value().into_iter().find(is_alike).unwrap_or(closest)
+    }
+
+    /// Lists ever further steps from `answer` towards the values that kept to the bound in the search. Fresh battles can
+    /// put the bound some steps from where the search found it.
+    pub(super) fn steps_towards_bound(&self, answer: f64) -> Vec<f64> {
+        let knob = &self.knobs[0];
+        let kept = self.trials.iter().filter(|trial| self.targets[0].is_bound_met_by(trial.estimates[0]));
+        let nearest = kept
+            .map(|trial| trial.values[0] - answer)
+            .filter(|distance| *distance != 0.0)
+            .min_by(|a, b| a.abs().total_cmp(&b.abs()));
+        let Some((distance, step)) = nearest.zip(knob.range.step) else { return Vec::new() };
+        let value =
+            |doublings| knob.snapped(answer + step.abs().copysign(distance) * (1.0 + 2f64.powi(doublings)));
+        let mut values = Vec::from_iter((0..MAX_DOUBLINGS).map(value));
+        values.dedup();
+        values
     }
 
     /// Returns whether the trials show the figure both rising and falling, beyond noise.
@@ -182,7 +212,9 @@ impl Tuner<'_> {
                     )?;
                 }
             } else {
-                break SearchResult { values: vec![self.value(closest)], ..SearchResult::default() };
+                let values = vec![self.value(self.lowest_alike(closest))];
+                let is_flat = values[0] != self.value(closest) || self.is_clear(closest);
+                break SearchResult { values, is_flat, ..SearchResult::default() };
             }
         };
         if let Some(step) = knob.range.step {

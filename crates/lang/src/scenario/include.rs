@@ -24,6 +24,7 @@ pub fn load(
         encounters: Encounters::default(),
         open: Vec::new(),
         files_read: 0,
+        project: None,
     };
     loader.file(path, None).map(|root| (root, loader.encounters))
 }
@@ -35,6 +36,8 @@ struct Loader<'a> {
     encounters: Encounters,
     open: Vec<PathBuf>,
     files_read: usize,
+    /// The RPG Maker project that was last read.
+    project: Option<PathBuf>,
 }
 
 impl Loader<'_> {
@@ -86,7 +89,14 @@ impl Loader<'_> {
         self.open.pop();
         self.problems.extend(name_collisions::warnings(&file, &merged));
         if let Some(table) = file.table_mut()?.remove("rpg_maker").filter(|_| complete.is_some()) {
-            let loaded = rpg_maker::load(self.files, &table, &path.with_file_name(""), &merged, self.sources);
+            let loaded = rpg_maker::load(
+                self.files,
+                &table,
+                &path.with_file_name(""),
+                &merged,
+                &mut self.project,
+                self.sources,
+            );
             let mut project = loaded.map_err(|problem| self.problems.push(problem)).ok()?;
             if let Some(list) = project.table_mut()?.remove("encounters") {
                 self.problems.extend(self.encounters.add_list(&list).err());
@@ -96,6 +106,9 @@ impl Loader<'_> {
                 self.encounters.drop_changes(&["level", "params.level"]);
             }
             merged.merge(project);
+            if table.get("map").is_none() {
+                self.problems.extend(rpg_maker::unknown_records(&file, &merged, &self.encounters));
+            }
         }
         for sheet in file.table_mut()?.remove("sheets").iter().flat_map(Node::items) {
             self.count_file(Some(&sheet.site))?;

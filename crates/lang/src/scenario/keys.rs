@@ -133,7 +133,11 @@ pub const SCENARIO: Shape = Shape {
 pub(crate) const RPG_MAKER: Shape = Shape {
     noun: "[rpg_maker]",
     groups: &[&[
-        key("project", Text, "The project's folder, relative to this file."),
+        key(
+            "project",
+            Text,
+            "The project's folder, relative to this file. With `map`, it may be left to an included file.",
+        ),
         key("map", Count, "A map's id. Only its encounters are read, as those of the stage `walk`."),
     ]],
 };

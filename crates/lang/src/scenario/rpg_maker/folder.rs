@@ -53,8 +53,12 @@ impl<'a> Folder<'a> {
     ) -> Result<Self, Diagnostic> {
         let Some(data) = data_folder(files, project) else {
             sources.files.push(project.join("data").join("System.json"));
-            let message =
-                format!("{} is no RPG Maker project: it has no data/System.json", project.display());
+            let message = match files.canonical(project) {
+                Some(_) => {
+                    format!("{} is no RPG Maker project: it has no data/System.json", project.display())
+                }
+                None => format!("{} is no RPG Maker project: there is no such folder", project.display()),
+            };
             let remedy = "name the folder of an MV or MZ project, which has Game.rpgproject or game.rmmzproject. \
                 Older versions of RPG Maker cannot be read";
             return Err(Diagnostic { site: named_at.cloned(), ..Diagnostic::general(message, remedy) });

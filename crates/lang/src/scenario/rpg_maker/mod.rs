@@ -14,13 +14,15 @@ mod term;
 mod traits;
 mod translator;
 mod units;
+mod unknown_records;
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub use folder::data_folder;
 use serde_json::json;
 use skirmish_base::limits;
+pub use unknown_records::unknown_records;
 
 use self::data::{Map, Project};
 use self::folder::Folder;
@@ -123,19 +125,26 @@ fn surveyed(project: &Project) -> Survey {
 }
 
 /// Returns the definitions of the project that a file's `[rpg_maker]` names, or with `map` those of that map's campaign.
-/// `earlier` is what the file includes.
+/// `earlier` is what the file includes, and `latest` the path of the project that was last read.
 pub fn load(
     files: &dyn Files,
     table: &Node,
     folder: &Path,
     earlier: &Node,
+    latest: &mut Option<PathBuf>,
     sources: &mut Sources,
 ) -> Result<Node, Diagnostic> {
     check_keys(table, &keys::RPG_MAKER, EXAMPLE)?;
-    let written = table.get("project").ok_or_else(|| {
+    let map_id = table.get("map");
+    let path = match table.get("project") {
+        Some(written) => Some(folder.join(written.text().unwrap_or_default())),
+        None => latest.clone().filter(|_| map_id.is_some()),
+    };
+    let path = path.ok_or_else(|| {
         Diagnostic::error(&table.key_site, "this needs a `project`", format!("write {EXAMPLE}"))
     })?;
-    let map_id = table.get("map");
+    *latest = Some(path.clone());
+    let written = table.get("project").unwrap_or(table);
     let (needed, library) =
         if map_id.is_some() { ("encounter_steps", "rpg_maker_dungeon") } else { ("is_mz", "rpg_maker") };
     if earlier.at(&["functions", needed]).is_none() {
@@ -148,7 +157,6 @@ pub fn load(
             remedy,
         ));
     }
-    let path = folder.join(written.text().unwrap_or_default());
     let mut folder = Folder::open(files, sources, &path, Some(&written.site))?;
     let project = folder.project()?;
     let survey = surveyed(&project);
