@@ -123,13 +123,17 @@ fn shipped_scenarios() {
     files.sort();
     for file in files.iter().filter(|file| file.extension().is_some_and(|ending| ending == "toml")) {
         skirmish("run", file, 10, &[]);
+        let name = file.file_stem().unwrap().display();
+        if turns_played() == 0.0 {
+            println!("  {name}: its units take no turns");
+            continue;
+        }
         let battles_for = |turns_each: f64, turns: f64| (turns / turns_each).ceil() as u64;
         // A player's rollouts can make even a thousand battles a long run.
         let few = battles_for(turns_played() / 10.0, 500e3).min(1_000);
         let first = Spread::repeat(3, || skirmish("run", file, few, &[]).wall).median();
         let battles = battles_for(turns_played() / few as f64, TURNS);
         let speed = 1e3 / Spread::repeat(3, || nanoseconds_a_turn(run(file, battles, &[]))).median();
-        let name = file.file_stem().unwrap().display();
         println!("  {name}: {speed:.1} million turns a second on one thread; {few} battles in {first:.2} s");
     }
 }

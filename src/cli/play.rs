@@ -8,7 +8,7 @@ use skirmish_analysis::replay::{ODDS_ROLLOUTS, ReplayEvent, ReplayLine, ReplaySt
 use skirmish_base::number::parse_battles;
 use skirmish_ir::Exit;
 use skirmish_lang::Error;
-use skirmish_lang::rules::Rules;
+use skirmish_lang::rules::{Rules, Section};
 use skirmish_sim::Decision;
 use skirmish_sim::lower::Pick;
 
@@ -42,6 +42,8 @@ const WOULD_REVEAL: &str = "That looks ahead, which would give away what this fi
 /// Prints the battle as it happens, and asks the person for each decision of one team.
 struct HumanPlayer {
     team: String,
+    /// The team as a replay names it.
+    team_shown: String,
     /// The names of the vars and stats that no player may see.
     hidden: Vec<String>,
     formatter: ReplayFormatter,
@@ -86,7 +88,7 @@ fn matching_options(typed: &str, options: &[Pick], state: &ReplayState) -> Vec<P
         return Vec::from_iter(number.checked_sub(1).and_then(|at| options.get(at)).copied());
     }
     let spellings = |pick: &Pick| {
-        let names = [state.rules.moves[pick.id].name.clone(), state.move_name(pick.id)];
+        let names = [pick.plain_name(state.rules), state.pick_name(*pick)];
         let target = pick.target.map(|place| &state.names[place.index()]);
         let aimed =
             |name: &String| target.map(|target| [format!("{name} {target}"), format!("{name} on {target}")]);
@@ -107,7 +109,13 @@ impl Viewer for HumanPlayer {
         true
     }
 
-    fn on_line(&mut self, line: ReplayLine) {
+    fn on_line(&mut self, mut line: ReplayLine) {
+        if let ReplayEvent::Cards { team, cards, how, .. } = &mut line.event
+            && *team != self.team_shown
+            && *how != "created"
+        {
+            cards.fill("hidden card".into());
+        }
         let is_secret = match &line.event {
             // A pick is secret until it is performed.
             ReplayEvent::Pick { .. } => true,
@@ -138,6 +146,9 @@ impl Viewer for HumanPlayer {
             match (&matching_options(&typed, options, state)[..], typed.as_str()) {
                 ([pick], _) => return Ok(Response::Pick(*pick)),
                 ([], "") if options.len() == 1 => return Ok(Response::Pick(options[0])),
+                ([], "odds" | "o" | "?") if !decision.can_be_copied() => {
+                    self.show("There are no odds between battles.\n")
+                }
                 ([], "odds" | "o" | "?") if !self.hidden.is_empty() => self.show(WOULD_REVEAL),
                 ([], "auto" | "a") if !self.hidden.is_empty() && decision.needs_rollouts() => {
                     self.show(WOULD_REVEAL)
@@ -171,8 +182,9 @@ impl Play {
         terminal::print(&format!("You play {team}. {}\n", menu::HELP))?;
         let hidden =
             battle.scenario.stages.iter().flat_map(|rules| rules.hidden_names()).map(String::from).collect();
+        let team_shown = battle.scenario.rules().labels.or_name(Section::Teams, &team).to_owned();
         let mut player =
-            HumanPlayer { team, hidden, formatter: ReplayFormatter::new(false), can_print: true };
+            HumanPlayer { team, team_shown, hidden, formatter: ReplayFormatter::new(false), can_print: true };
         battle.run(&mut player)?;
         if player.can_print {
             Ok(ExitStatus::Done)

@@ -75,7 +75,7 @@ impl<'a> PolicyTable<'a> {
                         Field::text(&rules.name),
                         Field::text(rules.stage.as_ref().map_or("", |stage| &stage.name)),
                         Field::text(&Holder::Unit(*unit).name(rules)),
-                        Field::text(&rules.moves[pick.id].name),
+                        Field::text(&pick.plain_name(rules)),
                         Field::text(
                             &pick.target.map_or(String::new(), |place| Holder::Unit(place).name(rules)),
                         ),

@@ -5,6 +5,7 @@ mod bad_input;
 mod baselines;
 mod best_play;
 mod campaigns;
+mod cards;
 mod cases;
 mod check;
 mod compare;

@@ -3,7 +3,7 @@ use std::process::Stdio;
 
 use super::*;
 
-fn play(dir: &Workdir, arguments: &[&str], typed: &str) -> String {
+pub fn play(dir: &Workdir, arguments: &[&str], typed: &str) -> String {
     let mut command = dir.command(&[&["play", "fight.toml"], arguments].concat());
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     child.stdin.take().unwrap().write_all(typed.as_bytes()).unwrap();

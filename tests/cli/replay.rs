@@ -104,3 +104,19 @@ statuses.fire.on.dots = "damage(self, 3)""#,
     insta::assert_snapshot!("plain", dir.run("replay fight.toml").with_status(0).out);
     insta::assert_snapshot!("why", dir.run("replay fight.toml --why").with_status(0).out);
 }
+
+#[test]
+fn a_drawn_unit_has_its_own_name_from_the_start() {
+    let dir = Workdir::new();
+    dir.write(
+        "fight.toml",
+        r#"
+teams = [{ name = "a", units = ["cat"] }, { name = "b", units = [{ draw = ["rat", "ogre"] }] }]
+units = { cat.hp = 5, rat.hp = 1, ogre.hp = 9 }
+rules.max_rounds = 1"#,
+    );
+    let stories =
+        Vec::from_iter((1..=8).map(|battle| dir.run(&format!("replay fight.toml --battle {battle}")).out));
+    let count = |line| stories.iter().filter(|story| story.contains(line)).count();
+    assert_eq!(count("b: rat@2, 1 hp") + count("b: ogre@2, 9 hp"), 8);
+}

@@ -25,6 +25,15 @@ pub const OPERATIONS: usize = 2_000_000;
 /// A larger program is interpreted, since compiling it would take gigabytes.
 pub const NATIVE_OPERATIONS: usize = 300_000;
 pub const UNITS: usize = 256;
+/// The summons that a team with no `max_units` can have at once.
+pub const SUMMONS: usize = 24;
+/// The cards in one battle.
+pub const CARDS: usize = 500;
+/// Without `max_cards`, a battle in which cards are created has room for at least so many more than it starts with.
+pub const CREATED_CARDS: usize = 100;
+pub const PILES: usize = 32;
+/// The moves of one turn. A fuzzer has a lower limit, for the reason given at `TURNS_PER_ROUND`.
+pub const ACTIONS: usize = if cfg!(fuzzing) { 30 } else { 1_000 };
 /// The turns that a unit can pick for at once.
 pub const PICKS: usize = 8;
 /// The values in one `say`.

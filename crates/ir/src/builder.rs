@@ -169,6 +169,15 @@ impl Builder {
         self.emit(Stmt::Store(array, index.into(), value));
     }
 
+    /// Returns a flag that is set only in a speculative compile. Code may then take a shortcut that is nearly always right,
+    /// if it stops with `ASSUMPTION_FAILED` where it is not.
+    pub fn is_speculating(&self) -> Val {
+        let known = self.program.borrow().speculation;
+        let flag = known.unwrap_or_else(|| self.array("Speculating", Purpose::State, Ty::Int, 1));
+        self.program.borrow_mut().speculation = Some(flag);
+        self.load(flag, 0)
+    }
+
     pub fn require(&self, condition: Val, exit: impl FnOnce() -> Exit) {
         match condition {
             Val::Int(0) => self.emit(Stmt::Stop(exit())),

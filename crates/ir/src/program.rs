@@ -300,6 +300,8 @@ pub struct Program {
     pub entries: Vec<FunctionId>,
     /// Additions that passes have moved out of the code. The host applies them before it reads the tallies.
     pub transfers: Vec<Transfer>,
+    /// A cell that is 0, but which is taken as 1 in a speculative compile. See `Builder::is_speculating`.
+    pub speculation: Option<ArrayId>,
 }
 
 /// Adds a multiple of a range of integer tallies to another range of tallies, of either type.

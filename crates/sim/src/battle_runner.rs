@@ -118,7 +118,7 @@ impl<'a> BattleRunner<'a> {
         }
         match if exit == ENDED { self.run(SCORE, observer) } else { exit } {
             RETURNED => Ok(self.ending_cells.read(&self.machine)),
-            exit => Err(exit),
+            exit => Err(self.explained(exit)),
         }
     }
 
@@ -131,11 +131,16 @@ impl<'a> BattleRunner<'a> {
         }
     }
 
+    pub(super) fn explained(&self, exit: Exit) -> Exit {
+        self.simulator.lowered.explained(exit, &self.machine, &self.simulator.rules)
+    }
+
     fn run_with_host(&mut self, entry: EntryId, observer: &mut dyn Observer) -> Exit {
         self.log.iter_mut().for_each(|log| log.save_checkpoint(&self.machine));
         let mut host = RunnerHost {
             simulator: self.simulator,
-            log: self.log.as_mut(),
+            // A rollout ends with its battle, so none can begin after that.
+            log: self.log.as_mut().filter(|_| entry == ADVANCE),
             observer,
             players: &mut self.players,
             failure: None,

@@ -22,8 +22,9 @@ use crate::lower::{HISTORY_ROUNDS, history_cell, reported_by_battle};
 /// Where a term of a series is counted.
 #[derive(Clone, Copy)]
 enum Source {
-    Count(usize),
-    Hp(usize),
+    /// The position of a runner among those of the part, and a cell of its tallies.
+    Count(usize, usize),
+    Hp(usize, usize),
     StageCount(usize, StageCount),
 }
 
@@ -48,7 +49,7 @@ struct Part {
 impl Part {
     fn new(
         measures: &Measures,
-        tally_layout: &TallyLayout,
+        tally_layouts: &[&TallyLayout],
         outcomes: usize,
         custom_metrics: usize,
         teams: usize,
@@ -64,7 +65,10 @@ impl Part {
                 match *term {
                     Term::Tally(tally, role) => {
                         let source = if tally.is_hp() { Source::Hp } else { Source::Count };
-                        sources.extend(tally_layout.cells(tally, role).map(|cell| (place, source(cell))));
+                        for (runner, layout) in tally_layouts.iter().enumerate() {
+                            sources
+                                .extend(layout.cells(tally, role).map(|cell| (place, source(runner, cell))));
+                        }
                     }
                     Term::StageCount(stage, stage_count) => {
                         sources.push((place, Source::StageCount(stage, stage_count)))
@@ -130,19 +134,20 @@ impl Part {
         }
     }
 
-    fn end_batch(&mut self, runner: &BattleRunner, stage_counts: &[Vec<u64>]) {
+    fn end_batch(&mut self, runners: &[BattleRunner], stage_counts: &[Vec<u64>]) {
         if self.running.is_empty() {
             return;
         }
-        let tally_layout = &runner.simulator.lowered.tally_layout;
-        let counts = runner.machine.cells(tally_layout.counts);
-        let hp = runner.machine.cells(tally_layout.hp);
+        let tallies = Vec::from_iter(runners.iter().map(|runner| {
+            let layout = &runner.simulator.lowered.tally_layout;
+            [layout.counts, layout.hp].map(|array| runner.machine.cells(array))
+        }));
         self.sums.fill(0.0);
         self.sums[0] = self.outcomes.iter().sum::<u64>() as f64;
         for &(series, source) in &self.sources {
             self.sums[series] += match source {
-                Source::Count(cell) => counts[cell] as i64 as f64,
-                Source::Hp(cell) => f64::from_bits(hp[cell]),
+                Source::Count(runner, cell) => tallies[runner][0][cell] as i64 as f64,
+                Source::Hp(runner, cell) => f64::from_bits(tallies[runner][1][cell]),
                 Source::StageCount(stage, stage_count) => stage_counts[stage][stage_count.place()] as f64,
             };
         }
@@ -151,7 +156,7 @@ impl Part {
         self.totals.add_batch(&self.live, &self.outcomes, &self.values, &self.running);
         self.totals.detail.add_batch(&mut self.detail);
         self.totals.squared_visits += self.squared_visits;
-        self.damage.add_batch(hp, self.values[0]);
+        self.damage.add_batch(tallies[0][1], self.values[0]);
     }
 
     fn totals(mut self) -> Totals {
@@ -236,7 +241,7 @@ impl Recorder {
                 damage: DamageRecorder::new(DamageCells::new(rules, tally_layout)),
                 ..Part::new(
                     measures,
-                    tally_layout,
+                    &[tally_layout],
                     rules.outcomes().len(),
                     rules.metrics.len(),
                     rules.teams.len(),
@@ -255,7 +260,7 @@ impl Recorder {
             let pairs = pairs_for(by_battle.len());
             let whole = Part::new(
                 &measures[stages],
-                &first.lowered.tally_layout,
+                &Vec::from_iter(compiled.stages.iter().map(|stage| &stage.lowered.tally_layout)),
                 outcomes,
                 stage.metrics.len(),
                 pairs,
@@ -357,10 +362,10 @@ impl Recorder {
     pub fn end_batch(&mut self, sample_runner: &mut SampleRunner, played: u64) {
         sample_runner.runners.iter_mut().for_each(|runner| runner.machine.apply_transfers());
         self.played += played;
-        self.parts
-            .iter_mut()
-            .zip(sample_runner.runners.iter().cycle())
-            .for_each(|(part, runner)| part.end_batch(runner, &self.stage_counts));
+        let runners = &sample_runner.runners[..];
+        for (part, runners) in self.parts.iter_mut().zip(runners.chunks(1).chain([runners])) {
+            part.end_batch(runners, &self.stage_counts);
+        }
         self.clearings.iter().for_each(|(stage, tries)| *self.tries[*stage].entry(*tries).or_default() += 1);
         self.rollout_turns += sample_runner
             .runners

@@ -91,7 +91,8 @@ impl<'a> SampleRunner<'a> {
             whole.rounds += 1;
             let runner = &mut self.runners[stage];
             let expect = |exit, wanted| if exit == wanted { Ok(()) } else { Err((stage, exit)) };
-            expect(runner.run(NEXT, observer), ENDED)?;
+            let exit = runner.run(NEXT, observer);
+            expect(exit, ENDED).map_err(|_| (stage, runner.explained(exit)))?;
             self.carried.copy_from_slice(runner.machine.cells(array));
             let next = f64::from_bits(self.carried[NEXT_STAGE]) as usize;
             let goes_on = next < stages && whole.rounds < campaign.max_battles;

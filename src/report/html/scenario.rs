@@ -8,6 +8,7 @@ use skirmish_analysis::job::Job;
 
 use super::charts::{self, Bar, Series};
 use super::{card, notes, table};
+use crate::report::cards;
 use crate::report::remarks::{self, unit_name};
 use crate::report::text::{figure, percent, rounded};
 
@@ -165,7 +166,9 @@ fn of_stage(findings: &Findings, stage: usize) -> Markup {
             }
             @for metric in rows_of(rows, &METRICS).filter(|row| row.part == stage).skip(2).take(MOST_HISTOGRAMS) { (histogram_card(&metric.keys[0], rows, metric)) }
             (constants(rows, rows_of(rows, &METRICS).filter(|row| row.part == stage)))
+            @for group in cards::of_units(rows) { (group.card()) }
             (card("Move mix", "The share of each unit's moves", mixes, true))
+            @if !findings.plan.outline.is_campaign { @for group in cards::of_offers(rows, &findings.plan.outline) { (group.card()) } }
             (damage(rows))
             (ranking(rows, &COOLDOWNS, COOLDOWNS.hit_rate, ["Cooldown pressure", "The share of a move's checks that a cooldown refused"]))
             (ranking(rows, &REROLLS, REROLLS.fallback_rate, ["Fallbacks", "The share of a choice's decisions that fell back"]))
@@ -230,6 +233,7 @@ fn of_campaign(findings: &Findings) -> Markup {
     html! {
         div.cards {
             (card("Stages", "The most reached first", table(&header, stages.iter().map(|(_, row)| line(row))), true))
+            @for group in cards::of_offers(rows, &findings.plan.outline) { (group.card()) }
             @for metric in &lengths { (histogram_card("Campaign length", rows, metric)) }
             (by_battle(findings))
             @for metric in metrics.iter().take(MOST_HISTOGRAMS) { (histogram_card(&metric.keys[0], rows, metric)) }

@@ -2,10 +2,11 @@
 
 use skirmish_analysis::replay::ReplayState;
 use skirmish_base::number::short_text;
-use skirmish_lang::rules::{MoveId, PlaceId};
+use skirmish_lang::rules::{MoveId, Place, PlaceId};
 use skirmish_sim::lower::{Holder, Pick, Reason};
 use unicode_width::UnicodeWidthStr;
 
+use super::replay::counted;
 use crate::report::text::*;
 
 pub const HELP: &str = "Type a number, or a move's name and then its target's.\n\
@@ -37,8 +38,11 @@ pub fn battle_state(state: &ReplayState) -> String {
     };
     let mut text = String::from("\n");
     for id in rules.teams.ids() {
-        let units: Vec<_> =
-            rules.places.ids().filter(|place| rules.places[*place].team == id).map(unit).collect();
+        let is_shown = |place: &PlaceId| {
+            let Place { team, is_spare, .. } = rules.places[*place];
+            team == id && (!is_spare || state.hp[place.index()] > 0.0)
+        };
+        let units: Vec<_> = state.line.iter().copied().filter(is_shown).map(unit).collect();
         text += &format!(
             "{BOLD}{}{BOLD:#}{}: {}\n",
             state.team_name(id),
@@ -50,12 +54,24 @@ pub fn battle_state(state: &ReplayState) -> String {
     if everywhere.is_empty() { text } else { format!("{text}{BOLD}everywhere{BOLD:#}{everywhere}\n") }
 }
 
+/// Lists what is in each pile that a unit can use, but never in what order.
+fn piles(state: &ReplayState, chooser: PlaceId) -> String {
+    let rules = state.rules;
+    let lines = rules.piles.iter_enumerated().filter_map(|(id, pile)| {
+        let holder =
+            if pile.is_shared { Holder::Team(rules.places[chooser].team) } else { Holder::Unit(chooser) };
+        let cards = state.cards_in(holder, id);
+        (!cards.is_empty()).then(|| format!("{DIM}{}:{DIM:#} {}\n", pile.name, counted(&cards)))
+    });
+    lines.collect()
+}
+
 fn label(state: &ReplayState, chooser: PlaceId, pick: &Pick) -> String {
     let target = pick
         .target
         .filter(|target| *target != chooser)
         .map(|target| format!(" on {}", state.unit_name(target)));
-    format!("{}{}", state.move_name(pick.id), target.unwrap_or_default())
+    format!("{}{}", state.pick_name(*pick), target.unwrap_or_default())
 }
 
 /// Lists the options with their numbers. Each has its move's description, or its entry of `notes` if those
@@ -64,8 +80,10 @@ pub fn options(state: &ReplayState, chooser: PlaceId, picks: &[Pick], notes: Opt
     let widest = picks.iter().map(|pick| label(state, chooser, pick).width()).max().unwrap_or(0);
     let line = |(at, pick): (usize, &Pick)| {
         let is_first = at == 0 || picks[at - 1].id != pick.id;
-        let description =
-            if is_first { sanitized(&state.rules.moves[pick.id].description) } else { String::new() };
+        let description = pick
+            .id
+            .filter(|_| is_first)
+            .map_or(String::new(), |id| sanitized(&state.rules.moves[id].description));
         let line = format!(
             "  {:>2}  {}  {}",
             at + 1,
@@ -96,7 +114,8 @@ pub fn decision(state: &ReplayState, chooser: PlaceId, picks: &[Pick]) -> String
     };
     let refusals: String = state.refused.iter().map(refusal).collect();
     format!(
-        "{BOLD}What does {} do?{BOLD:#}{resources}\n{}{refusals}",
+        "{}{BOLD}What does {} do?{BOLD:#}{resources}\n{}{refusals}",
+        piles(state, chooser),
         state.unit_name(chooser),
         options(state, chooser, picks, None)
     )

@@ -17,6 +17,14 @@ fn value_text(value: &Value) -> String {
     value.as_f64().map_or_else(|| value.as_str().unwrap_or_default().to_owned(), number)
 }
 
+/// Lists sorted names, with those that repeat as `strike x3`.
+pub fn counted(names: &[String]) -> String {
+    let once = |same: &[String]| {
+        if same.len() > 1 { format!("{} x{}", same[0], same.len()) } else { same[0].clone() }
+    };
+    Vec::from_iter(names.chunk_by(|a, b| a == b).map(once)).join(", ")
+}
+
 fn named_values(values: &Map<String, Value>, show: impl Fn(&Value) -> Option<String>) -> String {
     values
         .iter()
@@ -161,6 +169,29 @@ fn sentence(event: &ReplayEvent) -> String {
         Enter { unit } => format!("{unit} enters"),
         Leave { unit } => format!("{unit} goes to the bench"),
         Become { unit, now, hp } => format!("{unit} becomes {now}, with {} hp", number(*hp)),
+        Spawn { unit, team, hp } => format!("{unit} joins {team}, with {} hp", number(*hp)),
+        Despawn { unit } => format!("{unit} vanishes"),
+        SpawnRefused { unit, team } => format!("{team} has no room for {unit}"),
+        Position { unit, position } => format!("{unit} stands at position {position}"),
+        Cards { holder, pile, cards, how: "refilled", .. } => {
+            format!("{holder}'s {pile} is refilled with {}", plural(cards.len() as u64, "shuffled card"))
+        }
+        Cards { holder, pile, cards, how: "start", .. } => {
+            format!("{holder}'s {pile} has {}", counted(cards))
+        }
+        Cards { holder, pile, cards, how: "created", .. } => {
+            format!("{holder}'s {pile} gains a new {}", counted(cards))
+        }
+        Cards { holder, pile, cards, .. } => format!("to {holder}'s {pile}: {}", counted(cards)),
+        Shuffle { holder, pile } => format!("{holder}'s {pile} is shuffled"),
+        AssignCard { card, name, value } => format!("the card {card} now has {name} {}", number(*value)),
+        Destroy { card } => format!("the card {card} is destroyed"),
+        Choose { unit, card } => format!("{unit} chooses {}", card.as_deref().unwrap_or("no card")),
+        Offer { unit, offer, options, taken } => format!(
+            "{offer}: {unit} is offered {}, and takes {}",
+            options.join(", "),
+            taken.as_deref().unwrap_or("nothing")
+        ),
         Odds { unit, odds } => {
             format!(
                 "odds before {unit} moves: {}",

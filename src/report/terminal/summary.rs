@@ -313,6 +313,13 @@ impl Summary<'_> {
                 wrapped(note, self.width).lines().map(|line| format!("{NOTABLE}{line}{NOTABLE:#}")),
             )
         });
-        shown.chain(more(notes.len(), MOST_REMARKS, "moves")).collect()
+        let groups = crate::report::cards::of_offers(self.rows, &self.findings.plan.outline)
+            .into_iter()
+            .chain(crate::report::cards::of_units(self.rows));
+        let of_cards = groups.flat_map(|group| {
+            let text = format!("{}. {}", group.title, group.sentences.join(" "));
+            Vec::from_iter(wrapped(&text, self.width).lines().map(str::to_owned))
+        });
+        shown.chain(more(notes.len(), MOST_REMARKS, "moves")).chain(of_cards).collect()
     }
 }

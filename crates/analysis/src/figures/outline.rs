@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use skirmish_lang::rules::{Role, RoleId, Rules, Section, Status, TeamId};
+use skirmish_lang::rules::{OfferRow, Role, RoleId, Rules, Section, Status, TeamId};
 
 use skirmish_sim::lower::reported_by_battle;
 
@@ -27,6 +27,9 @@ pub struct Outline {
     /// The names of the numbers that a campaign reports by battle.
     #[serde(default)]
     pub by_battle: Vec<String>,
+    /// The team and name of each offer whose options are taken at random, so that their win rates show what they cause.
+    #[serde(default)]
+    pub random_offers: BTreeSet<Vec<String>>,
 }
 
 /// What a summary needs to know of one stage.
@@ -37,7 +40,7 @@ pub struct StageOutline {
     #[serde(default)]
     pub team_labels: Vec<String>,
     pub max_rounds: u64,
-    /// The team, unit and name of each move that a unit lists itself. Other moves come with a status or an
+    /// The team, unit and name of each move that a unit lists itself. Other moves come with a card, a status or an
     /// `act`, which may be meant for another unit.
     pub listed_moves: BTreeSet<Vec<String>>,
     /// The team and name of each unit that is in play at the start of every battle.
@@ -48,6 +51,17 @@ pub struct StageOutline {
     /// Whether there are two teams that are the same, except that the first always moves first.
     #[serde(default)]
     pub favours_first_team: bool,
+}
+
+fn random_offers(stages: &[Arc<Rules>]) -> BTreeSet<Vec<String>> {
+    let is_random = |(team, id, _): &&OfferRow| {
+        stages.iter().all(|rules| {
+            rules.offers[*id].score.is_none()
+                && !rules.teams.iter().any(|other| other.name == *team && other.player.is_declared)
+        })
+    };
+    let rows = stages[0].offer_rows().iter().filter(is_random);
+    rows.map(|(team, id, _)| vec![team.clone(), stages[0].offers[*id].name.clone()]).collect()
 }
 
 impl Outline {
@@ -61,6 +75,7 @@ impl Outline {
             is_campaign: campaign.is_some(),
             main_outcomes: campaign.map_or(first.teams.len(), |campaign| campaign.timeout()),
             stages: stages.iter().map(|rules| StageOutline::new(rules)).collect(),
+            random_offers: random_offers(stages),
             by_battle: campaign
                 .map(|_| GOING_ON.to_owned())
                 .into_iter()
@@ -94,9 +109,11 @@ impl StageOutline {
             let kind = &rules.kinds[role.kind];
             let moves =
                 kind.ai.iter().flat_map(|entry| rules.moves_under(*entry)).chain(kind.moves.iter().copied());
+            let moves = moves.filter(|move_id| rules.hand_for(id, *move_id).is_none());
             moves.map(|move_id| keys(id, &[&rules.moves[move_id].name])).collect::<Vec<_>>()
         };
-        let starters = rules.places.iter().filter(|place| !place.benched && place.drawn.is_empty());
+        let starters =
+            rules.places.iter().filter(|place| !place.benched && !place.is_spare && place.drawn.is_empty());
         let only_modifies = |status: &&Status| {
             status.add.len() + status.multiply.len() > 0 && status.triggers.is_empty() && !status.stuns
         };

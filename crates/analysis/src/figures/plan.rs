@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use skirmish_lang::rules::*;
 use skirmish_sim::StageCount;
-use skirmish_sim::lower::{Reason, Tally};
+use skirmish_sim::lower::{CardCount, OfferCount, Reason, Tally};
 
 use super::*;
 
@@ -31,6 +31,7 @@ impl Plan {
             plan.measures.push(Measures::default());
             if rules.stage.is_none() {
                 plan.outcomes(&rules.outcomes());
+                plan.offers(rules);
             }
             for role in rules.roles.ids() {
                 let mut role_plan = RolePlan { plan: &mut plan, rules, role };
@@ -38,6 +39,8 @@ impl Plan {
                 role_plan.choices();
                 role_plan.triggers_and_statuses();
                 role_plan.unit();
+                role_plan.summon();
+                role_plan.cards();
             }
             plan.metrics(&["rounds", "turns"], &rules.metrics);
             label(&mut plan.rows[first_row..], &rules.labels);
@@ -47,6 +50,7 @@ impl Plan {
             plan.outcomes(&campaign.outcome_names());
             plan.metrics(&["battles"], metrics);
             let first_row = plan.rows.len();
+            plan.offers(&stages[0]);
             for (stage, name) in campaign.stages.iter().enumerate() {
                 plan.endings(stage, name, &campaign.outcome_names());
             }
@@ -107,6 +111,45 @@ impl Plan {
         }
     }
 
+    fn offers(&mut self, rules: &Rules) {
+        // A campaign that cannot be `cleared` has no wins to count.
+        let has_wins = rules
+            .stage
+            .as_ref()
+            .is_none_or(|stage| stage.campaign.outcomes.iter().any(|outcome| outcome == "cleared"));
+        for (row, (team, offer, option)) in rules.offer_rows().iter().enumerate() {
+            let measures = self.measures();
+            let mut series = |test: &dyn Fn(OfferCount) -> bool| {
+                let counts = [false, true]
+                    .into_iter()
+                    .flat_map(|is_taken| [false, true].map(|has_won| OfferCount { is_taken, has_won }));
+                measures.series(
+                    RoleId::FIRST,
+                    counts.filter(|count| test(*count)).map(|count| Tally::Offer(row, count)),
+                )
+            };
+            let [offered, taken] = [series(&|_| true), series(&|count| count.is_taken)];
+            let [if_taken, if_passed] = [true, false].map(|is_taken| {
+                [
+                    series(&|count| count.is_taken == is_taken && count.has_won && has_wins),
+                    series(&|count| count.is_taken == is_taken && has_wins),
+                ]
+            });
+            let mut share = |[part, whole]: [Series; 2]| Measure::Share(measures.ratio(part, whole));
+            let cells = OffersRow {
+                offered: Measure::Count(offered),
+                taken: Measure::Count(taken),
+                take_rate: share([taken, offered]),
+                win_rate_taken: share(if_taken),
+                win_rate_passed: share(if_passed),
+            };
+            self.add(
+                &[team, &rules.offers[*offer].name, option.map_or("none", |id| &rules.moves[id].name)],
+                cells,
+            );
+        }
+    }
+
     fn endings(&mut self, stage: usize, name: &str, outcomes: &[&str]) {
         for (id, outcome) in outcomes.iter().enumerate() {
             let measures = self.measures();
@@ -148,7 +191,7 @@ fn label(rows: &mut [Row<Measure>], labels: &Labels) {
         let section = match *column {
             "team" | "outcome" => Section::Teams,
             "unit" => Section::Units,
-            "move" => Section::Moves,
+            "move" | "card" | "option" => Section::Moves,
             "choice" => Section::Choices,
             "status" => Section::Statuses,
             "trigger" => Section::Triggers,
@@ -291,6 +334,48 @@ impl RolePlan<'_> {
                 };
                 self.add(&[name], cells);
             }
+        }
+    }
+
+    fn summon(&mut self) {
+        if self.rules.roles[self.role].is_summon {
+            let cells = SummonsRow {
+                spawned: self.per_battle(Tally::Spawns),
+                refused: self.per_battle(Tally::SpawnsRefused),
+            };
+            self.add(&[], cells);
+        }
+    }
+
+    fn cards(&mut self) {
+        use CardCount::*;
+        let rules = self.rules;
+        for &id in rules
+            .cards
+            .moves
+            .iter()
+            .filter(|id| rules.hand_for(self.role, **id).is_some())
+            .collect::<Vec<_>>()
+        {
+            let count = |count| Tally::Card(id, count);
+            let [[lost_without, won_without], [lost_with, won_with]] =
+                [false, true].map(|is_held| [false, true].map(|has_won| count(Opening { is_held, has_won })));
+            let (drawn, all) = (
+                self.series(&[count(Drawn)]),
+                self.series(&[lost_without, won_without, lost_with, won_with]),
+            );
+            let (with, without) =
+                (self.series(&[lost_with, won_with]), self.series(&[lost_without, won_without]));
+            let cells = CardsRow {
+                drawn: self.per_battle(count(Drawn)),
+                played: self.per_battle(count(Played)),
+                unplayed: Measure::Amount(self.ratio(&[count(Drawn), count(LessPlayed)], Series::BATTLES)),
+                plays_per_draw: Measure::Amount(self.ratio(&[count(Played)], drawn)),
+                opening_rate: Measure::Share(self.ratio(&[lost_with, won_with], all)),
+                win_rate_with: self.share(won_with, with),
+                win_rate_without: self.share(won_without, without),
+            };
+            self.add(&[&rules.moves[id].name], cells);
         }
     }
 

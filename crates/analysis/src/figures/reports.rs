@@ -72,6 +72,26 @@ reports! {
         uptime: Rate,
         damage: Mean,
     }
+    SUMMONS = summons as SummonsRow("team", "unit") {
+        spawned: Mean,
+        refused: Mean,
+    }
+    CARDS = cards as CardsRow("team", "unit", "card") {
+        drawn: Mean,
+        played: Mean,
+        unplayed: Mean,
+        plays_per_draw: Mean,
+        opening_rate: Rate,
+        win_rate_with: Rate,
+        win_rate_without: Rate,
+    }
+    OFFERS = offers as OffersRow("team", "offer", "option") {
+        offered: Count,
+        taken: Count,
+        take_rate: Rate,
+        win_rate_taken: Rate,
+        win_rate_passed: Rate,
+    }
     STAGES = stages as StagesRow("stage") {
         reached: Count,
         reach_rate: Rate,
@@ -129,6 +149,7 @@ impl Report {
         match self.keys {
             [_, _, "move", _, "target"] => &[("unit_label", 1), ("target_label", 4), ("label", 2)],
             [_, _, "tag", _, "target"] => &[("unit_label", 1), ("target_label", 4)],
+            [_, "offer", _] => &[("label", 2)],
             ["team", "unit"] => &[("label", 1)],
             ["team", "unit", ..] => &[("unit_label", 1), ("label", 2)],
             ["team" | "outcome" | "stage", ..] => &[("label", 0)],
@@ -138,7 +159,7 @@ impl Report {
 
     /// Returns whether the report has a `stage` column after its figures.
     pub fn is_by_stage(&self) -> bool {
-        ![WIN_RATES.name, STAGES.name, ENDINGS.name, BY_BATTLE.name].contains(&self.name)
+        ![WIN_RATES.name, STAGES.name, ENDINGS.name, BY_BATTLE.name, OFFERS.name].contains(&self.name)
     }
 }
 

@@ -146,6 +146,53 @@ pub enum ReplayEvent {
         now: String,
         hp: f64,
     },
+    Spawn {
+        unit: String,
+        team: String,
+        hp: f64,
+    },
+    Despawn {
+        unit: String,
+    },
+    SpawnRefused {
+        unit: String,
+        team: String,
+    },
+    /// A unit has come to stand at this position among those of its team in play, counted from 1.
+    Position {
+        unit: String,
+        position: u64,
+    },
+    /// Cards have come to a pile, which `holder` has.
+    Cards {
+        holder: String,
+        team: String,
+        pile: String,
+        cards: Vec<String>,
+        how: &'static str,
+    },
+    Shuffle {
+        holder: String,
+        pile: String,
+    },
+    AssignCard {
+        card: String,
+        name: String,
+        value: f64,
+    },
+    Destroy {
+        card: String,
+    },
+    Choose {
+        unit: String,
+        card: Option<String>,
+    },
+    Offer {
+        unit: String,
+        offer: String,
+        options: Vec<String>,
+        taken: Option<String>,
+    },
     Odds {
         unit: String,
         odds: NamedValues,
@@ -213,6 +260,7 @@ impl ReplayEvent {
             self,
             Initiative { .. }
                 | Weigh { .. }
+                | Cards { how: "played", .. }
                 | Refusal { .. }
                 | Held { .. }
                 | Draw { .. }

@@ -1,5 +1,6 @@
 //! One battle, or campaign, as a list of what happened.
 
+mod cards;
 mod event;
 mod state;
 
@@ -104,13 +105,13 @@ impl Replayer<'_> {
             return decision.own_pick();
         }
         let evaluation = look_ahead(decision)?;
-        for (Pick { id, target }, score) in decision.options().iter().zip(evaluation.scores) {
+        for (pick, score) in decision.options().iter().zip(evaluation.scores) {
             let state = &self.state;
-            let r#move = self.state.move_name(*id);
+            let r#move = self.state.pick_name(*pick);
             self.emit(ReplayEvent::Weigh {
                 unit: state.unit_name(decision.unit()),
                 r#move,
-                target: target.map(|place| state.unit_name(place)),
+                target: pick.target.map(|place| state.unit_name(place)),
                 score,
             });
         }
@@ -152,7 +153,7 @@ impl Observer for Replayer<'_> {
             Response::Pick(pick) => Some(pick),
             Response::Quit => return Err(SUSPENDED),
         };
-        if self.odds_left > 0 {
+        if self.odds_left > 0 && decision.can_be_copied() {
             self.odds_left -= 1;
             let shares = self.state.rules.outcomes().into_iter().zip(decision.odds(pick, ODDS_ROLLOUTS)?);
             let odds = shares
@@ -164,8 +165,8 @@ impl Observer for Replayer<'_> {
     }
 
     fn end_battle(&mut self, ending: &Ending, runner: &BattleRunner) {
-        let ReplayState { rules, names, hp, .. } = &self.state;
-        let hp = names.iter().zip(hp).map(|(name, hp)| (name.clone(), (*hp).into())).collect();
+        let ReplayState { rules, names, hp, line, .. } = &self.state;
+        let hp = line.iter().map(|place| (names[place.index()].clone(), hp[place.index()].into())).collect();
         let outcome = self.state.display_name(Section::Teams, rules.outcomes()[ending.outcome]);
         let metrics = named_metrics(&rules.metrics, runner);
         self.state.open.clear();

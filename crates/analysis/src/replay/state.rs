@@ -6,9 +6,10 @@ use std::collections::BTreeMap;
 use skirmish_lang::diagnostic::Site;
 use skirmish_lang::rules::*;
 use skirmish_lang::scenario::Sources;
-use skirmish_sim::lower::{DamageStep, Holder, Reason, StatusLoss, TraceEvent};
+use skirmish_sim::lower::{DamageStep, Holder, Pick, Reason, StatusLoss, TraceEvent};
 
 use super::ReplayEvent;
+use super::cards::Cards;
 
 /// What a viewer can know of a battle at one moment. `names`, `hp` and `benched` are indexed by place.
 pub struct ReplayState<'a> {
@@ -22,6 +23,13 @@ pub struct ReplayState<'a> {
     pub names: Vec<String>,
     pub hp: Vec<f64>,
     pub benched: Vec<bool>,
+    /// The places that have held a unit, in the order of the line.
+    pub line: Vec<PlaceId>,
+    /// The whole line, with its empty places.
+    places_in_line: Vec<PlaceId>,
+    /// How many summons of each kind there have been.
+    spawned: BTreeMap<KindId, usize>,
+    pub(super) cards: Cards,
     /// The stacks of each status on each holder.
     pub statuses: BTreeMap<(Holder, StatusId), f64>,
     /// The resources that the deciding unit can pay with.
@@ -37,7 +45,10 @@ fn place_names(rules: &Rules, labels: &Labels) -> Vec<String> {
     let name = |(id, place): (PlaceId, &Place)| {
         let kind = kind_of(place);
         let copies = |among: &[Place]| {
-            among.iter().filter(|other| kind_of(other) == kind && other.drawn.is_empty()).count()
+            among
+                .iter()
+                .filter(|other| kind_of(other) == kind && other.drawn.is_empty() && !other.is_spare)
+                .count()
         };
         if copies(rules.places.as_slice()) == 1 {
             kind.to_owned()
@@ -61,6 +72,10 @@ impl<'a> ReplayState<'a> {
             names: place_names(rules, labels),
             hp,
             benched,
+            line: rules.places.ids().filter(|place| !rules.places[*place].is_spare).collect(),
+            places_in_line: rules.places.ids().collect(),
+            spawned: BTreeMap::new(),
+            cards: Cards::default(),
             statuses: BTreeMap::new(),
             resources: BTreeMap::new(),
             refused: Vec::new(),
@@ -73,6 +88,10 @@ impl<'a> ReplayState<'a> {
 
     pub fn move_name(&self, id: MoveId) -> String {
         self.display_name(Section::Moves, &self.rules.moves[id].name)
+    }
+
+    pub fn pick_name(&self, pick: Pick) -> String {
+        pick.name(|id| self.move_name(id))
     }
 
     pub fn status_name(&self, id: StatusId) -> String {
@@ -99,19 +118,42 @@ impl<'a> ReplayState<'a> {
     pub(super) fn apply(&mut self, event: &TraceEvent) {
         use TraceEvent::*;
         let rules = self.rules;
+        self.cards.apply(event);
         match *event {
+            Spawning { kind, unit } => {
+                let count = self.spawned.entry(kind).or_default();
+                *count += 1;
+                let count = *count;
+                self.names[unit.index()] = format!("{}+{count}", self.kind_name(kind));
+                self.benched[unit.index()] = false;
+            }
+            Positioned { unit, in_line, .. } => {
+                self.places_in_line.retain(|other| *other != unit);
+                self.places_in_line.insert(in_line as usize, unit);
+                self.line = self
+                    .places_in_line
+                    .iter()
+                    .copied()
+                    .filter(|place| *place == unit || self.line.contains(place))
+                    .collect();
+            }
             UnitStarted { unit, hp, role, .. } => {
                 if !rules.places[unit].drawn.is_empty() {
                     self.names[unit.index()] = self.drawn_name(unit, rules.roles[role].kind);
                 }
                 self.hp[unit.index()] = hp;
             }
-            Revived { unit, hp }
+            Spawned { unit, hp }
+            | Revived { unit, hp }
             | HpAdjusted { unit, hp }
             | Healed { target: unit, hp, .. }
             | Damaged { target: unit, hp, .. } => self.hp[unit.index()] = hp,
             Entered { unit } => self.benched[unit.index()] = false,
             Left { unit } => self.benched[unit.index()] = true,
+            Despawned { unit } => {
+                self.hp[unit.index()] = 0.0;
+                self.line.retain(|other| *other != unit || !rules.places[unit].is_spare);
+            }
             StatusApplied { id, holder, stacks, .. } => _ = self.statuses.insert((holder, id), stacks),
             StatusLost { id, holder, .. } => _ = self.statuses.remove(&(holder, id)),
             Became { kind, unit, hp } => {
@@ -142,7 +184,7 @@ impl<'a> ReplayState<'a> {
 
     fn name_after_becoming(&self, unit: PlaceId, kind: KindId) -> String {
         let place = &self.rules.places[unit];
-        if !place.drawn.is_empty() {
+        if !place.drawn.is_empty() || place.is_spare {
             return self.drawn_name(unit, kind);
         }
         let original = place_names(self.rules, self.labels).swap_remove(unit.index());
@@ -166,7 +208,7 @@ impl<'a> ReplayState<'a> {
         }
     }
 
-    fn holder_name(&self, holder: Holder) -> String {
+    pub(super) fn holder_name(&self, holder: Holder) -> String {
         match holder {
             Holder::Unit(place) => self.unit_name(place),
             Holder::None => "none".into(),
@@ -214,7 +256,10 @@ impl<'a> ReplayState<'a> {
         let slot_name = |slot: usize| Some(rules.stage.as_ref()?.campaign.slots[slot].clone());
         Some(match *event {
             UnitStarted { unit, hp, benched, role } => ReplayEvent::Unit {
-                unit: unit_name(unit),
+                unit: match rules.places[unit].drawn.is_empty() {
+                    true => unit_name(unit),
+                    false => self.drawn_name(unit, rules.roles[role].kind),
+                },
                 label: rules.labels.of(Section::Units, rules.role_names(role)[1]).to_owned(),
                 team: self.team_name(rules.places[unit].team),
                 hp: number(hp),
@@ -233,7 +278,29 @@ impl<'a> ReplayState<'a> {
                 targets: targets.iter().copied().map(unit_name).collect(),
                 acted,
             },
-            MoveEnded { .. }
+            Spawned { unit, hp } => ReplayEvent::Spawn {
+                unit: unit_name(unit),
+                team: self.team_name(rules.places[unit].team),
+                hp: number(hp),
+            },
+            SpawnRefused { role } => ReplayEvent::SpawnRefused {
+                unit: self.kind_name(rules.roles[role].kind),
+                team: self.team_name(rules.roles[role].team),
+            },
+            Positioned { unit, ahead, .. } => {
+                ReplayEvent::Position { unit: unit_name(unit), position: ahead + 1 }
+            }
+            PilesReset {}
+            | CardMade { .. }
+            | CardAssigned { .. }
+            | CardsArrived { .. }
+            | CardPlayed { .. }
+            | CardDestroyed { .. }
+            | CardChosen { .. }
+            | OptionOffered { .. }
+            | OfferAnswered { .. } => return self.describe_cards(event),
+            Spawning { .. }
+            | MoveEnded { .. }
             | TriggerEnded {}
             | HpAdjusted { .. }
             | MenuStarted { .. }
@@ -321,6 +388,7 @@ impl<'a> ReplayState<'a> {
             }
             Entered { unit } => ReplayEvent::Enter { unit: unit_name(unit) },
             Left { unit } => ReplayEvent::Leave { unit: unit_name(unit) },
+            Despawned { unit } => ReplayEvent::Despawn { unit: unit_name(unit) },
             Became { kind, unit, hp } => {
                 ReplayEvent::Become { unit: unit_name(unit), now: self.kind_name(kind), hp: number(hp) }
             }

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use skirmish_ir::Exit;
 use skirmish_lang::Error;
 use skirmish_lang::rules::{KindId, MoveId, PlaceId, Section};
-use skirmish_sim::lower::{Holder, Pick};
+use skirmish_sim::lower::{Holder, Pick, PickKind};
 use skirmish_sim::{CompiledScenario, Decision, Observer};
 
 use super::{CLEAR_DIFFERENCE, Trials, lead};
@@ -25,14 +25,15 @@ pub struct Habit {
     pub cost: [f64; 2],
 }
 
-/// Units of one kind share their habits. A place that draws its kind has its own.
+/// Units of one kind share their habits. A place that draws its kind, or holds summons, has its own.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Unit {
     Kind(KindId),
     Drawn { stage: usize, place: PlaceId },
 }
 
-type Disagreement = (Unit, MoveId, MoveId);
+/// The unit, the kind of decision, and the moves of the script and of the best player.
+type Disagreement = (Unit, PickKind, Option<MoveId>, Option<MoveId>);
 
 struct Follower<'a> {
     team: &'a str,
@@ -55,12 +56,12 @@ impl Observer for Follower<'_> {
             return Ok(best);
         };
         let place = &rules.places[decision.unit()];
-        let unit = if place.drawn.is_empty() {
+        let unit = if place.drawn.is_empty() && !place.is_spare {
             Unit::Kind(place.kind)
         } else {
             Unit::Drawn { stage: self.stage, place: decision.unit() }
         };
-        let disagreement = (unit, script.id, best.id);
+        let disagreement = (unit, best.kind, script.id, best.id);
         self.seen.extend(self.habit.is_none().then_some(disagreement));
         Ok(Some(if self.habit == Some(disagreement) { script } else { best }))
     }
@@ -79,16 +80,19 @@ pub(super) fn costliest(trials: &Trials, suggesting: &CompiledScenario) -> Resul
     counts.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
     let rules = trials.scenario.rules();
     let mut habits = Vec::new();
-    for (habit @ (unit, script, best), count) in counts.into_iter().take(MAX_HABITS) {
+    for (habit @ (unit, kind, script, best), count) in counts.into_iter().take(MAX_HABITS) {
         let cost = lead(&best_scores, &trials.scores(suggesting, || follower(Some(habit)))?);
         if cost[0] > CLEAR_DIFFERENCE * cost[1] {
             let unit = match unit {
                 Unit::Kind(kind) => rules.kinds[kind].name.clone(),
                 Unit::Drawn { stage, place } => Holder::Unit(place).name(&trials.scenario.stages[stage]),
             };
-            let names = [unit, rules.moves[script].name.clone(), rules.moves[best].name.clone()];
-            let sections = [Section::Units, Section::Moves, Section::Moves];
-            let shown = [0, 1, 2].map(|at| rules.labels.or_name(sections[at], &names[at]).to_owned());
+            let [script, best] = [script, best].map(|id| Pick { kind, id, target: None, version: 0 });
+            let label = |pick: Pick| {
+                pick.name(|id| rules.labels.or_name(Section::Moves, &rules.moves[id].name).to_owned())
+            };
+            let shown = [rules.labels.or_name(Section::Units, &unit).to_owned(), label(script), label(best)];
+            let names = [unit, script.plain_name(rules), best.plain_name(rules)];
             habits.push(Habit { names, shown, frequency: count as f64 / trials.samples as f64, cost });
         }
     }

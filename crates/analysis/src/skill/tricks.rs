@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use skirmish_ir::Exit;
 use skirmish_lang::Error;
 use skirmish_lang::rules::{MoveId, PlaceId, Section};
-use skirmish_sim::lower::Pick;
+use skirmish_sim::lower::{Pick, PickKind};
 use skirmish_sim::{CompiledScenario, Decision, Observer};
 
 use super::{CLEAR_DIFFERENCE, Trials, lead};
@@ -44,7 +44,10 @@ impl Observer for Listener<'_> {
         if let Some(picks) =
             self.battles.last_mut().filter(|_| decision.rules().teams[decision.team()].name == self.team)
         {
-            picks.entry(decision.unit()).or_default().extend(pick.map(|pick| pick.id));
+            picks
+                .entry(decision.unit())
+                .or_default()
+                .extend(pick.filter(|pick| pick.kind == PickKind::Perform).and_then(|pick| pick.id));
         }
         Ok(pick)
     }
@@ -70,7 +73,12 @@ impl Observer for Repeater<'_> {
         let made = self.made.entry(decision.unit()).or_default();
         let next = self.moves.get(*made % self.moves.len().max(1));
         let (suggested, options) = (decision.suggestion(), decision.options());
-        let legal = || options.iter().copied().filter(|pick| Some(&pick.id) == next);
+        let legal = || {
+            options
+                .iter()
+                .copied()
+                .filter(|pick| pick.kind == PickKind::Perform && next.is_some() && pick.id.as_ref() == next)
+        };
         let aimed_as_script =
             legal().find(|pick| suggested.is_some_and(|suggested| suggested.target == pick.target));
         let pick = aimed_as_script.or(legal().next());

@@ -17,7 +17,7 @@ const FALSE_ALARMS: f64 = 1e-8;
 
 /// Returns the seeds to test. `SKIRMISH_SCENARIOS=5000 cargo test --test generated solver` tests more.
 fn seeds() -> impl ParallelIterator<Item = u64> {
-    (0..std::env::var("SKIRMISH_SCENARIOS").map_or(long::choose(8, 24), |count| count.parse().unwrap()))
+    (0..std::env::var("SKIRMISH_SCENARIOS").map_or(long::choose(16, 32), |count| count.parse().unwrap()))
         .into_par_iter()
 }
 
@@ -30,7 +30,10 @@ fn solvable(seed: u64) -> String {
 
 /// Generates a solvable scenario with one unit a side, a few rounds, and small dice.
 pub fn small(seed: u64, rounds: u32) -> String {
-    const SMALLER: [(&str, &str); 7] = [
+    const SMALLER: [(&str, &str); 10] = [
+        ("m0 = 2, m1", "m0 = 1, m1"),
+        ("summon_slots = 2", "summon_slots = 1"),
+        ("summon_slots = 3", "summon_slots = 1"),
         ("8 + d20", "8 + d2"),
         ("\"d3\"", "\"2\""),
         ("v1 = \"d6", "v1 = \"2"),
@@ -45,6 +48,7 @@ pub fn small(seed: u64, rounds: u32) -> String {
             teams += 1;
             format!("units = [\"{}\"]\n", ["hero", "k0", "k1"][teams - 1])
         }
+        Some(("max_units", _)) => "max_units = 2\n".to_owned(),
         Some(("max_rounds", _)) => format!("max_rounds = {rounds}\n"),
         Some(("bench", _)) if !seed.is_multiple_of(4) => String::new(),
         _ => SMALLER.iter().fold(format!("{line}\n"), |line, (large, small)| line.replace(large, small)),
@@ -76,7 +80,10 @@ pub fn compare_with_sampler(
     for (name, named) in planned.chain(damage) {
         let Cell::Figure(Some(estimate)) = plan.cell(named, &sampled) else { continue };
         let Some(exact) = figure(&plan, named, &solution) else {
-            assert!(name.starts_with("metrics") && !name.ends_with("mean"), "{name} of scenario {seed}");
+            let is_of_opening =
+                [".opening_rate", ".win_rate_with"].iter().any(|column| name.contains(column));
+            let is_of_spread = name.starts_with("metrics") && !name.ends_with("mean");
+            assert!(is_of_spread || is_of_opening || name.starts_with("offers"), "{name} of scenario {seed}");
             continue;
         };
         // Samples cannot show how far out a value lies that none of them had, but the solver knows.
@@ -103,7 +110,7 @@ pub fn compare_most(is_compared: impl Fn(u64, String) -> bool + Sync) {
     let at_any_length = |seed| [4, 2, 1].into_iter().any(|rounds| is_compared(seed, small(seed, rounds)));
     let compared: Vec<bool> = on_threads(2, || seeds().map(at_any_length).collect());
     let solved = compared.iter().filter(|is_compared| **is_compared).count();
-    assert!(solved * 2 > compared.len(), "only {solved} were solved, which tests too little");
+    assert!(solved * 2 > compared.len(), "too few were solved to test much: {compared:?}");
 }
 
 #[test]

@@ -23,6 +23,9 @@ use super::Program;
 /// With `speculate`, numbers that are whole but not provably small also become integers, and the
 /// program stops with `ASSUMPTION_FAILED` if one grows too large.
 pub fn optimize(mut program: Program, speculate: bool) -> Program {
+    if let Some(flag) = program.speculation {
+        program.arrays[flag.0].start[0] = crate::Val::Int(speculate.into());
+    }
     dead_code::remove(&mut program);
     deadlines::replace_timers(&mut program);
     constants::fold_constants(&mut program);

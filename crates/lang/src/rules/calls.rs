@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 
 use skirmish_base::number::{self, short_text};
 
+use super::card_formulas::is_of_cards;
 use super::checker::{Checker, Definition, Fact, Recipient, unknown};
 use super::effects::{self, EFFECTS};
 use super::formula::Checked;
@@ -167,7 +168,21 @@ impl Checker<'_> {
         if rolls && !self.may_roll(&site, scope) {
             return None;
         }
-        let group = |checker: &mut Self| checker.typed(&arguments[0], Type::Group, scope);
+        let query = match function {
+            BuiltIn::Count => Some(CardQuery::Count),
+            BuiltIn::Any => Some(CardQuery::Any),
+            BuiltIn::Sum => Some(CardQuery::Sum),
+            BuiltIn::Front => Some(CardQuery::Front),
+            BuiltIn::Pick => Some(CardQuery::Pick),
+            BuiltIn::Extreme { highest } => Some(CardQuery::Extreme { highest }),
+            _ => None,
+        };
+        let members = query.map_or_else(unknown, |_| self.expr(&arguments[0], scope));
+        if let Some(query) = query.filter(|_| is_of_cards(members.1)) {
+            return Some(self.over_cards(query, members, arguments.get(1), &site, scope));
+        }
+        let group =
+            |checker: &mut Self| checker.coerce(members.clone(), Type::Group, &scope.at(&arguments[0].at));
         let over = |checker: &mut Self| {
             Box::new([group(checker), checker.number(&arguments[1], &scope.with(Word::It))])
         };
@@ -248,6 +263,8 @@ impl Checker<'_> {
         let [a, b] = [1, 2].map(|at| self.expr(&arguments[at], &scope.guarded()));
         let common = match (a.1, b.1) {
             (Type::Unit | Type::Unresolved(_), Type::Group) => Type::Group,
+            (Type::Unit, Type::Card) => Type::Card,
+            (first, second) if first != second && is_of_cards(first) && is_of_cards(second) => Type::Cards,
             (Type::Unresolved(_) | Type::Unknown, other) | (other, _) => other,
         };
         let a = self.coerce(a, common, &scope.at(&arguments[1].at));
@@ -349,7 +366,10 @@ impl Checker<'_> {
             }
             return None;
         };
-        let mut places = self.rules.places.ids().filter(|place| self.rules.places[*place].team == team);
+        let mut places =
+            self.rules.places.ids().filter(|place| {
+                self.rules.places[*place].team == team && !self.rules.places[*place].is_spare
+            });
         Some((number::count(number) as usize).checked_sub(1).and_then(|earlier| places.nth(earlier)))
     }
 

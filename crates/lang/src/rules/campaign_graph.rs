@@ -67,11 +67,31 @@ fn add_kept_state(campaign: &mut Campaign, rules: &Rules) {
     {
         *campaign.statuses.entry(id).or_default() |= status.can_be_endless;
     }
+    campaign.offer_rows.extend(rules.own_offer_rows.iter().cloned());
+    campaign.offer_rows.sort();
+    campaign.offer_rows.dedup();
     for kept in &stage.kept {
-        let (Kept::Kind(team) | Kept::Stat(team, _) | Kept::Hp(team) | Kept::Stacks(team, _)) = *kept else {
+        if let Kept::Pile(..) = kept {
+            campaign.cards.extend(&rules.cards.moves);
+            campaign.card_stats.extend(&rules.cards.stats);
+            campaign.card_capacity = campaign.card_capacity.max(rules.cards.capacity);
+        }
+        if let Kept::Summons(team) = *kept {
+            let spare = rules.places.iter().filter(|place| place.team == team && place.is_spare);
+            campaign.most_summons = campaign.most_summons.max(spare.clone().count());
+            campaign.summon_stats = campaign.summon_stats.max(rules.stats.len());
+            let kinds = spare.flat_map(|place| &place.roles).map(|role| rules.roles[*role].kind);
+            campaign.kept_summons.entry(rules.teams[team].name.clone()).or_default().extend(kinds);
+        }
+        let (Kept::Kind(team)
+        | Kept::Stat(team, _)
+        | Kept::Hp(team)
+        | Kept::Stacks(team, _)
+        | Kept::Pile(team, _)) = *kept
+        else {
             continue;
         };
-        let places = rules.places.iter().filter(|place| place.team == team);
+        let places = rules.places.iter().filter(|place| place.team == team && !place.is_spare);
         campaign.widest_team = campaign.widest_team.max(places.clone().count());
         if let Kept::Kind(_) = kept {
             let made = places

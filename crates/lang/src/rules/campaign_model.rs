@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::ids::*;
-use super::{Formula, Script};
+use super::{Formula, OfferRow, Script};
 use crate::diagnostic::Site;
 
 /// What all the stages of a campaign agree on.
@@ -18,10 +18,22 @@ pub struct Campaign {
     pub widest_team: usize,
     /// For each team's name, the kinds of unit that it can bring from another battle.
     pub kept_kinds: BTreeMap<String, BTreeSet<KindId>>,
+    /// The same for the summons of each team that keeps them.
+    pub kept_summons: BTreeMap<String, BTreeSet<KindId>>,
+    /// If summons are kept: the most spare places that such a team has in any stage, and the number of stats.
+    pub most_summons: usize,
+    pub summon_stats: usize,
     /// If statuses are kept: each that some stage can apply, and whether it can be without a duration.
     pub statuses: BTreeMap<StatusId, bool>,
     /// Each move that is some team's item in some stage.
     pub items: BTreeSet<MoveId>,
+    /// If a pile is kept: the moves of which some stage can have a card, and the stats that one can change on a card.
+    pub cards: BTreeSet<MoveId>,
+    pub card_stats: BTreeSet<StatId>,
+    /// If a pile is kept: the most cards that any stage has room for.
+    pub card_capacity: usize,
+    /// Sorted.
+    pub offer_rows: Vec<OfferRow>,
 }
 
 /// A stage that draws its encounter is expanded into one stage for each, named `STAGE/ENCOUNTER`. This
@@ -57,6 +69,8 @@ pub enum Kept {
     Stacks(TeamId, StatusId),
     TimeLeft(TeamId, StatusId),
     Item(TeamId, MoveId),
+    Pile(TeamId, PileId),
+    Summons(TeamId),
 }
 
 #[derive(Debug)]

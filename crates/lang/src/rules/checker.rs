@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::expansions::Expansions;
 use super::names::Names;
+use super::summons::{SpawnTeam, Summons};
 use super::tags::TagUse;
 use super::*;
 use crate::diagnostic::{Site, Span};
@@ -19,6 +20,9 @@ pub enum Definition {
     Limiter(LimiterId),
     Status(StatusId),
     Trigger(TriggerId),
+    Offer(OfferId),
+    /// Any move of which there can be a card.
+    Cards,
     /// Any move that a stat or var can hold.
     StoredMove,
     /// A function that nothing calls. It is checked only for unknown names.
@@ -63,6 +67,29 @@ pub enum Fact {
     Becomes {
         who: Recipient,
         kind: Option<KindId>,
+    },
+    /// It uses `spawn`. `kind` is as for `Becomes`.
+    Spawns {
+        team: SpawnTeam,
+        kind: Option<KindId>,
+    },
+    /// It uses `spawn` or `move_to`.
+    Reorders,
+    /// There can be a card of this move.
+    MakesCard(MoveId),
+    /// It creates a card of a move that is known only during the battle.
+    MakesAnyCard,
+    CreatesCards,
+    ReadsCard,
+    /// It puts a card in a local.
+    HoldsCard,
+    ChangesCard(StatId),
+    /// It takes cards from the top of this pile, or with `None` of any.
+    TakesTop(Option<PileId>),
+    /// It deals all of one pile, or of any, on to another.
+    DealsAll {
+        from: Option<PileId>,
+        to: PileId,
     },
     AppliesEndless(StatusId),
     AppliesField(StatusId),
@@ -122,6 +149,10 @@ pub struct Checker<'a> {
     pub shared_scripts: BTreeMap<Span, TriggerId>,
     /// The moves in some unit's `learns` whose tests are known to fail.
     pub unlearned: BTreeSet<MoveId>,
+    /// What an earlier reading found that the scripts can spawn.
+    pub summons: Summons,
+    /// The value of each constant that has been met. It is `None` while the constant is being evaluated.
+    pub constants: BTreeMap<String, Option<f64>>,
     pub input_params: Vec<ParamId>,
     pub known_params: BTreeSet<ParamId>,
     pub open_functions: Vec<String>,
@@ -156,6 +187,8 @@ impl<'a> Checker<'a> {
             constant_applies: Vec::new(),
             shared_scripts: BTreeMap::new(),
             unlearned: BTreeSet::new(),
+            summons: Summons::new(),
+            constants: BTreeMap::new(),
             input_params: Vec::new(),
             known_params: BTreeSet::new(),
             open_functions: Vec::new(),

@@ -185,6 +185,26 @@ impl Checker<'_> {
         }
     }
 
+    /// Evaluates a constant on first use, since constants may be written in any order.
+    pub fn named_constant(&mut self, name: &str, used_at: &Site) -> f64 {
+        match self.constants.get(name) {
+            Some(Some(value)) => return *value,
+            Some(None) => {
+                self.error(
+                    used_at,
+                    format!("the constant `{name}` is made from itself"),
+                    "give it a plain value",
+                );
+                return 0.0;
+            }
+            None => self.constants.insert(name.to_owned(), None),
+        };
+        let node = self.node("constants", name);
+        let value = self.within(Definition::Rules, |checker| checker.constant(node)).unwrap_or(0.0);
+        self.constants.insert(name.to_owned(), Some(value));
+        value
+    }
+
     pub fn param(&mut self, id: ParamId, site: &Site) -> Expr {
         self.evaluate_param(id, site);
         self.note(Fact::ReadsParam(id));

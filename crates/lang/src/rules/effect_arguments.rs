@@ -17,13 +17,18 @@ pub struct EffectCall<'a> {
     pub is_on_team: bool,
 }
 
+/// Returns the argument of a call that is given as `name = value`.
+pub fn option<'a>(call: &'a Call, name: &str) -> Option<&'a script::Expr> {
+    call.options.iter().find(|(option, _)| option.text == name).map(|(_, value)| value)
+}
+
 impl EffectCall<'_> {
     pub fn argument(&self, position: usize) -> &script::Expr {
         &self.syntax.arguments[position]
     }
 
     pub fn option(&self, name: &str) -> Option<&script::Expr> {
-        self.syntax.options.iter().find(|(option, _)| option.text == name).map(|(_, value)| value)
+        option(self.syntax, name)
     }
 
     pub fn unit_option(&self, checker: &mut Checker, name: &str) -> Option<Expr> {
@@ -148,6 +153,7 @@ impl Checker<'_> {
                 ExprKind::Text(text) => Said::Text(text.clone()),
                 _ => match self.expr(argument, &shown) {
                     (value, holds @ (Type::Unit | Type::Move)) => Said::Value(holds, value),
+                    (card, Type::Card) => Said::Value(Type::Move, Expr::CardMove(Box::new(card))),
                     other => {
                         Said::Value(Type::Number, self.coerce(other, Type::Number, &scope.at(&argument.at)))
                     }
@@ -193,6 +199,16 @@ impl Checker<'_> {
     }
 
     pub fn become_into(&mut self, syntax: &script::Expr, who: Recipient, scope: &Scope) -> BecomeInto {
+        let into = self.kind_or_unit(syntax, scope);
+        match into {
+            BecomeInto::Kind(kind) => self.note(Fact::Becomes { who, kind: Some(kind) }),
+            BecomeInto::Unit(Expr::NoUnit) => {}
+            BecomeInto::Unit(_) => self.note(Fact::Becomes { who, kind: None }),
+        }
+        into
+    }
+
+    pub fn kind_or_unit(&mut self, syntax: &script::Expr, scope: &Scope) -> BecomeInto {
         let kind = match &syntax.kind {
             ExprKind::Name(name)
                 if scope
@@ -213,7 +229,6 @@ impl Checker<'_> {
             }
             _ => None,
         };
-        self.note(Fact::Becomes { who, kind });
         kind.map_or_else(|| BecomeInto::Unit(self.typed(syntax, Type::Unit, scope)), BecomeInto::Kind)
     }
 }

@@ -21,10 +21,14 @@ pub struct Declaration {
     form: Form,
 }
 
+/// A call that has been checked, with the type of its value if it has one.
+pub type CheckedCall = Option<(Operation, Option<Type>)>;
+
 enum Form {
     OnUnits(UnitEffect),
     /// A call that acts on no unit. The function checks it and returns its statement.
     Statement(fn(&mut Checker, &Call, &Scope) -> Option<Statement>),
+    Operation(fn(&mut Checker, &Call, &Scope) -> CheckedCall),
 }
 
 /// An effect whose first argument is the unit or group that it acts on.
@@ -265,6 +269,75 @@ pub static EFFECTS: &[Declaration] = &[
         }),
     },
     Declaration {
+        name: "move_to",
+        usage: Usage(2, 2, "move_to(self, 1)"),
+        options: &[],
+        form: Form::OnUnits(UnitEffect {
+            takes_team: false,
+            has_value: false,
+            raises: &[],
+            changes: Change::NeverKept("the order of the line"),
+            check: |checker, call| {
+                checker.note(Fact::Reorders);
+                Some(Action::MoveTo(checker.number(call.argument(1), call.scope)))
+            },
+        }),
+    },
+    Declaration {
+        name: "spawn",
+        usage: Usage(2, 2, "spawn(self.team, UNIT)"),
+        options: &["at", "benched"],
+        form: Form::Operation(|checker, call, scope| checker.spawn(call, scope)),
+    },
+    Declaration {
+        name: "despawn",
+        usage: Usage(1, 1, "despawn(target)"),
+        options: &[],
+        form: Form::OnUnits(UnitEffect {
+            takes_team: false,
+            has_value: false,
+            raises: &[Event::Removed],
+            changes: Change::Other,
+            check: |_, _| Some(Action::Despawn),
+        }),
+    },
+    Declaration {
+        name: "deal",
+        usage: Usage(2, 3, "deal(self.draw, self.hand, 5)"),
+        options: &["bottom", "shuffled"],
+        form: Form::Operation(|checker, call, scope| checker.deal(call, scope)),
+    },
+    Declaration {
+        name: "create",
+        usage: Usage(2, 2, "create(MOVE, self.discard)"),
+        options: &["bottom", "shuffled", "lasting"],
+        form: Form::Operation(|checker, call, scope| checker.create(call, scope)),
+    },
+    Declaration {
+        name: "shuffle",
+        usage: Usage(1, 1, "shuffle(self.draw)"),
+        options: &[],
+        form: Form::Operation(|checker, call, scope| checker.shuffle(call, scope)),
+    },
+    Declaration {
+        name: "destroy",
+        usage: Usage(1, 1, "destroy(card)"),
+        options: &[],
+        form: Form::Operation(|checker, call, scope| checker.destroy(call, scope)),
+    },
+    Declaration {
+        name: "choose",
+        usage: Usage(1, 2, "choose(self.hand), or choose(self.hand, score)"),
+        options: &["by", "optional"],
+        form: Form::Operation(|checker, call, scope| checker.choose(call, scope)),
+    },
+    Declaration {
+        name: "offer",
+        usage: Usage(2, 2, "offer(hero, OFFER)"),
+        options: &[],
+        form: Form::Operation(|checker, call, scope| checker.offer(call, scope)),
+    },
+    Declaration {
         name: "say",
         usage: Usage(1, 2 * limits::SAID_VALUES + 1, "say('hp is', self.hp)"),
         options: &[],
@@ -318,6 +391,14 @@ pub static EFFECTS: &[Declaration] = &[
     },
 ];
 
+impl Declaration {
+    /// Reports what is wrong with a call's options, and returns whether it has a right number of arguments.
+    fn fits(&self, checker: &mut Checker, call: &Call, scope: &Scope) -> bool {
+        let Usage(fewest, most, example) = self.usage;
+        checker.check_arguments(call, fewest..=most, self.options, example, scope)
+    }
+}
+
 pub fn named(name: &str) -> Option<&'static Declaration> {
     EFFECTS.iter().find(|effect| effect.name == name)
 }
@@ -331,8 +412,18 @@ impl Checker<'_> {
             let message = format!("`{name}` changes the battle, and here only a formula can stand");
             return self.refuse(&site, message, "move it to a script, such as `do` or `after`");
         }
+        let has_no_value = |checker: &mut Self| {
+            checker.refuse(&site, format!("`{name}` has no value"), "put it on a line of its own")
+        };
+        if let Form::Operation(check) = effect.form {
+            return match effect.fits(self, call, scope).then(|| check(self, call, scope)).flatten() {
+                Some((operation, Some(holds))) => (Expr::Operation(Box::new(operation), site.clone()), holds),
+                Some(_) => has_no_value(self),
+                None => unknown(),
+            };
+        }
         if !matches!(effect.form, Form::OnUnits(UnitEffect { has_value: true, .. })) {
-            return self.refuse(&site, format!("`{name}` has no value"), "put it on a line of its own");
+            return has_no_value(self);
         }
         match self.effect(effect, call, scope) {
             Some(Statement::Effect(effect)) => (Expr::Effect(effect), Type::Number),
@@ -341,13 +432,16 @@ impl Checker<'_> {
     }
 
     pub fn effect(&mut self, declaration: &Declaration, call: &Call, scope: &Scope) -> Option<Statement> {
-        let Usage(fewest, most, example) = declaration.usage;
-        if !self.check_arguments(call, fewest..=most, declaration.options, example, scope) {
+        if !declaration.fits(self, call, scope) {
             return None;
         }
         let effect = match &declaration.form {
             Form::OnUnits(effect) => effect,
             Form::Statement(check) => return check(self, call, scope),
+            Form::Operation(check) => {
+                let (operation, _) = check(self, call, scope)?;
+                return Some(Statement::Operation(Expr::Operation(Box::new(operation), scope.at(&call.at))));
+            }
         };
         let first = &call.arguments[0];
         let (on, holds) = self.expr(first, scope);

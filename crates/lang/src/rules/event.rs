@@ -75,6 +75,10 @@ events! {
     Applying: "applying", ALL_WORDS, [AmountCanChange, Cancellable];
     Expired: "expired", &[], [];
     Removed: "removed", &[Cause], [HeardByFallen];
+    Spawned: "spawned", &[Source], [AddedLater];
+    Drawn: "drawn", &[], [AddedLater];
+    Played: "played", &[], [AddedLater];
+    Moved: "moved", &[], [AddedLater];
 }
 
 /// A status counts down at this event unless it says otherwise.

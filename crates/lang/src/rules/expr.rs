@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::card_model::{CardQuery, Placing};
 use super::effects::Change;
 use super::ids::*;
 use super::model::Entry;
@@ -16,6 +17,10 @@ pub enum Type {
     Group,
     Move,
     Cause,
+    Card,
+    Cards,
+    /// This pile of some unit or team.
+    Pile(PileId),
     /// A team, or the battle, as the holder of a field.
     Team,
     /// The type of a formula whose error has been reported. It fits everywhere, so that one mistake gives one
@@ -51,6 +56,10 @@ pub enum Word {
     Cause,
     Battle,
     Score,
+    /// The card that is being played, or that an event is about.
+    Card,
+    /// `it`, in a formula over cards.
+    ItCard,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -89,6 +98,9 @@ pub enum Field {
     Team,
     /// The unit's position in the line, counted from 1.
     Place,
+    /// One more than the number of its team's units in play that are ahead of it.
+    Position,
+    Pile(PileId),
     LastMove,
     Picked,
 }
@@ -164,6 +176,51 @@ pub enum Expr {
         site: Site,
     },
     Effect(Box<Effect>),
+    NoCard,
+    /// The move of which a card is a copy.
+    CardMove(Box<Expr>),
+    CardStat(Box<Expr>, StatId),
+    /// Whether a card is in this pile, whoever has it.
+    InPile(Box<Expr>, PileId),
+    /// A group of cards, and the formula of `it` if there is one.
+    OverCards(CardQuery, Box<Expr>, Option<Box<Expr>>, Site),
+    Operation(Box<Operation>, Site),
+}
+
+/// A call that changes the battle, and whose first argument is not the units that it acts on.
+#[derive(Clone, Debug)]
+pub enum Operation {
+    Deal {
+        from: Expr,
+        to: Expr,
+        count: Option<Expr>,
+        placing: Placing,
+    },
+    /// `model` is a move, or a card to copy with its stats.
+    Create {
+        model: Expr,
+        to: Expr,
+        placing: Placing,
+        is_lasting: Expr,
+    },
+    Shuffle(Expr),
+    Destroy(Expr),
+    Choose {
+        among: Expr,
+        score: Option<Expr>,
+        by: Expr,
+        is_optional: bool,
+    },
+    Offer {
+        to: Expr,
+        offer: OfferId,
+    },
+    Spawn {
+        team: Expr,
+        model: BecomeInto,
+        at: Option<Expr>,
+        is_benched: bool,
+    },
 }
 
 impl Default for Expr {
@@ -196,6 +253,8 @@ pub enum Action {
     PickAgain,
     Enter,
     Leave,
+    Despawn,
+    MoveTo(Expr),
     Become { into: BecomeInto, keeps_state: bool },
 }
 
@@ -234,6 +293,8 @@ pub enum Statement {
     /// function.
     Call(Vec<(LocalId, Type, Expr)>, Arc<Script>),
     Effect(Box<Effect>),
+    /// An `Expr::Operation` whose value is not used.
+    Operation(Expr),
     Say(Vec<Said>),
     /// Gives the move whose `targeted` is under way another target.
     Redirect(Expr),

@@ -3,6 +3,7 @@
 use skirmish_base::limits;
 use skirmish_base::number::grouped;
 
+use super::card_formulas::is_of_cards;
 use super::checker::{Checker, Fact, unknown};
 use super::event::ALL_WORDS;
 use super::names::{CORE_WORDS, FREE_WORDS, Global, find};
@@ -21,6 +22,9 @@ pub fn noun(of: Type) -> &'static str {
         Type::Move => "a move",
         Type::Cause => "a cause",
         Type::Team => "a team",
+        Type::Card => "a card",
+        Type::Cards => "a group of cards",
+        Type::Pile(_) => "a pile",
         Type::Unknown | Type::Unresolved(_) => "a name",
     }
 }
@@ -51,6 +55,7 @@ impl Checker<'_> {
                 return expr;
             }
             (Type::Unresolved(_), Type::Unit | Type::Group | Type::Team) => return expr,
+            (Type::Unresolved(_), Type::Card | Type::Cards) => return Expr::NoCard,
             (Type::Unresolved(index), _) => {
                 self.problems.push(self.deferred_errors[index].clone());
                 return expr;
@@ -58,6 +63,15 @@ impl Checker<'_> {
             (Type::Team, Type::Group) if !matches!(expr, Expr::Word(Word::Battle)) => {
                 return Expr::Members(Box::new(expr), Members::InPlay);
             }
+            (Type::Card | Type::Pile(_), Type::Cards) => return expr,
+            (Type::Card, Type::Move) => return Expr::CardMove(Box::new(expr)),
+            (Type::Unit, Type::Card | Type::Cards) if matches!(expr, Expr::NoUnit) => return Expr::NoCard,
+            (Type::Pile(_), Type::Pile(_)) => "a local keeps to one pile: make another with `let`",
+            (Type::Cards | Type::Pile(_), Type::Card | Type::Move) => {
+                "take one of them with front(…), pick(…), highest(…) or choose(…)"
+            }
+            (Type::Cards | Type::Pile(_), Type::Number) => "write count(…) or any(…)",
+            (_, Type::Cards) => "write a pile, such as `self.hand`",
             (Type::Group, Type::Unit) => "take one of them with front(…), pick(…), lowest(…) or highest(…)",
             (Type::Group, Type::Number) => "write count(…), any(…) or sum(…, it.hp)",
             (Type::Unit, Type::Number) => "read something of it, such as `.hp` or `.alive`",
@@ -151,7 +165,11 @@ impl Checker<'_> {
         self.lint_operands(operator, left, right, scope);
         let number = match operator {
             Operator::Where => {
-                let group = self.typed(left, Type::Group, scope);
+                let group = self.expr(left, scope);
+                if is_of_cards(group.1) {
+                    return self.over_cards(CardQuery::Where, group, Some(right), site, scope);
+                }
+                let group = self.coerce(group, Type::Group, &scope.at(&left.at));
                 let condition = self.number(right, &scope.with(Word::It));
                 return (Expr::Where(Box::new([group, condition]), site.clone()), Type::Group);
             }
@@ -189,6 +207,8 @@ impl Checker<'_> {
         let tests_identity = matches!(comparison, Comparison::Equal | Comparison::NotEqual);
         let identified = [a.1, b.1].into_iter().find(|of| !matches!(of, Type::Unresolved(_) | Type::Group));
         let common = match identified.filter(|_| tests_identity) {
+            Some(Type::Card | Type::Move) if [a.1, b.1].contains(&Type::Move) => Type::Move,
+            Some(_) if [a.1, b.1].contains(&Type::Card) => Type::Card,
             Some(of @ (Type::Unit | Type::Move | Type::Team | Type::Unknown)) => of,
             None if tests_identity => Type::Unit,
             _ => Type::Number,
@@ -218,6 +238,11 @@ impl Checker<'_> {
         let word = find(&CORE_WORDS, name).or(find(&FREE_WORDS, name));
         match (global, word, self.names.entries.get(name)) {
             (Some(Global::Param(id)), ..) => (self.param(id, site), Type::Number),
+            (Some(Global::Constant), ..) => (Expr::Number(self.named_constant(name, site)), Type::Number),
+            (None, ..) if name == "card" && !self.rules.piles.is_empty() => self.card_word(site, scope),
+            (None, Some(Word::It), _) if scope.words.contains(&Word::ItCard) => {
+                (Expr::Word(Word::ItCard), Type::Card)
+            }
             (None, ..) if name == "none" => (Expr::NoUnit, Type::Unit),
             (None, ..) if name == "no_move" => (Expr::Move(None), Type::Move),
             (None, Some(Word::SelfUnit), _) if scope.visibility == Visibility::OwnStats => {
@@ -266,13 +291,19 @@ impl Checker<'_> {
             let message = format!("`{name}` may be drawn or not, so it names no one unit");
             return self.defer_error(site, message, format!("write `everyone where it.{name}`"));
         }
-        let places: Vec<_> =
-            self.rules.places.ids().filter(|at| self.rules.places[*at].kind == kind).collect();
+        let places: Vec<_> = self
+            .rules
+            .places
+            .ids()
+            .filter(|at| self.rules.places[*at].kind == kind && !self.rules.places[*at].is_spare)
+            .collect();
         match places[..] {
             [place] => (Expr::Place(place), Type::Unit),
-            [] => {
-                self.defer_error(site, format!("`{name}` is not in this battle"), "add it to a team".into())
-            }
+            [] => self.defer_error(
+                site,
+                format!("`{name}` is not in this battle"),
+                format!("add it to a team; for summons, write `everyone where it.{name}`"),
+            ),
             _ => {
                 let message =
                     format!("`{name}` is in the battle {} times, so it names no one unit", places.len());
@@ -293,7 +324,7 @@ impl Checker<'_> {
         }
         let remedy = match closest(name, known) {
             _ if self.is_unit_tag(name) && !self.root.entries("units").any(|(unit, _)| unit == name) => {
-                format!("a tag is no value, and cannot be passed on: test it where it is, as in `it.{name}`")
+                format!("a tag is no value: test it, as in `it.{name}`")
             }
             _ if matches!(name, "a" | "user" | "attacker" | "caster" | "this")
                 && scope.has(Word::SelfUnit) =>
@@ -329,6 +360,7 @@ impl Checker<'_> {
             Foes | Allies | Teammates | Others | Fallen | FallenFoes | Bench => (Type::Group, Some(SelfUnit)),
             Move | Incoming => (Type::Move, Some(word)),
             Cause => (Type::Cause, Some(word)),
+            Card | ItCard => (Type::Card, None),
         };
         if scope.in_move && matches!(word, Source | Incoming) {
             self.uses()

@@ -77,11 +77,14 @@ impl Checker<'_> {
         if !self.check_arguments(call, names.len()..=names.len(), &[], &example, scope) {
             return None;
         }
-        let mut inner = Scope { locals: Vec::new(), in_loop: false, ..scope.clone() };
+        let mut inner =
+            Scope { locals: Vec::new(), named_units: Vec::new(), in_loop: false, ..scope.clone() };
         let mut arguments = Vec::new();
         for (name, syntax) in names.into_iter().zip(&call.arguments) {
             let binding = self.definition_passed(syntax, scope).map(Binding::Alias).unwrap_or_else(|| {
                 let (value, holds) = self.expr(syntax, scope);
+                self.note_held(holds);
+                inner.named_units.extend(self.unit_passed(syntax, scope).map(|unit| (name.clone(), unit)));
                 arguments.push((holds, value));
                 Binding::Local(LocalId::FIRST, holds)
             });
@@ -100,14 +103,23 @@ impl Checker<'_> {
         ))
     }
 
-    /// Returns the name if an argument is a definition and not a value: a status, stat, choice, limiter or
-    /// trigger, or a kind of unit that the battle does not have exactly once.
+    /// Returns the name if an argument is the name of a unit, which `spawn` takes as a kind.
+    fn unit_passed(&self, syntax: &script::Expr, scope: &Scope) -> Option<String> {
+        let ExprKind::Name(name) = &syntax.kind else { return None };
+        let unit = scope.unit_meant_by(name);
+        let is_unit = unit != name
+            || scope.local(name).is_none() && matches!(self.names.globals.get(name), Some(Global::Kind(_)));
+        is_unit.then(|| unit.to_owned())
+    }
+
+    /// Returns the name if an argument is a definition and not a value: a status, stat, pile, offer, tag, choice,
+    /// limiter or trigger, or a kind of unit that the battle does not have exactly once.
     fn definition_passed(&self, syntax: &script::Expr, scope: &Scope) -> Option<String> {
         let ExprKind::Name(name) = &syntax.kind else { return None };
         let names = &self.names;
         let name = self.unaliased(name, scope);
         if let (None, Some(Global::Kind(kind))) = (scope.local(name), names.globals.get(name)) {
-            let places = || self.rules.places.iter();
+            let places = || self.rules.places.iter().filter(|place| !place.is_spare);
             let is_one_unit = places().filter(|place| place.kind == kind).count() == 1
                 && places().all(|place| !place.drawn.contains(&kind));
             return (!is_one_unit).then(|| name.to_owned());
@@ -118,8 +130,10 @@ impl Checker<'_> {
         let is_definition = names.fields.get(name).is_some()
             || names.entries.get(name).is_some()
             || names.limiters.get(name).is_some()
-            || names.triggers.get(name).is_some();
-        (is_definition && !is_value).then(|| name.to_owned())
+            || names.triggers.get(name).is_some()
+            || names.offers.get(name).is_some();
+        let is_tag = || !super::names::is_scope_word(name) && name != "card" && self.is_tag(name);
+        (!is_value && (is_definition || is_tag())).then(|| name.to_owned())
     }
 
     /// Checks each function's keys, and the spelling of those that nothing called.
@@ -164,7 +178,9 @@ impl Checker<'_> {
         for syntax in &call.arguments {
             let (argument, holds) = self.expr(syntax, scope);
             let site = scope.at(&syntax.at);
-            if !is_steps && matches!(holds, Type::Number | Type::Group | Type::Team) {
+            if !is_steps
+                && matches!(holds, Type::Number | Type::Group | Type::Team | Type::Cards | Type::Pile(_))
+            {
                 return self.refuse(
                     &site,
                     format!("{} has no tags", noun(holds)),
@@ -173,6 +189,8 @@ impl Checker<'_> {
             }
             arguments.push(if is_steps {
                 self.coerce((argument, holds), Type::Number, &site)
+            } else if holds == Type::Card {
+                Expr::CardMove(Box::new(argument))
             } else {
                 argument
             });

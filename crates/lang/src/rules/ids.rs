@@ -69,6 +69,8 @@ ids! {
     StatusId,
     TriggerId,
     TableId,
+    PileId,
+    OfferId,
     /// Identifies the set of tags that a formula sees as `cause`.
     CauseId,
     /// Identifies a role and a source to which damage is attributed.

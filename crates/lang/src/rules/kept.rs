@@ -18,7 +18,17 @@ impl Checker<'_> {
             let statuses = checker.statuses_meant_by(part);
             Some(match part {
                 "hp" => vec![Kept::Hp(team)],
+                _ if let Some(pile) = checker.declared_pile(part) => {
+                    let cards = checker.campaign.cards.clone();
+                    checker.uses().facts.extend(cards.into_iter().map(Fact::MakesCard));
+                    checker.note(Fact::CreatesCards);
+                    vec![Kept::Pile(team, pile)]
+                }
                 "kind" if !is_stat => vec![Kept::Kind(team)],
+                "summons" if !is_stat && statuses.is_empty() => {
+                    checker.note(Fact::Reorders);
+                    vec![Kept::Summons(team)]
+                }
                 "items" if !is_stat => {
                     checker.campaign.items.iter().map(|id| Kept::Item(team, *id)).collect()
                 }

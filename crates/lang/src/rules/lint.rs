@@ -20,6 +20,7 @@ impl Checker<'_> {
         self.lint_tags();
         let unused = self.problems.split_off(earlier);
         self.lint_stuns();
+        self.lint_moves_without_cards();
         let unplayed = self.rules.roles.iter().filter(|role| !self.rules.teams[role.team].player.is_declared);
         for id in unplayed.map(|role| role.kind).collect::<BTreeSet<_>>() {
             self.lint_shadowed(id);
@@ -147,6 +148,9 @@ impl Checker<'_> {
                 uses.granted_to_self.iter().chain(&uses.granted_to_any).chain(to_places).copied()
             })
             .chain(self.unlearned.iter().copied().map(Definition::Move))
+            .chain(self.uses.values().flat_map(|uses| &uses.facts).filter_map(|fact| {
+                if let Fact::MakesCard(id) = fact { Some(Definition::Move(*id)) } else { None }
+            }))
             .collect();
         for (section, noun, definition, remedy) in sections {
             let templates: BTreeSet<_> =
@@ -157,6 +161,34 @@ impl Checker<'_> {
                     self.warn(&node.key_site, format!("the {noun} `{name}` is never reached"), remedy);
                 }
             }
+        }
+    }
+
+    /// A move in a card player's `ai` that is in no pile was probably meant as a card, but it is always there to use.
+    fn lint_moves_without_cards(&mut self) {
+        let rules = &self.rules;
+        let mut found = BTreeSet::new();
+        for kind in rules.cards.players.iter().map(|role| &rules.kinds[rules.roles[*role].kind]) {
+            for (entry, written) in kind.ai.iter().zip(self.one_or_more(self.node("units", &kind.name), "ai"))
+            {
+                if let Entry::Move(id) = entry
+                    && !kind.moves.contains(id)
+                    && !rules.cards.moves.contains(id)
+                {
+                    let message = format!(
+                        "no pile can hold `{}`, so `{}` uses it without a card",
+                        rules.moves[*id].name, kind.name
+                    );
+                    found.insert((written.site.clone(), message));
+                }
+            }
+        }
+        for (site, message) in found {
+            self.warn(
+                &site,
+                message,
+                "put it in a pile, if only 0 times; or list it in `moves` too, if it needs no card",
+            );
         }
     }
 
@@ -224,7 +256,9 @@ impl Checker<'_> {
             || aim.is_some()
             || score.is_some()
             || !cost.is_empty();
-        has_target && !(limited || forbidden || is_gated || *reaches == Reach::Fallen)
+        has_target
+            && !rules.cards.moves.contains(&id)
+            && !(limited || forbidden || is_gated || *reaches == Reach::Fallen)
     }
 
     /// Warns of moves that a unit lists but never picks, because another move always comes first.

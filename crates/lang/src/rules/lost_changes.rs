@@ -11,13 +11,24 @@ fn lost(statement: &Statement, kept: &[Kept], rules: &Rules) -> Option<(&'static
     };
     match statement {
         Statement::Assign(Expr::Field(_, Field::Stat(id)), ..) => unless(
-            &|entry| matches!(entry, Kept::Stat(_, stat) if stat == id),
+            &|entry| matches!(entry, Kept::Stat(_, stat) if stat == id) || matches!(entry, Kept::Summons(_)),
             "this stat",
             &rules.stats[*id].name,
         ),
+        Statement::Operation(Expr::Operation(operation, _)) => {
+            let Operation::Offer { offer, .. } = **operation else { return None };
+            let pile = rules.offers[offer].into?;
+            unless(
+                &|entry| matches!(entry, Kept::Pile(_, id) if *id == pile),
+                "this offer's pile",
+                &rules.piles[pile].name,
+            )
+        }
         Statement::Effect(effect) => match effect.changes {
-            Change::Hp => unless(&|entry| matches!(entry, Kept::Hp(_)), "hp", "hp"),
-            Change::Kind => unless(&|entry| matches!(entry, Kept::Kind(_)), "a unit's kind", "kind"),
+            Change::Hp => unless(&|entry| matches!(entry, Kept::Hp(_) | Kept::Summons(_)), "hp", "hp"),
+            Change::Kind => {
+                unless(&|entry| matches!(entry, Kept::Kind(_) | Kept::Summons(_)), "a unit's kind", "kind")
+            }
             Change::Status => unless(&|entry| matches!(entry, Kept::Stacks(..)), "a status", "statuses"),
             Change::NeverKept(what) => Some((what, None)),
             Change::Other => None,
@@ -36,7 +47,7 @@ pub fn warnings(script: &Script, kept: &[Kept], rules: &Rules) -> Vec<Diagnostic
             Statement::For(_, _, inner, _) | Statement::Repeat(_, inner, _) => {
                 return warnings(inner, kept, rules);
             }
-            Statement::Assign(.., site) => site,
+            Statement::Assign(.., site) | Statement::Operation(Expr::Operation(_, site)) => site,
             Statement::Effect(effect) => &effect.site,
             _ => return Vec::new(),
         };

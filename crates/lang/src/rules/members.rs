@@ -12,7 +12,9 @@ impl Checker<'_> {
     pub fn member(&mut self, owner: &script::Expr, field: &Name, scope: &Scope) -> Checked {
         let checked = self.member_to_assign(owner, field, scope);
         match checked.0 {
-            Expr::Field(_, Field::Stat(id)) | Expr::MoveStat(_, id) if self.rules.stats[id].per_unit => {
+            Expr::Field(_, Field::Stat(id)) | Expr::MoveStat(_, id) | Expr::CardStat(_, id)
+                if self.rules.stats[id].per_unit =>
+            {
                 let message = format!("`{}` holds a number for each unit", field.text);
                 return self.refuse(&scope.at(&field.at), message, format!("write `{}[UNIT]`", field.text));
             }
@@ -20,7 +22,9 @@ impl Checker<'_> {
                 self.note(Fact::ReadsBase(id));
                 return (Expr::Field(Box::new(Expr::Word(Word::SelfUnit)), Field::Base(id)), checked.1);
             }
-            Expr::Field(_, Field::Stat(id)) | Expr::MoveStat(_, id) => self.note(Fact::ReadsStat(id)),
+            Expr::Field(_, Field::Stat(id)) | Expr::MoveStat(_, id) | Expr::CardStat(_, id) => {
+                self.note(Fact::ReadsStat(id))
+            }
             Expr::Field(_, Field::HpRatio) => self.note(Fact::ReadsStat(MAX_HP)),
             _ => {}
         }
@@ -45,6 +49,14 @@ impl Checker<'_> {
         // In a function that nothing calls, an argument may stand for any name.
         if matches!(scope.local(name), Some(Binding::Local(_, Type::Unknown))) {
             return unknown();
+        }
+        if checked.1 == Type::Card {
+            return self.of_card(checked.0, name, &site);
+        }
+        if let Some(pile) =
+            self.declared_pile(name).filter(|_| !matches!(checked.1, Type::Move | Type::Cause))
+        {
+            return self.pile_of(checked, pile, &site, scope);
         }
         let (expr, holds) = if matches!(name, "bench" | "team") { as_team(checked) } else { checked };
         let of = Box::new(expr);
@@ -81,10 +93,10 @@ impl Checker<'_> {
                 }
                 match field {
                     Some(field) => (Expr::Field(of, field), self.type_of_field(field)),
-                    None => self.tag_test(of, Tagged::Unit, name, &site),
+                    None => self.tag_test(of, Tagged::Unit, scope.unit_meant_by(name), &site),
                 }
             }
-            (Type::Group, ..) => {
+            (Type::Group | Type::Cards | Type::Pile(_), ..) => {
                 let remedy = format!("write sum(…, it.{name}), or take one of them, as in front(…).{name}");
                 self.refuse(&site, format!("a group has no `{name}`"), remedy)
             }

@@ -7,6 +7,9 @@ mod calls;
 mod campaign;
 mod campaign_graph;
 mod campaign_model;
+mod card_effects;
+mod card_formulas;
+mod card_model;
 mod caveats;
 mod checker;
 mod constant;
@@ -30,12 +33,15 @@ mod members;
 mod model;
 mod moves;
 mod names;
+mod offers;
+mod piles;
 mod players;
 mod reachability;
 mod scope;
 mod sections;
 mod statements;
 mod statuses;
+mod summons;
 mod tags;
 mod teams;
 mod triggers;
@@ -46,6 +52,7 @@ use std::sync::Arc;
 
 pub use attribution::{Attribution, DamageSource, Origin};
 pub use campaign_model::*;
+pub use card_model::*;
 pub use caveats::APPROXIMATE;
 use checker::Checker;
 pub use event::Event;
@@ -95,18 +102,30 @@ fn check_one(
     campaign: Campaign,
     problems: &mut Vec<Diagnostic>,
 ) -> campaign_graph::CheckedStage {
-    let mut checker = Checker { campaign, extent, ..Checker::new(root, problems) };
-    checker.declare_names();
-    checker.read_scenario(stem);
-    checker.read_campaign(stage, filter);
-    checker.check_players();
-    match extent {
-        Extent::Whole => checker.read_functions(),
-        Extent::Used => checker.read_used_moves(),
-    }
-    checker.check_tag_uses();
-    checker.refuse_cycles();
-    checker.find_reachable();
+    let earlier_problems = problems.len();
+    let mut summons = summons::Summons::new();
+    // A team needs spare places for what its scripts spawn, and scripts can only be read once the places are known.
+    let mut checker = loop {
+        problems.truncate(earlier_problems);
+        let mut checker =
+            Checker { campaign: campaign.clone(), extent, summons, ..Checker::new(root, problems) };
+        checker.declare_names();
+        checker.read_scenario(stem);
+        checker.read_campaign(stage, filter);
+        checker.check_players();
+        match extent {
+            Extent::Whole => checker.read_functions(),
+            Extent::Used => checker.read_used_moves(),
+        }
+        checker.check_tag_uses();
+        checker.refuse_cycles();
+        summons = checker.find_reachable();
+        if summons == checker.summons {
+            break checker;
+        }
+    };
+    checker.gather_cards();
+    checker.gather_offers();
     checker.attribute_damage();
     let unused = if checker.problems.iter().any(Diagnostic::is_error) { Vec::new() } else { checker.lint() };
     campaign_graph::CheckedStage {

@@ -3,7 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::ids::*;
-use super::{Attribution, Event, Expr, Labels, Script, Stage, Type};
+use super::{
+    Actions, Attribution, CardRules, Deck, Event, Expr, Labels, OfferRow, OfferRule, Pile, Script, Stage,
+    Type,
+};
 use crate::diagnostic::Site;
 
 pub type Tags = BTreeSet<String>;
@@ -55,6 +58,12 @@ pub struct Rules {
     /// The triggers of `[triggers]`, then the `on.EVENT` scripts.
     pub triggers: IdVec<TriggerId, Trigger>,
     pub tables: IdVec<TableId, Table>,
+    pub piles: IdVec<PileId, Pile>,
+    pub cards: CardRules,
+    pub offers: IdVec<OfferId, OfferRule>,
+    pub(super) own_offer_rows: Vec<OfferRow>,
+    /// Whether the order of the line can change during a battle.
+    pub reorders: bool,
     pub causes: IdVec<CauseId, Tags>,
     pub attribution: Attribution,
     pub assigned_locals: BTreeSet<LocalId>,
@@ -188,6 +197,12 @@ pub struct Team {
     pub triggers: Vec<TriggerId>,
     /// The moves that any member may use, each with the uses that the team has of it.
     pub items: Vec<(MoveId, Expr)>,
+    /// The cards of its shared piles.
+    pub deck: Deck,
+    /// The most units in play that `spawn` allows it.
+    pub max_units: Option<usize>,
+    /// Whether a summon holds its spare place, alive or not, until it is despawned.
+    pub has_summon_slots: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -240,8 +255,7 @@ impl Player {
     }
 }
 
-/// One position in the line, which holds one unit throughout a battle. A team of three goblins has three
-/// places.
+/// The room for one unit. A team of three goblins has three places. Their order is that of the line as a battle starts.
 #[derive(Debug)]
 pub struct Place {
     pub team: TeamId,
@@ -250,6 +264,8 @@ pub struct Place {
     /// the kind is fixed.
     pub drawn: Vec<KindId>,
     pub benched: bool,
+    /// Whether it starts empty, and holds one summon after another.
+    pub is_spare: bool,
     /// The role that the unit starts in, or each that it can draw, and then the roles that `become` can give
     /// it.
     pub roles: Vec<RoleId>,
@@ -272,6 +288,10 @@ pub struct Kind {
     pub learns: Vec<(MoveId, Expr)>,
     pub ai: Vec<Entry>,
     pub moves: Vec<MoveId>,
+    /// This is `None` if it has no `piles`.
+    pub deck: Option<Deck>,
+    pub plays: Option<PileId>,
+    pub actions: Actions,
     /// Its `on` scripts, then its `triggers` as listed.
     pub triggers: Vec<TriggerId>,
 }
@@ -286,6 +306,9 @@ pub struct Role {
     pub choices: BTreeSet<ChoiceId>,
     pub statuses: BTreeSet<StatusId>,
     pub limiters: BTreeSet<LimiterId>,
+    pub offers: BTreeSet<OfferId>,
+    /// Whether `spawn` can make it.
+    pub is_summon: bool,
 }
 
 /// An item of an `ai` list or of a choice.
@@ -353,6 +376,10 @@ pub struct Move {
     /// The keys `revive`, `damage`, `heal` and `do`, joined into one script.
     pub on_hit: Script,
     pub after: Script,
+    /// The pile that its card goes to in place of the usual one. `Some(None)` takes the card out of the battle.
+    pub played_to: Option<Option<PileId>>,
+    /// Whether its check reads `card`, and so may pass for one copy and not for another.
+    pub checks_card: bool,
     /// Whether `act` can start it.
     pub acted: bool,
 }

@@ -50,10 +50,9 @@ impl Checker<'_> {
             let named = self.uses.values().flat_map(|uses| {
                 let to_places = uses.granted_to_places.iter().map(|(_, given)| given);
                 let granted = uses.granted_to_self.iter().chain(&uses.granted_to_any).chain(to_places);
-                let as_values = uses
-                    .facts
-                    .iter()
-                    .filter_map(|fact| if let Fact::NamesMove(id) = fact { Some(*id) } else { None });
+                let as_values = uses.facts.iter().filter_map(|fact| {
+                    if let Fact::NamesMove(id) | Fact::MakesCard(id) = fact { Some(*id) } else { None }
+                });
                 granted
                     .filter_map(|given| if let Definition::Move(id) = given { Some(*id) } else { None })
                     .chain(as_values)
@@ -80,6 +79,15 @@ impl Checker<'_> {
         self.check_targeting(node, is_all);
         let reaches = [Reach::Living, Reach::Fallen, Reach::Anyone];
         let usual_reach = if node.get("revive").is_some() { Reach::Fallen } else { Reach::Living };
+        let (checked, facts) = self.noting(|checker| Move {
+            gate: checker.gate(checker.rules.own_limiter(id), node, "option_chance", &checking),
+            cost: checker.cost(node, &checking),
+            target: checker.target(name, node, &checking),
+            wants: checker.number_at(node, "wants", &aiming),
+            aim: node.get("aim").map(|aim| checker.formula(aim, Type::Group, &aiming)),
+            score: node.get("score").map(|score| checker.formula_with_site(score, &scope.with(Word::Target))),
+            ..Move::default()
+        });
         Move {
             name: name.to_owned(),
             description: node
@@ -91,11 +99,6 @@ impl Checker<'_> {
             stats: self.move_stats(node),
             weight: self.number_or_default(node, &keys::MOVE, "weight", &scope),
             priority: self.number_or_default(node, &keys::MOVE, "priority", &ranking),
-            gate: self.gate(self.rules.own_limiter(id), node, "option_chance", &checking),
-            cost: self.cost(node, &checking),
-            target: self.target(name, node, &checking),
-            wants: self.number_at(node, "wants", &aiming),
-            aim: node.get("aim").map(|aim| self.formula(aim, Type::Group, &aiming)),
             count: (!is_all).then(|| self.number_or_default(node, &keys::MOVE, "count", &scope)),
             accuracy: self.probability_at(node, "accuracy", &hitting),
             hits: node.get("hits").map(|hits| self.formula_with_site(hits, &scope)),
@@ -106,7 +109,7 @@ impl Checker<'_> {
             target_weight: node
                 .get("target_weight")
                 .map(|weight| self.formula_with_site(weight, &scope.with(Word::It))),
-            score: node.get("score").map(|score| self.formula_with_site(score, &scope.with(Word::Target))),
+
             fixed_target: self.number_at(node, "fixed_target", &scope),
             retarget: node.get("retarget").map(|unit| self.formula(unit, Type::Unit, &aiming)),
             reaches: self.option_at(node, "reaches", keys::REACHES, reaches).unwrap_or(usual_reach),
@@ -114,7 +117,9 @@ impl Checker<'_> {
             before,
             on_hit: self.on_hit(node, &hitting),
             after: self.script_at(node, "after", &performing),
-            acted: false,
+            played_to: self.played_to(node),
+            checks_card: facts.contains(&Fact::ReadsCard),
+            ..checked
         }
     }
 

@@ -51,7 +51,8 @@ pub const CORE_FIELDS: [(&str, Field); 7] = [
 ];
 
 /// A stat, a status or a tag hides one of these.
-pub const FREE_FIELDS: [(&str, Field); 5] = [
+pub const FREE_FIELDS: [(&str, Field); 6] = [
+    ("position", Field::Position),
     ("team", Field::Team),
     ("place", Field::Place),
     ("last_move", Field::LastMove),
@@ -66,6 +67,7 @@ pub fn find<T: Copy>(table: &[(&str, T)], name: &str) -> Option<T> {
 #[derive(Clone, Copy)]
 pub enum Global {
     Param(ParamId),
+    Constant,
     Var(VarId),
     Kind(KindId),
     Team(TeamId),
@@ -158,12 +160,13 @@ pub struct Names<'a> {
     pub globals: Namespace<'a, Global>,
     /// The source in which each global is declared.
     pub declaring_sources: BTreeMap<&'a str, usize>,
-    /// Stats and statuses.
+    /// Stats, statuses and piles.
     pub fields: Namespace<'a, Field>,
     pub entries: Namespace<'a, Entry>,
     pub limiters: Namespace<'a, LimiterId>,
     pub triggers: Namespace<'a, TriggerId>,
     pub callables: Namespace<'a, Callable<'a>>,
+    pub offers: Namespace<'a, OfferId>,
 }
 
 impl<'a> Checker<'a> {
@@ -173,6 +176,9 @@ impl<'a> Checker<'a> {
         for (id, (name, node)) in numbered(root.entries("params")) {
             self.declare_global(name, Global::Param(id), "param", &node.key_site);
             self.rules.params.push(Param { name: name.to_owned(), value: f64::NAN });
+        }
+        for (name, node) in root.entries("constants") {
+            self.declare_global(name, Global::Constant, "constant", &node.key_site);
         }
         for (id, (name, node)) in numbered(root.entries("vars").chain(self.campaign_vars())) {
             self.declare_global(name, Global::Var(id), "var", &node.key_site);
@@ -190,8 +196,14 @@ impl<'a> Checker<'a> {
         for (id, (name, node)) in numbered(root.entries("statuses")) {
             self.declare_field(name, Field::Status(id), "status", &node.key_site);
         }
+        for (id, (name, node)) in numbered(root.entries("piles")) {
+            self.declare_field(name, Field::Pile(id), "pile", &node.key_site);
+        }
         let names = &mut self.names;
         let mut declared = Vec::new();
+        for (id, (name, node)) in numbered(root.entries("offers")) {
+            declared.push(names.offers.declare(name, id, "offer", &node.key_site));
+        }
         for (id, (name, node)) in numbered(root.entries("moves")) {
             declared.push(names.entries.declare(name, Entry::Move(id), "move", &node.key_site));
         }
@@ -294,6 +306,15 @@ impl<'a> Checker<'a> {
     pub fn status_named(&mut self, name: &str, site: &Site) -> Option<StatusId> {
         let select = |field| if let Field::Status(id) = field { Some(id) } else { None };
         self.or_report(self.names.fields.resolve(name, "status", site, select))
+    }
+
+    pub fn declared_pile(&self, name: &str) -> Option<PileId> {
+        if let Some(Field::Pile(id)) = self.names.fields.get(name) { Some(id) } else { None }
+    }
+
+    pub fn pile_named(&mut self, name: &str, site: &Site) -> Option<PileId> {
+        let select = |field| if let Field::Pile(id) = field { Some(id) } else { None };
+        self.or_report(self.names.fields.resolve(name, "pile", site, select))
     }
 
     pub fn move_named(&mut self, name: &str, site: &Site) -> Option<MoveId> {

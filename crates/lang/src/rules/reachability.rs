@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::checker::{Checker, Definition, Fact, Recipient};
+use super::summons::{SpawnTeam, Summons};
 use super::*;
 
 type Definitions = BTreeSet<Definition>;
@@ -26,10 +27,12 @@ impl Checker<'_> {
             .flat_map(|uses| uses.facts.iter().copied())
     }
 
-    pub fn find_reachable(&mut self) {
+    /// Also returns what the scripts can spawn.
+    pub fn find_reachable(&mut self) -> Summons {
         let mut kinds: BTreeSet<KindId> = self.rules.places.iter().map(|place| place.kind).collect();
         kinds.extend(self.rules.places.iter().flat_map(|place| &place.drawn));
-        kinds.extend(self.campaign.kept_kinds.values().flatten());
+        kinds.extend(self.campaign.kept_kinds.values().chain(self.campaign.kept_summons.values()).flatten());
+        kinds.extend(self.summons.values().flatten());
         let mut granted_to_any = Definitions::from([Definition::Rules]);
         let mut granted_to_places: BTreeSet<(PlaceId, Definition)> = BTreeSet::new();
         loop {
@@ -43,6 +46,7 @@ impl Checker<'_> {
                 kinds.len(),
                 granted_to_any.len() + granted_to_places.len(),
                 self.owned([Definition::StoredMove]).len(),
+                self.owned([Definition::Cards]).len(),
             );
             granted_to_any.extend(
                 reached.iter().filter_map(|one| self.uses.get(one)).flat_map(|uses| &uses.granted_to_any),
@@ -52,12 +56,14 @@ impl Checker<'_> {
             );
             for fact in self.facts(&reached) {
                 match fact {
-                    Fact::Becomes { kind, .. } => kinds.extend(kind),
+                    Fact::Becomes { kind, .. } | Fact::Spawns { kind, .. } => kinds.extend(kind),
                     Fact::NamesMove(id) => drop(storable.insert(Definition::Move(id))),
                     _ => {}
                 }
             }
             self.uses.entry(Definition::StoredMove).or_default().granted_to_self = storable;
+            let cards = self.card_moves(&reached).into_iter().map(Definition::Move).collect();
+            self.uses.entry(Definition::Cards).or_default().granted_to_self = cards;
             self.reached = reached;
             if before
                 == (
@@ -65,6 +71,7 @@ impl Checker<'_> {
                     kinds.len(),
                     granted_to_any.len() + granted_to_places.len(),
                     self.owned([Definition::StoredMove]).len(),
+                    self.owned([Definition::Cards]).len(),
                 )
             {
                 break;
@@ -73,10 +80,11 @@ impl Checker<'_> {
         let deferred_errors =
             self.reached.iter().filter_map(|one| self.uses.get(one)).flat_map(|uses| &uses.deferred_errors);
         self.problems.extend(deferred_errors.map(|index| self.deferred_errors[*index].clone()));
-        self.assign_roles(&kinds, &granted_to_any, &granted_to_places);
+        let summons = self.assign_roles(&kinds, &granted_to_any, &granted_to_places);
         self.collect_caveats();
         self.mark_definitions();
         self.mark_triggers();
+        summons
     }
 
     fn assign_roles(
@@ -84,7 +92,7 @@ impl Checker<'_> {
         kinds: &BTreeSet<KindId>,
         granted_to_any: &Definitions,
         granted_to_places: &BTreeSet<(PlaceId, Definition)>,
-    ) {
+    ) -> Summons {
         let owned: BTreeMap<_, _> = kinds
             .iter()
             .map(|kind| (*kind, self.owned(granted_to_any.iter().copied().chain([Definition::Kind(*kind)]))))
@@ -109,12 +117,33 @@ impl Checker<'_> {
             &kinds_become(&self.reached, Recipient::Member(Some(place))) | &kinds_become(of, Recipient::Own)
         };
         let imposed_by_place = Vec::from_iter(owned_by_place.iter_enumerated().map(imposed_at));
+        let spawned_by = |of: &Definitions| {
+            let spawns = self.facts(of).filter_map(|fact| {
+                if let Fact::Spawns { team, kind } = fact { Some((team, kind)) } else { None }
+            });
+            BTreeSet::from_iter(spawns)
+        };
+        let spawned_by_kind = BTreeMap::from_iter(owned.iter().map(|(kind, of)| (*kind, spawned_by(of))));
+        let spawned_by_place = Vec::from_iter(owned_by_place.iter().map(spawned_by));
+        let mut summons = self.summons.clone();
+        for (team, definition) in self.rules.teams.iter_enumerated() {
+            if let Some(kept) =
+                self.campaign.kept_summons.get(&definition.name).filter(|kept| !kept.is_empty())
+            {
+                summons.entry(team).or_default().extend(kept);
+            }
+        }
         let mut ids = BTreeMap::new();
-        for ((place, imposed), owned_here) in
-            self.rules.places.iter_mut().zip(imposed_by_place).zip(&owned_by_place)
+        for (((place, imposed), owned_here), spawned_here) in
+            self.rules.places.iter_mut().zip(imposed_by_place).zip(&owned_by_place).zip(&spawned_by_place)
         {
             let kept = self.campaign.kept_kinds.get(&self.rules.teams[place.team].name).into_iter().flatten();
-            let mut line = if place.drawn.is_empty() { vec![place.kind] } else { place.drawn.clone() };
+            let spawned = self.summons.get(&place.team).filter(|_| place.is_spare);
+            let mut line = match spawned {
+                Some(kinds) => Vec::from_iter(kinds.iter().copied()),
+                None if place.drawn.is_empty() => vec![place.kind],
+                None => place.drawn.clone(),
+            };
             let brought: BTreeSet<_> = kept.chain(&imposed).filter(|kind| !line.contains(kind)).collect();
             line.extend(brought);
             let mut at = 0;
@@ -131,9 +160,23 @@ impl Checker<'_> {
                     id
                 });
                 add_to_role(&mut roles[id], owned_here);
+                roles[id].is_summon |= spawned.is_some_and(|spawned| spawned.contains(&kind));
                 place.roles.push(id);
+                for (onto, made) in spawned_by_kind[&kind].iter().chain(spawned_here) {
+                    let is_meant = |team: &TeamId| {
+                        [SpawnTeam::Any, SpawnTeam::Named(*team)].contains(onto)
+                            || *onto == SpawnTeam::Own && *team == place.team
+                    };
+                    for team in self.rules.teams.ids().filter(is_meant) {
+                        summons
+                            .entry(team)
+                            .or_default()
+                            .extend(made.map_or(kinds.clone(), |one| [one].into()));
+                    }
+                }
             }
         }
+        summons
     }
 
     fn mark_definitions(&mut self) {
@@ -147,6 +190,7 @@ impl Checker<'_> {
                 Fact::AppliesEndless(id) => self.rules.statuses[id].can_be_endless = true,
                 Fact::AppliesField(id) => self.rules.statuses[id].can_be_field = true,
                 Fact::Acts(entry) => acted.push(entry),
+                Fact::Reorders => self.rules.reorders = true,
                 _ => {}
             }
         }
@@ -158,6 +202,7 @@ impl Checker<'_> {
                 Definition::Choice(id) => {
                     acted.extend(self.rules.choices[id].entries().map(Definition::from))
                 }
+                Definition::Offer(_) => {}
                 _ => acted.extend(&self.uses[&Definition::StoredMove].granted_to_self),
             }
         }
@@ -226,6 +271,7 @@ fn add_to_role(role: &mut Role, owned: &Definitions) {
             Definition::Choice(id) => role.choices.insert(id),
             Definition::Status(id) => role.statuses.insert(id),
             Definition::Limiter(id) => role.limiters.insert(id),
+            Definition::Offer(id) => role.offers.insert(id),
             _ => false,
         };
     }

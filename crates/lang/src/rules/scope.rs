@@ -40,6 +40,8 @@ pub struct Scope {
     pub moment: Moment,
     pub words: BTreeSet<Word>,
     pub locals: Vec<(String, Binding)>,
+    /// The arguments of the function under way that were given as a unit's name, each with that name.
+    pub named_units: Vec<(String, String)>,
     /// The events of the trigger that it is part of.
     pub events: Vec<Event>,
     pub in_move: bool,
@@ -70,6 +72,7 @@ impl Scope {
             moment: Moment::Battle,
             words: words.iter().copied().collect(),
             locals: Vec::new(),
+            named_units: Vec::new(),
             events: Vec::new(),
             in_move: false,
             in_check: false,
@@ -106,6 +109,9 @@ impl Scope {
 
     pub fn with(&self, word: Word) -> Scope {
         let mut scope = self.clone();
+        if word == Word::It {
+            scope.words.remove(&Word::ItCard);
+        }
         scope.words.insert(word);
         scope
     }
@@ -124,6 +130,11 @@ impl Scope {
 
     pub fn local(&self, name: &str) -> Option<&Binding> {
         self.locals.iter().rev().find(|(known, _)| known == name).map(|(_, binding)| binding)
+    }
+
+    /// Returns the name of the unit that a function's argument was given, or else `name`.
+    pub fn unit_meant_by<'n>(&'n self, name: &'n str) -> &'n str {
+        self.named_units.iter().find(|(argument, _)| argument == name).map_or(name, |(_, unit)| unit)
     }
 
     /// Whether it is in a trigger all of whose events pass `test`.

@@ -25,9 +25,14 @@ impl Checker<'_> {
         for (id, (_, node)) in numbered(self.table_at(root, "params")) {
             self.evaluate_param(id, &node.key_site);
         }
+        for (name, node) in self.table_at(root, "constants") {
+            let value = self.named_constant(name, &node.key_site);
+            self.rules.fixed_at_load.push(value);
+        }
         self.read_heading(stem);
         self.read_labels();
         self.read_declarations(rules);
+        self.read_piles();
         self.place_units();
         self.read_team_goals();
         self.check_caveats();
@@ -40,6 +45,7 @@ impl Checker<'_> {
         self.read_limiters();
         self.read_moves();
         self.read_choices();
+        self.read_offers();
         self.read_triggers();
         self.read_statuses();
         self.read_units();

@@ -1,5 +1,6 @@
 //! Checks the statements of scripts: locals, assignments and control flow.
 
+use super::card_formulas::is_of_cards;
 use super::checker::{Checker, Fact};
 use super::formula::{Checked, noun};
 use super::names::{Callable, Global, is_reserved, reserved};
@@ -44,6 +45,7 @@ impl Checker<'_> {
             StatementKind::Let(name, value) => {
                 let (value, holds) = self.expr(value, scope);
                 let id = self.new_local();
+                self.note_held(holds);
                 self.bind(&name.text, Binding::Local(id, holds), &scope.at(&name.at), scope);
                 Statement::Let(id, holds, value)
             }
@@ -58,10 +60,17 @@ impl Checker<'_> {
                 Statement::If(condition, then, otherwise)
             }
             StatementKind::For(name, group, body) => {
-                let group = self.typed(group, Type::Group, scope);
+                let members = self.expr(group, scope);
+                let (of_all, of_each) = if is_of_cards(members.1) {
+                    (Type::Cards, Type::Card)
+                } else {
+                    (Type::Group, Type::Unit)
+                };
+                let group = self.coerce(members, of_all, &scope.at(&group.at));
+                self.note_held(of_each);
                 let id = self.new_local();
                 let mut inner = looping(scope);
-                self.bind(&name.text, Binding::Local(id, Type::Unit), &scope.at(&name.at), &mut inner);
+                self.bind(&name.text, Binding::Local(id, of_each), &scope.at(&name.at), &mut inner);
                 Statement::For(id, group, self.statements(body, &mut inner), site.clone())
             }
             StatementKind::Repeat(times, body) => Statement::Repeat(
@@ -189,6 +198,10 @@ impl Checker<'_> {
                 "a battle only reads the campaign's vars: count in a var of [vars], and add that to it in `next`"
             }
             (_, Type::Unknown) | (Expr::Var(_) | Expr::PerUnit(..), _) => return checked,
+            (Expr::CardStat(_, id), _) => {
+                self.note(Fact::ChangesCard(*id));
+                return checked;
+            }
             (Expr::Local(id), _) => {
                 self.rules.assigned_locals.insert(*id);
                 return checked;
@@ -203,7 +216,11 @@ impl Checker<'_> {
             }
             (Expr::Field(_, Field::Hp), _) => "use damage(…) or heal(…)",
             (Expr::Field(_, Field::Status(_) | Field::Stunned), _) => "use apply(…) or remove(…)",
-            (Expr::MoveStat(..), _) => "a move's stats are constant: keep what changes in a stat of the unit",
+            (Expr::MoveStat(..), _) => {
+                "a move's stats are constant: keep what changes in a stat of the unit, or of a card"
+            }
+            (Expr::Field(_, Field::Pile(_)) | Expr::InPile(..), _) => "use deal(…)",
+            (Expr::Field(_, Field::Position), _) => "use move_to(…)",
             (Expr::Param(_), _) => "a param is constant: declare it under [vars] instead",
             (_, Type::Unresolved(index)) => {
                 self.problems.push(self.deferred_errors[*index].clone());

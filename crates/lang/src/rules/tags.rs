@@ -37,6 +37,12 @@ impl Checker<'_> {
         self.root.entries("units").any(|(name, node)| node.tags(name).any(|known| known == tag))
     }
 
+    pub fn is_tag(&self, tag: &str) -> bool {
+        let mut owners = keys::sections_with("tags").flat_map(|(section, _)| self.root.entries(section));
+        self.declared_tags.iter().any(|known| known == tag)
+            || owners.any(|(name, node)| node.tags(name).any(|known| known == tag))
+    }
+
     pub fn cause(&mut self, tags: Tags) -> CauseId {
         self.rules.causes.push(tags)
     }
@@ -79,7 +85,12 @@ impl Checker<'_> {
         let entries =
             self.team_nodes().iter().flat_map(|team| ["units", "bench"].map(|key| team.get(key))).flatten();
         let drawn = entries.flat_map(Node::items).filter_map(|entry| entry.get("draw")).flat_map(Node::items);
-        let read = self.tag_uses.iter().map(|used| used.tag.as_str()).chain(drawn.filter_map(Node::text));
+        let offered = root.entries("offers").flat_map(|(_, offer)| self.one_or_more(offer, "from"));
+        let read = self
+            .tag_uses
+            .iter()
+            .map(|used| used.tag.as_str())
+            .chain(drawn.chain(offered).filter_map(Node::text));
         let read: BTreeSet<_> = read.map(str::to_owned).collect();
         let other_cases = self.lint_tag_cases(&read);
         for (_, owner) in ["units", "moves"].into_iter().flat_map(|section| root.entries(section)) {
@@ -124,8 +135,9 @@ impl Checker<'_> {
                 .chain(&FREE_FIELDS)
                 .map(|(name, _)| *name)
                 .chain(self.names.fields.names());
+            let or_pile = if rules.piles.is_empty() { "" } else { ", pile" };
             let (message, fields) = match on {
-                Tagged::Unit => (format!("no unit has a stat, status or tag `{tag}`"), Some(fields)),
+                Tagged::Unit => (format!("no unit has a stat, status{or_pile} or tag `{tag}`"), Some(fields)),
                 Tagged::Move => (format!("no move has the tag `{tag}`"), None),
                 Tagged::Cause => (format!("no move, status, trigger or damage has the tag `{tag}`"), None),
                 Tagged::Anything => (format!("nothing has a stat, status or tag `{tag}`"), Some(fields)),

@@ -73,6 +73,7 @@ impl<'a> Checker<'a> {
                             kind,
                             drawn: drawn.clone(),
                             benched,
+                            is_spare: false,
                             roles: Vec::new(),
                         });
                     }
@@ -83,6 +84,7 @@ impl<'a> Checker<'a> {
                 let site = &node.get("units").unwrap_or(node).site;
                 self.error(site, "this team has no units", "list some, as in units = [\"knight\"]");
             }
+            self.add_spare_places(team, node);
         }
     }
 
@@ -146,11 +148,12 @@ impl<'a> Checker<'a> {
         self.or_report(Some(Vec::from_iter(kinds)).filter(|kinds| !kinds.is_empty()).ok_or_else(none))
     }
 
-    /// Reads each team's `items`, `triggers` and `on` scripts. Each is granted to all of the team's places.
+    /// Reads each team's `items`, `piles`, `triggers` and `on` scripts. Each is granted to all of the team's places.
     pub fn read_team_possessions(&mut self) {
         for (team, node) in numbered(self.team_nodes()) {
             let outer = std::mem::take(self.uses());
             self.rules.teams[team].items = self.team_items(node);
+            self.rules.teams[team].deck = self.deck(node, true).unwrap_or_default();
             self.rules.teams[team].triggers = self.team_triggers(node);
             let own = std::mem::replace(self.uses(), outer);
             let places = Vec::from_iter(

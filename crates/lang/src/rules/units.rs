@@ -120,6 +120,9 @@ impl Checker<'_> {
             statuses: self.named_at(node, "statuses", Self::starting_status),
             ai: self.named_at(node, "ai", Self::granted_entry),
             moves: self.named_at(node, "moves", Self::granted_move),
+            deck: self.deck(node, false),
+            plays: self.plays(node),
+            actions: self.actions(node),
             ..Kind::default()
         };
         if let Some(hp) = node.get("hp")

@@ -25,6 +25,7 @@ const fn key(name: &'static str, kind: ValueKind, description: &'static str) -> 
 const NAMES: ValueKind = List(&Text);
 const FORMULAS: ValueKind = Named(&Formula);
 const STATS: ValueKind = Named(&Either(&Formula, &Table(&PER_UNIT)));
+const DECKS: ValueKind = Named(&Either(&FORMULAS, &NAMES));
 const LINE: ValueKind = List(&Either(&Text, &Table(&TEAM_ENTRY)));
 
 const DESCRIPTION: Key = key("description", Text, "A note for people. It changes nothing in a battle.");
@@ -90,8 +91,10 @@ pub const SCENARIO: Shape = Shape {
         ]),
         key("rpg_maker", Table(&RPG_MAKER), "An RPG Maker project whose database is read at each run.")
             .with(&[ReadBeforeOverrides, SameInAllEncounters, SameInAllStages]),
-        key("params", FORMULAS, "Named constants: the knobs that --set and --vary turn.")
+        key("params", FORMULAS, "Named numbers: the knobs that --set and --vary turn.")
             .with(&[HoldsNames(0)]),
+        key("constants", FORMULAS, "Named values that are not knobs, so `explain` leaves them alone.")
+            .with(&[HoldsNames(1)]),
         key("vars", FORMULAS, "Battle-wide variables and their starting values.").with(&[HoldsNames(0)]),
         key("stats", STATS, "The default of each stat, for units and for moves.").with(&[HoldsNames(0)]),
         key("bounds", Named(&Table(&BOUNDS)), "The least and the most that each stat can be."),
@@ -111,6 +114,9 @@ pub const SCENARIO: Shape = Shape {
         key("statuses", Named(&Table(&STATUS)), "What a unit can bear for a time, by name.")
             .with(&[HoldsNames(2)]),
         key("triggers", Named(&Table(&TRIGGER)), "Scripts that run on events, by name.")
+            .with(&[HoldsNames(2)]),
+        key("piles", Named(&Table(&PILE)), "The piles that hold cards, by name.").with(&[HoldsNames(2)]),
+        key("offers", Named(&Table(&OFFER)), "Choices that `offer` puts to a unit, by name.")
             .with(&[HoldsNames(2)]),
         key("functions", Named(&Table(&FUNCTION)), "Formulas and scripts to call by name.")
             .with(&[HoldsNames(1)]),
@@ -225,6 +231,11 @@ pub(crate) const RULES: Shape = Shape {
         key("phases", NAMES, "Events of your own that go round between the turns and `round_end`."),
         key("outcomes", NAMES, "Outcomes of your own, for `finish`."),
         key("tags", NAMES, "Tags that a formula may test for even if nothing has them."),
+        key(
+            "max_cards",
+            Formula,
+            "The most cards in a battle. By default there is room to create 100 or more.",
+        ),
         key("hidden", NAMES, "Vars and stats that no player can see."),
         CAVEATS,
     ]],
@@ -237,6 +248,13 @@ pub(crate) const TEAM: Shape = Shape {
         key("units", LINE, "Those that start in play, in line order. One may be listed many times."),
         key("bench", LINE, "Those that wait until `enter` brings them in."),
         key("lost", Formula, "The team is out when this is true. By default, when none of it lives."),
+        key("max_units", Formula, "With so many of its units in play, `spawn` gives `none`."),
+        key(
+            "summon_slots",
+            Formula,
+            "Each summon holds one of so many slots, benched or fallen too, until it is despawned.",
+        ),
+        key("piles", DECKS, "The cards that each shared pile starts with."),
         key("items", FORMULAS, "Moves that any member may use, and how many uses the team has of each."),
         key("triggers", NAMES, "Triggers that the team has, whoever of it is alive."),
         key("on", Scripts, "A script for an event that fires on any member, or on the whole battle."),
@@ -286,6 +304,9 @@ pub const UNIT: Shape = Shape {
             key("statuses", NAMES, "Statuses that it bears from the start."),
             key("ai", NAMES, "Moves and choices that it tries in order, before its `moves`."),
             key("moves", NAMES, "Moves that it draws among, by priority and then by weight."),
+            key("piles", DECKS, "The cards that each pile starts with: a count for each move, or a list."),
+            key("plays", Text, "The pile whose cards join its moves."),
+            key("actions", Formula, "The most moves that it makes in a turn (1), or \"any\"."),
             key("learns", FORMULAS, "More moves, each with a test such as \"self.level >= 5\"."),
             key("triggers", NAMES, "Triggers that it has."),
             key("on", Scripts, "A script for an event that fires on this unit."),
@@ -335,6 +356,7 @@ pub const MOVE: Shape = Shape {
                 .with(&[HpAmount, SteppedAsStat(0)]),
             key("heal", Formula, "What it heals on each target that it hits.")
                 .with(&[HpAmount, SteppedAsStat(1)]),
+            key("played_to", Text, "The pile that its card goes to, if not the usual one, or \"none\"."),
             key("before", Script, "Runs once the targets are drawn. Its locals last the move."),
             key("do", Script, "Runs for each target that it hits, after `damage` and `heal`."),
             key("after", Script, "Runs once at the end, hit or miss."),
@@ -403,6 +425,31 @@ pub(crate) const TRIGGER: Shape = Shape {
         LIMITS,
         GATES,
     ],
+};
+
+pub(crate) const PILE: Shape = Shape {
+    noun: "a pile",
+    groups: &[&[
+        key("shuffled", Flag, "If true, it is shuffled as the battle is set up."),
+        key("refill", Text, "The pile that is shuffled into it when `deal` finds it empty."),
+        key("max", Formula, "The most cards that it holds."),
+        key("played_to", Text, "Where a card that is played from it goes. By default it leaves the battle."),
+        key("shared", Flag, "If true, each team has one, and not each unit."),
+        DESCRIPTION,
+    ]],
+};
+
+pub(crate) const OFFER: Shape = Shape {
+    noun: "an offer",
+    groups: &[&[
+        key("from", OneOrMore(&Text), "The moves that can be offered, by name or by tag."),
+        key("count", Formula, "How many different ones are drawn. By default all are offered."),
+        key("weight", Formula, "The odds (1) of each `move` being drawn. One with 0 is never offered."),
+        key("into", Text, "The pile that gains a card of what is taken. Without it, the move is performed."),
+        key("optional", Flag, "If true, the unit may take nothing."),
+        key("score", Formula, "What each `move` is worth to the AI, which takes the highest."),
+        DESCRIPTION,
+    ]],
 };
 
 pub(crate) const FUNCTION: Shape = Shape {

@@ -11,9 +11,12 @@ use super::keys::{DEFINITION_SECTIONS, is_prose};
 use super::{Node, Table, Value};
 use crate::script::words;
 
-/// A stat has its bounds whether or not anything names it.
+/// A stat has its bounds whether or not anything names it, and a pile changes what `card` means.
 fn sections() -> impl Iterator<Item = &'static str> {
-    DEFINITION_SECTIONS.iter().map(|(section, _)| *section).filter(|section| *section != "bounds")
+    DEFINITION_SECTIONS
+        .iter()
+        .map(|(section, _)| *section)
+        .filter(|section| !["bounds", "piles"].contains(section))
 }
 
 fn holds_definitions(key: &str) -> bool {
@@ -25,8 +28,8 @@ fn holds_definitions(key: &str) -> bool {
 pub struct Index {
     /// In each section, the first definition with that stat or tag, unless `[stats]` or `[rules]` declares it.
     declarers: HashMap<String, Vec<(&'static str, String)>>,
-    /// All the units with each tag, their own or inherited.
-    tagged: HashMap<String, Vec<String>>,
+    /// All the units and moves with each tag, their own or inherited.
+    tagged: HashMap<String, Vec<(&'static str, String)>>,
 }
 
 fn each_text<'a>(node: &'a Node, key: &'a str, visit: &mut dyn FnMut(&'a str, &'a str)) {
@@ -73,12 +76,15 @@ impl Index {
                 }
             }
         }
-        for (name, unit) in root.entries("units") {
-            let line =
-                std::iter::successors(Some(unit), |unit| root.at(&["units", unit.get("like")?.text()?]));
-            let tags = line.take(limits::LIKE_DEPTH + 1).find_map(|unit| unit.get("tags"));
-            for tag in tags.into_iter().flat_map(Node::items).filter_map(Node::text) {
-                index.tagged.entry(tag.to_owned()).or_default().push(name.to_owned());
+        for section in ["units", "moves"] {
+            for (name, definition) in root.entries(section) {
+                let line = std::iter::successors(Some(definition), |node| {
+                    root.at(&[section, node.get("like")?.text()?])
+                });
+                let tags = line.take(limits::LIKE_DEPTH + 1).find_map(|node| node.get("tags"));
+                for tag in tags.into_iter().flat_map(Node::items).filter_map(Node::text) {
+                    index.tagged.entry(tag.to_owned()).or_default().push((section, name.to_owned()));
+                }
             }
         }
         index
@@ -121,8 +127,9 @@ impl Index {
         let mut seen = HashSet::new();
         let mut kept = BTreeSet::new();
         while let Some((key, text)) = texts.pop() {
-            let drawn = self.tagged.get(text).filter(|_| key == "draw").into_iter().flatten();
-            let mut needed: Vec<_> = drawn.map(|unit| ("units", unit.as_str())).collect();
+            let is_drawn = |section| [("draw", "units"), ("from", "moves")].contains(&(key, section));
+            let drawn = self.tagged.get(text).into_iter().flatten().filter(|(section, _)| is_drawn(*section));
+            let mut needed: Vec<_> = drawn.map(|(section, name)| (*section, name.as_str())).collect();
             for word in words(text).filter(|word| seen.insert(*word)) {
                 needed.extend(sections().map(|section| (section, word)));
                 needed.extend(

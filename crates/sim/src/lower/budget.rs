@@ -23,6 +23,7 @@ impl ExceededLimit {
     pub fn fault(self) -> Fault {
         match self {
             ExceededLimit::Size => Fault {
+                lists_blamed: false,
                 site: Site::default(),
                 message: format!(
                     "written out for each unit, the rules pass the limit of {} operations",
@@ -31,6 +32,7 @@ impl ExceededLimit {
                 remedy: "use fewer units or stats, or shorter formulas",
             },
             ExceededLimit::Depth => Fault {
+                lists_blamed: false,
                 site: Site::default(),
                 message: format!(
                     "triggers, acts and modifiers lead to each other past the limit of {} bytes of stack",

@@ -84,7 +84,8 @@ impl<'a> Lower<'a> {
         observed: Arc<[Observed]>,
         known: Option<&'a Facts>,
     ) -> Self {
-        let emitter = Emitter::new(rules, options);
+        let mut emitter = Emitter::new(rules, options);
+        emitter.expects_few_cards = known.is_some() && super::emitter::cards::usually_fit_one_word(rules);
         Lower {
             inputs: declare_inputs(&emitter),
             prompt_layout: RefCell::new(PromptLayout::new(observed, rules.places.len())),
@@ -115,6 +116,10 @@ impl<'a> Lower<'a> {
                 self.record_round();
                 self.report_round();
                 self.score_battle();
+                self.count_opening_hands();
+                if self.rules.stage.is_none() {
+                    self.total_offers();
+                }
                 // The exact engine goes on from a battle's end to this entry alone.
                 if self.options.for_solver {
                     self.next_stage();
@@ -128,15 +133,18 @@ impl<'a> Lower<'a> {
             }),
             entry("conclude", &|| {
                 if !self.options.for_solver {
-                    self.score_campaign()
+                    self.score_campaign();
+                    if self.rules.stage.is_some() {
+                        self.total_offers();
+                    }
                 }
             }),
         ];
         let [outcome, rounds, turns, metrics, rollout_score, carried] =
             [Slot::Outcome, Slot::Round, Slot::TurnsBegun, Slot::Metrics, Slot::RolloutScore, Slot::Carried]
                 .map(|slot| self.slot(slot));
-        let [records_history, round_history] =
-            [Slot::RecordsHistory, Slot::RoundHistory].map(|slot| self.slot(slot));
+        let [records_history, round_history, blamed] =
+            [Slot::RecordsHistory, Slot::RoundHistory, Slot::Blamed].map(|slot| self.slot(slot));
         let (emitter, usage, arrays) = self.state.into_parts();
         let (builder, faults, trace_points) = emitter.into_parts();
         Lowered {
@@ -152,12 +160,13 @@ impl<'a> Lower<'a> {
                 carried,
                 records_history,
                 round_history,
+                blamed,
             },
             tally_layout: self.tally_cells.into_layout(),
             trace_points,
             prompt_layout: self.prompt_layout.into_inner(),
             inputs: self.inputs,
-            faults,
+            faults: faults.into(),
             facts: Facts {
                 usage,
                 arrays,

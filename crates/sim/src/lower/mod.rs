@@ -8,21 +8,25 @@ mod budget;
 mod combat;
 mod context;
 mod emitter;
+mod fault;
 mod formulas;
 mod host;
 mod routine;
 mod state;
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use context::{Facts, Lower};
 pub use emitter::holders::Holder;
+pub use fault::Fault;
 pub use host::campaign::reported_by_battle;
 pub(crate) use host::campaign::{NEXT_STAGE, carried_cells};
-pub use host::decision::{Pick, Rollout};
+pub use host::card_tallies::{CardCount, OfferCount};
+pub use host::decision::Rollout;
 pub(crate) use host::decision::{SUSPEND, answer};
 pub use host::features::{Feature, Observed};
 pub(crate) use host::features::{TOGETHER, observed};
+pub use host::pick::{Pick, PickKind};
 pub(crate) use host::prompt::{Prompt, PromptLayout};
 pub use host::round_history::HISTORY_ROUNDS;
 pub(crate) use host::round_history::history_cell;
@@ -31,10 +35,9 @@ pub(crate) use host::tally::TallyLayout;
 pub use host::tally::{Reason, Tally};
 use host::trace::Emit;
 pub(crate) use host::trace::TracePoint;
-pub use host::trace::{DamageStep, StatusLoss, TraceEvent, UnitPair};
+pub use host::trace::{CardArrival, DamageStep, StatusLoss, TraceEvent, UnitPair};
 use skirmish_ir::engine::exact::HostInterface;
 use skirmish_ir::{ArrayId, EntryId, Exit, Program};
-use skirmish_lang::diagnostic::Site;
 use skirmish_lang::rules::{MoveId, ParamId, Rules, StatusId, TeamId, TriggerId};
 
 /// The entry that plays a battle to its end, or to its next checkpoint if it has any.
@@ -89,14 +92,6 @@ pub enum Ban {
     Status(StatusId),
 }
 
-/// Why a battle cannot go on.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Fault {
-    pub site: Site,
-    pub message: String,
-    pub remedy: &'static str,
-}
-
 /// Where a battle that has been scored leaves its results.
 #[derive(Clone, Copy)]
 pub struct Outputs {
@@ -112,6 +107,8 @@ pub struct Outputs {
     pub records_history: ArrayId,
     /// As `history_cell` lays it out.
     pub round_history: ArrayId,
+    /// For each move as a battle encodes it, how much it had to do with a fault.
+    pub blamed: ArrayId,
 }
 
 pub struct Lowered {
@@ -126,7 +123,8 @@ pub struct Lowered {
     pub(crate) tally_layout: TallyLayout,
     pub(crate) trace_points: Vec<TracePoint>,
     pub(crate) inputs: Vec<ArrayId>,
-    faults: Vec<Fault>,
+    /// Those of the program, and then those that `Lowered::explained` has completed.
+    faults: Mutex<Vec<Fault>>,
     facts: Facts,
 }
 
@@ -151,10 +149,6 @@ impl Lowered {
     /// Returns whether the program can ask a player to decide.
     pub fn has_menus(&self) -> bool {
         !self.prompt_layout.menus.is_empty()
-    }
-
-    pub fn fault(&self, exit: Exit) -> Option<&Fault> {
-        self.faults.get(exit.custom_index()?.checked_sub(FIRST_FAULT)?)
     }
 }
 

@@ -51,8 +51,12 @@ pub enum Routine {
     },
     /// The countdown after one of the scenario's own events.
     CountDown(usize),
+    Offer(OfferId),
+    /// Making a summon of this role.
+    Spawn(RoleId),
     InitDrawn,
     DrawnStatuses,
+    DrawnCards,
     RecordRound,
     Observe,
     Outcome,

@@ -185,6 +185,11 @@ impl<'a> Decision<'a> {
         rollout_rng(self.battle_key, self.number, number)
     }
 
+    /// Returns whether `copy` and `odds` can be used. They cannot between the battles of a campaign.
+    pub fn can_be_copied(&self) -> bool {
+        self.log.is_some()
+    }
+
     /// Returns a copy of the battle that makes its draws from `rng`. Playing it does not change the real battle. The
     /// program must have checkpoints.
     pub fn copy(&mut self, rng: RngState) -> BattleCopy<'_> {

@@ -123,7 +123,7 @@ pub(crate) fn schema(rules: &Rules, observed: &[Observed]) -> Schema {
         |observed: &Observed| Input { name: observed.name(rules), value_names: observed.value_names(rules) };
     Schema {
         inputs: observed.iter().map(input).collect(),
-        actions: rules.moves.iter().map(|definition| definition.name.clone()).collect(),
+        actions: Pick::action_names(rules),
         targets: rules.places.ids().map(|place| Holder::Unit(place).name(rules)).collect(),
     }
 }
@@ -173,19 +173,22 @@ impl Buffers {
         &mut self,
         (at, binding): &(usize, Binding),
         model: &Model,
-        prompt: &Prompt,
+        (prompt, moves): (&Prompt, usize),
         sharpness: f32,
     ) -> &[f32] {
-        self.set_choices(&prompt.options);
+        self.set_choices(&prompt.options, moves);
         if self.scratches.len() <= *at {
             self.scratches.resize_with(at + 1, Scratch::default);
         }
         model.probabilities(binding, &prompt.values, &self.choices, sharpness, &mut self.scratches[*at])
     }
 
-    pub fn set_choices(&mut self, options: &[Pick]) {
-        let choice =
-            |pick: &Pick| Choice { action: pick.id.index(), target: pick.target.map(|place| place.index()) };
+    /// `moves` is the number of moves in the rules.
+    pub fn set_choices(&mut self, options: &[Pick], moves: usize) {
+        let choice = |pick: &Pick| Choice {
+            action: pick.action(moves),
+            target: pick.target.map(|place| place.index()),
+        };
         self.choices.clear();
         self.choices.extend(options.iter().map(choice));
     }
@@ -206,6 +209,7 @@ pub(crate) struct StagePolicy {
     pub policy: Arc<Policy>,
     stage: usize,
     bindings: Bindings,
+    moves: usize,
     plays_script: bool,
 }
 
@@ -215,7 +219,13 @@ impl StagePolicy {
             Contents::Learned { models, .. } => bind(models, rules, &schema(rules, observed)),
             Contents::Exact(_) => IdVec::default(),
         };
-        StagePolicy { policy: policy.clone(), stage, bindings, plays_script: policy.plays_script() }
+        StagePolicy {
+            policy: policy.clone(),
+            stage,
+            bindings,
+            moves: rules.moves.len(),
+            plays_script: policy.plays_script(),
+        }
     }
 
     /// Returns the number of a situation in an exact policy's table, if it is there.
@@ -250,9 +260,12 @@ impl StagePolicy {
                 self.find_key(&buffers.key).map_or(Advice::Unknown, |key| self.advise_by_key(key, time))
             }
             Contents::Learned { models, sharpness } => match &self.bindings[team] {
-                Some(bound) => {
-                    Advice::LearnedMix(buffers.weigh(bound, &models[bound.0].1, prompt, *sharpness))
-                }
+                Some(bound) => Advice::LearnedMix(buffers.weigh(
+                    bound,
+                    &models[bound.0].1,
+                    (prompt, self.moves),
+                    *sharpness,
+                )),
                 None => Advice::Unknown,
             },
         }

@@ -99,7 +99,7 @@ impl<'a> BattleCopy<'a> {
                 log.rollout_turns += ending.turns - log.turns_at_checkpoint;
                 Ok(FinishedCopy { ending, simulator, machine: &mut log.machine })
             }
-            exit => Err(exit),
+            exit => Err(simulator.lowered.explained(exit, &log.machine, &simulator.rules)),
         }
     }
 }

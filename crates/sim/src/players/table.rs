@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use skirmish_ir::engine::exact::Interner;
-use skirmish_lang::rules::{MoveId, PlaceId, Rules};
+use skirmish_lang::rules::{PlaceId, Rules};
 
 use crate::lower::{Observed, Pick, Prompt};
 
@@ -21,7 +21,7 @@ impl Prompt {
         let options = self
             .options
             .iter()
-            .flat_map(|pick| [pick.id.index(), pick.target.map_or(0, |place| place.index() + 1)]);
+            .flat_map(|pick| [pick.code() as usize - 1, pick.target.map_or(0, |place| place.index() + 1)]);
         for value in
             [self.unit.index() as f64].into_iter().chain(values).chain(options.map(|index| index as f64))
         {
@@ -46,10 +46,8 @@ impl Prompt {
         self.values.extend(numbers.by_ref().take(observed));
         self.options.clear();
         while let Some((id, target)) = numbers.next().zip(numbers.next()) {
-            self.options.push(Pick {
-                id: MoveId::new(id as usize),
-                target: (target as usize).checked_sub(1).map(PlaceId::new),
-            });
+            self.options
+                .push(Pick::from_code(id as u64 + 1, (target as usize).checked_sub(1).map(PlaceId::new)));
         }
     }
 }

@@ -40,8 +40,7 @@ struct Induction {
 type Picks = Vec<(u32, u32)>;
 
 pub(super) fn solve(mut game: Game) -> Result<Policy, Interruption> {
-    let scores =
-        game.stages.iter().flat_map(|stage| stage.endings.iter().flatten()).map(|ending| ending.score.abs());
+    let scores = game.stages.iter().flat_map(|stage| &stage.endings).map(|ending| ending.score.abs());
     let scale = scores.fold(f64::MIN_POSITIVE, f64::max);
     let mut stages = Vec::from_iter(game.stages.iter_mut().map(|graph| Induction::new(graph, scale)));
     let last_battle =
@@ -56,14 +55,14 @@ pub(super) fn solve(mut game: Game) -> Result<Policy, Interruption> {
         for battle in numbers.clone().rev() {
             let mut moved: f64 = 0.0;
             for (stage, _) in &layers_by_stage {
-                let of_endings = |endings: &Vec<super::game::Ending>| -> f64 {
-                    let is_last = |starts: &[Start]| starts.is_empty() || battle == last_battle;
-                    let value = |ending: &super::game::Ending| {
-                        if is_last(&ending.starts) { ending.score } else { value_of(&stages, &ending.starts) }
-                    };
-                    endings.iter().map(|ending| ending.probability * value(ending)).sum()
+                let of_ending = |ending: &super::game::Ending| {
+                    if ending.starts.is_empty() || battle == last_battle {
+                        ending.score
+                    } else {
+                        value_of(&stages, &ending.starts)
+                    }
                 };
-                let values = Vec::from_iter(game.stages[*stage].endings.iter().map(of_endings));
+                let values = Vec::from_iter(game.stages[*stage].endings.iter().map(of_ending));
                 let earlier = std::mem::replace(&mut stages[*stage].ending_values, values);
                 moved = earlier
                     .iter()

@@ -7,7 +7,7 @@ use skirmish_base::limits;
 use skirmish_base::monitor::Monitor;
 
 use super::Interruption;
-use super::chain::{Chain, Kind, Link, Used};
+use super::chain::{Chain, Kind, Link, Successors, Used};
 use super::choices::Choices;
 use super::solution::{Distribution, StageSolution};
 use crate::Measures;
@@ -71,6 +71,11 @@ pub struct BattleSolver<'a> {
     departures: Vec<Departure>,
     pub cut_off: f64,
     solution: StageSolution,
+}
+
+/// Returns the mean of each counter, from the weights of a state.
+fn means(weights: &[f64]) -> Vec<f64> {
+    weights[1..].iter().map(|weight| weight / weights[0]).collect()
 }
 
 impl<'a> BattleSolver<'a> {
@@ -311,7 +316,6 @@ impl<'a> BattleSolver<'a> {
         let probability = weights[0];
         self.add_to_history(state, self.round as usize, true, probability)?;
         let StageSolution { battles, metrics, outcomes, .. } = &mut self.solution;
-        let means = |weights: &[f64]| Vec::from_iter(weights[1..].iter().map(|weight| weight / weights[0]));
         *battles += probability;
         metrics[0].add(self.round.into(), probability);
         let mut observe = |at: usize, value, share: f64| metrics[2 + at].add(value, probability * share);
@@ -319,13 +323,45 @@ impl<'a> BattleSolver<'a> {
         let outcome = scored.outcome.unwrap_or(0) as usize;
         outcomes[outcome] += probability;
         self.cut_off += probability * scored.cut_off;
-        self.departures.extend(scored.next.iter().map(|(state, weights)| Departure {
-            state: *state,
-            round: self.round,
-            outcome,
-            probability: probability * weights[0],
-            counters: means(weights),
-        }));
+        self.leave(scored.next, outcome, probability)
+    }
+
+    /// Follows a stage's `next` through the decisions in it, to the states that the campaign carries on. Returns the work done.
+    fn leave(
+        &mut self,
+        successors: Successors,
+        outcome: usize,
+        probability: f64,
+    ) -> Result<u64, Interruption> {
+        let mut waiting = Vec::from_iter(
+            successors.into_iter().map(|(state, weights)| (state, probability * weights[0], means(&weights))),
+        );
+        while let Some((state, probability, counters)) = waiting.pop() {
+            if self.chain.kinds[state] != Kind::Decision {
+                self.departures.push(Departure { state, round: self.round, outcome, probability, counters });
+                continue;
+            }
+            let situation = self.chain.situation(state, self.round, &mut self.prompt)?;
+            self.choices.weigh(
+                &self.chain,
+                (situation, &mut self.prompt),
+                (self.battle, self.round),
+                probability,
+                &mut self.shares,
+            );
+            for (at, share) in self.shares.iter().enumerate().filter(|(_, share)| **share > 0.0) {
+                let answer = crate::lower::answer(self.prompt.options.get(at).copied(), None);
+                let scored = self.chain.score((state, &counters), self.round, answer, &mut |_, _, _| {})?;
+                self.cut_off += probability * share * scored.cut_off;
+                waiting.extend(
+                    scored
+                        .next
+                        .into_iter()
+                        .map(|(state, weights)| (state, probability * share * weights[0], means(&weights))),
+                );
+            }
+            self.chain.charge(1, size_of_val(&waiting[..]) + size_of_val(&self.departures[..]))?;
+        }
         Ok(self.width as u64)
     }
 

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use skirmish_base::monitor::Monitor;
 use skirmish_lang::rules::{Rules, TeamId};
 
-use super::chain::{Chain, Kind, Link, Successors, Used};
+use super::chain::{Chain, Kind, Link, Used};
 use super::{Interruption, Obstacle, SolverLimits, drawn_stages};
 use crate::lower::{Lowered, NEXT_STAGE, Observed, Prompt, TOGETHER, carried_cells, score_cell};
 
@@ -63,9 +63,8 @@ impl Node {
 /// A stage, a state at which one of its battles starts, and a probability.
 pub type Start = (usize, u32, f64);
 
-/// One way for a battle to end.
+/// The end of a battle, after its `next` if it has one.
 pub struct Ending {
-    pub probability: f64,
     /// Side 0's score if nothing comes after. If the campaign would go on, that is the score of its `timeout`.
     pub score: f64,
     /// The state after `next`, if the campaign goes on.
@@ -91,7 +90,7 @@ pub struct StageGraph<'a> {
     pub nodes: Vec<Node>,
     /// An option that need not be tried has no link.
     pub links: Vec<Option<Link>>,
-    pub endings: Vec<Vec<Ending>>,
+    pub endings: Vec<Ending>,
     /// By state, its latest node.
     node_of: Vec<u32>,
     /// By state: twice the number of the latest layer that reached it, plus 1 once the search has left it.
@@ -197,15 +196,11 @@ impl<'a> Game<'a> {
             nodes.filter(|node| node.chooser == Chooser::Nobody).map(|node| node.first_link as usize),
         );
         for at in reached {
-            let mut endings = std::mem::take(&mut self.stages[stage].endings[at]);
-            for ending in &mut endings {
-                if let Some(carried) = ending.onward.take() {
-                    ending.starts =
-                        self.starts_of(stages, f64::from_bits(carried[NEXT_STAGE]) as usize, &carried);
-                }
-                onward.extend(&ending.starts);
+            if let Some(carried) = self.stages[stage].endings[at].onward.take() {
+                self.stages[stage].endings[at].starts =
+                    self.starts_of(stages, f64::from_bits(carried[NEXT_STAGE]) as usize, &carried);
             }
-            self.stages[stage].endings[at] = endings;
+            onward.extend(&self.stages[stage].endings[at].starts);
         }
     }
 }
@@ -281,8 +276,11 @@ impl<'a> StageGraph<'a> {
             chooser: Chooser::Chance,
             team: TeamId::FIRST,
         };
-        if self.chain.kinds[state] == Kind::Ended {
-            self.add_endings(&mut node)?
+        // A campaign's `next` may put offers to a player, so its battles are not over until they are carried on.
+        if self.chain.kinds[state]
+            == if self.chain.rules.stage.is_some() { Kind::Carried } else { Kind::Ended }
+        {
+            self.add_ending(&mut node)?
         } else {
             self.add_links(&mut node)?
         }
@@ -291,53 +289,38 @@ impl<'a> StageGraph<'a> {
         Ok(self.node_of[state])
     }
 
-    /// Takes the step that scores a battle or a campaign. Returns side 0's score, and the states that the step leads to.
-    fn score(
-        &mut self,
-        node: &mut Node,
-        state: usize,
-        answer: i64,
-    ) -> Result<(f64, Successors), Interruption> {
+    /// Takes the step that scores a battle or a campaign. Returns side 0's score.
+    fn score(&mut self, node: &mut Node, answer: i64) -> Result<f64, Interruption> {
         let mut scores = [0.0; 2];
         let Sides { teams, total } = &mut self.sides;
         let mut observe = |cell, value: f64, probability: f64| {
             let side = teams.iter().position(|team| team.is_some_and(|team| score_cell(team) == cell));
             side.into_iter().for_each(|side| scores[side] += value * probability);
         };
-        let scored = self.chain.score((state, &[]), node.valid_from, answer, &mut observe)?;
+        let scored = self.chain.score((node.state as usize, &[]), node.valid_from, answer, &mut observe)?;
         node.valid_until = node.valid_until.min(scored.valid_until);
         let sum = scores[0] + scores[1];
-        if scored.next.is_empty() && teams.len() == 2 && !is_near(*total.get_or_insert(sum), sum) {
+        if teams.len() == 2 && !is_near(*total.get_or_insert(sum), sum) {
             return Err(Interruption::Obstacle(Obstacle::NotZeroSum));
         }
-        Ok((scores[0], scored.next))
+        Ok(scores[0])
     }
 
-    fn add_endings(&mut self, node: &mut Node) -> Result<(), Interruption> {
-        let (score, carried_states) = self.score(node, node.state as usize, 0)?;
-        let mut endings = Vec::new();
-        let rules = self.chain.rules;
+    fn add_ending(&mut self, node: &mut Node) -> Result<(), Interruption> {
+        let (state, rules) = (node.state as usize, self.chain.rules);
+        let (mut onward, mut answer) = (None, 0);
         if let Some(campaign) = rules.stage.as_ref().map(|stage| &stage.campaign) {
-            for (state, weights) in carried_states {
-                let carried = self.chain.prompt(state, node.valid_from, carried_cells(rules))?.to_vec();
-                let next = f64::from_bits(carried[NEXT_STAGE]) as usize;
-                let goes_on = next < campaign.stages.len();
-                let answer = if goes_on { campaign.stages.len() + campaign.timeout() } else { next };
-                let (score, _) = self.score(node, state, answer as i64)?;
-                self.other_bytes += size_of_val(&carried[..]);
-                endings.push(Ending {
-                    probability: weights[0],
-                    score,
-                    onward: goes_on.then_some(carried),
-                    starts: Vec::new(),
-                });
-            }
-        } else {
-            endings.push(Ending { probability: 1.0, score, onward: None, starts: Vec::new() });
+            let carried = self.chain.prompt(state, node.valid_from, carried_cells(rules))?.to_vec();
+            let next = f64::from_bits(carried[NEXT_STAGE]) as usize;
+            let goes_on = next < campaign.stages.len();
+            answer = if goes_on { campaign.stages.len() + campaign.timeout() } else { next };
+            self.other_bytes += size_of_val(&carried[..]);
+            onward = goes_on.then_some(carried);
         }
-        self.other_bytes += size_of::<Vec<Ending>>() + size_of_val(&endings[..]);
+        let ending = Ending { score: self.score(node, answer as i64)?, onward, starts: Vec::new() };
+        self.other_bytes += size_of::<Ending>();
         (node.chooser, node.first_link) = (Chooser::Nobody, self.endings.len() as u32);
-        self.endings.push(endings);
+        self.endings.push(ending);
         Ok(())
     }
 
@@ -388,8 +371,7 @@ impl<'a> StageGraph<'a> {
             let mut wins = true;
             for target in Vec::from_iter(targets) {
                 let ended = self.node(target, node.valid_from)?;
-                wins &=
-                    self.endings[self.nodes[ended as usize].first_link as usize][0].score == winning_score;
+                wins &= self.endings[self.nodes[ended as usize].first_link as usize].score == winning_score;
             }
             if wins {
                 node.links().filter(|other| *other != at).for_each(|other| self.links[other] = None);

@@ -94,7 +94,7 @@ fn with_programs<T>(
             Err(Interruption::Halted { stage, halt, states }) => match halt {
                 Halt::Stopped(CANCELLED) => Obstacle::Cancelled,
                 Halt::Stopped(exit) => {
-                    Obstacle::Fault(programs[stage].fault(exit).expect("any other exit is a fault").clone())
+                    Obstacle::Fault(programs[stage].fault(exit).expect("any other exit is a fault"))
                 }
                 Halt::Asked(_) => unreachable!("every step has an answer"),
                 Halt::ContinuousDraw => Obstacle::Continuous,

@@ -74,7 +74,8 @@ impl Observer for ModelPlayers<'_> {
         let (model, manner, learner) = (&models[*at].1, manners[*at], &mut self.learners[*at]);
         let (prompt, word) = (decision.prompt, decision.word(Use::Mix));
         learner.decisions += 1;
-        decision.buffers.set_choices(&prompt.options);
+        let moves = decision.rules().moves.len();
+        decision.buffers.set_choices(&prompt.options, moves);
         if let Some(samples) = learner.samples.get_mut(self.stage) {
             samples.add(&prompt.values, decision.buffers.choices.iter().copied());
         }
@@ -89,8 +90,10 @@ impl Observer for ModelPlayers<'_> {
                 None => return Ok(decision.any_option()),
             },
             Manner::Exploring if has_room => record(&|probabilities| draw(word, probabilities)),
-            Manner::Exploring => draw(word, decision.buffers.weigh(bound, model, prompt, 1.0)),
-            Manner::Playing(sharpness) => draw(word, decision.buffers.weigh(bound, model, prompt, sharpness)),
+            Manner::Exploring => draw(word, decision.buffers.weigh(bound, model, (prompt, moves), 1.0)),
+            Manner::Playing(sharpness) => {
+                draw(word, decision.buffers.weigh(bound, model, (prompt, moves), sharpness))
+            }
         };
         Ok(Some(prompt.options[position]))
     }

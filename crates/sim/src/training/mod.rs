@@ -19,6 +19,10 @@ use crate::{CompiledScenario, EngineChoice, Method, PlayerReport, Policy};
 
 const LEARNING: Cycle = Cycle { steps: 0, rate: 0.008, entropy: [0.05, 0.005], lambda: 0.8, pull: 0.0 };
 const IMITATION: Cycle = Cycle { steps: 60, rate: 0.01, entropy: [0.0; 2], ..LEARNING };
+/// Where samples are long, imitation goes on until it has seen so many. After fewer, a model loses nearly every one as
+/// soon as it explores, and then has nothing to learn from.
+const IMITATED_SAMPLES: f64 = 2_500.0;
+const MOST_IMITATION_STEPS: f64 = 600.0;
 const SELF_PLAY: Cycle = Cycle { steps: 4_000, ..LEARNING };
 /// Where the sides cannot see all, the probabilities themselves must be right, and that takes longer and less noise.
 const MIXED_SELF_PLAY: Cycle =
@@ -183,7 +187,9 @@ impl Session<'_> {
         )?;
         let manners = vec![Manner::Imitating; self.models.len()];
         self.trainer.survey(&suggesting, &mut self.models, &manners)?;
-        let steps = (IMITATION.steps as f64 * self.training.effort.sqrt()).ceil() as u64;
+        let steps = (IMITATED_SAMPLES * self.trainer.work_per_sample / trainer::WORK_OF_A_STEP as f64)
+            .clamp(IMITATION.steps as f64, MOST_IMITATION_STEPS);
+        let steps = (steps * self.training.effort.sqrt()).ceil() as u64;
         self.trainer.improve(&suggesting, &mut self.models, &manners, Cycle { steps, ..IMITATION })
     }
 

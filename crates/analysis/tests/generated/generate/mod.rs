@@ -43,6 +43,8 @@ struct Generator {
     additions: bool,
     /// Whether the scenario uses fractions. Without them, the native engine holds most numbers as integers.
     fractions: bool,
+    cards: bool,
+    summons: bool,
 }
 
 /// Picks one of several texts at random. Only the one that is picked is evaluated.
@@ -54,6 +56,7 @@ macro_rules! one_of {
 }
 
 // These modules use the macro, so they must be declared after it.
+mod cards;
 mod formulas;
 mod moves;
 mod scripts;
@@ -66,7 +69,9 @@ const KINDS: usize = 4;
 
 pub fn scenario(seed: u64) -> String {
     let rng = RefCell::new(Xoshiro256PlusPlus::seed_from_u64(seed));
-    Generator { rng, additions: !seed.is_multiple_of(3), fractions: seed.is_multiple_of(2) }.scenario()
+    let additions = !seed.is_multiple_of(3);
+    let (cards, summons) = (additions && seed % 5 == 2, additions && [0, 4].contains(&(seed % 7)));
+    Generator { rng, additions, fractions: seed.is_multiple_of(2), cards, summons }.scenario()
 }
 
 /// Generates a scenario whose first team, and every team that would look ahead, plays with this skill. Every other one

@@ -65,6 +65,7 @@ impl Generator {
                 + &self.key(self.one_in(6), &format!("cost.{}", self.any(&["a", "v1"])), || {
                     self.any(&["1", "d2", "knob"])
                 })
+                + &self.key(self.cards && self.one_in(4), "played_to", || self.any(&["none", "draw"]))
                 + &self.key(self.adds(3), "stats.b", || self.constant())
                 + &self.key(self.adds(5), "before", || self.script(&aiming, 1))
                 + &self.key(self.one_in(2), "do", || self.script(&hitting, 2))

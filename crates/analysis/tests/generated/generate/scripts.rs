@@ -9,7 +9,11 @@ impl Generator {
         let status = || self.named("s", STATUSES);
         let unit = || self.unit(scope, 1);
         let holder = || one_of!(self, "battle", format!("{}.team", unit()));
-        if self.adds(3) {
+        if self.cards && self.one_in(4) {
+            return self.card_effect(scope);
+        } else if self.summons && self.one_in(6) {
+            return self.summon_effect(scope);
+        } else if self.adds(3) {
             return one_of!(
                 self,
                 format!(
@@ -170,6 +174,14 @@ impl Generator {
             "picked",
             "turns_start",
         ];
+        if self.cards && self.one_in(5) {
+            return (
+                ["drawn", "played", "moved"][self.below(3)],
+                Scope::of_unit(&[], &["card.b", "move.red"]),
+            );
+        } else if self.summons && self.one_in(8) {
+            return ("spawned", Scope::of_unit(&["source"], &[]));
+        }
         let event = if self.adds(2) {
             ADDITIONAL[self.below(ADDITIONAL.len())]
         } else {

@@ -71,6 +71,7 @@ impl Generator {
 
     fn units(&self) -> String {
         let section = |name: String| {
+            let plays_cards = self.cards && ["hero", "k0"].contains(&name.as_str());
             let hp = self.any(&[
                 "12",
                 "20",
@@ -91,7 +92,11 @@ impl Generator {
                 )
                 + &format!(
                     "triggers = {}\ntags = {}\n",
-                    self.list(0, 2, || self.named("g", TRIGGERS)),
+                    self.list(0, 2, || self.named("g", TRIGGERS)).replacen(
+                        '[',
+                        if plays_cards { "[\"draws\", " } else { "[" },
+                        1
+                    ),
                     self.list(0, 1, || "red".into())
                 )
                 + &format!(
@@ -105,6 +110,7 @@ impl Generator {
                     "caveats = {}\n",
                     self.list(0, usize::from(self.adds(10)), || "a made-up rule".into())
                 )
+                + &(if plays_cards { self.deck() } else { String::new() })
                 + &self.key(self.one_in(8), "turns", || self.any(&["2", "d2", "0"]))
                 + &self.key(self.additions, "label", || format!("=\"{name}\", <b>"))
                 + &self.on_script(true, &[])
@@ -115,7 +121,8 @@ impl Generator {
     fn teams(&self) -> String {
         // The sizes cover each way of lowering a group: past 8 places it is looped over, and past 63 it takes
         // several words.
-        let max_units = [1, 2, 2, 3, 3, 3, 3, 7, 7, 45][self.below(10)];
+        let max_units =
+            [1, 2, 2, 3, 3, 3, 3, 7, 7, if self.cards || self.summons { 7 } else { 45 }][self.below(10)];
         let section = |id| {
             let units = self.list(1.max(max_units * 3 / 4), max_units, || self.named("k", KINDS));
             let units = if id == 0 { units.replacen('[', "[\"hero\", ", 1) } else { units };
@@ -131,6 +138,8 @@ impl Generator {
                 })
                 + &(if self.adds(2) { self.on_script(true, &[]) } else { String::new() })
                 + &format!("triggers = {}\n", self.list(0, usize::from(self.adds(3)), || "rally".into()))
+                + &(if self.summons { self.summon_limit(max_units) } else { String::new() })
+                + if self.cards { "piles.stock = [\"m3\", \"m4\"]\n" } else { "" }
                 + &self.player(max_units)
         };
         (0..2 + usize::from(self.one_in(4))).map(section).collect()
@@ -183,12 +192,15 @@ vars.wins = "d2"
 on.start = "save(entry)"
 metrics.wins = "wins + won(over)"
 [stages.one]
-next = "wins += won(t0); {change}; go(two)"
+next = "wins += won(t0); {change}; {reward}go(two)"
 [stages.two]
 {second}
 next = "if chance(50%) {{ finish(over) }}; load(entry); go(one)"
 "#,
-            kept = self.any(&["", ", 't0.statuses'", ", 't0.items', 't0.s0'"]),
+            kept = self.any(&["", ", 't0.statuses'", ", 't0.items', 't0.s0'"])
+                + if self.cards { ", 't0.draw'" } else { "" }
+                + if self.summons { ", 't0.summons'" } else { "" },
+            reward = if self.cards { "offer(hero, prize); " } else { "" },
             second = self.any(&[
                 "teams.t1.units = ['k0', 'k1']",
                 "encounter = 'e0'",
@@ -212,6 +224,7 @@ next = "if chance(50%) {{ finish(over) }}; load(entry); go(one)"
             + &self.key(is_together && self.one_in(2), "late_picks", || "false".into())
             + &self.on_script(false, &[]);
         let parts = [
+            if self.cards { self.piles_and_offers() } else { String::new() },
             self.teams(),
             self.units(),
             self.moves(),

@@ -88,14 +88,13 @@ impl Lower<'_> {
                 let performed = self.var(true);
                 let ending = self.var(COMPLETED);
                 let scope = Scope {
-                    role: role.index().into(),
                     source: args.source,
                     incoming: args.incoming,
                     ending: Some(ending),
-                    ..self.scope(actor)
+                    ..self.picking_scope(role, actor)
                 };
                 self.perform_one(&self.pickable_moves(role), Occasion::Act { free: false }, &scope, |take| {
-                    self.pick_move(role, ON_TURN, Deciders::Anyone, &scope, take);
+                    self.pick_move(role, (ON_TURN, false), Deciders::Anyone, &scope, take);
                     self.set(performed, false);
                 });
                 [self.get(performed), self.get(ending)]
@@ -151,7 +150,15 @@ impl Lower<'_> {
                         Entry::Choice(id) => self.rules.moves.len() + id.index(),
                     };
                 let mode = CheckMode::of_player(gates);
-                let menu = Menu { moves: &choosable, mode, at, when, occasion, deciders: Deciders::Anyone };
+                let menu = Menu {
+                    moves: &choosable,
+                    mode,
+                    at,
+                    when,
+                    occasion,
+                    deciders: Deciders::Anyone,
+                    may_pass: false,
+                };
                 self.decision(menu, &scope, take, |take| {
                     self.try_entry(entry, CheckMode::of_ai(gates), at, &scope, take)
                 });

@@ -5,6 +5,7 @@ use skirmish_lang::rules::*;
 
 use super::choice::OnPick;
 use crate::lower::context::Lower;
+use crate::lower::emitter::cards::NO_CARD;
 use crate::lower::emitter::group::{Group, Unit};
 use crate::lower::formulas::scope::{Scope, move_value};
 use crate::lower::host::tally::Credit;
@@ -39,7 +40,7 @@ impl CheckMode {
         CheckMode { gates, uses_ai_preferences: true, uses_score: false }
     }
 
-    pub(super) fn of_player(gates: Gates) -> CheckMode {
+    pub fn of_player(gates: Gates) -> CheckMode {
         CheckMode { gates, uses_ai_preferences: false, uses_score: false }
     }
 }
@@ -52,11 +53,14 @@ pub struct Offer {
     /// Whether `aim` is still to be applied.
     pub unaimed: bool,
     pub score: Val,
+    /// The copy that is played, if the move needs a card.
+    pub card: Option<Val>,
 }
 
 impl Lower<'_> {
-    pub(super) fn move_scope(&self, id: MoveId, scope: &Scope) -> Scope {
+    pub(super) fn move_scope(&self, id: MoveId, card: Option<Val>, scope: &Scope) -> Scope {
         Scope {
+            card: Some(card.unwrap_or(NO_CARD)),
             performing: move_value(id),
             own_cause: CauseId::of_move(id),
             credit: Credit::Move(id),
@@ -69,7 +73,7 @@ impl Lower<'_> {
         match self.rules.moves[id].reaches {
             Reach::Living => self.members(Slot::Alive),
             Reach::Fallen => self.fallen_units(),
-            Reach::Anyone => self.fixed(self.all_places()),
+            Reach::Anyone => self.all_units(),
         }
     }
 
@@ -82,9 +86,25 @@ impl Lower<'_> {
 
     /// Hands the move to `take` unless it is refused. `at` stands in for its `target` and `aim`.
     pub fn check(&self, id: MoveId, mode: CheckMode, at: Option<Unit>, scope: &Scope, take: OnPick) {
+        match self.hand_for(id, scope) {
+            Some(hand) => {
+                self.each_copy(hand, id, |card| self.check_copy((id, Some(card)), mode, at, scope, take))
+            }
+            None => self.check_copy((id, None), mode, at, scope, take),
+        }
+    }
+
+    pub fn check_copy(
+        &self,
+        (id, card): (MoveId, Option<Val>),
+        mode: CheckMode,
+        at: Option<Unit>,
+        scope: &Scope,
+        take: OnPick,
+    ) {
         let definition = &self.rules.moves[id];
         let me = scope.me;
-        let scope = &self.move_scope(id, scope);
+        let scope = &self.move_scope(id, card, scope);
         let is_full = mode.gates == Gates::All;
         self.block(|refused| {
             let refuse_if = |condition: Val, reason| {
@@ -141,6 +161,7 @@ impl Lower<'_> {
                 costs,
                 unaimed: false,
                 score: Val::Num(0.0),
+                card,
             };
             if let Some(target) = &definition.target {
                 let named = at.map_or_else(|| self.members_of(target, scope), |unit| self.singleton(unit));
@@ -214,8 +235,8 @@ impl Lower<'_> {
             return Offer { score: score_on(self.no_unit()), ..offer };
         }
         let worth = self.var(0.0);
-        let best = self.var(self.first(&offer.targets).index);
-        self.for_each(&offer.targets, |target, _| {
+        let best = self.var(self.first_in_line(&offer.targets).index);
+        self.for_each_in_line(&offer.targets, |target, _| {
             let value = score_on(target);
             if definition.count.is_none() {
                 return self.set(worth, self.finite(self.add(self.get(worth), value), &score.site));
@@ -237,12 +258,14 @@ impl Lower<'_> {
 
     pub fn take_aim(&self, id: MoveId, offer: Offer, scope: &Scope) -> Offer {
         let Some(aim) = self.rules.moves[id].aim.as_ref().filter(|_| offer.unaimed) else { return offer };
-        let aimed = self.unit(aim, &Scope { targets: Some(offer.targets), ..self.move_scope(id, scope) });
+        let aimed =
+            self.unit(aim, &Scope { targets: Some(offer.targets), ..self.move_scope(id, offer.card, scope) });
         Offer {
             targets: self.singleton(self.assume_present(aimed)),
             costs: offer.costs,
             unaimed: false,
             score: offer.score,
+            card: offer.card,
         }
     }
 }

@@ -31,6 +31,8 @@ pub struct Grant {
     pub statuses: Vec<StatusId>,
     /// The move, if it is in the unit's `learns`.
     pub learned: Option<MoveId>,
+    /// The pile and the move, if it is a card.
+    pub card: Option<(PileId, MoveId)>,
 }
 
 /// The variables that carry an offer across a jump.
@@ -38,6 +40,7 @@ pub struct OfferVars {
     targets: GroupVar,
     target: Var,
     costs: Vec<Var>,
+    card: Option<Var>,
     /// For each move, what all its offers so far have in common.
     packed: RefCell<BTreeMap<MoveId, Offer>>,
 }
@@ -49,6 +52,7 @@ impl OfferVars {
             targets: lower.empty_group_var(lower.all_places()),
             target: lower.var(lower.none_index),
             costs: (0..most_costs).map(|_| lower.var(0.0)).collect(),
+            card: (!lower.rules.cards.players.is_empty()).then(|| lower.var(0)),
             packed: RefCell::default(),
         }
     }
@@ -57,6 +61,7 @@ impl OfferVars {
         lower.set_group(&self.targets, &offer.targets);
         lower.set(self.target, offer.targets.single.map_or(lower.none_index.into(), |unit| unit.index));
         self.costs.iter().zip(&offer.costs).for_each(|(var, cost)| lower.set(*var, *cost));
+        self.card.zip(offer.card).into_iter().for_each(|(var, card)| lower.set(var, card));
         if let Some(earlier) = self.packed.borrow().get(&id) {
             offer.targets.possible |= earlier.targets.possible;
             debug_assert_eq!(offer.unaimed, earlier.unaimed);
@@ -73,7 +78,7 @@ impl OfferVars {
     }
 
     pub fn unpack(&self, lower: &Lower, id: MoveId) -> Offer {
-        let Offer { targets, costs, unaimed, .. } = self.packed.borrow()[&id].clone();
+        let Offer { targets, costs, unaimed, card, .. } = self.packed.borrow()[&id].clone();
         let words = lower.get_group(&self.targets).words;
         let possible = targets.possible;
         let targets = match targets.single {
@@ -84,7 +89,13 @@ impl OfferVars {
             .into_iter()
             .zip(&self.costs)
             .map(|(cost, var)| if cost.bits().is_some() { cost } else { lower.get(*var) });
-        Offer { targets, costs: costs.collect(), unaimed, score: Val::Num(0.0) }
+        Offer {
+            targets,
+            costs: costs.collect(),
+            unaimed,
+            score: Val::Num(0.0),
+            card: card.and(self.card).map(|var| lower.get(var)),
+        }
     }
 }
 
@@ -145,7 +156,7 @@ impl Lower<'_> {
         });
     }
 
-    fn total(&self, weights: &[Val]) -> Val {
+    pub(super) fn total(&self, weights: &[Val]) -> Val {
         weights.iter().fold(Val::Num(0.0), |total, weight| self.add(total, *weight))
     }
 
@@ -248,11 +259,14 @@ impl Lower<'_> {
         scope: &Scope,
         take: &dyn Fn(MoveId, Offer, [Val; 2]),
     ) {
-        let entry_scope = match candidate.entry {
-            Entry::Move(id) => &self.move_scope(id, scope),
-            Entry::Choice(_) => scope,
-        };
         self.when(self.is_granted(scope.me, &candidate.granted_by), || {
+            let entry_scope = match candidate.entry {
+                Entry::Move(id) => {
+                    let hand = self.hand_for(id, scope).filter(|_| !self.rules.cards.stats.is_empty());
+                    &self.move_scope(id, hand.map(|hand| self.first_copy(&self.copies_in(hand, id))), scope)
+                }
+                Entry::Choice(_) => scope,
+            };
             let weight = self.weight(self.number(candidate.weight, entry_scope));
             self.when(self.lt(0.0, weight), || {
                 let rank = |score| {
@@ -273,7 +287,10 @@ impl Lower<'_> {
     pub fn is_granted(&self, unit: Unit, grant: &Option<Grant>) -> Val {
         grant.as_ref().map_or(true.into(), |grant| {
             let is_known = grant.learned.map_or(false.into(), |id| self.has(Slot::Knows(id), unit));
-            self.or(is_known, self.bears_any(unit, grant.statuses.iter().copied()))
+            let is_held = grant.card.map_or(false.into(), |(hand, id)| {
+                self.any_card(&self.copies_in(self.pile_for(unit, hand), id))
+            });
+            self.or(self.or(is_known, is_held), self.bears_any(unit, grant.statuses.iter().copied()))
         })
     }
 

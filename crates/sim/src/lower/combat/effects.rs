@@ -1,6 +1,7 @@
 //! An effect's arguments are evaluated once. It then acts on each member in line order.
 
 use skirmish_ir::Val;
+use skirmish_lang::diagnostic::Site;
 use skirmish_lang::rules::*;
 
 use super::act::ActedEntry;
@@ -11,6 +12,49 @@ use crate::lower::formulas::scope::{Scope, Value};
 use crate::lower::{Emit, StatusLoss};
 
 impl Lower<'_> {
+    pub fn operation(&self, operation: &Operation, site: &Site, scope: &Scope) -> Value {
+        let count = |expr: &Option<Expr>| expr.as_ref().map(|expr| self.count_of(self.number(expr, scope)));
+        let pile = |expr| match self.value(expr, scope) {
+            Value::Pile(pile) => pile,
+            _ => unreachable!("the rules have checked that this is a pile"),
+        };
+        match operation {
+            Operation::Deal { from, to, count: most, placing } => {
+                let (from, to, most) = (self.value(from, scope), pile(to), count(most));
+                Value::Number(
+                    self.as_number(
+                        self.deal(from, to, most, *placing, scope),
+                        self.rules.cards.capacity as f64,
+                    ),
+                )
+            }
+            Operation::Create { model, to, placing, is_lasting } => {
+                let (model, to, is_lasting) =
+                    (self.value(model, scope), pile(to), self.test(is_lasting, scope));
+                Value::Card(self.create(model, to, (*placing, is_lasting), site, scope))
+            }
+            Operation::Shuffle(of) => {
+                self.shuffle(pile(of));
+                Value::Number(0.0.into())
+            }
+            Operation::Destroy(cards) => {
+                self.destroy(&self.to_cards(self.value(cards, scope)));
+                Value::Number(0.0.into())
+            }
+            Operation::Choose { among, score, by, is_optional } => {
+                let (among, by) = (self.to_cards(self.value(among, scope)), self.unit(by, scope));
+                Value::Card(self.choose_card(&among, by, score.as_ref(), *is_optional, scope))
+            }
+            Operation::Offer { to, offer } => {
+                Value::Cause(self.offer(self.unit(to, scope), *offer, site, scope))
+            }
+            Operation::Spawn { team, model, at, is_benched } => {
+                let (team, ahead) = (self.unit(team, scope), count(at).map(|position| self.sub(position, 1)));
+                Value::Unit(self.spawn(team, model, (ahead, *is_benched), site, scope))
+            }
+        }
+    }
+
     /// Returns the value of `damage`, `emit` or `act`.
     pub fn effect(&self, Effect { on, action, site, .. }: &Effect, scope: &Scope) -> Val {
         let on = self.value(on, scope);
@@ -22,7 +66,7 @@ impl Lower<'_> {
                 if scope.is_repeated {
                     self.spend_steps(self.size_of(&group), site);
                 }
-                self.for_each(&group, |member, _| act(member))
+                self.for_each_in_line(&group, |member, _| act(member))
             }
         };
         let number = |expr| self.number(expr, scope);
@@ -106,6 +150,14 @@ impl Lower<'_> {
             Action::PickAgain => each(&|target| self.pick_again(target)),
             Action::Enter => each(&|target| self.enter(target, scope)),
             Action::Leave => each(&|target| self.leave(target)),
+            Action::Despawn => each(&|target| self.despawn(target)),
+            Action::MoveTo(position) => {
+                let ahead = self.sub(self.count_of(number(position)), 1);
+                each(&|unit| {
+                    self.put_in_line(unit, Some(ahead));
+                    self.trace_position(unit);
+                });
+            }
             Action::Become { into: BecomeInto::Kind(kind), keeps_state } => {
                 each(&|target| self.become_kind(target, *kind, *keeps_state))
             }

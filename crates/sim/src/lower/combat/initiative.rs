@@ -57,11 +57,18 @@ impl Lower<'_> {
 
     fn roll_initiative(&self, place: Val) {
         let scope = self.scope(Unit::among(place, self.all_places()));
-        let keys: Vec<_> = self.rules.initiative.iter().map(|formula| self.number(formula, &scope)).collect();
+        // An empty place comes last, and ties with nobody.
+        let is_unit = self.contains(&self.all_units(), scope.me);
+        let last = || self.sub(-limits::COUNT / 2.0, self.as_number(place, self.unit_count as f64));
+        let last = if is_unit == Val::Int(1) { Val::Num(0.0) } else { last() };
+        let key = |formula| self.value_when(is_unit, last, || self.number(formula, &scope));
+        let keys: Vec<_> = self.rules.initiative.iter().map(key).collect();
         keys.iter()
             .enumerate()
             .for_each(|(key, value)| self.store(self.slot(Slot::Initiative(key)), place, *value));
-        self.trace(Emit::Initiative { unit: scope.me, keys: &keys[..keys.len().min(8)] });
+        self.when(is_unit, || {
+            self.trace(Emit::Initiative { unit: scope.me, keys: &keys[..keys.len().min(8)] })
+        });
     }
 
     /// Every sort leaves ties in line order, so it does not matter to the battle which is used.

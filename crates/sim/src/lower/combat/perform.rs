@@ -6,6 +6,7 @@ use skirmish_lang::rules::*;
 use super::check::Offer;
 use super::trigger::EventArgs;
 use crate::lower::context::Lower;
+use crate::lower::emitter::cards::NO_CARD;
 use crate::lower::emitter::group::{Group, Unit};
 use crate::lower::formulas::scope::{Scope, move_value};
 use crate::lower::state::{MOVES, Slot};
@@ -19,10 +20,18 @@ pub enum Occasion {
 
 impl Lower<'_> {
     pub(super) fn perform(&self, id: MoveId, offer: Offer, occasion: Occasion, scope: &Scope) {
+        match offer.card.zip(self.hand_for(id, scope)) {
+            Some(card) => self.play_card(id, card, scope, || self.perform_move(id, offer, occasion, scope)),
+            None if self.rules.piles.is_empty() => self.perform_move(id, offer, occasion, scope),
+            None => self.with_card(NO_CARD, || self.perform_move(id, offer, occasion, scope)),
+        }
+    }
+
+    fn perform_move(&self, id: MoveId, offer: Offer, occasion: Occasion, scope: &Scope) {
         let definition = &self.rules.moves[id];
         let me = scope.me;
         let acted = occasion != Occasion::Turn;
-        let mut scope = self.move_scope(id, scope);
+        let mut scope = self.move_scope(id, offer.card, scope);
         self.tally(if acted { Tally::Acts(id) } else { Tally::Uses(id) }, scope.role);
         if !acted {
             self.tick(MOVES, 0);
@@ -87,7 +96,7 @@ impl Lower<'_> {
         };
         match (&definition.target, definition.random_targets.as_ref().zip(definition.count.as_ref())) {
             (None, _) => strike(self.no_unit(), false),
-            (Some(_), None) => self.for_each(targets, |target, _| strike(target, is_as_checked)),
+            (Some(_), None) => self.for_each_in_line(targets, |target, _| strike(target, is_as_checked)),
             (Some(_), Some((site, count))) => self.times(self.count_of(self.number(count, scope)), |_, _| {
                 self.spend_steps(1, site);
                 strike(self.draw_target(definition, targets, scope), false);

@@ -100,10 +100,10 @@ impl Lower<'_> {
 
     fn plan(&self, role: RoleId, deciders: Deciders, unit: Unit) {
         self.procedure(Routine::Plan(role, deciders), self.places_of(role), unit, |me| {
-            let scope = Scope { role: role.index().into(), ..self.scope(me) };
+            let scope = self.picking_scope(role, me);
             self.for_each_pick(me, |nth| {
                 self.block(|planned| {
-                    self.pick_move(role, TOGETHER, deciders, &scope, &|id, offer| {
+                    self.pick_move(role, (TOGETHER, false), deciders, &scope, &|id, offer| {
                         self.write_pick(Slot::Plan, nth, me, move_value(id));
                         if self.may_name_target(me) {
                             self.write_pick(Slot::PlanAimed, nth, me, self.aim_of_pick(id, offer, &scope));
@@ -128,7 +128,7 @@ impl Lower<'_> {
         let Some(test) = definition.fixed_target.as_ref().filter(|_| definition.takes_named_target()) else {
             return aimed;
         };
-        let scope = &self.move_scope(id, scope);
+        let scope = &self.move_scope(id, offer.card, scope);
         let fixes = self.value_when(self.eq(aimed, 0), false, || self.test(test, scope));
         self.value_when(fixes, aimed, || {
             let targets = self.take_aim(id, offer, scope).targets;

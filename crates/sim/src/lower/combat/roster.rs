@@ -28,7 +28,7 @@ impl Lower<'_> {
         });
     }
 
-    pub(super) fn leave(&self, unit: Unit) {
+    pub fn leave(&self, unit: Unit) {
         self.unless(self.has(Slot::Benched, unit), || {
             self.mark(Slot::Benched, unit, true);
             self.trace(Emit::Left { unit });
@@ -57,7 +57,7 @@ impl Lower<'_> {
                 if keeps_state {
                     self.transform(unit, kind)
                 } else {
-                    self.renew(unit, kind)
+                    self.renew(unit, kind, || {})
                 }
                 self.trace(Emit::Became { kind, unit, hp: self.read(Slot::Hp, unit) });
             });
@@ -78,12 +78,15 @@ impl Lower<'_> {
         self.forget_plans(unit);
     }
 
-    fn renew(&self, unit: Unit, kind: KindId) {
+    /// `between` is emitted once the old unit is gone, and before the new one has anything.
+    pub(super) fn renew(&self, unit: Unit, kind: KindId, between: impl FnOnce()) {
         self.take_statuses(unit, self.reached_statuses(), StatusLoss::Shed, None, &self.scope(unit));
         self.unless(self.has(Slot::Alive, unit), || self.set_turns_left(unit, 0.0.into()));
+        between();
         self.change_role(unit, kind);
         self.mark(Slot::Alive, unit, true);
         self.init_stats(unit, kind);
+        self.give_deck(unit, kind);
         self.give_starting_statuses(unit, kind);
     }
 

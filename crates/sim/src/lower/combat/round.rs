@@ -56,7 +56,7 @@ impl Lower<'_> {
     }
 
     fn begin_battle(&self) {
-        let starters = self.fixed(self.places_where(|place| !place.benched));
+        let starters = self.fixed(self.places_where(|place| !place.benched && !place.is_spare));
         self.then_test_outcome(|| {
             self.set_up();
             self.fire_on_all(Event::BattleStart);
@@ -76,6 +76,7 @@ impl Lower<'_> {
         self.when(self.le(self.last_round(), last), || self.finish(self.rules.timeout()));
         let round = self.add(last, 1);
         self.store(self.slot(Slot::Round), 0, round);
+        self.release_places();
         self.round_checkpoint();
         self.trace(Emit::RoundStarted {});
         self.tick(ROUND_STARTS, 0);

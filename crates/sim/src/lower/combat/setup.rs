@@ -21,14 +21,23 @@ impl Lower<'_> {
     pub(super) fn set_up(&self) {
         let rules = self.rules;
         self.charge_or_stop(rules.stats.iter().filter(|stat| stat.per_unit).count() * self.unit_count.pow(2));
-        self.start_mask(Slot::Alive, self.all_places());
+        let filled = self.all_places() - self.spare_places();
+        self.start_mask(Slot::Alive, filled);
+        self.start_mask(Slot::Occupied, filled);
+        self.start_line();
+        self.start_cards();
         self.start_mask(Slot::Benched, self.places_where(|place| place.benched));
         let drawn = self.places_where(|place| !place.drawn.is_empty());
         self.with_setting_up(true, || self.set_starting_values(drawn));
         drawn
             .iter()
             .for_each(|at| self.as_drawn(Routine::DrawnStatuses, drawn, at, Self::give_starting_statuses));
-        let units = || rules.places.iter_enumerated().map(|(at, place)| (Unit::at(at.index()), place));
+        if !(drawn & self.card_holders()).is_empty() {
+            self.unrecorded(|| {
+                drawn.iter().for_each(|at| self.as_drawn(Routine::DrawnCards, drawn, at, Self::give_deck))
+            });
+        }
+        let units = || filled.iter().map(|at| (Unit::at(at), &rules.places[PlaceId::new(at)]));
         self.carry_in(|| {
             let is_fresh = |unit| {
                 if rules.stage.is_some() { self.is_as_it_started(unit) } else { self.is_undrawn(unit) }
@@ -42,7 +51,11 @@ impl Lower<'_> {
             let role = self.role_of(unit);
             self.trace(Emit::UnitStarted { unit, hp, benched: place.benched.into(), role })
         });
+        self.carry_in_summons();
+        self.trace_piles();
         self.start_campaign();
+        self.finish_piles();
+        self.note_kept_cards();
     }
 
     fn set_starting_values(&self, drawn: Places) {
@@ -61,7 +74,9 @@ impl Lower<'_> {
             self.write(Slot::Queue, Unit::at(at), at);
             if place.drawn.is_empty() {
                 self.write(Slot::Role, Unit::at(at), place.roles[0].index());
-                self.init_stats(Unit::at(at), place.kind);
+                if !place.is_spare {
+                    self.init_stats(Unit::at(at), place.kind);
+                }
                 continue;
             }
             let number = match input_kinds.next() {

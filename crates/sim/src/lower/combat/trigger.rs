@@ -177,6 +177,12 @@ impl Lower<'_> {
                     self.times(self.unit_count, |position, _| deliver(self.queued(position)))
                 });
             }
+            if self.rules.reorders && !by_queue {
+                return self.for_each_in_line(
+                    &self.both(&self.fixed(affected_places), &self.may_hear()),
+                    |unit, _| deliver(unit),
+                );
+            }
             // Places, or positions in the queue.
             let visited = if by_queue { self.all_places() } else { affected_places };
             let to_come = self.group_var(&self.fixed(visited), visited);
@@ -196,6 +202,11 @@ impl Lower<'_> {
             });
         });
         self.get(cancelled)
+    }
+
+    /// Those who can be in play by the time that an event reaches them. A summon that is spawned meanwhile is not among them.
+    fn may_hear(&self) -> Group {
+        self.union(&self.members(Slot::Alive), &self.fixed(self.all_places() - self.spare_places()))
     }
 
     /// Runs each team's triggers for an event of the whole battle, with the team's first unit as `self`.
@@ -287,9 +298,9 @@ impl Lower<'_> {
         let Firing { event, lost, subject, .. } = firing;
         self.run_listeners(self.listeners_for(event, lost, false), subject, firing);
         let watchers = self.listeners_for(event, lost, true);
-        self.for_each(&self.holders_now(watchers.clone()), |watcher, _| {
-            self.run_listeners(watchers, watcher, firing)
-        });
+        let holders = self.holders_now(watchers.clone());
+        let holders = if self.rules.reorders { self.both(&holders, &self.may_hear()) } else { holders };
+        self.for_each_in_line(&holders, |watcher, _| self.run_listeners(watchers, watcher, firing));
         if let Some(trigger) = self.rule_for(event) {
             self.deliver(firing, |args| {
                 self.trigger(trigger, None, CauseId::NONE, [subject; 2], self.no_unit(), args)

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use skirmish_ir::{Stmt, Val};
+use skirmish_ir::{Stmt, Ty, Val};
 use skirmish_lang::rules::*;
 
 use super::check::{CheckMode, Gates, Offer};
@@ -11,10 +11,10 @@ use super::perform::Occasion;
 use crate::lower::context::Lower;
 use crate::lower::emitter::group::Unit;
 use crate::lower::emitter::places::Places;
-use crate::lower::formulas::scope::{NO_MOVE, Scope};
+use crate::lower::formulas::scope::{NO_MOVE, Scope, move_value};
 use crate::lower::host::decision::{Deciders, Menu};
 use crate::lower::host::features::ON_TURN;
-use crate::lower::routine::Routine;
+use crate::lower::routine::{Routine, Signature};
 use crate::lower::state::{Slot, TURNS};
 use crate::lower::{Emit, Tally};
 
@@ -44,7 +44,7 @@ impl Lower<'_> {
                     self.if_else(
                         self.or(self.is_stunned(me), self.or(is_skipped, could_not_pick)),
                         sit_out,
-                        || self.then_test_outcome(|| self.switch_role(me, |role, me| self.decide(role, me))),
+                        || self.make_moves(me),
                     );
                 });
                 if self.rules.picks_together {
@@ -56,6 +56,7 @@ impl Lower<'_> {
     }
 
     fn begin_turn(&self, me: Unit) {
+        self.release_places();
         self.turn_checkpoint();
         self.use_up_turn(me);
         self.emit(Stmt::Tally(self.slot(Slot::TurnsBegun), Val::Int(0), Val::Int(1)));
@@ -87,9 +88,11 @@ impl Lower<'_> {
         entries.flat_map(|entry| self.rules.moves_under(entry)).collect::<BTreeSet<_>>().into_iter().collect()
     }
 
-    /// A role's `moves`, then its team's items, then those that it may learn or that its statuses grant.
+    /// A role's `moves`, then its team's items, then those that it may learn or that its statuses grant, and
+    /// then the cards that its `ai` does not list.
     fn pool(&self, role: RoleId) -> Vec<Candidate<'_>> {
         let rules = self.rules;
+        let hand_for = move |id| rules.hand_for(role, id);
         let role = &self.rules.roles[role];
         let kind = &rules.kinds[role.kind];
         let items =
@@ -98,7 +101,10 @@ impl Lower<'_> {
         let learned = || kind.learns.iter().map(|(id, _)| id);
         let of_statuses = role.statuses.iter().flat_map(|id| &rules.statuses[*id].moves);
         let granted = BTreeSet::from_iter(learned().chain(of_statuses).filter(|id| !always.contains(id)));
+        let listed = BTreeSet::from_iter(kind.ai.iter().flat_map(|entry| rules.moves_under(*entry)));
+        let cards = rules.cards.moves.iter().filter(|id| hand_for(**id).is_some() && !listed.contains(id));
         let grant = |id: &MoveId| Grant {
+            card: hand_for(*id).map(|hand| (hand, *id)),
             statuses: role
                 .statuses
                 .iter()
@@ -113,61 +119,73 @@ impl Lower<'_> {
             priority: Some(&rules.moves[*id].priority),
             granted_by: (!always.contains(&id)).then(|| grant(id)),
         };
-        always.iter().copied().chain(granted).map(candidate).collect()
+        always.iter().copied().chain(granted).chain(cards).map(candidate).collect()
     }
 
     /// Hands the move that a unit picks to `take`. Goes on only if it finds none.
     pub(super) fn pick_move(
         &self,
         role: RoleId,
-        occasion: usize,
+        (occasion, may_pass): (usize, bool),
         deciders: Deciders,
         scope: &Scope,
         take: OnPick,
     ) {
         let rules = self.rules;
         let kind = &self.rules.kinds[self.rules.roles[role].kind];
+        let pool = self.pool(role);
         let granted_by = |id| {
             let is_listed = kind.ai.iter().any(|entry| rules.moves_under(*entry).contains(&id));
-            self.pool(role)
-                .into_iter()
-                .find(|candidate| candidate.entry == Entry::Move(id) && !is_listed)?
-                .granted_by
+            pool.iter().find(|candidate| candidate.entry == Entry::Move(id) && !is_listed)?.granted_by.clone()
         };
         let moves = self.pickable_moves(role).into_iter().filter(|_| self.may_be_controlled(scope.me));
         let moves: Vec<_> = moves.map(|id| (id, granted_by(id))).collect();
         let mode = CheckMode::of_player(Gates::All);
-        let menu = Menu { moves: &moves, mode, at: None, when: None, occasion, deciders };
+        let menu = Menu { moves: &moves, mode, at: None, when: None, occasion, deciders, may_pass };
         self.decision(menu, scope, take, |take| {
             let mode = CheckMode::of_ai(Gates::All);
             kind.ai.iter().for_each(|entry| self.try_entry(*entry, mode, None, scope, take));
-            self.draw_among(
-                None,
-                &self.pool(role),
-                CheckMode { uses_score: true, ..mode },
-                None,
-                scope,
-                take,
-            );
+            self.draw_among(None, &pool, CheckMode { uses_score: true, ..mode }, None, scope, take);
         });
     }
 
-    fn decide(&self, role: RoleId, unit: Unit) {
-        self.procedure(Routine::Decide(role), self.places_of(role), unit, |me| {
-            let scope = Scope { role: role.index().into(), ..self.scope(me) };
+    pub(super) fn picking_scope(&self, role: RoleId, me: Unit) -> Scope {
+        Scope { role: role.index().into(), picking_as: Some(role), ..self.scope(me) }
+    }
+
+    /// Returns the move that was made, or `NO_MOVE`. Only the first move of a turn can have been picked ahead.
+    pub(super) fn decide(&self, role: RoleId, unit: Unit, is_first: Val) -> Val {
+        let has_actions = matches!(self.rules.kinds[self.rules.roles[role].kind].actions, Actions::UpTo(_));
+        let signature =
+            Signature { routine: Routine::Decide(role), first: self.places_of(role), results: &[Ty::Int] };
+        self.routine(signature, &[unit], &[is_first], |units, values| {
+            let (me, is_first) = (units[0], if has_actions { values[0] } else { true.into() });
+            let scope = self.picking_scope(role, me);
             let moves = self.pickable_moves(role);
+            let made = has_actions.then(|| self.var(NO_MOVE));
             self.win_if_unopposed(self.rules.roles[role].team);
-            self.perform_one(&moves, Occasion::Turn, &scope, |take| {
-                let plan = if self.rules.picks_together { self.read(Slot::Plan(0), me) } else { NO_MOVE };
+            self.perform_one(&moves, Occasion::Turn, &scope, |perform| {
+                let take = &|id, offer| {
+                    made.into_iter().for_each(|made| self.set(made, move_value(id)));
+                    perform(id, offer)
+                };
+                let plan = if self.rules.picks_together {
+                    self.select(is_first, self.read(Slot::Plan(0), me), NO_MOVE)
+                } else {
+                    NO_MOVE
+                };
                 self.if_else(
                     plan,
                     || self.follow_plan(plan, &moves, &scope, take),
-                    || self.pick_move(role, ON_TURN, Deciders::Anyone, &scope, take),
+                    || self.pick_move(role, (ON_TURN, has_actions), Deciders::Anyone, &scope, take),
                 );
-                self.tally(Tally::PassedTurns, scope.role);
-                self.trace(Emit::Passed { unit: me });
+                self.when(is_first, || {
+                    self.tally(Tally::PassedTurns, scope.role);
+                    self.trace(Emit::Passed { unit: me });
+                });
             });
-        });
+            vec![made.map_or(NO_MOVE, |made| self.get(made))]
+        })[0]
     }
 
     /// Performs the one of `moves` that `pick` hands over, if any. Each is written once, however many

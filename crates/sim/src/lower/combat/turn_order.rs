@@ -102,7 +102,8 @@ impl Lower<'_> {
     pub(super) fn next_turn(&self, none_left: Label) {
         let ready = self.ready();
         self.jump_unless(self.any(&ready), none_left);
-        let unit = if self.has_initiative() { self.first_in_queue(&ready) } else { self.first(&ready) };
+        let unit =
+            if self.has_initiative() { self.first_in_queue(&ready) } else { self.first_in_line(&ready) };
         let cohorts = self.cohorts();
         let arm = self.by_place(unit, |place| {
             cohorts.iter().position(|cohort| cohort.contains(place)).unwrap_or(0).into()
@@ -113,7 +114,11 @@ impl Lower<'_> {
     pub(super) fn all_turns(&self) {
         let cohorts = self.cohorts();
         let is_in_line = cohorts.iter().flat_map(|cohort| cohort.iter()).is_sorted();
-        if self.has_initiative() || !is_in_line || cohorts.len() > MOST_UNROLLED_COHORTS {
+        if self.has_initiative()
+            || self.rules.reorders
+            || !is_in_line
+            || cohorts.len() > MOST_UNROLLED_COHORTS
+        {
             return self.forever(|none_left| self.next_turn(none_left));
         }
         let ready_among = |places| self.both(&self.ready(), &self.fixed(places));

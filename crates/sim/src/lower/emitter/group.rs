@@ -205,10 +205,6 @@ impl Emitter<'_> {
         }
     }
 
-    pub fn front(&self, group: &Group) -> Unit {
-        group.single.unwrap_or_else(|| self.select_unit(self.any(group), self.first(group), self.no_unit()))
-    }
-
     /// The member with this many before it.
     pub fn nth(&self, group: &Group, skipped: Val) -> Unit {
         let lowest = group.possible.iter().next().unwrap_or(0);
@@ -259,7 +255,7 @@ impl Emitter<'_> {
         var.0.iter().zip(&group.words).for_each(|(var, word)| self.set(*var, *word));
     }
 
-    /// Runs `body` for each member in line order, with a label that ends the loop. It is written once.
+    /// Runs `body` for each member in the order of the places, with a label that ends the loop. It is written once.
     pub fn for_each(&self, group: &Group, body: impl FnOnce(Unit, Label)) {
         self.when(self.any(group), || {
             if group.single.is_some() || group.possible.len() == 1 {

@@ -1,6 +1,7 @@
 //! The lowest layer of the lowering: values, units and groups, and the tables that go with a program.
 //! It knows nothing of the battle's state.
 
+pub mod cards;
 pub mod group;
 pub mod holders;
 pub mod places;
@@ -40,6 +41,8 @@ pub struct Emitter<'a> {
     tables: RefCell<SideTables>,
     /// While this is set, `trace` emits nothing.
     pub is_muted: Cell<bool>,
+    /// Whether a speculative compile may take all the cards to be in the first word of a set.
+    pub expects_few_cards: bool,
 }
 
 impl Deref for Emitter<'_> {
@@ -57,6 +60,7 @@ impl<'a> Emitter<'a> {
             || rules.limiters.iter().any(|limiter| limiter.is_shared);
         Emitter {
             builder: Builder::default(),
+            expects_few_cards: false,
             rules,
             options,
             unit_count,
@@ -110,11 +114,20 @@ impl<'a> Emitter<'a> {
 
     /// Stops the run with an error unless the condition holds.
     pub fn fault_unless(&self, condition: Val, site: &Site, message: &str, remedy: &'static str) {
-        self.require(condition, || {
-            let faults = &mut self.tables.borrow_mut().faults;
-            let next = Exit::custom(FIRST_FAULT + faults.len());
-            *faults.entry(Fault { site: site.clone(), message: message.to_owned(), remedy }).or_insert(next)
-        });
+        self.require(condition, || self.exit_for(Fault::new(site.clone(), message.to_owned(), remedy)));
+    }
+
+    /// Stops the run with an error whose message the host ends with the moves in `Slot::Blamed`.
+    pub fn fault_with_blame(&self, site: &Site, message: String, remedy: &'static str) {
+        self.emit(Stmt::Stop(
+            self.exit_for(Fault { lists_blamed: true, ..Fault::new(site.clone(), message, remedy) }),
+        ));
+    }
+
+    fn exit_for(&self, fault: Fault) -> Exit {
+        let faults = &mut self.tables.borrow_mut().faults;
+        let next = Exit::custom(FIRST_FAULT + faults.len());
+        *faults.entry(fault).or_insert(next)
     }
 
     pub fn finite(&self, value: Val, site: &Site) -> Val {

@@ -6,6 +6,7 @@ use skirmish_lang::rules::*;
 
 use super::scope::{NO_MOVE, Scope, Value, move_value};
 use crate::lower::context::Lower;
+use crate::lower::emitter::cards::NO_CARD;
 use crate::lower::emitter::group::{Group, Unit};
 use crate::lower::state::Slot;
 
@@ -100,6 +101,16 @@ impl Lower<'_> {
             Expr::Pick(group, weight, site) => Value::Unit(self.pick(group, weight.as_deref(), site, scope)),
             Expr::Extreme { highest, over, site } => Value::Unit(self.extreme(*highest, over, site, scope)),
             Expr::Effect(effect) => Number(self.effect(effect, scope)),
+            Expr::NoCard => Value::Card(NO_CARD),
+            Expr::CardMove(card) => Value::Cause(self.move_of_card(self.stored(self.value(card, scope)))),
+            Expr::CardStat(card, stat) => Number(self.stat_of_card(card, *stat, scope)),
+            Expr::InPile(card, id) => {
+                Truth(self.has_card(&self.card_set(Slot::InPile(*id)), self.stored(self.value(card, scope))))
+            }
+            Expr::OverCards(query, cards, of_each, site) => {
+                self.over_cards(*query, cards, of_each.as_deref(), site, scope)
+            }
+            Expr::Operation(operation, site) => self.operation(operation, site, scope),
         }
     }
 
@@ -118,6 +129,8 @@ impl Lower<'_> {
             ),
             Word::Amount => Value::Number(scope.amount.map_or(Val::Num(0.0), |amount| self.get(amount))),
             Word::Score => Value::Number(scope.score),
+            Word::Card => Value::Card(scope.card.unwrap_or_else(|| self.cell(Slot::Card))),
+            Word::ItCard => Value::Card(scope.it_card),
             Word::SelfUnit => Value::Unit(scope.me),
             Word::Target => Value::Unit(scope.target),
             Word::Source => Value::Unit(scope.source),
@@ -205,6 +218,7 @@ impl Lower<'_> {
         let value_of = |expr| match self.value(expr, scope) {
             // Never a lone unit, whichever branch is known to be taken.
             value if holds == Type::Group => Value::Group(Group { single: None, ..self.to_group(value) }),
+            value if holds == Type::Cards => Value::Cards(self.to_cards(value)),
             value => value,
         };
         if let Val::Int(truth) = condition
@@ -265,13 +279,6 @@ impl Lower<'_> {
         }
         let (sets, index) = self.tag_sets(of);
         self.look_up(&sets.into_iter().map(value).collect::<Vec<_>>(), index)
-    }
-
-    fn move_stat(&self, of: Val, stat: StatId) -> Val {
-        let default = self.rules.stats[stat].default_of_moves;
-        let of_moves =
-            self.rules.moves.iter().map(|definition| definition.stats.get(&stat).copied().unwrap_or(default));
-        self.look_up(&[0.0].into_iter().chain(of_moves).map(Val::Num).collect::<Vec<_>>(), of)
     }
 
     fn table_value(&self, table: TableId, arguments: &[Expr], scope: &Scope) -> Val {

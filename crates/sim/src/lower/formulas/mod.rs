@@ -1,5 +1,6 @@
 //! Formulas and scripts: what the words of the scenario language evaluate to.
 
+mod cards;
 mod dice;
 mod expression;
 pub mod scope;

@@ -3,11 +3,13 @@
 use std::rc::Rc;
 
 use skirmish_ir::{Label, Val, Var};
-use skirmish_lang::rules::{CauseId, LocalId, MoveId, StatusId, Type};
+use skirmish_lang::rules::{CauseId, LocalId, MoveId, RoleId, StatusId, Type};
 
 use crate::lower::context::Lower;
+use crate::lower::emitter::cards::{Cards, CardsVar, NO_CARD};
 use crate::lower::emitter::group::{Group, GroupVar, Unit};
 use crate::lower::host::tally::Credit;
+use crate::lower::state::PileOf;
 
 /// No move, and no cause.
 pub const NO_MOVE: Val = Val::Int(0);
@@ -26,6 +28,9 @@ pub enum Value {
     Group(Group),
     /// A move or a cause: an index into `Rules::causes`.
     Cause(Val),
+    Card(Val),
+    Cards(Cards),
+    Pile(PileOf),
 }
 
 #[derive(Clone)]
@@ -33,6 +38,7 @@ pub enum Local {
     Fixed(Value),
     Single(Var, Type),
     Group(Rc<GroupVar>),
+    Cards(Rc<CardsVar>),
 }
 
 /// How a script ended.
@@ -50,6 +56,11 @@ pub struct Scope {
     pub applier: Unit,
     pub subject: Unit,
     pub it: Option<Unit>,
+    pub it_card: Val,
+    /// The copy of the move that is being checked or performed. Where this is `None`, `card` is read from the state.
+    pub card: Option<Val>,
+    /// This is set while a unit picks its own move, for which it needs the card if the move is one.
+    pub picking_as: Option<RoleId>,
     pub targets: Option<Group>,
     pub amount: Option<Var>,
     /// What the move's `score` came to.
@@ -96,6 +107,9 @@ impl Lower<'_> {
             applier: no_unit,
             subject: no_unit,
             it: None,
+            it_card: NO_CARD,
+            card: None,
+            picking_as: None,
             targets: None,
             amount: None,
             score: Val::Num(0.0),
@@ -133,11 +147,20 @@ impl Lower<'_> {
         }
     }
 
+    pub fn to_cards(&self, value: Value) -> Cards {
+        match value {
+            Value::Cards(cards) => cards,
+            Value::Card(card) => self.only_card(card),
+            Value::Pile(pile) => self.cards_of(pile),
+            _ => unreachable!("the rules have checked that these are cards"),
+        }
+    }
+
     /// Converts a value to the form in which a cell holds it.
     pub fn stored(&self, value: Value) -> Val {
         match value {
-            Value::Unit(unit) => unit.index,
-            Value::Cause(id) => id,
+            Value::Unit(unit) | Value::Pile(PileOf { holder: unit, .. }) => unit.index,
+            Value::Cause(id) | Value::Card(id) => id,
             number => self.to_number(number),
         }
     }
@@ -147,6 +170,12 @@ impl Lower<'_> {
             Type::Unit => Value::Unit(self.any_unit(stored)),
             Type::Team => Value::Unit(Unit::among(stored, (self.none_index..=self.whole_battle()).collect())),
             Type::Move | Type::Cause => Value::Cause(stored),
+            Type::Card => Value::Card(stored),
+            Type::Pile(id) if self.rules.piles[id].is_shared => Value::Pile(PileOf {
+                holder: Unit::among(stored, (self.none_index..=self.whole_battle()).collect()),
+                id,
+            }),
+            Type::Pile(id) => Value::Pile(PileOf { holder: self.any_unit(stored), id }),
             _ => Value::Number(stored),
         }
     }
@@ -155,7 +184,9 @@ impl Lower<'_> {
     pub fn new_local(&self, holds: Type) -> Local {
         match holds {
             Type::Group => Local::Group(Rc::new(self.empty_group_var(self.all_places()))),
-            Type::Unit | Type::Team => Local::Single(self.var(self.none_index), holds),
+            Type::Cards => Local::Cards(Rc::new(self.cards_var(&self.no_cards()))),
+            Type::Card => Local::Single(self.var(NO_CARD), holds),
+            Type::Unit | Type::Team | Type::Pile(_) => Local::Single(self.var(self.none_index), holds),
             Type::Move | Type::Cause => Local::Single(self.var(NO_MOVE), holds),
             _ => Local::Single(self.var(0.0), holds),
         }
@@ -166,6 +197,7 @@ impl Lower<'_> {
             Local::Fixed(value) => value.clone(),
             Local::Single(var, holds) => self.loaded(self.get(*var), *holds),
             Local::Group(var) => Value::Group(self.get_group(var)),
+            Local::Cards(var) => Value::Cards(self.get_cards(var)),
         }
     }
 
@@ -174,6 +206,7 @@ impl Lower<'_> {
             Local::Fixed(_) => unreachable!("the rules list each local that is assigned"),
             Local::Single(var, _) => self.set(*var, self.stored(value)),
             Local::Group(var) => self.set_group(var, &self.to_group(value)),
+            Local::Cards(var) => self.set_cards(var, &self.to_cards(value)),
         }
     }
 

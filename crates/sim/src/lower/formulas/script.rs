@@ -7,6 +7,7 @@ use skirmish_lang::rules::*;
 use super::scope::{CANCELLED, STOPPED_ALL, Scope, Value};
 use crate::lower::Emit;
 use crate::lower::context::Lower;
+use crate::lower::emitter::cards::Cards;
 use crate::lower::emitter::group::Unit;
 use crate::lower::state::Slot;
 
@@ -45,8 +46,13 @@ impl Lower<'_> {
                         || self.statements(otherwise, scope.clone()),
                     );
                 }
-                Statement::For(id, group, body, site) => {
-                    let group = self.members_of(group, &scope);
+                Statement::For(id, members, body, site) => {
+                    let members = self.value(members, &scope);
+                    if let Value::Card(_) | Value::Cards(_) | Value::Pile(_) = members {
+                        self.for_cards(*id, &self.to_cards(members), body, site, &scope);
+                        continue;
+                    }
+                    let group = self.to_group(members);
                     self.spend_steps(self.size_of(&group), site);
                     let pass = |member, loop_end| {
                         let mut inner = Scope { loop_end, ..scope.clone() };
@@ -55,11 +61,11 @@ impl Lower<'_> {
                     };
                     match &body[..] {
                         [Statement::Assign(place, _, value, _)]
-                            if self.is_simple(place) && self.is_short(value, 2) =>
+                            if self.is_simple(place) && self.is_short(value, 2) && !self.rules.reorders =>
                         {
                             self.unroll(&group, |member| pass(member, None))
                         }
-                        _ => self.for_each(&group, |member, done| pass(member, Some(done))),
+                        _ => self.for_each_in_line(&group, |member, done| pass(member, Some(done))),
                     }
                 }
                 Statement::Repeat(times, body, site) => {
@@ -76,6 +82,7 @@ impl Lower<'_> {
                     self.block(|end| self.statements(body, Scope { function_end: Some(end), ..inner }));
                 }
                 Statement::Effect(effect) => drop(self.effect(effect, &scope)),
+                Statement::Operation(operation) => drop(self.value(operation, &scope)),
                 Statement::Say(parts) => self.say(parts, &scope),
                 Statement::Redirect(unit) => self.if_present(self.unit(unit, &scope), |unit| {
                     self.set_cell(Slot::Redirected, self.add(unit.index, 1))
@@ -89,6 +96,15 @@ impl Lower<'_> {
                 Statement::Campaign(step, site) => self.campaign_step(*step, site),
             }
         }
+    }
+
+    fn for_cards(&self, id: LocalId, cards: &Cards, body: &Script, site: &Site, scope: &Scope) {
+        self.spend_steps(self.count_cards(cards), site);
+        self.each_card(cards, |card, done| {
+            let mut inner = Scope { loop_end: Some(done), ..scope.clone() };
+            self.bind(id, Type::Card, Value::Card(card), &mut inner);
+            self.statements(body, inner);
+        });
     }
 
     /// The values are worked out even if nobody watches, so that a replay fails exactly where a run does.
@@ -136,6 +152,12 @@ impl Lower<'_> {
                 let new = combined(&|| self.cell(Slot::Var(*id)));
                 self.set_cell(Slot::Var(*id), new);
                 trace_assignment(self.no_unit(), &var.name, var.holds, new);
+            }
+            Expr::CardStat(card, id) => {
+                let card = self.stored(self.value(card, scope));
+                self.when(self.has_card(&self.card_set(Slot::Existing), card), || {
+                    self.set_card_stat(card, *id, combined(&|| self.card_stat(card, *id)))
+                });
             }
             Expr::PerUnit(id, both) => {
                 let array = self.slot(Slot::PerUnit(*id));

@@ -18,7 +18,7 @@ impl Lower<'_> {
         let roster = self.group_by_place(holder, |holder| self.roster_of(holder));
         let benched = self.members(Slot::Benched);
         match members {
-            Members::Roster => roster,
+            Members::Roster => self.both(&roster, &self.all_units()),
             Members::InPlay => self.except(&self.both(&self.living(scope), &roster), &benched),
             Members::Bench => self.both(&self.both(&self.living(scope), &roster), &benched),
         }

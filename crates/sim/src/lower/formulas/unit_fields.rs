@@ -11,7 +11,7 @@ use crate::lower::context::Lower;
 use crate::lower::emitter::group::Unit;
 use crate::lower::emitter::places::Places;
 use crate::lower::routine::{Routine, Signature};
-use crate::lower::state::Slot;
+use crate::lower::state::{PileOf, Slot};
 
 use skirmish_ir::Unary;
 
@@ -37,12 +37,22 @@ impl Lower<'_> {
             Field::Status(id) if self.rules.statuses[id].max_stacks.is_none() => Truth(self.bears(unit, id)),
             Field::Status(id) => Number(self.value_when(self.bears(unit, id), 0.0, || self.stacks(unit, id))),
             Field::Team => Value::Unit(self.team_of(unit)),
+            Field::Pile(id) => Value::Pile(PileOf { holder: unit, id }),
+            Field::Position => self.counted_from_1(unit, |unit| self.count_ahead(unit)),
+            Field::Place if self.rules.reorders => self.counted_from_1(unit, |unit| self.position_of(unit)),
             Field::Place => {
                 Number(self.by_place(unit, |at| (((at + 1) % (self.unit_count + 1)) as f64).into()))
             }
             Field::LastMove => Value::Cause(self.read(Slot::LastMove, unit)),
             Field::Picked => Value::Cause(self.read(Slot::Picked, unit)),
         }
+    }
+
+    /// This is 0 for `none`.
+    fn counted_from_1(&self, unit: Unit, count: impl FnOnce(Unit) -> Val) -> Value {
+        let position =
+            self.value_when(self.is_present(unit), 0, || self.add(count(self.assume_present(unit)), 1));
+        Value::Number(self.as_number(position, self.unit_count as f64))
     }
 
     pub fn modifies(status: &Status, stat: StatId) -> bool {

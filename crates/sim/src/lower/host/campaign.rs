@@ -1,7 +1,7 @@
 //! What passes from one battle of a campaign to the next.
 //!
 //! It all lies in one array, which the host copies between the stages' programs: two cells of control,
-//! the campaign's vars, then a block of kept state and one more for each slot. A block begins with
+//! the campaign's vars, then a block of kept state and one more for each slot, and last the counts of the offers. A block begins with
 //! whether it has been written, and each value in it is followed by whether it is known.
 
 use skirmish_base::limits;
@@ -9,9 +9,11 @@ use skirmish_ir::{Stmt, Unary, Val};
 use skirmish_lang::diagnostic::Site;
 use skirmish_lang::rules::*;
 
+use super::kept_piles::pile_cells;
+use super::kept_summons::summon_cells;
 use crate::lower::context::Lower;
 use crate::lower::emitter::group::Unit;
-use crate::lower::state::Slot;
+use crate::lower::state::{PileOf, Slot};
 use crate::lower::{ENDED, Emit, StatusLoss};
 
 use crate::lower::combat::status::LONGEST;
@@ -23,8 +25,22 @@ pub const NEXT_STAGE: usize = 0;
 const BEGUN: usize = 1;
 const FIRST_VAR: usize = 2;
 
+/// Returns the cells that a kept value takes for one owner.
+fn stride(stage: &Stage, kept: &Kept) -> usize {
+    match kept {
+        Kept::Pile(..) => pile_cells(&stage.campaign),
+        Kept::Summons(_) => summon_cells(&stage.campaign),
+        _ => 2,
+    }
+}
+
 fn width(stage: &Stage, kept: &Kept) -> usize {
-    2 * if matches!(kept, Kept::Var(_) | Kept::Item(..)) { 1 } else { stage.campaign.widest_team }
+    stride(stage, kept)
+        * if matches!(kept, Kept::Var(_) | Kept::Item(..) | Kept::Summons(_)) {
+            1
+        } else {
+            stage.campaign.widest_team
+        }
 }
 
 fn block_size(stage: &Stage) -> usize {
@@ -36,8 +52,12 @@ fn block_start(rules: &Rules, stage: &Stage, slot: Option<usize>) -> usize {
     FIRST_VAR + rules.vars.len() + block_size(stage) * slot.map_or(0, |slot| slot + 1)
 }
 
-pub fn carried_cells(rules: &Rules) -> usize {
+pub(super) fn first_offer_cell(rules: &Rules) -> usize {
     rules.stage.as_ref().map_or(1, |stage| block_start(rules, stage, Some(stage.campaign.slots.len())))
+}
+
+pub fn carried_cells(rules: &Rules) -> usize {
+    first_offer_cell(rules) + rules.stage.as_ref().map_or(0, |stage| 2 * stage.campaign.offer_rows.len())
 }
 
 /// Lists the numbers that a campaign reports by battle: each kept var, hp, stat and item, and each var of its own. Each
@@ -54,10 +74,12 @@ pub fn reported_by_battle(rules: &Rules) -> Vec<(String, Vec<usize>)> {
             Kept::Stat(team, id) => of_team(team, &rules.stats[id].name),
             Kept::Stacks(team, id) => of_team(team, &rules.statuses[id].name),
             Kept::Item(team, id) => of_team(team, &rules.moves[id].name),
+            Kept::Pile(team, id) => of_team(team, &rules.piles[id].name),
+            Kept::Summons(team) => of_team(team, "summons"),
             Kept::Kind(_) | Kept::TimeLeft(..) => None,
         };
         let cells = first..first + width(stage, kept);
-        reported.extend(name.map(|name| (name, cells.clone().step_by(2).collect())));
+        reported.extend(name.map(|name| (name, cells.clone().step_by(stride(stage, kept)).collect())));
         first = cells.end;
     }
     let own = rules.campaign_vars().filter(|id| rules.vars[*id].holds == skirmish_lang::rules::Type::Number);
@@ -74,11 +96,11 @@ impl<'a> Lower<'a> {
         self.rules.stage.as_ref().expect("the rules allow this only in a campaign")
     }
 
-    fn carried(&self, cell: impl Into<Val>) -> Val {
+    pub(super) fn carried(&self, cell: impl Into<Val>) -> Val {
         self.load(self.slot(Slot::Carried), cell)
     }
 
-    fn carry(&self, cell: impl Into<Val>, value: impl Into<Val>) {
+    pub(super) fn carry(&self, cell: impl Into<Val>, value: impl Into<Val>) {
         self.store(self.slot(Slot::Carried), cell, value);
     }
 
@@ -91,19 +113,23 @@ impl<'a> Lower<'a> {
                 Kept::Var(_) => visit(kept, Unit::at(0), first.into()),
                 // An item that the team lacks in this stage stays as it is carried.
                 Kept::Item(team, id) if self.rules.teams[team].items.iter().all(|(item, _)| *item != id) => {}
-                Kept::Item(team, _) => visit(kept, self.first_of(team), first.into()),
-                Kept::Kind(team)
+                Kept::Item(team, _) | Kept::Summons(team) => visit(kept, self.first_of(team), first.into()),
+                Kept::Pile(team, id) if self.rules.piles[id].is_shared => {
+                    visit(kept, Unit::at(self.holder_for(team)), first.into())
+                }
+                Kept::Pile(team, _)
+                | Kept::Kind(team)
                 | Kept::Stat(team, _)
                 | Kept::Hp(team)
                 | Kept::Stacks(team, _)
                 | Kept::TimeLeft(team, _) => {
-                    let roster = self.roster_of(self.holder_for(team));
+                    let roster = self.roster_of(self.holder_for(team)) - self.spare_places();
                     let front = roster.iter().next().unwrap_or(0);
                     self.times(roster.len(), |at, _| {
                         visit(
                             kept,
                             Unit::among(self.add(at, front), roster),
-                            self.add(self.mul(at, 2), first),
+                            self.add(self.mul(at, stride(self.stage(), &kept)), first),
                         )
                     });
                 }
@@ -112,7 +138,7 @@ impl<'a> Lower<'a> {
         }
     }
 
-    fn kind_of(&self, unit: Unit) -> Val {
+    pub(super) fn kind_of(&self, unit: Unit) -> Val {
         self.by_role(unit, |role| role.map_or(0, |role| role.kind.index()).into())
     }
 
@@ -132,6 +158,8 @@ impl<'a> Lower<'a> {
                     Kept::Var(id) => self.cell(Slot::Var(id)),
                     Kept::Stat(_, id) => self.read(Slot::Stat(id), owner),
                     Kept::Hp(_) => self.read(Slot::Hp, owner),
+                    Kept::Pile(_, id) => self.capture_pile(self.pile_for(owner, id), cell),
+                    Kept::Summons(team) => self.capture_summons(team, cell, self.stage()),
                     Kept::Stacks(_, id) => {
                         let stacks = self.rules.statuses[id]
                             .max_stacks
@@ -202,6 +230,37 @@ impl<'a> Lower<'a> {
         );
     }
 
+    /// Every kept pile is emptied before any is filled, so that there is room for the cards.
+    fn restore_piles(&self) {
+        let each_pile = |visit: &dyn Fn(PileOf, Val)| {
+            self.each_kept(
+                |kept| matches!(kept, Kept::Pile(..)),
+                |kept, owner, cell| {
+                    let Kept::Pile(_, id) = kept else { return };
+                    self.when(self.ne(self.carried(self.add(cell, 1)), 0.0), || {
+                        visit(self.pile_for(owner, id), cell)
+                    });
+                },
+            )
+        };
+        self.unrecorded(|| {
+            each_pile(&|pile, _| self.destroy(&self.cards_of(pile)));
+            each_pile(&|pile, cell| self.restore_pile(pile, cell, self.stage()));
+        });
+    }
+
+    fn restore_kept_summons(&self) {
+        self.each_kept(
+            |kept| matches!(kept, Kept::Summons(_)),
+            |kept, _, cell| {
+                let Kept::Summons(team) = kept else { return };
+                self.when(self.ne(self.carried(self.add(cell, 1)), 0.0), || {
+                    self.restore_summons(team, cell, self.stage())
+                });
+            },
+        );
+    }
+
     fn derive_from_kept_stats(&self) {
         let rules = self.rules;
         let is_kept = |team, stat| {
@@ -215,7 +274,10 @@ impl<'a> Lower<'a> {
                 let kind = &rules.kinds[rules.roles[*role].kind];
                 kind.derived_stats.len() + kind.learns.len() > 0
             };
-            if place.roles.iter().any(derives) && rules.stats.ids().any(|stat| is_kept(place.team, stat)) {
+            if !place.is_spare
+                && place.roles.iter().any(derives)
+                && rules.stats.ids().any(|stat| is_kept(place.team, stat))
+            {
                 self.switch_role(Unit::at(at.index()), |role, unit| {
                     self.derive_again(unit, &rules.kinds[rules.roles[role].kind], |stat| {
                         is_kept(place.team, stat)
@@ -281,6 +343,7 @@ impl<'a> Lower<'a> {
             return give_starting_statuses();
         }
         self.outside_battle(|| self.restore_stats());
+        self.restore_piles();
         self.derive_from_kept_stats();
         give_starting_statuses();
         self.outside_battle(|| self.restore_statuses());
@@ -291,6 +354,14 @@ impl<'a> Lower<'a> {
             );
             self.restore_hp(true);
         });
+    }
+
+    /// Restores the kept summons, once the other units are set up. They are the last of what is carried in.
+    pub fn carry_in_summons(&self) {
+        if self.rules.stage.is_none() {
+            return;
+        }
+        self.outside_battle(|| self.restore_kept_summons());
         if self.options.for_solver {
             self.forget_carried();
         }
@@ -305,6 +376,7 @@ impl<'a> Lower<'a> {
 
     pub fn next_stage(&self) {
         let Some(stage) = &self.rules.stage else { return };
+        self.gather_kept_cards();
         self.outside_battle(|| self.run_script(&stage.next, &self.scope(self.no_unit())));
         self.fault_unless(
             false.into(),
@@ -341,6 +413,9 @@ impl<'a> Lower<'a> {
                 self.restore_vars();
                 self.restore_stats();
                 self.restore_statuses();
+                self.restore_piles();
+                self.restore_kept_summons();
+                self.trace_piles();
                 return self.restore_hp(false);
             }
             Step::Go(next) => next,
@@ -372,7 +447,11 @@ impl<'a> Lower<'a> {
         self.rules.campaign_vars().for_each(|id| self.carry(FIRST_VAR + id.index(), 0.0));
         self.each_kept(
             |_| true,
-            |_, _, cell| [0, 1].into_iter().for_each(|at| self.carry(self.add(cell, at), 0.0)),
+            |kept, _, cell| match kept {
+                Kept::Pile(..) => self.clear_carried_pile(cell),
+                Kept::Summons(_) => self.clear_carried_summons(cell, self.stage()),
+                _ => [0, 1].into_iter().for_each(|at| self.carry(self.add(cell, at), 0.0)),
+            },
         );
     }
 

@@ -18,6 +18,14 @@ pub const ON_TURN: usize = 0;
 pub const TOGETHER: usize = 1;
 pub const FIRST_ACT: usize = 2;
 
+pub fn occasion_of_offer(rules: &Rules, id: OfferId) -> usize {
+    FIRST_ACT + rules.moves.len() + rules.choices.len() + id.index()
+}
+
+pub fn occasion_of_choose(rules: &Rules) -> usize {
+    occasion_of_offer(rules, OfferId::new(rules.offers.len()))
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Feature {
     /// The unit that decides.
@@ -47,6 +55,14 @@ pub enum Feature {
     Plan(usize),
     PlanTarget(usize),
     Knows(MoveId),
+    /// A unit's position in the whole line.
+    Position,
+    /// How many cards are in a pile.
+    PileSize(PileId),
+    /// How many copies of a move are in a pile, and how many of those have been changed. A foe's hand shows none, and its
+    /// cards count as if they were still in that foe's shuffled pile.
+    Copies(PileId, MoveId),
+    ChangedCopies(PileId, MoveId),
     /// A stat before the modifiers of statuses.
     Stat(StatId),
     PerUnit(StatId, PlaceId),
@@ -135,6 +151,12 @@ impl Observed {
             Plan(nth) => format!("plan_{}", nth + 1),
             PlanTarget(nth) => format!("plan_target_{}", nth + 1),
             Knows(id) => format!("knows.{}", rules.moves[id].name),
+            Position => "position".into(),
+            PileSize(pile) => format!("piles.{}", rules.piles[pile].name),
+            Copies(pile, id) => format!("piles.{}.{}", rules.piles[pile].name, rules.moves[id].name),
+            ChangedCopies(pile, id) => {
+                format!("piles.{}.{}.changed", rules.piles[pile].name, rules.moves[id].name)
+            }
             Stat(id) => format!("stats.{}", rules.stats[id].name),
             PerUnit(id, other) => {
                 format!("stats.{}.{}", rules.stats[id].name, Holder::Unit(other).name(rules))
@@ -168,7 +190,16 @@ impl Observed {
             Stat(id) => of_type(rules.stats[id].holds),
             Occasion => {
                 let choices = rules.choices.iter().map(|choice| choice.name.clone());
-                Some(after(&["turn", "together"]).into_iter().chain(choices).collect())
+                let offers = rules.offers.iter().map(|offer| format!("offer {}", offer.name));
+                let choose = (!rules.piles.is_empty()).then(|| "choose a card".to_owned());
+                Some(
+                    after(&["turn", "together"])
+                        .into_iter()
+                        .chain(choices)
+                        .chain(offers)
+                        .chain(choose)
+                        .collect(),
+                )
             }
             Stage => {
                 Some(rules.stage.as_ref().map_or(vec![String::new()], |stage| stage.campaign.stages.clone()))
@@ -177,6 +208,33 @@ impl Observed {
             _ => None,
         }
     }
+}
+
+/// Lists what is seen of the piles of one holder.
+fn of_piles<'a>(
+    rules: &'a Rules,
+    holder: Holder,
+    written: &'a dyn Fn(Slot) -> Places,
+) -> impl Iterator<Item = Feature> + 'a {
+    let has = move |pile: &Pile| match holder {
+        Holder::Unit(place) => {
+            !pile.is_shared && rules.places[place].roles.iter().any(|role| rules.holds_cards(*role))
+        }
+        Holder::Team(_) => pile.is_shared,
+        Holder::None | Holder::Battle => false,
+    };
+    let piles =
+        rules.piles.ids().filter(move |id| has(&rules.piles[*id]) && !written(Slot::InPile(*id)).is_empty());
+    piles.flat_map(|pile| {
+        let copies = rules.cards.moves.iter().map(move |id| Feature::Copies(pile, *id));
+        let changed = rules
+            .cards
+            .moves
+            .iter()
+            .filter(|_| !rules.cards.stats.is_empty())
+            .map(move |id| Feature::ChangedCopies(pile, *id));
+        [Feature::PileSize(pile)].into_iter().chain(copies).chain(changed)
+    })
 }
 
 /// Lists what is observed. It is taken from a lowering that depends on no other option, so that every program of a
@@ -212,6 +270,11 @@ pub fn observed(rules: &Rules, ban: Option<Ban>) -> Result<Vec<Observed>, Fault>
     };
     for at in 0..rules.places.len() + rules.teams.len() + 2 {
         let holder = Holder::at(at, rules);
+
+        observed.extend(of_piles(rules, holder, &written).map(|feature| Observed { holder, feature }));
+        if rules.reorders && matches!(holder, Holder::Unit(_)) {
+            observed.push(Observed { holder, feature: Position });
+        }
         let mut add_if_changing = |feature: Feature, slots: &[Slot]| {
             let changes = slots.iter().any(|slot| changing(*slot).contains(at));
             observed.extend((changes && holder != Holder::None).then_some(Observed { holder, feature }));

@@ -2,10 +2,15 @@
 
 mod attribution;
 pub mod campaign;
+pub mod card_tallies;
 mod checkpoint;
 pub mod decision;
 pub mod features;
+pub mod kept_piles;
+mod kept_summons;
+pub mod listed;
 mod observation;
+pub mod pick;
 pub mod prompt;
 pub mod round_history;
 pub mod scores;

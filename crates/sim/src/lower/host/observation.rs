@@ -10,30 +10,33 @@ use skirmish_base::limits;
 use skirmish_ir::{Ty, Val};
 use skirmish_lang::rules::*;
 
-use super::decision::{Menu, NAMED};
+use super::decision::NAMED;
 use super::features::{Feature, OF_DECISION, Observed};
 use crate::lower::Holder;
 use crate::lower::context::Lower;
+use crate::lower::emitter::cards::Cards;
 use crate::lower::emitter::group::Unit;
 use crate::lower::formulas::scope::Scope;
+use crate::lower::formulas::scope::move_value;
 use crate::lower::routine::Routine;
-use crate::lower::state::Slot;
+use crate::lower::state::{PileOf, Slot};
 
 impl Lower<'_> {
-    pub(super) fn observe(&self, menu: &Menu, scope: &Scope) {
+    pub(super) fn observe(&self, occasion: usize, at: Option<Unit>, scope: &Scope) {
         let layout = self.prompt_layout.borrow();
         let (observed, first_cell) = (layout.observed.clone(), layout.first_value());
         drop(layout);
         if observed.is_empty() {
             return;
         }
-        let aimed_at = menu.at.unwrap_or(self.no_unit()).index;
+        let aimed_at = at.unwrap_or(self.no_unit()).index;
         let of_decision: [Val; OF_DECISION.len()] =
-            [scope.me.index, menu.occasion.into(), scope.source.index, scope.incoming, aimed_at];
+            [scope.me.index, occasion.into(), scope.source.index, scope.incoming, aimed_at];
         for (at, value) in of_decision.into_iter().enumerate() {
             self.write_prompt(first_cell + at, value);
         }
-        self.procedure(Routine::Observe, self.all_places(), scope.me, |me| {
+        let deciders = self.places_where(|place| self.player_of(place.team).is_some());
+        self.procedure(Routine::Observe, deciders, scope.me, |me| {
             let write_all = |status: Option<StatusId>| {
                 let listed =
                     observed.iter().enumerate().filter(|(_, observed)| observed.feature.status() == status);
@@ -87,6 +90,24 @@ impl Lower<'_> {
         })
     }
 
+    fn copies_seen(&self, pile: PileOf, id: MoveId, viewer: Unit) -> Cards {
+        let is_own = self.is_on_side_of(viewer, pile.holder);
+        let mut seen = self.cards_of(pile);
+        if is_own != Val::Int(1) {
+            let hands = self
+                .hidden_hands()
+                .into_iter()
+                .filter(|(_, deck)| (deck.id, deck.holder.index) == (pile.id, pile.holder.index));
+            let by_foes = match self.rules.piles[pile.id].is_hand {
+                true => self.no_cards(),
+                false => hands
+                    .fold(seen.clone(), |all, (hand, _)| self.cards_in_either(&all, &self.cards_of(hand))),
+            };
+            seen = self.select_cards(is_own, &seen, &by_foes);
+        }
+        self.cards_in_both(&seen, &self.copies_of(move_value(id)))
+    }
+
     /// Returns `None` for the features that `observe` writes in another way.
     fn value_of(&self, feature: Feature, unit: Unit, me: Unit) -> Option<Val> {
         use Feature::*;
@@ -117,6 +138,15 @@ impl Lower<'_> {
             TurnsLeft => self.to_number(self.field(unit, Field::TurnsLeft)),
             LastMove => self.read(Slot::LastMove, unit),
             Knows(id) => self.has(Slot::Knows(id), unit),
+            Position => self.position_of(unit),
+            PileSize(id) => self.count_cards(&self.cards_of(PileOf { holder: unit, id })),
+            Copies(pile, id) => {
+                self.count_cards(&self.copies_seen(PileOf { holder: unit, id: pile }, id, me))
+            }
+            ChangedCopies(pile, id) => {
+                let copies = self.copies_seen(PileOf { holder: unit, id: pile }, id, me);
+                self.count_cards(&self.cards_in_both(&copies, &self.card_set(Slot::Changed)))
+            }
             Streak => self.read(Slot::Streak, unit),
             Picked => self.read(Slot::Picked, unit),
             Plan(nth) => self.select(aimed(nth), self.read(Slot::Plan(nth), unit), 0),

@@ -60,7 +60,6 @@ impl Lower<'_> {
                 Some((stage.team, self.checked_score(stage.score.as_ref()?, self.no_unit())))
             });
         for (team, definition) in self.rules.teams.iter_enumerated() {
-            let roster = self.roster_of(self.holder_for(team));
             if definition.player.needs_policy() {
                 let score = match of_campaign {
                     Some((own_team, score)) if own_team == team => score,
@@ -69,15 +68,20 @@ impl Lower<'_> {
                 };
                 self.store(self.slot(Slot::Metrics), score_cell(team), score);
             }
-            if !self.options.for_solver {
-                let [hp, max_hp] = [Slot::Hp, Slot::Stat(MAX_HP)].map(|slot| {
-                    roster
-                        .iter()
-                        .fold(Val::Num(0.0), |sum, place| self.add(sum, self.read(slot, Unit::at(place))))
-                });
-                let share = self.min(self.div(hp, self.max(max_hp, number::TOLERANCE)), 1.0);
-                self.store(self.slot(Slot::Metrics), hp_share_cell(team), share);
-            }
+        }
+        self.note_hp_shares();
+    }
+
+    fn note_hp_shares(&self) {
+        for team in self.rules.teams.ids().filter(|_| !self.options.for_solver) {
+            let members = self.roster_of(self.holder_for(team)) - self.spare_places();
+            let [hp, max_hp] = [Slot::Hp, Slot::Stat(MAX_HP)].map(|slot| {
+                members
+                    .iter()
+                    .fold(Val::Num(0.0), |sum, place| self.add(sum, self.read(slot, Unit::at(place))))
+            });
+            let share = self.min(self.div(hp, self.max(max_hp, number::TOLERANCE)), 1.0);
+            self.store(self.slot(Slot::Metrics), hp_share_cell(team), share);
         }
     }
 

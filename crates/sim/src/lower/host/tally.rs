@@ -3,9 +3,10 @@
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
 
-use skirmish_ir::{ArrayId, Builder, Purpose, Stmt, Ty, Val};
+use skirmish_ir::{ArrayId, Purpose, Stmt, Ty, Val};
 use skirmish_lang::rules::*;
 
+use super::card_tallies::{CardCount, CardTallies, OfferCount};
 use crate::lower::context::Lower;
 use crate::lower::emitter::Emitter;
 use crate::lower::emitter::group::Unit;
@@ -65,6 +66,11 @@ pub enum Tally {
     MoveDamage(MoveId),
     Overkill(MoveId),
     StatusDamage(StatusId),
+    Spawns,
+    SpawnsRefused,
+    Card(MoveId, CardCount),
+    /// Of this row of `Rules::offer_rows`. It belongs to no role, and is asked for with the first.
+    Offer(usize, OfferCount),
 }
 
 impl Tally {
@@ -98,11 +104,14 @@ pub struct TallyLayout {
     /// The first of a run of cells of `hp`, one for each of `Rules::damage_targets`.
     pub damage: BTreeMap<(OriginId, CauseId), usize>,
     used: [usize; 2],
+
+    cards: CardTallies,
 }
 
 impl TallyLayout {
-    fn new(builder: &Builder) -> TallyLayout {
-        let counts = builder.array("counts", Purpose::Tally, Ty::Int, 1);
+    fn new(builder: &Emitter) -> TallyLayout {
+        let cards = CardTallies::new(builder);
+        let counts = builder.array("counts", Purpose::Tally, Ty::Int, cards.cells());
         let hp = builder.array("hp", Purpose::Tally, Ty::Num, 1);
         TallyLayout {
             counts,
@@ -110,7 +119,8 @@ impl TallyLayout {
             per_role: HashMap::new(),
             singles: HashMap::new(),
             damage: BTreeMap::new(),
-            used: [0, 1],
+            used: [cards.cells(), 1],
+            cards,
         }
     }
 
@@ -121,6 +131,7 @@ impl TallyLayout {
             .map(|first| first + role.index())
             .into_iter()
             .chain(self.singles.get(&(tally, role)).copied())
+            .chain(self.cards.cell(tally, role))
     }
 }
 
@@ -128,7 +139,7 @@ impl TallyLayout {
 pub struct TallyAllocator(RefCell<TallyLayout>);
 
 impl TallyAllocator {
-    pub fn new(builder: &Builder) -> Self {
+    pub fn new(builder: &Emitter) -> Self {
         TallyAllocator(RefCell::new(TallyLayout::new(builder)))
     }
 
@@ -172,6 +183,12 @@ impl Lower<'_> {
             let layout = self.tally_cells.0.borrow();
             self.emit(Stmt::Tally(if tally.is_hp() { layout.hp } else { layout.counts }, cell, amount));
         }
+    }
+
+    /// Adds to one of the cells that `CardTallies` lays out.
+    pub(super) fn tally_card_cell(&self, cell: impl FnOnce(&CardTallies) -> Val, amount: impl Into<Val>) {
+        let layout = self.tally_cells.0.borrow();
+        self.emit(Stmt::Tally(layout.counts, cell(&layout.cards), amount.into()));
     }
 
     pub fn tally(&self, tally: Tally, role: Val) {

@@ -30,6 +30,18 @@ pub enum StatusLoss {
     Shed,
 }
 
+/// How cards came to a pile.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum CardArrival {
+    Start,
+    Dealt,
+    Created,
+    Played,
+    Refilled,
+    /// None came, and the pile was shuffled.
+    Shuffled,
+}
+
 /// The two units of `owner.STAT[other]`.
 #[derive(Clone, Copy, Debug)]
 pub struct UnitPair {
@@ -220,6 +232,26 @@ trace_events! {
     Entered { unit: PlaceId },
     Left { unit: PlaceId },
     Became(kind: KindId) { unit: PlaceId, hp: f64 },
+/// A place's last unit is gone, and a summon is about to be set up there.
+Spawning(kind: KindId) { unit: PlaceId },
+Spawned { unit: PlaceId, hp: f64 },
+SpawnRefused(role: RoleId),
+Despawned { unit: PlaceId },
+/// A unit has so many places before it in the whole line, and so many of its team in play.
+Positioned { unit: PlaceId, in_line: u64, ahead: u64 },
+/// Every card is about to be sent anew.
+PilesReset,
+/// `of_move` is as a battle encodes a move, here and below.
+CardMade { card: u64, of_move: u64 },
+CardAssigned(stat: StatId, is_news: bool) { card: u64, value: f64 },
+/// `cards` is a bit set of their numbers.
+CardsArrived(pile: PileId, how: CardArrival) { holder: Holder, cards: Vec<u64> },
+CardPlayed { card: u64 },
+CardDestroyed { card: u64 },
+/// `card` is 0 if none was chosen.
+CardChosen { unit: Holder, card: u64 },
+OptionOffered(id: MoveId),
+OfferAnswered(id: OfferId) { unit: Holder, taken: u64 },
     CampaignStep(step: Step),
     Initiative { unit: Holder, keys: Vec<f64> },
     MoveRefused(id: MoveId, reason: Reason) { unit: Holder },

@@ -1,5 +1,7 @@
 //! The battle's state: columns with a cell for each place, masks with a bit for each, and single cells.
 
+mod cards;
+mod line;
 mod roles;
 mod slot;
 mod steps;
@@ -8,6 +10,7 @@ use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::ops::Deref;
 
+pub use cards::PileOf;
 use skirmish_ir::{ArrayId, Val};
 pub use slot::{MOVES, ROUND_ENDS, ROUND_STARTS, Slot, TURNS, clock_of_event};
 

@@ -61,6 +61,6 @@ impl State<'_> {
     }
 
     pub fn fallen_units(&self) -> Group {
-        self.except(&self.fixed(self.all_places()), &self.members(Slot::Alive))
+        self.except(&self.all_units(), &self.members(Slot::Alive))
     }
 }

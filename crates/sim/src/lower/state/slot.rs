@@ -4,6 +4,7 @@ use skirmish_ir::{Clock, Purpose, Val};
 use skirmish_lang::rules::*;
 
 use super::State;
+use crate::lower::emitter::cards::card_words;
 use crate::lower::host::campaign::carried_cells;
 use crate::lower::host::round_history::history_cells;
 
@@ -45,6 +46,46 @@ pub enum Slot {
     Stacks(StatusId),
     Queue,
     Initiative(usize),
+
+    /// Where the line can change: the place at each position, and the position of each place.
+    Line,
+    Position,
+    /// The places that have held a unit.
+    Occupied,
+    /// The spare places that have held a living unit since this turn or round began.
+    Busy,
+    /// The move of each card.
+    CardMove,
+    CardStat(StatId),
+    /// What a card's stat goes back to when the battle ends.
+    LastingStat(StatId),
+    /// The order of the `Placed` cards in their pile: above 0 on top of its shuffled cards, and below 0 under them.
+    Rank,
+    /// A row of card sets for each move of `CardRules::moves`.
+    Copies,
+    /// The cards in this pile, whoever has it.
+    InPile(PileId),
+    /// A row for each holder: the cards that are its own.
+    Owned,
+    /// `InPile` and `Owned` for the cards that a campaign keeps, as the battle began.
+    KeptIn(PileId),
+    KeptBy,
+    /// The numbers that some card has.
+    Existing,
+    /// The cards with a stat that is not their move's.
+    Changed,
+    /// The cards whose position in their pile is settled. The others are shuffled, and the next is drawn when it is needed.
+    Placed,
+    /// The card that is being played, or that an event is about.
+    Card,
+    /// The units that have begun their first moves.
+    HasOpened,
+    /// For each unit, a bit for each move of `CardRules::moves` that was in its hand then.
+    Opening,
+    /// In a plain scenario, two counts for each row of `offers.csv`: passed over, and taken.
+    OfferCounts,
+    /// For each move, how much it had to do with a fault.
+    Blamed,
 
     Alive,
     Benched,
@@ -118,6 +159,7 @@ impl State<'_> {
             _ => number,
         };
         let column = |start| (Purpose::State, start, self.holder_count);
+        let card_sets = |rows| (Purpose::State, integer, rows * card_words(rules));
         let timer = |clock| (Purpose::Timer(clock), integer, self.holder_count);
         match slot {
             Hp | Turns | TurnsLeft | Stacks(_) => column(number),
@@ -125,9 +167,8 @@ impl State<'_> {
             PerUnit(_) => (Purpose::State, number, (self.unit_count + 1).pow(2)),
             Role => column(rules.roles.len().into()),
             Applier(_) => column(self.none_index.into()),
-            LastMove | Streak | Picked | Plan(_) | PlanAimed(_) | Uses(_) | Used(_) | Queue | Origin(_) => {
-                column(integer)
-            }
+            LastMove | Streak | Picked | Plan(_) | PlanAimed(_) | Uses(_) | Used(_) | Queue | Line
+            | Position | Origin(_) => column(integer),
             Cooldown(id) => timer(clock(rules.limiters[id].cooldown_in)),
             Period(id) => timer(clock(rules.limiters[id].per.unwrap_or_default())),
             Duration(id) if let Event::Custom(event) = rules.statuses[id].ticks => {
@@ -136,12 +177,11 @@ impl State<'_> {
             Duration(id) if rules.statuses[id].ticks != Event::RoundEnd => timer(TURNS),
             Duration(_) | FieldDuration(_) => timer(ROUND_ENDS),
             Initiative(_) => (Purpose::Scratch, number, self.unit_count),
-            Alive | Benched | HasTurn | Borne(_) | Timed(_) | Firing(_) | Performing(_) | Knows(_) => {
-                (Purpose::State, integer, self.words())
-            }
+            Alive | Benched | Occupied | Busy | HasOpened | HasTurn | Borne(_) | Timed(_) | Firing(_)
+            | Performing(_) | Knows(_) => (Purpose::State, integer, self.words()),
             Var(id) => (Purpose::State, empty(rules.vars[id].holds), 1),
             Phase | Cursor | Pending | TurnsThisRound | Steps | Depth | DeathPending | Counting(_)
-            | Aimed | Redirected | RolloutOwner | RoundsCut => (Purpose::State, integer, 1),
+            | Aimed | Card | Redirected | RolloutOwner | RoundsCut => (Purpose::State, integer, 1),
             Round | TurnsBegun | Outcome => (Purpose::Result, integer, 1),
             Metrics if self.options.scores => (Purpose::Result, number, 2 * rules.teams.len()),
             Metrics => (
@@ -149,6 +189,14 @@ impl State<'_> {
                 number,
                 rules.stage.iter().fold(rules.metrics.len(), |most, stage| most.max(stage.metrics.len())) + 1,
             ),
+            CardMove | Rank => (Purpose::State, integer, rules.cards.capacity + 1),
+            CardStat(_) | LastingStat(_) => (Purpose::State, number, rules.cards.capacity + 1),
+            Copies => card_sets(rules.cards.moves.len()),
+            Owned | KeptBy => card_sets(self.whole_battle()),
+            InPile(_) | KeptIn(_) | Existing | Changed | Placed => card_sets(1),
+            Opening => (Purpose::State, integer, self.unit_count * rules.cards.moves.len().div_ceil(64)),
+            OfferCounts => (Purpose::State, number, 2 * rules.offer_rows().len()),
+            Blamed => (Purpose::Shared, integer, rules.moves.len() + 1),
             RolloutScore => (Purpose::Result, number, 1),
             RecordsHistory => (Purpose::Shared, integer, 1),
             RoundHistory => (Purpose::Shared, number, history_cells(rules, self.options)),
