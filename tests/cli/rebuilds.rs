@@ -85,9 +85,11 @@ fn sweep() {
             );
             by_hand(dir, &written, FEW).unwrap();
             let mut found = reports(dir, "out");
+            // The caveats are given once for the whole sweep.
             found
-                .values_mut()
-                .for_each(|rows| rows.retain_mut(|row| Vec::from_iter(row.drain(1..3)) == point));
+                .iter_mut()
+                .filter(|(name, _)| *name != "caveats.csv")
+                .for_each(|(_, rows)| rows.retain_mut(|row| Vec::from_iter(row.drain(1..3)) == point));
             assert!(found == reports(dir, "hand"), "{text}");
         }
         Some(())
