@@ -1,11 +1,12 @@
 //! Plays entrants against each other, or each against one team, from both sides.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use skirmish_base::limits;
 use skirmish_base::monitor::Monitor;
 use skirmish_lang::Error;
-use skirmish_lang::rules::{KindId, Section, TeamId};
+use skirmish_lang::rules::{Place, Section, TeamId};
 use skirmish_lang::scenario::{Document, Node, Value, parse_value};
 use skirmish_sim::lower::Options;
 use skirmish_sim::{CompiledScenario, Measures, Request, in_order, other_seed};
@@ -319,6 +320,21 @@ impl Tournament {
         scenario.compile(&options, config.engine, battles, monitor).map(|compiled| (scenario, compiled, plan))
     }
 
+    /// Returns, for each place whose unit is drawn, its team and the position of each entrant among what it can draw.
+    fn positions_in_draws(&self, scenario: &Scenario) -> Vec<(TeamId, Vec<f64>)> {
+        let rules = scenario.rules();
+        let of_place = |place: &Place| {
+            let names = place.drawn.iter().map(|kind| &rules.kinds[*kind].name);
+            let positions: HashMap<_, _> =
+                names.enumerate().rev().map(|(position, name)| (name, position)).collect();
+            (
+                place.team,
+                self.entrants.iter().map(|name| positions.get(name).map_or(0.0, |at| *at as f64)).collect(),
+            )
+        };
+        rules.places.iter().filter(|place| !place.drawn.is_empty()).map(of_place).collect()
+    }
+
     /// Plays `battles` battles of each pair, half of them from each side.
     pub fn play(&self, config: &RunConfig, battles: u64, monitor: &dyn Monitor) -> Result<League, Error> {
         let pairs = self.pairs();
@@ -336,22 +352,16 @@ impl Tournament {
                 )?);
             }
         }
+        let positions = Vec::from_iter(shared.iter().map(|(scenario, ..)| self.positions_in_draws(scenario)));
         let play = |task: usize| {
             let pair = pairs[task / 2];
             let side = task % 2;
             let (scenario, compiled, plan) = match shared.get(side).or(shared.first()) {
                 Some((scenario, compiled, plan)) => {
-                    let rules = scenario.rules();
-                    let drawn = rules.places.iter().filter(|place| !place.drawn.is_empty());
-                    let drawn_index = |place: &skirmish_lang::rules::Place| {
-                        let entrant = pair[place.team.index() ^ side];
-                        let is_entrant = |kind: &KindId| rules.kinds[*kind].name == self.entrants[entrant];
-                        // The two lists are in the same order, unless the place draws among more than the entrants.
-                        let at_own_place =
-                            place.drawn.get(entrant).filter(|kind| is_entrant(kind)).map(|_| entrant);
-                        at_own_place.or_else(|| place.drawn.iter().position(is_entrant)).unwrap_or(0) as f64
-                    };
-                    (scenario.clone(), compiled.with_inputs([drawn.map(drawn_index).collect()]), plan.clone())
+                    let drawn = positions[side.min(shared.len() - 1)].iter();
+                    let inputs =
+                        drawn.map(|(team, positions)| positions[pair[team.index() ^ side]]).collect();
+                    (scenario.clone(), compiled.with_inputs([inputs]), plan.clone())
                 }
                 None => self.compile(
                     pair,
