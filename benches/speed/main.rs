@@ -92,7 +92,7 @@ fn against_release() {
             });
             (long.0 - short.0) / (long.1 - short.1)
         };
-        let ratio = Spread::repeat(5, || {
+        let ratio = Spread::repeat(9, || {
             turn(&release.join("target/release/skirmish")) / turn(env!("CARGO_BIN_EXE_skirmish").as_ref())
         });
         println!("  {}: {ratio}", file.file_stem().unwrap().display());

@@ -10,6 +10,9 @@ pub struct Layout {
     pub state: Range<usize>,
     /// The words of the prompt, which lie past the generator's state. The range is empty if there is none.
     pub prompt: Range<usize>,
+    /// Two words that belong to no array, in which native code keeps its way back to the host.
+    #[cfg(all(feature = "native", target_arch = "x86_64"))]
+    pub native: Range<usize>,
     pub start: Vec<u64>,
     /// The transfers to integers, in order, and then the transfers to doubles. The second kind can come last
     /// because no transfer reads a double.
@@ -52,7 +55,16 @@ impl Layout {
             list.extend((0..cells).map(|index| WordTransfer { from: from + index, to: to + index, factor }));
         }
         let prompt = program.prompt().map_or(Self::RNG.end..Self::RNG.end, |array| places[array.0].clone());
-        Layout { places, state, prompt, start, transfers }
+        start.extend([0; 2]);
+        Layout {
+            #[cfg(all(feature = "native", target_arch = "x86_64"))]
+            native: start.len() - 2..start.len(),
+            places,
+            state,
+            prompt,
+            start,
+            transfers,
+        }
     }
 
     pub fn of(&self, array: ArrayId) -> Range<usize> {

@@ -6,6 +6,7 @@ pub mod chance;
 pub mod engine;
 mod evaluate;
 mod external;
+mod inputs;
 mod layout;
 mod operands;
 #[cfg(feature = "native")]

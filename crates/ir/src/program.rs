@@ -354,7 +354,10 @@ impl Stmt {
 pub(crate) fn walk<'a>(block: &'a Block, visit: &mut impl FnMut(&'a Stmt)) {
     for stmt in block {
         visit(stmt);
-        stmt.blocks().for_each(|inner| walk(inner, visit));
+        // Most statements have no blocks, and this test is much cheaper than the iterator.
+        if matches!(stmt, Stmt::If(..) | Stmt::Switch(..) | Stmt::Labeled(..) | Stmt::Loop(..)) {
+            stmt.blocks().for_each(|inner| walk(inner, visit));
+        }
     }
 }
 

@@ -84,7 +84,9 @@ impl<'a> BuildRunner<'a> {
         loop {
             self.runner.set_build(picks);
             match self.runner.play(seed, number, &mut OwnPlayers) {
-                Err((stage, ASSUMPTION_FAILED)) => self.compiled.stages[stage].deoptimize(monitor),
+                Err((stage, ASSUMPTION_FAILED)) => {
+                    self.compiled.stages[stage].deoptimize(&self.runner.runners[stage].machine, monitor)
+                }
                 played => return played.map_err(|stop| self.compiled.failure(number, stop)),
             }
             *self = BuildRunner::new(self.compiled);

@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use skirmish_base::monitor::{CancelToken, Monitor};
-use skirmish_ir::engine::{Engine, Machine, OptLevel};
+use skirmish_ir::engine::{Engine, Machine, OptLevel, Speculation};
 use skirmish_ir::{Draw, Op, Program, Stmt, Val, chance};
 use skirmish_lang::diagnostic::Diagnostic;
 use skirmish_lang::rules::Rules;
@@ -42,9 +42,10 @@ pub struct Simulator {
     pub(super) cancel: CancelToken,
     pub(super) policy: Option<Arc<StagePolicy>>,
     engine: Arc<Engine>,
-    /// For a scenario whose whole numbers, or whose battles, outgrow what `engine` assumed.
-    deoptimized: Arc<OnceLock<Arc<Engine>>>,
-    /// The level at which the deoptimized engine is compiled.
+    /// For a scenario whose whole numbers, or whose battles, outgrow what `engine` assumed: one engine that assumes less, and
+    /// then one that assumes nothing.
+    deoptimized: Arc<[OnceLock<Arc<Engine>>; 2]>,
+    /// The level at which the deoptimized engines are compiled.
     opt_level: OptLevel,
 }
 
@@ -62,7 +63,7 @@ fn native(
     lowered: &Lowered,
     program: Program,
     opt_level: OptLevel,
-    speculate: bool,
+    speculation: Speculation,
     monitor: &dyn Monitor,
 ) -> Result<Engine, String> {
     let answer = |question, cells: &[u64], word| {
@@ -71,7 +72,7 @@ fn native(
         let pick = prompt.options.get(chance::below(word, prompt.options.len() as u64) as usize).copied();
         lower::answer(pick, lowered.has_checkpoints.then_some(lower::Rollout::Full))
     };
-    Engine::native(program, opt_level, speculate, &answer, monitor.code_store())
+    Engine::native(program, opt_level, speculation, &answer, monitor.code_store())
 }
 
 /// Returns the engine for a program that cannot be optimized, and says so.
@@ -138,7 +139,13 @@ impl Simulator {
                 true => (OptLevel::Quick, lower::specialized(rules, options, &plain)),
                 false => (OptLevel::Full, lower::specialized_twice(rules, options, &plain)),
             };
-            return match native(&specialized, specialized.program.clone(), opt_level, speculate, monitor) {
+            // A brief run would lose more by compiling again than it could gain from hoping.
+            let speculation = match (speculate, is_brief) {
+                (false, _) => Speculation::None,
+                (true, true) => Speculation::Likely,
+                (true, false) => Speculation::Hopeful,
+            };
+            return match native(&specialized, specialized.program.clone(), opt_level, speculation, monitor) {
                 Ok(engine) => Ok(simulator(specialized, engine)),
                 Err(cause) if choice == EngineChoice::Native => Err(Diagnostic::general(
                     format!("the native engine cannot be used: {cause}"),
@@ -175,7 +182,8 @@ impl Simulator {
     }
 
     pub(super) fn machine(&self) -> Machine {
-        let mut machine = Machine::new(self.deoptimized.get().unwrap_or(&self.engine));
+        let mut machine =
+            Machine::new(self.deoptimized.iter().rev().find_map(OnceLock::get).unwrap_or(&self.engine));
         self.lowered
             .inputs
             .iter()
@@ -185,12 +193,17 @@ impl Simulator {
         machine
     }
 
-    /// From now on, new machines assume nothing of how large a number, or how long a battle, can grow.
-    pub(super) fn deoptimize(&self, monitor: &dyn Monitor) {
-        self.deoptimized.get_or_init(|| {
-            let is_interpreted = self.engine.compiled_with().is_none();
+    /// From now on, new machines assume less than the one that `failed` of how large a number, or how long a battle, can grow.
+    pub(super) fn deoptimize(&self, failed: &Machine, monitor: &dyn Monitor) {
+        let is_interpreted = self.engine.compiled_with().is_none();
+        let (engine, speculation) =
+            match failed.is_for(&self.engine) && self.engine.compiled_with() == Some(OptLevel::Full) {
+                true => (&self.deoptimized[0], Speculation::Likely),
+                false => (&self.deoptimized[1], Speculation::None),
+            };
+        engine.get_or_init(|| {
             let program = if is_interpreted { self.engine.program() } else { &self.lowered.program };
-            let compiled = native(&self.lowered, program.clone(), self.opt_level, false, monitor);
+            let compiled = native(&self.lowered, program.clone(), self.opt_level, speculation, monitor);
             Arc::new(
                 compiled.unwrap_or_else(|cause| fall_back(&self.rules, program.clone(), &cause, monitor)),
             )

@@ -122,6 +122,22 @@ fn whole_numbers_that_outgrow_integers_give_what_doubles_give() {
 }
 
 #[test]
+#[cfg(feature = "native")]
+fn huge_hits_and_fractions_from_another_stage_give_what_doubles_give() {
+    let huge_hits = "vars.gold = 1\nunits.orc = { hp = 9e9, on.turn_start = 'gold += d4; damage(self, gold * gold * 999)' }";
+    let fractions =
+        "vars.gold = 1\nunits.orc = { hp = 9, on.turn_start = 'gold += d4; damage(self, min(gold, 3))' }
+        campaign = { start = 'first', keep = ['gold'], metrics.left = 'gold' }
+        stages.first.next = 'if chance(2%) { gold *= 0.25 }; go(second)'
+        stages.second.next = 'finish(cleared)'";
+    for definitions in [huge_hits, fractions] {
+        let (rules, _) = load(&fight(1, definitions), &[]);
+        let reports = |engine| reports_on(engine, &rules, 1, 300).unwrap();
+        assert_eq!(reports(EngineChoice::Interpreter), reports(EngineChoice::Native));
+    }
+}
+
+#[test]
 fn the_lowest_numbered_fault_is_reported_on_any_threads() {
     let (rules, _) =
         load(&fight(1, "units.orc.hp = 1\nrules.max_rounds = 0\nmetrics.odd = '1 / (d500 - 1)'"), &[]);

@@ -1,11 +1,13 @@
 //! Cranelift compiles for any machine on any host, so an operation that it lacks for one shows here. Without
-//! the feature `all-targets`, only the systems that have the host's processor are tried.
+//! the feature `all-targets`, only the systems that have the host's processor are tried. A recent x86-64 processor does not
+//! otherwise use Cranelift, so its code is also run here.
 
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 use skirmish_analysis::encounters::fights;
-use skirmish_ir::engine::{OptLevel, compile_for};
+use skirmish_ir::engine::{Engine, Machine, NullHost, OptLevel, compile_for};
+use skirmish_ir::{ArrayId, EntryId, Program, Purpose, RETURNED};
 
 use super::*;
 
@@ -77,4 +79,35 @@ fn generated_scenarios_compile_for_other_systems() {
         assert_compiles(&format!("scenario {seed}"), &rules, &options, opt_level, seed / 4);
     };
     on_threads(2, || (0..long::choose(4, 16)).into_par_iter().for_each(check));
+}
+
+/// Returns how a few battles end, with all that they count. A player's questions get no answer.
+fn endings_and_tallies(engine: Engine, program: &Program) -> Vec<Vec<u64>> {
+    let mut machine = Machine::new(&Arc::new(engine));
+    let mut seen = Vec::new();
+    for battle in 1..6u64 {
+        machine.begin_battle([battle.wrapping_mul(0x9e37_79b9_7f4a_7c15), 0x94d0_49bb_1331_11eb]);
+        let exit = (0..1_000).map(|_| machine.run(EntryId(0), &mut NullHost)).find(|exit| *exit != RETURNED);
+        seen.push(Vec::from_iter(exit.and_then(|exit| exit.custom_index()).map(|code| code as u64)));
+        let is_shown = |id: &usize| matches!(program.arrays[*id].purpose, Purpose::Result | Purpose::Tally);
+        seen.extend((0..program.arrays.len()).filter(is_shown).map(|id| machine.cells(ArrayId(id)).to_vec()));
+    }
+    seen
+}
+
+#[test]
+fn the_code_that_cranelift_makes_plays_the_same_battles() {
+    let check = |seed: u64| {
+        let (rules, _) = load(&generate::scenario(seed), &[]);
+        for stage in &compile(&rules, &tallying(), EngineChoice::Native).stages {
+            let program = stage.program();
+            let engines = [
+                Engine::cranelift(program.clone(), OptLevel::Full).unwrap(),
+                Engine::interpreter(program.clone()),
+            ];
+            let [compiled, interpreted] = engines.map(|engine| endings_and_tallies(engine, program));
+            assert!(compiled == interpreted, "scenario {seed}");
+        }
+    };
+    on_threads(2, || (0..long::choose(2, 16)).into_par_iter().for_each(check));
 }

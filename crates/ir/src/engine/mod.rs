@@ -9,7 +9,7 @@ mod native;
 pub(crate) mod profiling;
 mod runtime;
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 #[cfg(feature = "native")]
 pub use native::compile_for;
@@ -41,9 +41,19 @@ pub type ProfilingAnswer<'a> = &'a dyn Fn(i64, &[u64], u64) -> i64;
 pub enum OptLevel {
     /// Runs no pass, and writes a fixed piece of machine code for each instruction.
     Baseline,
-    /// Skips the profiling run and Cranelift's own optimizations.
+    /// Skips the profiling runs and the passes that need them.
     Quick,
     Full,
+}
+
+/// What native code may assume, at the risk of stopping with `ASSUMPTION_FAILED`. Each level includes those before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+pub enum Speculation {
+    None,
+    /// Whole numbers that can grow stay small, and the program's own shortcuts hold. See `Builder::is_speculating`.
+    Likely,
+    /// The amounts that are tallied are smaller still, and the host gives whole numbers for state that would otherwise be whole.
+    Hopeful,
 }
 
 enum Backend {
@@ -60,9 +70,16 @@ pub struct Engine {
     program: Program,
     layout: Layout,
     backend: Backend,
+    /// Those of the machines that have been dropped. A large program has many more registers than a few battles touch, so a
+    /// new machine saves much by not setting them again.
+    spare_frames: Mutex<Vec<runtime::Frames>>,
 }
 
 impl Engine {
+    fn new(program: Program, layout: Layout, backend: Backend) -> Engine {
+        Engine { program, layout, backend, spare_frames: Mutex::default() }
+    }
+
     pub fn interpreter(program: Program) -> Engine {
         Engine::interpreter_with_limit(program, u64::MAX)
     }
@@ -71,7 +88,7 @@ impl Engine {
     pub fn interpreter_with_limit(mut program: Program, instructions: u64) -> Engine {
         let layout = Layout::new(&program);
         let backend = Backend::Interpreter(bytecode::assemble(&mut program, &layout), instructions);
-        Engine { program, layout, backend }
+        Engine::new(program, layout, backend)
     }
 
     /// Returns whether this build and this processor have the baseline compiler.
@@ -94,56 +111,61 @@ impl Engine {
             }
             other => other,
         };
-        Engine { backend, ..self }
+        Engine::new(self.program, self.layout, backend)
     }
 
-    /// Optimizes and compiles a program. See `passes::optimize` for `speculate`. At `OptLevel::Full` the
+    /// Optimizes and compiles a program. At `OptLevel::Full` the
     /// first entry is profiled, and `answer` replies to each question that it asks. The error says why
     /// native code cannot be used. If the code is found in `store`, the engine's program has no functions.
     #[cfg(feature = "native")]
     pub fn native(
         program: Program,
         opt_level: OptLevel,
-        speculate: bool,
+        speculation: Speculation,
         answer: ProfilingAnswer,
         store: Option<&dyn CodeStore>,
     ) -> Result<Engine, String> {
         use native::cache::{self, Entry};
 
         use crate::passes::{optimize, optimize_with_profile};
-        let engine = |program, layout, code| Engine {
-            program,
-            layout,
-            backend: Backend::Native(Box::new(code), opt_level),
-        };
-        let cache = store.and_then(|store| Some((store, cache::key(&program, opt_level, speculate)?)));
+        let engine =
+            |program, layout, code| Engine::new(program, layout, Backend::Native(Box::new(code), opt_level));
+        let cache = store.and_then(|store| Some((store, cache::key(&program, opt_level, speculation)?)));
         if let Some(entry) = cache.as_ref().and_then(|(store, key)| Entry::decode(key, &store.cached(key)?)) {
-            let (program, functions) = entry.into_parts(program.external.clone());
+            let (program, stored) = entry.into_parts(program.external.clone());
             let layout = Layout::new(&program);
-            if let Some(code) = native::Code::load(&functions, &program, &layout) {
+            if let Some(code) = native::Code::load(&stored, &program, &layout) {
                 return Ok(engine(program, layout, code));
             }
         }
-        let mut program = optimize(program, speculate);
+        let mut program = optimize(program, speculation);
         if opt_level == OptLevel::Full {
             program =
                 optimize_with_profile(program, |program, profiler| profiling::run(program, profiler, answer));
         }
         let layout = Layout::new(&program);
-        let (code, functions) = native::Code::compile(&program, &layout, opt_level)?;
-        if let Some(((store, key), functions)) = cache.zip(functions)
-            && let Some(bytes) = Entry::new(&program, functions).encode(&key)
+        let (code, stored) = native::Code::compile(&program, &layout, opt_level)?;
+        if let Some(((store, key), stored)) = cache.zip(stored)
+            && let Some(bytes) = Entry::new(&program, stored).encode(&key)
         {
             store.cache(&key, &bytes);
         }
         Ok(engine(program, layout, code))
     }
 
+    /// Compiles an optimized program with Cranelift, so that tests can run what only other processors would.
+    #[cfg(feature = "native")]
+    pub fn cranelift(program: Program, opt_level: OptLevel) -> Result<Engine, String> {
+        let layout = Layout::new(&program);
+        let (code, _) = native::Code::compile_with_cranelift(&program, &layout, opt_level)?;
+        Ok(Engine::new(program, layout, Backend::Native(Box::new(code), opt_level)))
+    }
+
     #[cfg(not(feature = "native"))]
     pub fn native(
         _: Program,
         _: OptLevel,
-        _: bool,
+        _: Speculation,
         _: ProfilingAnswer,
         _: Option<&dyn CodeStore>,
     ) -> Result<Engine, String> {
@@ -183,12 +205,21 @@ pub struct Snapshot(Vec<u64>);
 
 impl Machine {
     pub fn new(engine: &Arc<Engine>) -> Machine {
-        Machine { engine: engine.clone(), memory: engine.layout.start.clone(), frames: Default::default() }
+        Machine::with_memory(engine, engine.layout.start.clone())
+    }
+
+    fn with_memory(engine: &Arc<Engine>, memory: Vec<u64>) -> Machine {
+        let frames = engine.spare_frames.lock().ok().and_then(|mut spare| spare.pop()).unwrap_or_default();
+        Machine { engine: engine.clone(), memory, frames }
     }
 
     /// Returns a machine with the same engine and a copy of the memory, inputs included.
     pub fn duplicate(&self) -> Machine {
-        Machine { engine: self.engine.clone(), memory: self.memory.clone(), frames: Default::default() }
+        Machine::with_memory(&self.engine, self.memory.clone())
+    }
+
+    pub fn is_for(&self, engine: &Arc<Engine>) -> bool {
+        Arc::ptr_eq(&self.engine, engine)
     }
 
     #[inline(always)]
@@ -205,7 +236,7 @@ impl Machine {
 
     #[inline(always)]
     pub fn run(&mut self, entry: EntryId, host: &mut dyn Host) -> Exit {
-        let Engine { program, layout, backend } = &*self.engine;
+        let Engine { program, layout, backend, .. } = &*self.engine;
         match backend {
             Backend::Interpreter(code, limit) => interpreter::run(
                 code,
@@ -217,7 +248,7 @@ impl Machine {
                 host,
             ),
             #[cfg(feature = "native")]
-            Backend::Native(code, _) => code.run(entry, &mut self.memory, host),
+            Backend::Native(code, _) => code.run(entry, layout, &mut self.memory, host),
             #[cfg(all(feature = "native", target_arch = "x86_64"))]
             Backend::Baseline(code) => code.run(entry, layout, &mut self.memory, &mut self.frames, host),
         }
@@ -237,7 +268,9 @@ impl Machine {
         self.memory[address.0]
     }
 
+    /// Panics for a table, since native code relies on what those hold.
     pub fn cells_mut(&mut self, array: ArrayId) -> &mut [u64] {
+        assert!(!matches!(self.engine.program.arrays[array.0].purpose, Purpose::Table));
         &mut self.memory[self.engine.layout.of(array)]
     }
 
@@ -262,7 +295,7 @@ impl Machine {
 
     /// `value` must be one of those that the input was declared with.
     pub fn set_input(&mut self, input: ArrayId, value: f64) {
-        self.memory[self.engine.layout.of(input).start] = match self.engine.program.arrays[input.0].ty {
+        self.cells_mut(input)[0] = match self.engine.program.arrays[input.0].ty {
             Ty::Int => value as i64 as u64,
             Ty::Num => value.to_bits(),
         };
@@ -280,6 +313,16 @@ impl Machine {
     /// The snapshot must come from a machine of the same engine.
     pub fn restore(&mut self, snapshot: &Snapshot) {
         self.memory[..snapshot.0.len()].copy_from_slice(&snapshot.0);
+    }
+}
+
+impl Drop for Machine {
+    fn drop(&mut self) {
+        if let Ok(mut spare) = self.engine.spare_frames.lock()
+            && self.frames.is_used()
+        {
+            spare.push(std::mem::take(&mut self.frames));
+        }
     }
 }
 

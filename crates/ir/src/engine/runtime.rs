@@ -14,6 +14,12 @@ pub struct Frames {
     stack: Stack,
 }
 
+impl Frames {
+    pub fn is_used(&self) -> bool {
+        !self.registers.is_empty()
+    }
+}
+
 #[derive(Default)]
 pub struct Stack {
     /// For the interpreter, the position of each call.

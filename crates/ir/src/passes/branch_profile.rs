@@ -82,13 +82,19 @@ pub fn measure(program: &mut Program, run: impl FnOnce(Program, &mut Profiler)) 
     let mut branches = profiler.branches.into_iter();
     for function in &mut program.functions {
         let mut is_random = vec![false; function.temps as usize];
+        let mut holds_draw = vec![false; function.vars.len()];
         rewrite(function, &mut |mut stmt, out| {
             let mut reads_draw = false;
             stmt.each_operand(|value| {
                 reads_draw |= matches!(*value, Val::Temp(id, _) if is_random[id as usize])
             });
-            if let Stmt::Let(Val::Temp(id, _), op) = &stmt {
-                is_random[*id as usize] = reads_draw || matches!(op, Op::Draw(_));
+            match &stmt {
+                Stmt::Let(Val::Temp(id, _), Op::Get(var)) => is_random[*id as usize] = holds_draw[var.0],
+                Stmt::Let(Val::Temp(id, _), op) => {
+                    is_random[*id as usize] = reads_draw || matches!(op, Op::Draw(_))
+                }
+                Stmt::Declare(var, _) | Stmt::Set(var, _) => holds_draw[var.0] |= reads_draw,
+                _ => {}
             }
             if is_branch(&stmt) {
                 let Branch { runs, last_arm_misses, history_misses, .. } =

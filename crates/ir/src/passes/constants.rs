@@ -1,4 +1,4 @@
-//! Constant folding, which also sees through tables and variables that never change.
+//! Constant folding, which also sees through tables, variables and parameters that never change.
 
 use super::rewrite::{Substitutes, rewrite};
 use crate::evaluate::fold;
@@ -6,13 +6,17 @@ use crate::*;
 
 pub fn fold_constants(program: &mut Program) {
     mark_tables(program);
+    let arguments = constant_arguments(program);
     let arrays = &program.arrays;
     let table_cell = |array: ArrayId, index: Val| {
         let Array { purpose: Purpose::Table, start, .. } = &arrays[array.0] else { return None };
         Some(start[index.index().or((start.len() == 1).then_some(0))? & (start.len() - 1)])
     };
-    for function in &mut program.functions {
+    for (function, arguments) in program.functions.iter_mut().zip(arguments) {
         let mut substitutes = Substitutes::new(function);
+        for (parameter, argument) in function.parameters.iter().zip(arguments) {
+            argument.into_iter().for_each(|constant| substitutes.insert(*parameter, constant));
+        }
         let mut is_set = vec![false; function.vars.len()];
         walk(&function.body, &mut |stmt| {
             if let Stmt::Set(var, _) = stmt {
@@ -41,6 +45,24 @@ pub fn fold_constants(program: &mut Program) {
             }
         });
     }
+}
+
+/// Returns, for each parameter of each function that is called, the constant that every call passes, if there is one.
+fn constant_arguments(program: &Program) -> Vec<Vec<Option<Val>>> {
+    let mut passed: Vec<Vec<Option<Val>>> = vec![Vec::new(); program.functions.len()];
+    for function in &program.functions {
+        walk(&function.body, &mut |stmt| {
+            let Stmt::Call { function, arguments, .. } = stmt else { return };
+            let earlier = &mut passed[function.0];
+            if earlier.is_empty() {
+                earlier.extend(arguments.iter().map(|argument| argument.bits().map(|_| *argument)));
+            }
+            for (earlier, argument) in earlier.iter_mut().zip(arguments) {
+                earlier.take_if(|constant| constant != argument);
+            }
+        });
+    }
+    passed
 }
 
 /// Turns state that is never written into a table, which needs no reset and whose loads can be folded.
@@ -122,6 +144,29 @@ mod tests {
               i1 = @hp[0]
               n2 = @knob[0]
               trace 0(i0, i1, n2)
+            ",
+        );
+    }
+
+    #[test]
+    fn a_parameter_that_every_call_gives_the_same_constant_is_folded() {
+        assert_rewrites(
+            fold_constants,
+            "
+            fn @main()
+              call @show(2, 3)
+              call @show(2, 4)
+            fn @show(i0, i1)
+              trace 0(i0, i1)
+              return
+            ",
+            "
+            fn @main()
+              call @show(2, 3)
+              call @show(2, 4)
+            fn @show(i0, i1)
+              trace 0(2, i1)
+              return
             ",
         );
     }

@@ -23,6 +23,12 @@ impl Facts {
         Facts { definitions: vec![None; temps], bounds: vec![Bounds::ANY; temps], narrowed: Vec::new() }
     }
 
+    /// Makes room for temps that have been added to the function.
+    pub fn grow(&mut self, temps: usize) {
+        self.definitions.resize(temps, None);
+        self.bounds.resize(temps, Bounds::ANY);
+    }
+
     pub fn bounds(&self, value: Val) -> Bounds {
         match value {
             Val::Int(n) => Bounds::exactly(n),
@@ -35,7 +41,7 @@ impl Facts {
         if let Val::Temp(id, _) = value { self.definitions[id as usize].as_ref() } else { None }
     }
 
-    fn integer_definition(&self, value: Val) -> Option<(Binary, Val, Val)> {
+    pub fn integer_definition(&self, value: Val) -> Option<(Binary, Val, Val)> {
         match self.definition(value) {
             Some(&Op::Binary(op, a, b)) if a.ty() == Ty::Int => Some((op, a, b)),
             _ => None,
@@ -153,6 +159,10 @@ impl Facts {
                 self.without_division(op, a, b).map(Simplified::Op)
             }
             Op::Select(condition, a, b) => self.simplify_select(condition, a, b),
+            Op::Unary(Unary::ToNum(_), whole) => match *self.definition(whole)? {
+                Op::Unary(Unary::ToInt, number) => Some(Simplified::Value(number)),
+                _ => None,
+            },
             _ => None,
         }
     }
@@ -201,6 +211,9 @@ impl Facts {
             }
             (And, Some((And, word, Val::Int(inner))), Val::Int(mask)) => {
                 binary(And, word, Val::Int(inner & mask))
+            }
+            (Add, Some((Add, base, Val::Int(inner))), Val::Int(outer)) => {
+                binary(Add, base, inner.wrapping_add(outer).into())
             }
             (Le, _, Val::Int(0)) if x.low >= 0 => binary(Eq, a, b),
             (AndNot, _, Val::Int(mask)) => binary(And, a, Val::Int(!mask)),

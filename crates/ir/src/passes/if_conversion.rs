@@ -9,7 +9,7 @@ const BRANCH_COST: f64 = 2.0;
 /// The cost of computing whether an arm is taken.
 const PREDICATE_COST: f64 = 2.0;
 const DRAW_COST: f64 = 8.0;
-const MISPREDICTION_COST: f64 = 90.0;
+const MISPREDICTION_COST: f64 = 140.0;
 
 pub fn convert_branches(program: &mut Program) {
     for function in &mut program.functions {

@@ -4,20 +4,21 @@ use std::collections::BTreeMap;
 
 use super::ranges::{FunctionRanges, MAX_EXACT, Range, Ranges, Storage};
 use super::rewrite::{Out, Substitutes, rewrite};
+use crate::engine::Speculation;
 use crate::*;
 
-/// A double can sum 2^37 amounts of this size exactly, which is far more than a batch adds to one cell.
-const MAX_TALLY_AMOUNT: f64 = 65_536.0;
+/// A double can sum 2^33 amounts of this size exactly, which is far more than a batch adds to one cell.
+const MAX_TALLY_AMOUNT: f64 = (1 << 20) as f64;
 
-pub fn use_integers(program: &mut Program, speculate: bool) {
-    let ranges = Ranges::find(program, speculate);
+pub fn use_integers(program: &mut Program, speculation: Speculation) {
+    let ranges = Ranges::find(program, speculation);
     for (array, storage) in program.arrays.iter_mut().zip(&ranges.arrays) {
         if array.ty == Ty::Num && storage.range.fits_integer() {
             array.ty = Ty::Int;
             array.start.iter_mut().for_each(|value| *value = unary(Unary::ToInt, *value).unwrap_or(*value));
         }
     }
-    let tallies = add_integer_tallies(program, &ranges);
+    let tallies = add_integer_tallies(program, &ranges, speculation);
     for (function, function_ranges) in program.functions.iter_mut().zip(&ranges.functions) {
         let mut pass = Pass {
             ranges: &ranges,
@@ -44,14 +45,19 @@ pub fn use_integers(program: &mut Program, speculate: bool) {
 
 /// Adds an integer array for each tally of doubles that receives only small whole numbers. Returns a map from
 /// the original arrays to the new ones.
-fn add_integer_tallies(program: &mut Program, ranges: &Ranges) -> BTreeMap<ArrayId, ArrayId> {
+fn add_integer_tallies(
+    program: &mut Program,
+    ranges: &Ranges,
+    speculation: Speculation,
+) -> BTreeMap<ArrayId, ArrayId> {
+    let largest = if speculation == Speculation::Hopeful { MAX_EXACT } else { MAX_TALLY_AMOUNT };
     let mut is_small = BTreeMap::new();
     for (function, function_ranges) in program.functions.iter().zip(&ranges.functions) {
         walk(&function.body, &mut |stmt| match *stmt {
             Stmt::Tally(array, _, amount) if amount.ty() == Ty::Num => {
                 let range = function_ranges.of(amount);
                 *is_small.entry(array).or_insert(true) &=
-                    range.is_empty() || range.fits_integer() && range.magnitude() <= MAX_TALLY_AMOUNT;
+                    range.is_empty() || range.fits_integer() && range.magnitude() <= largest;
             }
             _ => {}
         });
@@ -160,7 +166,9 @@ impl Pass<'_> {
             }
             Stmt::Tally(array, index, amount) if self.tallies.contains_key(array) => {
                 *array = self.tallies[array];
+                let range = self.function_ranges.of(*amount);
                 [*index, *amount] = [*index, *amount].map(|value| self.read(value, Ty::Int, out));
+                guard(*amount, range, Range::whole_within(MAX_TALLY_AMOUNT), out);
             }
             Stmt::Call { function, arguments, results } => {
                 let callee = &self.ranges.functions[function.0];
@@ -196,10 +204,19 @@ impl Pass<'_> {
                 out.compute(ty, select)
             }
             Op::Get(var) => out.compute(out.function.vars[var.0].ty, op.clone()),
-            Op::Load(array, index) => out.compute(
-                stored_type(result.ty(), &self.ranges.arrays[array.0]),
-                Op::Load(array, self.substitutes.get(index)),
-            ),
+            Op::Load(array, index) => {
+                let ty = stored_type(result.ty(), &self.ranges.arrays[array.0]);
+                let loaded = out.compute(ty, Op::Load(array, self.substitutes.get(index)));
+                if ty == Ty::Int || !self.fits(result) {
+                    return loaded;
+                }
+                // Only speculation makes a number whole that comes from an array of doubles.
+                let rounded = out.compute(ty, Op::Unary(Unary::Floor, loaded));
+                let is_whole = out.int(Binary::Eq, rounded, loaded);
+                out.push(Stmt::Require(is_whole, ASSUMPTION_FAILED));
+                guard(loaded, Range::ANY, self.function_ranges.of(result), out);
+                convert(loaded, Ty::Int, out)
+            }
             Op::Draw(Draw::Choose(ref weights)) => {
                 let total: f64 =
                     weights.iter().map(|weight| self.function_ranges.of(*weight).high.max(0.0)).sum();
@@ -279,7 +296,7 @@ mod tests {
     use crate::passes::testing::{assert_rewrites, assert_unchanged};
 
     fn without_speculation(program: &mut Program) {
-        use_integers(program, false);
+        use_integers(program, Speculation::None);
     }
 
     /// Hp is from 1 to 10. So it is always below 11, and it is below 3.5 exactly when it is below 4.
@@ -337,7 +354,7 @@ mod tests {
     #[test]
     fn speculation_guards_a_number_that_keeps_growing() {
         assert_rewrites(
-            |program| use_integers(program, true),
+            |program| use_integers(program, Speculation::Likely),
             "
             array @stacks: Num[1] State
             fn @main()
@@ -374,7 +391,7 @@ mod tests {
     #[test]
     fn fractions_stay_doubles_even_with_speculation() {
         assert_unchanged(
-            |program| use_integers(program, true),
+            |program| use_integers(program, Speculation::Likely),
             "
             array @hp: Num[1] State = 10.0
             array @damage: Num[1] Tally

@@ -1,5 +1,6 @@
 //! Optimization passes. None changes a result, or adds, drops or reorders a draw.
 
+mod bit_sets;
 mod bounds;
 mod branch_profile;
 mod constants;
@@ -15,23 +16,25 @@ mod redundancy;
 mod rewrite;
 #[cfg(test)]
 mod testing;
+mod threading;
 
 pub use branch_profile::Profiler;
 
 use super::Program;
+use crate::engine::Speculation;
 
-/// With `speculate`, numbers that are whole but not provably small also become integers, and the
-/// program stops with `ASSUMPTION_FAILED` if one grows too large.
-pub fn optimize(mut program: Program, speculate: bool) -> Program {
+/// The program stops with `ASSUMPTION_FAILED` where something that `speculation` assumes is not so.
+pub fn optimize(mut program: Program, speculation: Speculation) -> Program {
     if let Some(flag) = program.speculation {
-        program.arrays[flag.0].start[0] = crate::Val::Int(speculate.into());
+        program.arrays[flag.0].start[0] = crate::Val::Int((speculation > Speculation::None).into());
     }
     dead_code::remove(&mut program);
     deadlines::replace_timers(&mut program);
     constants::fold_constants(&mut program);
-    integers::use_integers(&mut program, speculate);
+    integers::use_integers(&mut program, speculation);
     constants::fold_constants(&mut program);
     nest::replace_jumps(&mut program);
+    threading::thread_branches(&mut program);
     redundancy::remove(&mut program);
     dead_code::remove(&mut program);
     program
@@ -42,7 +45,7 @@ pub fn optimize_with_profile(mut program: Program, run: impl FnOnce(Program, &mu
     branch_profile::measure(&mut program, run);
     counters::replace_tallies(&mut program);
     if_conversion::convert_branches(&mut program);
-    redundancy::remove(&mut program);
+    redundancy::remove_and_combine_bits(&mut program);
     dead_code::remove(&mut program);
     program
 }

@@ -1,7 +1,9 @@
 //! Range analysis: it finds the bounds of every number in a program, and whether the number is always whole.
 
+use rustc_hash::FxHashMap;
 use skirmish_base::number;
 
+use crate::engine::Speculation;
 use crate::*;
 
 /// Every whole number up to this is exact as a double, so integers give the same sums and products.
@@ -22,7 +24,12 @@ pub struct Range {
 impl Range {
     /// The range of a value that no path has been found to reach.
     const EMPTY: Range = Range { low: f64::INFINITY, high: f64::NEG_INFINITY, whole: true };
-    const ANY: Range = Range { low: f64::NEG_INFINITY, high: f64::INFINITY, whole: false };
+    pub const ANY: Range = Range { low: f64::NEG_INFINITY, high: f64::INFINITY, whole: false };
+
+    /// Returns the whole numbers that are no further than this from 0.
+    pub fn whole_within(bound: f64) -> Range {
+        Range { low: -bound, high: bound, whole: true }
+    }
 
     fn of(x: f64) -> Range {
         Range::over([x], x.fract() == 0.0)
@@ -107,6 +114,29 @@ pub struct FunctionRanges {
     pub vars: Vec<Storage>,
     pub parameters: Vec<Storage>,
     pub results: Vec<Storage>,
+    /// For each temp that is read from the host and is assumed to be like the rest of the array that it is stored in, that array.
+    destinations: FxHashMap<u32, ArrayId>,
+}
+
+/// Finds the doubles that a function takes from the host and stores, as they are or cut to a limit.
+fn destinations(function: &Function, arrays: &[Array]) -> FxHashMap<u32, ArrayId> {
+    let mut origins = FxHashMap::default();
+    let mut destinations = FxHashMap::default();
+    walk(&function.body, &mut |stmt| match *stmt {
+        Stmt::Let(Val::Temp(id, Ty::Num), Op::Load(array, _))
+            if arrays[array.0].purpose == Purpose::Shared =>
+        {
+            origins.insert(id, id);
+        }
+        Stmt::Let(Val::Temp(id, _), Op::Binary(Binary::Min, Val::Temp(cut, _), _)) => {
+            origins.extend(origins.get(&cut).map(|origin| (id, *origin)));
+        }
+        Stmt::Store(array, _, Val::Temp(id, _)) => {
+            destinations.extend(origins.get(&id).map(|origin| (*origin, array)))
+        }
+        _ => {}
+    });
+    destinations
 }
 
 impl FunctionRanges {
@@ -127,7 +157,7 @@ pub struct Ranges {
 }
 
 impl Ranges {
-    pub fn find(program: &Program, speculate: bool) -> Ranges {
+    pub fn find(program: &Program, speculation: Speculation) -> Ranges {
         let array = |array: &Array| {
             let start =
                 array.start.iter().filter_map(|value| if let Val::Num(x) = value { Some(x) } else { None });
@@ -146,7 +176,12 @@ impl Ranges {
             vars: vec![Storage::NEW; function.vars.len()],
             parameters: vec![Storage::NEW; function.parameters.len()],
             results: vec![Storage::NEW; function.results.len()],
+            destinations: match speculation {
+                Speculation::Hopeful => destinations(function, &program.arrays),
+                _ => FxHashMap::default(),
+            },
         };
+        let speculate = speculation > Speculation::None;
         let arrays = program.arrays.iter().map(array).collect();
         let functions = program.functions.iter().map(function).collect();
         let mut ranges = Ranges { arrays, functions, speculate, changed: true };
@@ -179,6 +214,12 @@ impl Ranges {
                 // The draw reads the weights as doubles, so their array must not become integers.
                 self.include(id, *result, |ranges| &mut ranges.arrays[weights.0]);
                 self.assign(id, *result, Range::ANY);
+            }
+            Stmt::Let(result @ Val::Temp(temp, _), Op::Load(..))
+                if let Some(array) = self.functions[id].destinations.get(temp)
+                    && self.arrays[array.0].range.fits_integer() =>
+            {
+                self.assign(id, *result, Range::whole_within(SPECULATED_BOUND))
             }
             Stmt::Let(result, op) => self.assign(id, *result, self.of_op(id, op)),
             Stmt::Declare(var, value) | Stmt::Set(var, value)

@@ -3,12 +3,13 @@
 
 use rustc_hash::FxHashMap;
 
+use super::bit_sets;
 use super::facts::{Facts, Simplified};
 use super::rewrite::Substitutes;
 use crate::*;
 
 /// Only this many recent values are remembered, because each branch copies the list.
-const MAX_KNOWN_VALUES: usize = 48;
+const MAX_KNOWN_VALUES: usize = 16;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Place {
@@ -53,6 +54,15 @@ fn meet(a: Option<KnownValues>, b: Option<KnownValues>) -> Option<KnownValues> {
 }
 
 pub fn remove(program: &mut Program) {
+    walk_functions(program, false);
+}
+
+/// Also combines tests of single bits. A branch on such a test no longer shows what each bit is, so this goes last.
+pub fn remove_and_combine_bits(program: &mut Program) {
+    walk_functions(program, true);
+}
+
+fn walk_functions(program: &mut Program, combines_bits: bool) {
     for function in &mut program.functions {
         let body = std::mem::take(&mut function.body);
         let temps = function.temps as usize;
@@ -65,6 +75,7 @@ pub fn remove(program: &mut Program) {
             is_out_of_scope: vec![false; temps],
             known: KnownValues::new(),
             arrivals: FxHashMap::default(),
+            combines_bits,
             function,
         };
         let mut out = Block::new();
@@ -85,6 +96,21 @@ struct Walker<'a> {
     known: KnownValues,
     /// For each label, what is known at all the jumps to it so far.
     arrivals: FxHashMap<Label, KnownValues>,
+    combines_bits: bool,
+}
+
+impl bit_sets::Emitter for (&mut Walker<'_>, &mut Block) {
+    fn facts(&self) -> &Facts {
+        &self.0.facts
+    }
+
+    fn int(&mut self, op: Binary, a: Val, b: Val) -> Val {
+        let (walker, out) = self;
+        let result = walker.function.temp(Ty::Int);
+        walker.facts.grow(walker.function.temps as usize);
+        walker.is_out_of_scope.resize(walker.function.temps as usize, false);
+        walker.compute(result, Op::Binary(op, a, b), out)
+    }
 }
 
 impl Walker<'_> {
@@ -140,6 +166,11 @@ impl Walker<'_> {
                 Simplified::Value(value) => return value,
                 Simplified::Op(simpler) => op = simpler,
             }
+        }
+        if self.combines_bits
+            && let Some(value) = bit_sets::combine(&op, &mut (&mut *self, &mut *out))
+        {
+            return value;
         }
         let (key, place) = match op {
             Op::Get(var) => (None, Some(Place::Var(var))),

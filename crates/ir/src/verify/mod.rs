@@ -1,4 +1,4 @@
-//! Checks a program before it becomes machine code. The safety argument in `engine::native::Code::run` relies
+//! Checks a program before it becomes machine code. The safety arguments in `engine::native` rely
 //! on these checks.
 //!
 //! They cover everything that touches memory or the stack. Any other operation only computes a number, and no

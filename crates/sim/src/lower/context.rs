@@ -17,7 +17,7 @@ use super::budget::{Budget, ExceededLimit};
 use super::combat::listeners::{Listeners, listeners};
 use super::emitter::Emitter;
 use super::host::tally::TallyAllocator;
-use super::routine::{RoutineCosts, Routines};
+use super::routine::{Routine, RoutineCosts, Routines};
 use super::state::{Slot, State, Usage};
 use super::{Lowered, Observed, Options, Outputs, PromptLayout};
 
@@ -169,10 +169,20 @@ impl<'a> Lower<'a> {
                 .map(|slot| self.slot(slot));
         let [records_history, round_history, blamed] =
             [Slot::RecordsHistory, Slot::RoundHistory, Slot::Blamed].map(|slot| self.slot(slot));
-        let (emitter, usage, arrays) = self.state.into_parts();
+        let known_inputs = self.outcome_inputs().cloned();
+        let has_lost_formula = self.rules.teams.iter().any(|team| team.lost.is_some());
+        let finds_inputs = has_lost_formula && !self.is_specialized() && !self.options.for_solver;
+        let (emitter, mut usage, arrays) = self.state.into_parts();
         let (builder, faults, trace_points) = emitter.into_parts();
+        let program = builder.finish(entries);
+        usage.outcome_inputs = match self.routines.function_of(Routine::Outcome).filter(|_| finds_inputs) {
+            Some(function) => program.inputs_of(function).map(|inputs| {
+                arrays.iter().filter(|(_, array)| inputs.contains(array)).map(|(slot, _)| *slot).collect()
+            }),
+            None => known_inputs,
+        };
         Lowered {
-            program: builder.finish(entries),
+            program,
             has_checkpoints,
             leaves_turns_to_host,
             needs_scoring: needs_scoring.get(),

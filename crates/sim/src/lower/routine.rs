@@ -113,6 +113,11 @@ impl<'a> Routines<'a> {
         Routines { known, progress: RefCell::default() }
     }
 
+    /// Returns the function of a routine that is only used within a battle, unless it has been inlined.
+    pub(super) fn function_of(&self, routine: Routine) -> Option<FunctionId> {
+        self.progress.borrow().functions.get(&(routine, Setting::Battle)).copied()
+    }
+
     pub(super) fn into_costs(self) -> RoutineCosts {
         self.progress.into_inner().costs
     }

@@ -132,10 +132,14 @@ impl Generator {
             let drawn = if self.adds(4) { ", { draw = [\"k0\", \"k2\"], count = 2 }]" } else { "]" };
             let waiting = if self.adds(6) { ", { unit = \"k1\", benched = true }" } else { "" };
             let units = units.replacen(']', &format!("{waiting}{drawn}"), 1);
+            // A formula that draws is tested after every part of a turn, and any other only when what it reads has changed.
+            let lost =
+                ["round > 2 and chance(2%)", "not any(everyone where it.hp > 2)", "sum(everyone, it.a) > 40"];
+            let lost = format!("not any(t{id}) or {}", lost[units.len() % lost.len()]);
             format!(
                 "[[teams]]\nname = \"t{id}\"\nunits = {units}\nbench = {}\n",
                 self.list(0, 2 * usize::from(self.adds(2)), || self.named("k", KINDS))
-            ) + &self.key(self.adds(6), "lost", || format!("not any(t{id}) or round > 2 and chance(2%)"))
+            ) + &self.key(self.adds(6), "lost", || lost)
                 + &self.key(self.adds(3), &format!("items.{}", self.named("m", MOVES)), || {
                     self.any(&["2", "d2"])
                 })

@@ -123,7 +123,7 @@ impl Lower<'_> {
                     self.jump(refused);
                 });
             };
-            if definition.acted {
+            if definition.acted && !scope.is_between_moves {
                 self.jump_if(self.has(Slot::Performing(id), me), refused);
             }
             if let Some(Ban::Move(banned, team)) = self.options.ban

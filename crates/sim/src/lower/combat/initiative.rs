@@ -58,12 +58,10 @@ impl Lower<'_> {
         self.set_cell(Slot::Cursor, 0);
         if self.lists_pending() {
             let units = (0..self.unit_count).rev().map(|position| self.queued(position.into()));
+            let prepend = |later, unit: Unit| self.or(self.shl(later, PLACE_BITS), unit.index);
+            self.set_cell(Slot::PackedQueue, units.clone().fold(Val::Int(0), prepend));
             let pending = units.fold(Val::Int(0), |later, unit| {
-                self.select(
-                    self.has(Slot::HasTurn, unit),
-                    self.or(self.shl(later, PLACE_BITS), unit.index),
-                    later,
-                )
+                self.select(self.has(Slot::HasTurn, unit), prepend(later, unit), later)
             });
             self.set_cell(Slot::Pending, pending);
         }
@@ -285,7 +283,16 @@ impl Lower<'_> {
 
     /// Whether `Slot::Pending` is kept, so that the search for the next turn need not stop at the fallen.
     fn lists_pending(&self) -> bool {
-        self.unit_count <= MOST_RANKED && self.has_single_turns() && !self.has_free_order()
+        let pays = self.has_single_turns() || self.known.is_some() && !self.options.for_solver;
+        pays && self.has_initiative() && self.unit_count <= MOST_RANKED && !self.has_free_order()
+    }
+
+    /// Makes the search for the next turn begin at the front of the queue.
+    pub(super) fn rewind_queue(&self) {
+        match self.lists_pending() {
+            true => self.set_cell(Slot::Pending, self.load(self.slot(Slot::PackedQueue), 0)),
+            false => self.set_cell(Slot::Cursor, 0),
+        }
     }
 
     /// Returns the next unit to act. The group must not be empty, and each member must have a turn left.
@@ -296,8 +303,13 @@ impl Lower<'_> {
             if self.lists_pending() {
                 let pending = self.load(self.slot(Slot::Pending), 0);
                 self.set(next, self.and(pending, (1 << PLACE_BITS) - 1));
-                self.set_cell(Slot::Pending, self.shr(pending, PLACE_BITS));
-                return self.jump_if(self.contains(ready, unit()), found);
+                let is_ready = self.contains(ready, unit());
+                let stays = match self.has_single_turns() {
+                    true => false.into(),
+                    false => self.and(is_ready, self.le(2.0, self.read(Slot::TurnsLeft, unit()))),
+                };
+                self.set_cell(Slot::Pending, self.select(stays, pending, self.shr(pending, PLACE_BITS)));
+                return self.jump_if(is_ready, found);
             }
             let position = self.cell(Slot::Cursor);
             self.set(next, self.queued(position).index);

@@ -100,7 +100,8 @@ impl Lower<'_> {
 
     fn plan(&self, role: RoleId, deciders: Deciders, unit: Unit) {
         self.procedure(Routine::Plan(role, deciders), self.places_of(role), unit, |me| {
-            let scope = self.with_reach(self.picking_scope(role, me));
+            let is_between_moves = self.is_specialized() && deciders != Deciders::Nobody;
+            let scope = Scope { is_between_moves, ..self.with_reach(self.picking_scope(role, me)) };
             self.for_each_pick(me, |nth| {
                 self.block(|planned| {
                     self.pick_move(role, (TOGETHER, self.has_map()), deciders, &scope, &|id, offer| {

@@ -59,6 +59,9 @@ impl Lower<'_> {
         let starters = self.fixed(self.places_where(|place| !place.benched && !place.is_spare));
         self.then_test_outcome(|| {
             self.set_up();
+            if self.outcome_inputs().is_some() {
+                self.set_cell(Slot::OutcomeIsStale, true);
+            }
             self.fire_on_all(Event::BattleStart);
             if self.has_listeners(Event::Entered) {
                 self.for_each(&starters, |unit, _| {
@@ -116,14 +119,17 @@ impl Lower<'_> {
         self.emit(Stmt::Stop(ENDED));
     }
 
-    /// Without a `lost` formula only a death can end the battle, so the test waits for one.
+    /// Without a `lost` formula only a death can end the battle, so the test waits for one. With one, it waits for a change
+    /// to what the formula reads.
     pub(super) fn then_test_outcome<T>(&self, part: impl FnOnce() -> T) -> T {
         let (result, may_remove) = self.may_remove_units(part);
-        if self.rules.teams.iter().any(|team| team.lost.is_some()) {
+        let has_formula = self.rules.teams.iter().any(|team| team.lost.is_some());
+        if has_formula && self.outcome_inputs().is_none() {
             self.test_outcome();
-        } else if may_remove {
-            self.when(self.cell(Slot::DeathPending), || {
-                self.set_cell(Slot::DeathPending, false);
+        } else if has_formula || may_remove {
+            // The plain program does not show every write to this cell, so it is not read with `cell`.
+            self.when(self.load(self.slot(Slot::OutcomeIsStale), 0), || {
+                self.set_cell(Slot::OutcomeIsStale, false);
                 self.test_outcome();
             });
         }

@@ -178,6 +178,7 @@ impl Lower<'_> {
                 } else {
                     NO_MOVE
                 };
+                let scope = Scope { is_between_moves: self.is_specialized(), ..scope.clone() };
                 self.if_else(
                     plan,
                     || self.follow_plan(plan, &moves, &scope, take),

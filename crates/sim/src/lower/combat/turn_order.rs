@@ -69,7 +69,7 @@ impl Lower<'_> {
     pub fn give_turns(&self, unit: Unit, turns: Val) {
         self.record_usage(|usage| usage.given_turns |= unit.possible);
         self.set_turns_left(unit, turns);
-        self.set_cell(Slot::Cursor, 0);
+        self.rewind_queue();
     }
 
     pub(super) fn use_up_turn(&self, unit: Unit) {

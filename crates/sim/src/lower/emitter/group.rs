@@ -217,7 +217,10 @@ impl Emitter<'_> {
             };
             let lists: Vec<Val> = (0..2 << (highest - lowest)).map(listed).collect();
             let list = self.look_up(&lists, self.and(self.shr(group.words[0], lowest), lists.len() - 1));
-            return Unit::among(self.and(self.shr(list, self.shl(skipped, 3)), 255), group.possible);
+            return Unit::among(
+                self.and(self.shr(list, self.shl(skipped, 3)), (highest + 1).next_power_of_two() - 1),
+                group.possible,
+            );
         }
         let mut word = group.words[0];
         let mut index = Val::Int(0);

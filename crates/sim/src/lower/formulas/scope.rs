@@ -69,6 +69,8 @@ pub struct Scope {
     pub card: Option<Val>,
     /// This is set while a unit picks its own move, for which it needs the card if the move is one.
     pub picking_as: Option<RoleId>,
+    /// Whether it is certain that no move is being performed, as when a unit picks the move of its turn.
+    pub is_between_moves: bool,
     pub targets: Option<Group>,
     pub amount: Option<Var>,
     /// What the move's `score` came to.
@@ -121,6 +123,7 @@ impl Lower<'_> {
             reach: None,
             card: None,
             picking_as: None,
+            is_between_moves: false,
             targets: None,
             amount: None,
             score: Val::Num(0.0),

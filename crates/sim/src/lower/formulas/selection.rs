@@ -177,8 +177,8 @@ impl Lower<'_> {
                 self.value_when(self.lt(1, self.size_of(&group)), self.first(&group).index, draw)
             })
         };
+        let places: Vec<_> = group.possible.iter().collect();
         if self.is_simple(weight) && group.possible.len() <= MOST_UNROLLED {
-            let places: Vec<_> = group.possible.iter().collect();
             let units = places.iter().copied().map(Unit::at);
             let weights: Vec<_> =
                 units.map(|unit| self.select(self.contains(&group, unit), weigh(unit), 0.0)).collect();
@@ -193,7 +193,13 @@ impl Lower<'_> {
             self.store(weights, member.index, weight);
             self.set(total, self.add(self.get(total), weight));
         });
-        choose(self.get(total), &|| self.draw(Draw::ChooseFrom(weights)))
+        choose(self.get(total), &|| {
+            if group.possible.len() > MOST_UNROLLED {
+                return self.draw(Draw::ChooseFrom(weights));
+            }
+            let listed = places.iter().map(|place| self.load(weights, *place)).collect();
+            self.listed_place(&places, self.draw(Draw::Choose(listed)))
+        })
     }
 
     fn listed_place(&self, places: &[usize], position: Val) -> Val {

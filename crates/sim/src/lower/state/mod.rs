@@ -8,7 +8,7 @@ mod slot;
 mod steps;
 
 use std::cell::{Cell, RefCell};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Deref;
 
 pub use cards::PileOf;
@@ -32,6 +32,8 @@ pub struct Usage {
     pub given_turns: Places,
     /// Whether a formula reads `turns_left`.
     pub reads_turns_left: bool,
+    /// All that the outcome depends on, if a team has a `lost` formula and that is known.
+    pub outcome_inputs: Option<HashSet<Slot>>,
 }
 
 impl Usage {
@@ -53,6 +55,8 @@ pub struct State<'a> {
     recorded: RefCell<Usage>,
     /// A slot gets its array on first use, so that unused state takes no memory.
     arrays: RefCell<HashMap<Slot, ArrayId>>,
+    /// The arrays of `Usage::outcome_inputs`.
+    watched: RefCell<Vec<ArrayId>>,
     /// While this is set, only the straight code emitted so far has run, so a constant can become a starting value.
     setting_up: Cell<bool>,
     /// Counts the code emitted that may kill or bench a unit. `may_remove_units` compares two readings of it.
@@ -74,6 +78,7 @@ impl<'a> State<'a> {
             known,
             recorded: RefCell::default(),
             arrays: RefCell::default(),
+            watched: RefCell::default(),
             setting_up: Cell::new(false),
             removals: Cell::new(0),
         }
@@ -111,8 +116,23 @@ impl<'a> State<'a> {
             let (purpose, start, length) = self.shape(slot);
             let array = self.array(format!("{slot:?}"), purpose, start.ty(), length);
             (0..length).for_each(|at| self.set_start(array, at, start));
+            if self.outcome_inputs().is_some_and(|inputs| inputs.contains(&slot)) {
+                self.watched.borrow_mut().push(array);
+            }
             array
         })
+    }
+
+    pub fn outcome_inputs(&self) -> Option<&'a HashSet<Slot>> {
+        self.known?.outcome_inputs.as_ref()
+    }
+
+    /// As `Builder::store`, but it also notes that the outcome may have changed.
+    pub fn store(&self, array: ArrayId, index: impl Into<Val>, value: impl Into<Val>) {
+        self.emitter.store(array, index, value);
+        if self.watched.borrow().contains(&array) {
+            self.set_cell(Slot::OutcomeIsStale, true);
+        }
     }
 
     /// The places for which the program may change a slot in the way that `changes` records.
@@ -248,9 +268,9 @@ impl<'a> State<'a> {
     /// Every death and every move to the bench is a `mark`, so an effect need not report either of them itself.
     fn record_removal(&self, mask: Slot, truth: Val) {
         match mask {
-            Slot::Alive if truth == Val::Int(0) => self.set_cell(Slot::DeathPending, true),
+            Slot::Alive if truth == Val::Int(0) => self.set_cell(Slot::OutcomeIsStale, true),
             Slot::Alive if truth != Val::Int(1) => {
-                self.unless(truth, || self.set_cell(Slot::DeathPending, true))
+                self.unless(truth, || self.set_cell(Slot::OutcomeIsStale, true))
             }
             Slot::Benched if truth != Val::Int(0) => {}
             _ => return,

@@ -120,11 +120,13 @@ pub enum Slot {
     Cursor,
     /// Those whose turn may be still to come, in order, a few bits each.
     Pending,
+    /// The whole queue, in the form of `Pending`.
+    PackedQueue,
     TurnsThisRound,
     Steps,
     Depth,
-    /// Whether a unit has fallen since the outcome was tested.
-    DeathPending,
+    /// Whether a unit has fallen since the outcome was tested, or anything has changed that a `lost` formula reads.
+    OutcomeIsStale,
     /// Whose clock has ticked, with the countdown after this event still to come: a place plus 1.
     Counting(Event),
     /// Whom a player has aimed the move at that is about to be performed.
@@ -196,8 +198,10 @@ impl State<'_> {
             Engaged | Alive | Benched | Occupied | Busy | HasOpened | HasTurn | Borne(_) | Timed(_)
             | Firing(_) | Performing(_) | Knows(_) => (Purpose::State, integer, self.words()),
             Var(id) => (Purpose::State, empty(rules.vars[id].holds), 1),
-            Phase | Cursor | Pending | TurnsThisRound | Steps | Depth | DeathPending | Counting(_)
-            | Aimed | Card | Redirected | RolloutOwner | RoundsCut => (Purpose::State, integer, 1),
+            Phase | Cursor | Pending | PackedQueue | TurnsThisRound | Steps | Depth | OutcomeIsStale
+            | Counting(_) | Aimed | Card | Redirected | RolloutOwner | RoundsCut => {
+                (Purpose::State, integer, 1)
+            }
             Round | TurnsBegun | Outcome => (Purpose::Result, integer, 1),
             Metrics if self.options.scores => (Purpose::Result, number, 2 * rules.teams.len()),
             Metrics => (

@@ -1,17 +1,14 @@
-//! Compiles bytecode to x86-64 machine code, with a fixed template for each instruction. That takes a hundredth of
-//! Cranelift's time, so it serves the runs that are too short to repay optimizing.
+//! Compiles bytecode to x86-64 machine code, with a fixed template for each instruction. It needs no passes and
+//! no allocation of registers, so it serves the runs that are too short to repay optimizing.
 
 mod templates;
 mod x86;
 
-use cranelift_jit::JITModule;
-use cranelift_module::Module;
-
 use self::templates::{Helpers, RESULT_REGISTERS};
-use super::{CodeMemory, new_module};
+use super::CodeMemory;
+use crate::engine::Host;
 use crate::engine::bytecode::Bytecode;
 use crate::engine::runtime::{Frames, Runtime};
-use crate::engine::{Host, OptLevel};
 use crate::verify::{MAX_WORDS, recursive_functions, verify_stack};
 use crate::{EntryId, Exit, Layout, Program};
 
@@ -19,7 +16,6 @@ type Entry = unsafe extern "sysv64" fn(registers: *mut u64, memory: *mut u64, co
 
 /// The stack that a call takes: its return address, and a word that keeps the stack aligned.
 const CALL_BYTES: usize = 16;
-const ALIGNMENT: u64 = 16;
 
 pub struct Code {
     _memory: CodeMemory,
@@ -85,11 +81,11 @@ impl Code {
         let entries = Vec::from_iter(program.entries.iter().map(|entry| entry.0));
         let (bytes, offsets) =
             templates::compile(&bytecode, memory_words, &recursive_functions(program), &helpers, &entries);
-        let Ok((module, start)) = load(&bytes) else { return Err(bytecode) };
+        let Ok((memory, start)) = CodeMemory::with_bytes(&bytes) else { return Err(bytecode) };
         // SAFETY: each offset is that of an entry's prologue in `bytes`, which has the signature of `Entry`.
         let entry = |offset| unsafe { std::mem::transmute::<*const u8, Entry>(start.add(offset)) };
         Ok(Code {
-            _memory: CodeMemory::new(module),
+            _memory: memory,
             entries: offsets.into_iter().map(entry).collect(),
             memory_words,
             bytecode,
@@ -118,14 +114,4 @@ impl Code {
             self.entries[entry.0](context.registers.cast(), context.memory.cast(), &raw mut context)
         })
     }
-}
-
-/// Puts machine code in memory that can be executed, and returns its address.
-fn load(bytes: &[u8]) -> Result<(JITModule, *const u8), Box<dyn std::error::Error>> {
-    let mut module = new_module(cranelift_native::builder()?, bytes.len(), OptLevel::Baseline)?;
-    let id = module.declare_anonymous_function(&module.make_signature())?;
-    module.define_function_bytes(id, ALIGNMENT, bytes, &[])?;
-    module.finalize_definitions()?;
-    let start = module.get_finalized_function(id);
-    Ok((module, start))
 }

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::calls::{Caller, Import};
 use super::draws::WeightedDraw;
-use super::{calls, machine_type};
+use super::machine_type;
 use crate::*;
 
 /// A switch with more arms uses a jump table. A shorter one is predicted better as comparisons.
@@ -403,7 +403,7 @@ impl Translator<'_> {
     }
 
     fn trace(&mut self, id: TraceId, values: &[Val]) {
-        assert!(values.len() <= calls::MAX_TRACE_VALUES);
+        assert!(values.len() <= crate::engine::native::trace::MAX_VALUES);
         let slot = self.builder.create_sized_stack_slot(StackSlotData::new(
             StackSlotKind::ExplicitSlot,
             8 * values.len().max(1) as u32,

@@ -2,8 +2,9 @@
 
 use skirmish_base::number;
 
+use crate::engine::native::trace;
 use crate::engine::{Host, RngState};
-use crate::{External, TraceId, Ty, Val, chance};
+use crate::{External, TraceId, chance};
 
 /// Points to the `Caller` that `Code::run` holds while the code runs.
 pub type HostPointer = *mut ();
@@ -46,19 +47,11 @@ pub fn imports(function: &External) -> Imports {
     addresses.map(|address| address.expose_provenance())
 }
 
-/// The most values that one trace may have. It cannot exceed 64, since their types are passed as a bit mask.
-pub const MAX_TRACE_VALUES: usize = 16;
-
-/// Bit `i` of `types` is set if value `i` is a double, and clear if it is an integer.
 pub unsafe extern "C" fn trace(host: HostPointer, id: usize, values: *const u64, count: usize, types: u64) {
     // SAFETY: native code passes the host pointer that its entry was given, and a stack slot of `count` words.
     let (host, words) =
         unsafe { (&mut *host.cast::<&mut dyn Host>(), std::slice::from_raw_parts(values, count)) };
-    let mut values = [Val::Int(0); MAX_TRACE_VALUES];
-    for (index, (value, word)) in values.iter_mut().zip(words).enumerate() {
-        *value = Val::from_bits(*word, if types >> index & 1 == 1 { Ty::Num } else { Ty::Int });
-    }
-    host.trace(TraceId(id as u32), &values[..count.min(MAX_TRACE_VALUES)]);
+    trace::send(*host, TraceId(id as u32), words, types);
 }
 
 pub unsafe extern "C" fn answer(
