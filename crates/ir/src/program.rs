@@ -124,7 +124,7 @@ pub enum Unary {
     /// Gives 0 for any operand below `number::TOLERANCE`, and otherwise the operand.
     ZeroIfTiny,
     IsFinite,
-    /// The operand must be a whole number.
+    /// The operand must be a whole number that fits an integer.
     ToInt,
     /// The operand must be an integer from 0 to this bound.
     ToNum(f64),

@@ -140,9 +140,9 @@ impl CompiledScenario {
             for numbers in [first].into_iter().chain(std::iter::from_fn(take)) {
                 let mut played = play(&mut worker, &mut sample_runners, numbers.clone());
                 while let Err((_, (stage, ASSUMPTION_FAILED))) = played {
-                    for (compiled, failed) in variants.iter().zip(&sample_runners) {
-                        compiled.stages[stage].deoptimize(&failed.runners[stage].machine, monitor);
-                    }
+                    // The first runner is the oldest, so it assumes at least as much as the one that failed.
+                    let failed = &sample_runners[0].runners[stage].machine;
+                    variants.iter().for_each(|compiled| compiled.stages[stage].deoptimize(failed, monitor));
                     sample_runners = fresh_runners();
                     played = play(&mut worker, &mut sample_runners, numbers.clone());
                 }

@@ -120,7 +120,7 @@ impl Lower<'_> {
     }
 
     /// Without a `lost` formula only a death can end the battle, so the test waits for one. With one, it waits for a change
-    /// to what the formula reads.
+    /// to what the formula reads, if that is known.
     pub(super) fn then_test_outcome<T>(&self, part: impl FnOnce() -> T) -> T {
         let (result, may_remove) = self.may_remove_units(part);
         let has_formula = self.rules.teams.iter().any(|team| team.lost.is_some());

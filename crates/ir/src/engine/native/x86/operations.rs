@@ -1,4 +1,5 @@
-//! Selects the instructions for an operation. Each must give exactly the bits that `evaluate` gives.
+//! Selects the instructions for an operation. Each must give exactly the bits that `evaluate` gives,
+//! for the operands that the lowering can give it.
 
 use skirmish_base::number::TOLERANCE;
 
