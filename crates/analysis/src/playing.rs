@@ -6,7 +6,7 @@ use skirmish_base::monitor::Monitor;
 use skirmish_lang::Error;
 use skirmish_lang::rules::Rules;
 use skirmish_sim::lower::Options;
-use skirmish_sim::{CompiledScenario, EngineChoice, Request, Results, Shard, stopping_point};
+use skirmish_sim::{CompiledScenario, EngineChoice, Request, Results, Shard, Spares, stopping_point};
 use skirmish_stats::{ALPHA, Estimate, normal};
 
 use super::Scenario;
@@ -126,8 +126,18 @@ impl Prepared {
     }
 
     pub fn play(&self, request: Request, monitor: &dyn Monitor) -> Result<Results, Error> {
+        self.play_with(&Spares::default(), request, monitor)
+    }
+
+    /// The same as `play`, for one of many short runs that share `spares`.
+    pub(crate) fn play_with<'a>(
+        &'a self,
+        spares: &Spares<'a>,
+        request: Request,
+        monitor: &dyn Monitor,
+    ) -> Result<Results, Error> {
         self.compiled
-            .run(&self.plan.measures, request, monitor)
+            .run_with(spares, &self.plan.measures, request, monitor)
             .map_err(|failure| self.scenario.error(failure, request.seed))
     }
 

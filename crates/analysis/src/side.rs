@@ -2,7 +2,7 @@
 
 use skirmish_base::monitor::Monitor;
 use skirmish_lang::Error;
-use skirmish_sim::{Digest, Request, Results, Shard, Totals, in_order};
+use skirmish_sim::{Digest, Request, Results, Shard, Spares, Totals, in_order};
 use skirmish_stats::bins::{self, Bin};
 use skirmish_stats::{Difference, Estimate};
 
@@ -90,9 +90,10 @@ impl Side {
     ) -> Result<Side, Error> {
         let mut groups = Vec::new();
         let mut whole: Option<Results> = None;
+        let spares = Spares::default();
         let play = |index: usize| {
             let shard = Shard { index: index as u64, of: GROUPS };
-            let results = prepared.play(Request { shard, ..request }, monitor)?;
+            let results = prepared.play_with(&spares, Request { shard, ..request }, monitor)?;
             Ok::<_, Error>((Group::new(&prepared.plan, &results, named), results))
         };
         in_order(0..GROUPS as usize, true, play, |_, (group, results)| {

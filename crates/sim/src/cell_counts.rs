@@ -20,7 +20,8 @@ impl CellRecorder {
         }
     }
 
-    pub fn totals(self) -> CellTotals {
-        (0..).zip(self.0).filter_map(|(number, sums)| Some((number, *sums?))).collect()
+    /// Returns the totals so far, and begins again from none.
+    pub fn take(&mut self) -> CellTotals {
+        (0..).zip(self.0.drain(..)).filter_map(|(number, sums)| Some((number, *sums?))).collect()
     }
 }

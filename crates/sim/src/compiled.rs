@@ -1,9 +1,9 @@
 //! Plays numbered samples, on every thread of the current pool. A sample is a battle, or a whole campaign.
 
 use std::ops::Range;
-use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex};
 
 use rayon::prelude::*;
 use skirmish_base::monitor::Monitor;
@@ -45,6 +45,17 @@ pub struct Sample {
 
 /// Why a thread stopped, at this sample.
 type Halt = (u64, Stop);
+
+/// What a thread keeps of its work, with its runner for each variant.
+type Worker<'a, W> = (W, Vec<SampleRunner<'a>>);
+
+/// The workers of runs that have ended. In a large game, making one costs more than many battles do.
+#[derive(Default)]
+pub struct Spares<'a>(Mutex<Vec<Worker<'a, Vec<Recorder>>>>);
+
+fn runners_for(variants: &[CompiledScenario]) -> Vec<SampleRunner<'_>> {
+    variants.iter().map(SampleRunner::new).collect()
+}
 
 impl CompiledScenario {
     /// `battles` is about how many will be played.
@@ -122,37 +133,35 @@ impl CompiledScenario {
 
     /// Hands out the batches in order. After a halt, those before it are still finished, so the halt
     /// that is given is the lowest-numbered one.
-    fn each_batch<W: Send>(
-        variants: &[CompiledScenario],
+    fn each_batch<'a, W: Send>(
+        variants: &'a [CompiledScenario],
         request: Request,
         monitor: &dyn Monitor,
-        worker: impl Fn() -> W + Sync,
+        worker: impl Fn() -> Worker<'a, W> + Sync,
         play: impl Fn(&mut W, &mut [SampleRunner], Range<u64>) -> Result<(), Halt> + Sync,
-    ) -> Result<Vec<W>, Halt> {
+    ) -> Result<Vec<Worker<'a, W>>, Halt> {
         let next = AtomicU64::new(0);
         let last_wanted = AtomicU64::new(request.last);
         let take =
             || Request { last: last_wanted.load(Relaxed), ..request }.batch(next.fetch_add(1, Relaxed));
-        let fresh_runners = || Vec::from_iter(variants.iter().map(SampleRunner::new));
         let work = |first: Range<u64>| {
-            let mut worker = worker();
-            let mut sample_runners = fresh_runners();
+            let (mut worker, mut sample_runners) = worker();
             for numbers in [first].into_iter().chain(std::iter::from_fn(take)) {
                 let mut played = play(&mut worker, &mut sample_runners, numbers.clone());
                 while let Err((_, (stage, ASSUMPTION_FAILED))) = played {
                     // The first runner is the oldest, so it assumes at least as much as the one that failed.
                     let failed = &sample_runners[0].runners[stage].machine;
                     variants.iter().for_each(|compiled| compiled.stages[stage].deoptimize(failed, monitor));
-                    sample_runners = fresh_runners();
+                    sample_runners = runners_for(variants);
                     played = play(&mut worker, &mut sample_runners, numbers.clone());
                 }
                 played.inspect_err(|(number, _)| _ = last_wanted.fetch_min(*number, Relaxed))?;
                 monitor.played((numbers.end - numbers.start) * variants.len() as u64);
             }
-            Ok(worker)
+            Ok((worker, sample_runners))
         };
         let threads = (0..rayon::current_num_threads()).into_par_iter().with_max_len(1);
-        let mut finished: Vec<Result<W, Halt>> = threads.filter_map(|_| take().map(work)).collect();
+        let mut finished: Vec<Result<_, Halt>> = threads.filter_map(|_| take().map(work)).collect();
         finished.sort_by_key(|result| result.as_ref().err().copied());
         finished.into_iter().collect()
     }
@@ -165,7 +174,18 @@ impl CompiledScenario {
         request: Request,
         monitor: &dyn Monitor,
     ) -> Result<Results, Failure> {
-        CompiledScenario::run_interleaved(std::slice::from_ref(self), measures, request, monitor)
+        self.run_with(&Spares::default(), measures, request, monitor)
+    }
+
+    /// The same as `run`, for one of many short runs. All that share `spares` must be of this scenario and these measures.
+    pub fn run_with<'a>(
+        &'a self,
+        spares: &Spares<'a>,
+        measures: &[Measures],
+        request: Request,
+        monitor: &dyn Monitor,
+    ) -> Result<Results, Failure> {
+        CompiledScenario::run_variants(std::slice::from_ref(self), spares, measures, request, monitor)
             .map(|mut one| one.remove(0))
     }
 
@@ -174,6 +194,16 @@ impl CompiledScenario {
     /// failure may be that of any variant.
     pub fn run_interleaved(
         variants: &[CompiledScenario],
+        measures: &[Measures],
+        request: Request,
+        monitor: &dyn Monitor,
+    ) -> Result<Vec<Results>, Failure> {
+        CompiledScenario::run_variants(variants, &Spares::default(), measures, request, monitor)
+    }
+
+    fn run_variants<'a>(
+        variants: &'a [CompiledScenario],
+        Spares(spares): &Spares<'a>,
         measures: &[Measures],
         request: Request,
         monitor: &dyn Monitor,
@@ -201,8 +231,13 @@ impl CompiledScenario {
                     let few = part.start..part.end.min(part.start.saturating_add(stride));
                     part.start = few.end;
                     for (recorder, sample_runner, kept) in &mut lanes {
-                        let is_kept = |n: &u64| kept.get((n - numbers.start) as usize) != Some(&false);
-                        recorder.play(sample_runner, seed, few.clone().filter(is_kept))?;
+                        if filter.is_none() {
+                            recorder.play(sample_runner, seed, few.clone())?;
+                            continue;
+                        }
+                        for number in few.clone().filter(|number| kept[(number - numbers.start) as usize]) {
+                            recorder.play(sample_runner, seed, number..number + 1)?;
+                        }
                     }
                 }
             }
@@ -211,13 +246,23 @@ impl CompiledScenario {
             }
             Ok(())
         };
-        let empty = || Vec::from_iter(variants.iter().map(|compiled| Recorder::new(compiled, measures)));
-        let results = |recorders: Vec<Recorder>| Vec::from_iter(recorders.into_iter().map(Recorder::results));
+        let worker = || {
+            let spare = spares.lock().ok().and_then(|mut spares| spares.pop());
+            let recorders = variants.iter().map(|compiled| Recorder::new(compiled, measures));
+            spare.unwrap_or_else(|| (recorders.collect(), runners_for(variants)))
+        };
+        let results = |mut worker: Worker<'a, Vec<Recorder>>| {
+            let results = Vec::from_iter(worker.0.iter_mut().map(Recorder::take_results));
+            if let Ok(mut spares) = spares.lock() {
+                spares.push(worker);
+            }
+            results
+        };
         let merge =
             |merged: Vec<Results>, other| merged.into_iter().zip(other).map(|(a, b)| a.merge(b)).collect();
-        let by_thread = CompiledScenario::each_batch(variants, request, monitor, empty, play)
+        let by_thread = CompiledScenario::each_batch(variants, request, monitor, worker, play)
             .map_err(|(number, stop)| variants[0].failure(number, stop))?;
-        Ok(by_thread.into_iter().map(results).reduce(merge).unwrap_or_else(|| results(empty())))
+        Ok(by_thread.into_iter().map(results).reduce(merge).unwrap_or_else(|| results(worker())))
     }
 
     /// Returns each sample that passes the filter, in order.
@@ -239,10 +284,11 @@ impl CompiledScenario {
             kept.append(&mut batch);
             Ok(())
         };
+        let alone = std::slice::from_ref(self);
         let by_thread =
-            CompiledScenario::each_batch(std::slice::from_ref(self), request, monitor, Vec::new, play)
+            CompiledScenario::each_batch(alone, request, monitor, || (Vec::new(), runners_for(alone)), play)
                 .map_err(|(number, stop)| self.failure(number, stop))?;
-        let mut samples: Vec<_> = by_thread.into_iter().flatten().collect();
+        let mut samples: Vec<_> = by_thread.into_iter().flat_map(|(kept, _)| kept).collect();
         samples.sort_by_key(|sample| sample.number);
         Ok(samples)
     }
@@ -258,7 +304,8 @@ impl CompiledScenario {
                 }
             })
         };
-        match CompiledScenario::each_batch(std::slice::from_ref(self), request, monitor, || (), play) {
+        let alone = std::slice::from_ref(self);
+        match CompiledScenario::each_batch(alone, request, monitor, || ((), runners_for(alone)), play) {
             Ok(_) => Ok(None),
             Err((number, (_, ENDED))) => Ok(Some(number)),
             Err((number, stop)) => Err(self.failure(number, stop)),

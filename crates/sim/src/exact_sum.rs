@@ -12,15 +12,46 @@ const LANE_BITS: i32 = 8;
 const FINEST: i64 = -3_400;
 const MOST_DIGITS: usize = 2_000;
 
-/// `small`, plus `big × 2^exponent`, plus each lane's sum times 2 to its power. Counts stay in `small` and
-/// fractions in the lanes, so that adding seldom allocates.
+/// The sum of `small` and `rest`. Counts stay in `small`, and a large game has very many of them, so the rest is boxed.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
 pub struct Exact {
     small: i128,
+    rest: Option<Box<Rest>>,
+}
+
+/// `big × 2^exponent`, plus each lane's sum times 2 to its power. Fractions stay in the lanes, so that adding seldom allocates.
+#[derive(Clone, Debug, Default)]
+struct Rest {
     lanes: Vec<(i32, i128)>,
     big: BigInt,
     exponent: i64,
+}
+
+impl Rest {
+    fn add_to_lane(&mut self, power: i32, amount: i128) {
+        match self.lanes.iter_mut().find(|(lane_power, _)| *lane_power == power) {
+            None => self.lanes.push((power, amount)),
+            Some((_, sum)) => match sum.checked_add(amount) {
+                Some(more) => *sum = more,
+                None => {
+                    let full = std::mem::replace(sum, amount);
+                    self.add_big(full.into(), power.into());
+                }
+            },
+        }
+    }
+
+    fn add_big(&mut self, big: BigInt, exponent: i64) {
+        if big.is_zero() {
+            return;
+        }
+        if exponent < self.exponent {
+            self.big <<= self.exponent - exponent;
+            self.exponent = exponent;
+        }
+        self.big += big << (exponent - self.exponent);
+    }
 }
 
 /// A finite double, tested once for being a small whole number however many products it goes into.
@@ -58,16 +89,8 @@ impl Exact {
         let shift = (a_power + b_power).rem_euclid(LANE_BITS);
         let power = a_power + b_power - shift;
         let product = (a * b) << shift;
-        match self.lanes.iter_mut().find(|(lane_power, _)| *lane_power == power) {
-            _ if product == 0 => {}
-            None => self.lanes.push((power, product)),
-            Some((_, sum)) => match sum.checked_add(product) {
-                Some(more) => *sum = more,
-                None => {
-                    let full = std::mem::replace(sum, product);
-                    self.add_big(full.into(), power.into());
-                }
-            },
+        if product != 0 {
+            self.rest.get_or_insert_default().add_to_lane(power, product);
         }
     }
 
@@ -79,25 +102,26 @@ impl Exact {
         self.add_product(rest, b);
     }
 
+    fn of_parts(big: BigInt, exponent: i64) -> Exact {
+        Exact { small: 0, rest: Some(Box::new(Rest { lanes: Vec::new(), big, exponent })) }
+    }
+
     fn as_small(&self) -> Option<i128> {
-        (self.lanes.is_empty() && self.big.is_zero()).then_some(self.small)
+        self.rest
+            .as_ref()
+            .is_none_or(|rest| rest.lanes.is_empty() && rest.big.is_zero())
+            .then_some(self.small)
     }
 
     fn add_big(&mut self, big: BigInt, exponent: i64) {
-        if big.is_zero() {
-            return;
-        }
-        if exponent < self.exponent {
-            self.big <<= self.exponent - exponent;
-            self.exponent = exponent;
-        }
-        self.big += big << (exponent - self.exponent);
+        self.rest.get_or_insert_default().add_big(big, exponent);
     }
 
     fn parts(&self) -> (BigInt, i64) {
-        let mut whole = Exact { big: self.big.clone(), exponent: self.exponent, ..Exact::default() };
+        let Some(rest) = &self.rest else { return (self.small.into(), 0) };
+        let mut whole = Rest { lanes: Vec::new(), big: rest.big.clone(), exponent: rest.exponent };
         whole.add_big(self.small.into(), 0);
-        self.lanes.iter().for_each(|(power, sum)| whole.add_big((*sum).into(), (*power).into()));
+        rest.lanes.iter().for_each(|(power, sum)| whole.add_big((*sum).into(), (*power).into()));
         (whole.big, whole.exponent)
     }
 
@@ -153,11 +177,10 @@ impl TryFrom<String> for Exact {
     fn try_from(text: String) -> Result<Exact, &'static str> {
         let read = || match text.split_once('p') {
             None => Some(Exact { small: text.parse().ok()?, ..Exact::default() }),
-            Some((big, exponent)) => Some(Exact {
-                big: Some(big).filter(|digits| digits.len() <= MOST_DIGITS)?.parse().ok()?,
-                exponent: exponent.parse().ok().filter(|exponent| (FINEST..=0).contains(exponent))?,
-                ..Exact::default()
-            }),
+            Some((big, exponent)) => Some(Exact::of_parts(
+                Some(big).filter(|digits| digits.len() <= MOST_DIGITS)?.parse().ok()?,
+                exponent.parse().ok().filter(|exponent| (FINEST..=0).contains(exponent))?,
+            )),
         };
         read().ok_or("this is not a total")
     }
@@ -170,6 +193,7 @@ impl From<u64> for Exact {
 }
 
 impl AddAssign<&Exact> for Exact {
+    #[inline]
     fn add_assign(&mut self, other: &Exact) {
         match self.small.checked_add(other.small) {
             Some(sum) => self.small = sum,
@@ -204,7 +228,7 @@ impl Mul for &Exact {
         }
         let (a, a_exponent) = self.parts();
         let (b, b_exponent) = other.parts();
-        Exact { big: a * b, exponent: a_exponent + b_exponent, ..Exact::default() }
+        Exact::of_parts(a * b, a_exponent + b_exponent)
     }
 }
 

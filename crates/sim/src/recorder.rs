@@ -1,6 +1,7 @@
 //! From the battles of a batch to totals.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use skirmish_lang::rules::Rules;
 
@@ -8,6 +9,7 @@ use super::cell_counts::CellRecorder;
 use super::damage::{DamageCells, DamageRecorder};
 use super::detail::Pending;
 use super::exact_sum::Factor;
+use super::lengths::Lengths;
 use super::measures::Term;
 use super::sample_runner::Stop;
 use super::seeds::battle_rng;
@@ -16,11 +18,7 @@ use super::{
     BattleRunner, CompiledScenario, Ending, Measures, Observer, OwnPlayers, PlayerReport, Results,
     SampleRunner, Series, StageCount, Totals,
 };
-use crate::lower::TallyLayout;
-
-use crate::lower::{HISTORY_ROUNDS, history_cell, reported_by_battle};
-
-const MOST_PENDING_LENGTHS: usize = 256;
+use crate::lower::{HISTORY_ROUNDS, TallyLayout, history_cell, reported_by_battle};
 
 /// Where a term of a series is counted.
 #[derive(Clone, Copy)]
@@ -36,12 +34,14 @@ struct Part {
     /// With the place among the live series of the one that each adds to.
     sources: Vec<(usize, Source)>,
     live: Live,
+    shape: [usize; 5],
     totals: Totals,
     outcomes: Vec<u64>,
+    lengths: Lengths,
+    /// How many metrics the scenario has of its own.
     metrics: usize,
+    /// Each of those in this batch. It is empty until the batch's first battle.
     running: Vec<Running>,
-    /// The rounds and the turns that `running` has yet to take. They are added many at a time, which keeps its sums in registers.
-    lengths: Vec<[u64; 2]>,
     sums: Vec<f64>,
     values: Vec<Factor>,
     detail: Pending,
@@ -89,16 +89,18 @@ impl Part {
         }
         let if_live =
             |(at, [top, bottom]): (usize, &[Series; 2])| Some((at, [places[top.0]?, places[bottom.0]?]));
+        let shape = [outcomes, measures.series.len(), measures.ratios.len(), custom_metrics + 2, teams];
         Part {
+            shape,
             sources,
             sums: vec![0.0; series.len()],
             values: Vec::new(),
             live: Live { ratios: measures.ratios.iter().enumerate().filter_map(if_live).collect(), series },
-            totals: Totals::new(measures, outcomes, custom_metrics + 2, teams),
+            totals: Totals::new(shape),
             outcomes: vec![0; outcomes],
-            metrics: custom_metrics + 2,
+            metrics: custom_metrics,
             running: Vec::new(),
-            lengths: Vec::new(),
+            lengths: Lengths::NONE,
             detail: Pending::default(),
             squared_visits: 0,
             damage: DamageRecorder::default(),
@@ -109,65 +111,48 @@ impl Part {
 
     #[inline(always)]
     fn record(&mut self, number: u64, ending: &Ending, runner: &BattleRunner, is_detailed: bool) {
-        self.outcomes[ending.outcome] += 1;
-        self.totals.notice(number, ending);
-        if self.running.is_empty() || is_detailed || self.lengths.len() == MOST_PENDING_LENGTHS {
-            self.record_slow_path(
-                [ending.rounds, ending.turns].map(|count| count as f64),
-                runner,
-                is_detailed,
-            );
+        let count = &mut self.outcomes[ending.outcome];
+        *count += 1;
+        let is_first = *count == 1;
+        if self.lengths.add(ending) || is_first || is_detailed {
+            self.record_slow_path(number, ending, runner, is_detailed);
         }
-        self.lengths.push([ending.rounds, ending.turns]);
-        if self.metrics > 2 {
-            self.running[2..].iter_mut().zip(runner.metrics()).for_each(|(metric, value)| metric.add(value));
+        if self.metrics > 0 {
+            self.running.iter_mut().zip(runner.metrics()).for_each(|(metric, value)| metric.add(value));
         }
     }
 
-    fn add_lengths(&mut self) {
-        for (at, metric) in self.running.iter_mut().take(2).enumerate() {
-            *metric = self.lengths.iter().fold(*metric, |mut sums, length| {
-                sums.add(length[at] as i64 as f64);
-                sums
-            });
-        }
-        self.lengths.clear();
-    }
-
-    /// What few battles need: a batch's first, those of which detail is kept, and one in many others.
+    /// What few battles need: a batch's first with each outcome, its shortest and longest, and those of which detail is kept.
     #[inline(never)]
-    fn record_slow_path(&mut self, length: [f64; 2], runner: &BattleRunner, is_detailed: bool) {
-        if self.lengths.len() == MOST_PENDING_LENGTHS {
-            self.add_lengths();
-        }
+    fn record_slow_path(&mut self, number: u64, ending: &Ending, runner: &BattleRunner, is_detailed: bool) {
+        self.totals.notice(number, ending);
         if self.running.is_empty() {
-            self.running.extend(
-                length.into_iter().chain(runner.metrics()).take(self.metrics).map(Running::starting_at),
-            );
+            self.running.extend(runner.metrics().take(self.metrics).map(Running::starting_at));
         }
         if is_detailed {
-            self.detail.values.extend_from_slice(&length);
-            self.detail.values.extend(runner.metrics().take(self.metrics - length.len()));
+            self.detail.values.extend([ending.rounds, ending.turns].map(|count| count as f64));
+            self.detail.values.extend(runner.metrics().take(self.metrics));
             let round_history = runner.machine.cells(runner.simulator.lowered.outputs.round_history);
             let (last, history) = match &self.course {
-                Some(course) => (length[0] as usize - 1, &course[..]),
-                None => (length[0] as usize, round_history),
+                Some(course) => (ending.rounds as usize - 1, &course[..]),
+                None => (ending.rounds as usize, round_history),
             };
             self.detail.add_history(self.totals.detail.teams, last, history);
         }
     }
 
     fn end_batch(&mut self, runners: &[BattleRunner], stage_counts: &[Vec<u64>]) {
-        if self.running.is_empty() {
+        let battles = self.outcomes.iter().sum::<u64>();
+        if battles == 0 {
             return;
         }
-        self.add_lengths();
+        self.running.splice(..0, self.lengths.as_metrics(battles));
         let tallies = Vec::from_iter(runners.iter().map(|runner| {
             let layout = &runner.simulator.lowered.tally_layout;
             [layout.counts, layout.hp].map(|array| runner.machine.cells(array))
         }));
         self.sums.fill(0.0);
-        self.sums[0] = self.outcomes.iter().sum::<u64>() as f64;
+        self.sums[0] = battles as f64;
         for &(series, source) in &self.sources {
             self.sums[series] += match source {
                 Source::Count(runner, cell) => tallies[runner][0][cell] as i64 as f64,
@@ -188,10 +173,11 @@ impl Part {
         }
     }
 
-    fn totals(mut self) -> Totals {
-        self.totals.damage = Some(self.damage.totals());
-        self.totals.cells = self.cells.unwrap_or_default().totals();
-        self.totals
+    fn take_totals(&mut self) -> Totals {
+        let mut totals = std::mem::replace(&mut self.totals, Totals::new(self.shape));
+        totals.damage = Some(self.damage.take());
+        totals.cells = self.cells.as_mut().map(CellRecorder::take).unwrap_or_default();
+        totals
     }
 }
 
@@ -323,7 +309,7 @@ impl Recorder {
         for part in &mut self.parts {
             part.outcomes.fill(0);
             part.running.clear();
-            part.lengths.clear();
+            part.lengths = Lengths::NONE;
             part.detail.clear();
             part.squared_visits = 0;
         }
@@ -346,14 +332,13 @@ impl Recorder {
         &mut self,
         sample_runner: &mut SampleRunner,
         seed: u64,
-        mut numbers: impl Iterator<Item = u64>,
+        mut numbers: Range<u64>,
     ) -> Result<(), (u64, Stop)> {
         if let ([part], [runner]) = (&mut self.parts[..], &mut sample_runner.runners[..]) {
-            let Some(first) = numbers.next() else { return Ok(()) };
             // Each battle is seeded while the one before it is played, so that it need not wait.
-            let mut upcoming = Some((first, battle_rng(seed, first)));
-            while let Some((number, rng)) = upcoming {
-                upcoming = numbers.next().map(|next| (next, battle_rng(seed, next)));
+            let mut upcoming = battle_rng(seed, numbers.start);
+            for number in numbers {
+                let rng = std::mem::replace(&mut upcoming, battle_rng(seed, number + 1));
                 let ending = runner.play(rng, &mut OwnPlayers).map_err(|exit| (number, (0, exit)))?;
                 part.record(number, &ending, runner, self.is_detailed);
             }
@@ -404,14 +389,15 @@ impl Recorder {
             .sum::<u128>();
     }
 
-    pub fn results(self) -> Results {
+    /// Returns the results so far, and begins again from none.
+    pub fn take_results(&mut self) -> Results {
         Results {
-            parts: self.parts.into_iter().map(Part::totals).collect(),
-            tries: self.tries,
-            rollout_turns: self.rollout_turns,
+            parts: self.parts.iter_mut().map(Part::take_totals).collect(),
+            tries: self.tries.iter_mut().map(std::mem::take).collect(),
+            rollout_turns: std::mem::take(&mut self.rollout_turns),
             has_chance: self.has_chance,
-            played: self.played,
-            players: self.players,
+            played: std::mem::take(&mut self.played),
+            players: self.players.clone(),
         }
     }
 }

@@ -21,6 +21,7 @@ pub fn battle_rng(seed: u64, battle: u64) -> RngState {
     let count = mix(seed).wrapping_add(battle.wrapping_mul(GOLDEN));
     [mix(count), count | 1]
 }
+
 /// Returns the generator's state for the battle of a campaign that follows `earlier` others.
 pub fn campaign_battle_rng(seed: u64, campaign: u64, earlier: u64) -> RngState {
     if earlier == 0 { battle_rng(seed, campaign) } else { battle_rng(!key(seed, campaign), earlier) }

@@ -80,10 +80,8 @@ fn fall_back(rules: &Rules, program: Program, cause: &str, monitor: &dyn Monitor
     let engine = Engine::interpreter(program).with_baseline();
     let (how, slower) =
         if engine.compiled_with().is_some() { ("not optimized", 10) } else { ("interpreted", 50) };
-    monitor.warn(&format!(
-"{} is {how}, which gives the same figures but is up to {slower} times slower. The native engine cannot be used: {cause}.",
-rules.name
-));
+    let effect = format!("which gives the same figures but is up to {slower} times slower");
+    monitor.warn(&format!("{} is {how}, {effect}. The native engine cannot be used: {cause}.", rules.name));
     engine
 }
 

@@ -36,6 +36,14 @@ impl Running {
         Running { origin, sum: 0.0, squares: 0.0, min: origin, max: origin }
     }
 
+    /// Of whole numbers, from their sum and the sum of their squares.
+    pub fn of_counts(count: u64, sum: u64, squares: u128, [min, max]: [u64; 2]) -> Running {
+        let excess = sum - count * min;
+        let squared_excess = squares - u128::from(min) * (u128::from(sum) + u128::from(excess));
+        let [origin, sum, max] = [min, excess, max].map(|whole| whole as f64);
+        Running { origin, sum, squares: squared_excess as f64, min: origin, max }
+    }
+
     #[inline]
     pub fn add(&mut self, value: f64) {
         let difference = value - self.origin;
@@ -96,7 +104,8 @@ pub struct Totals {
 }
 
 impl Totals {
-    pub(super) fn new(measures: &Measures, outcomes: usize, metrics: usize, teams: usize) -> Totals {
+    /// Returns the totals of no battles. `shape` is in the order that `Totals::shape` gives.
+    pub(super) fn new([outcomes, series, ratios, metrics, teams]: [usize; 5]) -> Totals {
         Totals {
             outcomes: vec![0; outcomes],
             first_with: vec![u64::MAX; outcomes],
@@ -107,8 +116,8 @@ impl Totals {
             squared_visits: 0,
             damage: Some(DamageTotals::new()),
             cells: CellTotals::new(),
-            series: vec![Moments::default(); measures.series.len()],
-            products: vec![Exact::default(); measures.ratios.len()],
+            series: vec![Moments::default(); series],
+            products: vec![Exact::default(); ratios],
             metrics: vec![
                 Metric {
                     moments: Moments::default(),
@@ -123,7 +132,6 @@ impl Totals {
     }
 
     /// Of equals, the lowest number is kept. So seeing a battle twice changes nothing.
-    #[inline]
     fn consider(&mut self, short: Example, long: Example) {
         if (short.rounds, short.turns, short.battle)
             < (self.shortest.rounds, self.shortest.turns, self.shortest.battle)
@@ -137,12 +145,9 @@ impl Totals {
         }
     }
 
-    #[inline]
     pub(super) fn notice(&mut self, battle: u64, &Ending { outcome, rounds, turns }: &Ending) {
         self.first_with[outcome] = self.first_with[outcome].min(battle);
-        if rounds <= self.shortest.rounds || rounds >= self.longest.rounds {
-            self.consider(Example { rounds, turns, battle }, Example { rounds, turns, battle });
-        }
+        self.consider(Example { rounds, turns, battle }, Example { rounds, turns, battle });
     }
 
     /// `values` has the batch's sum of each live series.
