@@ -3,6 +3,7 @@
 
 mod areas;
 mod cells;
+mod path_table;
 mod paths;
 mod rays;
 mod sight;

@@ -1,9 +1,9 @@
 //! The cost of the cheapest path between two cells, over the terrain alone.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::VecDeque;
 use std::sync::OnceLock;
 
+use crate::path_table::PathTable;
 use crate::{Cell, Grid};
 
 /// The cost where there is no path. It is above that of any path, and leaves room to be added to.
@@ -17,14 +17,14 @@ pub enum Goal {
     Beside,
 }
 
-/// The costs of all paths to a cell are worked out when one is first asked for. A table of every pair would take 64 MB
+/// The costs of all paths to a cell are worked out when one is first asked for. A table of every pair would take 32 MB
 /// on the largest map, and battles go to few of its cells.
 #[derive(Debug)]
 pub struct Paths {
     grid: Grid,
     /// The cost of entering each cell, by its number. It is 0 for one that cannot be entered.
     costs: Vec<u32>,
-    to_goal: Vec<[OnceLock<Box<[u32]>>; 2]>,
+    to_goal: Vec<[OnceLock<PathTable>; 2]>,
 }
 
 impl Paths {
@@ -48,32 +48,45 @@ impl Paths {
     #[inline]
     pub fn cost(&self, from: usize, goal: Goal, to: usize) -> u32 {
         let Some(known) = self.to_goal.get(to) else { return NO_PATH };
-        known[goal as usize].get_or_init(|| self.costs_to(goal, to)).get(from).copied().unwrap_or(NO_PATH)
+        known[goal as usize].get_or_init(|| self.table_for(goal, to)).cost(self.grid, from)
     }
 
-    /// This is Dijkstra's method, backwards from the goal.
     #[cold]
-    fn costs_to(&self, goal: Goal, to: usize) -> Box<[u32]> {
+    fn table_for(&self, goal: Goal, to: usize) -> PathTable {
+        PathTable::new(self.grid, self.grid.cell(to).map_or(Vec::new(), |to| self.costs_to(goal, to)))
+    }
+
+    /// This is Dijkstra's method, backwards from the goal. Cells that were reached by steps of one cost come in order, so a
+    /// plain queue for each cost takes the place of a heap.
+    fn costs_to(&self, goal: Goal, to: Cell) -> Vec<u32> {
         let grid = self.grid;
-        let Some(to) = grid.cell(to) else { return Box::default() };
         let mut least = vec![NO_PATH; self.costs.len()];
-        let mut waiting = BinaryHeap::from([Reverse((0, to))]);
+        let mut ends = VecDeque::from([(0, to)]);
         if goal == Goal::Beside || self.cost_of_entering(to).is_none() {
-            waiting.extend(grid.neighbours(to).map(|cell| Reverse((0, cell))));
+            ends.extend(grid.neighbours(to).map(|cell| (0, cell)));
         }
-        waiting.iter().for_each(|Reverse((_, cell))| least[grid.number(*cell)] = 0);
-        while let Some(Reverse((left, cell))) = waiting.pop() {
+        ends.iter().for_each(|(_, cell)| least[grid.number(*cell)] = 0);
+        let mut queues = vec![(0, ends)];
+        loop {
+            let waiting = queues.iter_mut().map(|(_, queue)| queue).filter(|queue| !queue.is_empty());
+            let Some((left, cell)) = waiting.min_by_key(|queue| queue[0].0).and_then(VecDeque::pop_front)
+            else {
+                return least;
+            };
             let Some(cost) = self.cost_of_entering(cell).filter(|_| left == least[grid.number(cell)]) else {
                 continue;
             };
+            let queue = queues.iter().position(|(step, _)| *step == cost).unwrap_or_else(|| {
+                queues.push((cost, VecDeque::new()));
+                queues.len() - 1
+            });
             for before in grid.neighbours(cell) {
                 if left + cost < least[grid.number(before)] {
                     least[grid.number(before)] = left + cost;
-                    waiting.push(Reverse((left + cost, before)));
+                    queues[queue].1.push_back((left + cost, before));
                 }
             }
         }
-        least.into()
     }
 
     /// Lists `starts`, and every cell that a path of any cost leads to from one of them.

@@ -32,14 +32,26 @@ impl Layout {
     pub const SHORT_STATE: Range<usize> = 2..18;
 
     pub fn new(program: &Program) -> Layout {
+        Layout::in_order(program, &Vec::from_iter(0..program.arrays.len()))
+    }
+
+    /// The short arrays are the busiest, and an instruction is shorter if its cell is near the start.
+    #[cfg(feature = "native")]
+    pub fn shortest_first(program: &Program) -> Layout {
+        let mut order = Vec::from_iter(0..program.arrays.len());
+        order.sort_by_key(|id| program.arrays[*id].start.len());
+        Layout::in_order(program, &order)
+    }
+
+    fn in_order(program: &Program, order: &[usize]) -> Layout {
         let is_state =
             |purpose: &Purpose| matches!(purpose, Purpose::State | Purpose::Timer(_) | Purpose::Result);
         let mut places = vec![0..0; program.arrays.len()];
         let mut start = vec![0; Self::RNG.end];
         let mut place_all = |of_state| {
-            for (array, place) in program.arrays.iter().zip(&mut places) {
+            for (&id, array) in order.iter().map(|id| (id, &program.arrays[*id])) {
                 if is_state(&array.purpose) == of_state {
-                    *place = start.len()..start.len() + array.start.len();
+                    places[id] = start.len()..start.len() + array.start.len();
                     start.extend(array.start.iter().map(|value| value.bits().unwrap_or(0)));
                 }
             }

@@ -19,14 +19,14 @@ pub enum EngineChoice {
 }
 
 /// Rough costs for choosing an engine, in statements of the baseline compiler's code. A wrong guess costs only time.
-const COST_OF_COMPILING_A_STATEMENT: f64 = 20_000.0;
+const COST_OF_COMPILING_A_STATEMENT: f64 = 10_000.0;
 const COST_OF_INTERPRETING_A_STATEMENT: f64 = 5.0;
 const COST_PER_UNIT_OF_A_BATTLE: f64 = 5_000.0;
 const RUNS_OF_A_STATEMENT: f64 = 10.0;
 /// Roughly how many battles' worth of turns each of a player's `rollouts` adds to one battle.
 const BATTLES_OF_A_ROLLOUT: f64 = 100.0;
 /// Full optimization pays off once the baseline compiler's code would cost this many times as much as compiling.
-const FULL_OPTIMIZATION_RATIO: f64 = 15.0;
+const FULL_OPTIMIZATION_RATIO: f64 = 30.0;
 
 #[derive(Clone)]
 pub struct Simulator {

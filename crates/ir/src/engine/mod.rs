@@ -133,7 +133,7 @@ impl Engine {
         let cache = store.and_then(|store| Some((store, cache::key(&program, opt_level, speculation)?)));
         if let Some(entry) = cache.as_ref().and_then(|(store, key)| Entry::decode(key, &store.cached(key)?)) {
             let (program, stored) = entry.into_parts(program.external.clone());
-            let layout = Layout::new(&program);
+            let layout = Layout::shortest_first(&program);
             if let Some(code) = native::Code::load(&stored, &program, &layout) {
                 return Ok(engine(program, layout, code));
             }
@@ -143,7 +143,7 @@ impl Engine {
             program =
                 optimize_with_profile(program, |program, profiler| profiling::run(program, profiler, answer));
         }
-        let layout = Layout::new(&program);
+        let layout = Layout::shortest_first(&program);
         let (code, stored) = native::Code::compile(&program, &layout, opt_level)?;
         if let Some(((store, key), stored)) = cache.zip(stored)
             && let Some(bytes) = Entry::new(&program, stored).encode(&key)

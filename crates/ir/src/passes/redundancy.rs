@@ -4,6 +4,7 @@
 use rustc_hash::FxHashMap;
 
 use super::bit_sets;
+use super::bounds::Bounds;
 use super::facts::{Facts, Simplified};
 use super::rewrite::Substitutes;
 use crate::*;
@@ -74,6 +75,7 @@ fn walk_functions(program: &mut Program, combines_bits: bool) {
             defined: Vec::new(),
             is_out_of_scope: vec![false; temps],
             known: KnownValues::new(),
+            assigned: vec![None; function.vars.len()],
             arrivals: FxHashMap::default(),
             combines_bits,
             function,
@@ -94,6 +96,8 @@ struct Walker<'a> {
     defined: Vec<u32>,
     is_out_of_scope: Vec<bool>,
     known: KnownValues,
+    /// For each variable, the bounds of all that it can have been given so far.
+    assigned: Vec<Option<Bounds>>,
     /// For each label, what is known at all the jumps to it so far.
     arrivals: FxHashMap<Label, KnownValues>,
     combines_bits: bool,
@@ -187,7 +191,8 @@ impl Walker<'_> {
         if let Some(value) = computed.or_else(|| self.known_value(place?)) {
             return value;
         }
-        self.facts.define(result, &op, self.facts.bounds_of(&op));
+        let of_variable = if let Op::Get(var) = op { self.assigned[var.0] } else { None };
+        self.facts.define(result, &op, of_variable.unwrap_or_else(|| self.facts.bounds_of(&op)));
         self.computed.extend(key.map(|key| (key, result)));
         place.into_iter().for_each(|place| self.remember(place, result));
         self.define(result);
@@ -270,7 +275,12 @@ impl Walker<'_> {
                 results.iter().for_each(|result| self.define(*result));
                 None
             }
-            Stmt::Declare(var, value) | Stmt::Set(var, value) => Some((Place::Var(var), value)),
+            Stmt::Declare(var, value) | Stmt::Set(var, value) => {
+                let bounds = self.facts.bounds(value);
+                self.assigned[var.0] =
+                    Some(self.assigned[var.0].map_or(bounds, |so_far| so_far.join(bounds)));
+                Some((Place::Var(var), value))
+            }
             Stmt::Store(array, index, value) => Some((self.cell(array, index), value)),
             _ => None,
         };
@@ -309,6 +319,11 @@ impl Walker<'_> {
     fn compound(&mut self, mut stmt: Stmt, out: &mut Block) -> bool {
         if let Stmt::Loop(label, body) = &stmt {
             self.forget_loop_writes(body, &mut vec![*label]);
+            walk(body, &mut |stmt| {
+                if let Stmt::Declare(var, _) | Stmt::Set(var, _) = stmt {
+                    self.assigned[var.0] = self.assigned[var.0].and(Some(Bounds::ANY));
+                }
+            });
         }
         let before = std::mem::take(&mut self.known);
         let after = match &mut stmt {
@@ -388,6 +403,35 @@ mod tests {
               @hp[1] = 7
               trace 0(i1)
             ",
+        );
+    }
+
+    #[test]
+    fn a_variable_stays_within_what_it_was_given_unless_a_loop_changes_it() {
+        let program = |test: &str| {
+            format!(
+                "
+                fn @main()
+                  var v0 = 1
+                  i0 = ask 0
+                  if i0
+                    v0 = 5
+                  i1 = v0
+                  {test}
+                  loop 0
+                    i3 = v0
+                    i4 = Lt i3, 9
+                    require i4 else stop 2
+                    i5 = Add i3, 1
+                    v0 = i5
+                "
+            )
+        };
+        let indent = " ".repeat(18);
+        assert_rewrites(
+            remove,
+            &program(&format!("i2 = Lt 0, i1\n{indent}trace 0(i2)")),
+            &program("trace 0(1)"),
         );
     }
 

@@ -132,13 +132,6 @@ impl Checker<'_> {
             BTreeMap::from_iter(owned.iter().map(|(kind, of)| (*kind, &spawned_by(of) | &spawned_by_all)));
         let spawned_by_place = Vec::from_iter(owned_by_place.iter().map(spawned_by));
         let mut summons = self.summons.clone();
-        for (team, definition) in self.rules.teams.iter_enumerated() {
-            if let Some(kept) =
-                self.campaign.kept_summons.get(&definition.name).filter(|kept| !kept.is_empty())
-            {
-                summons.entry(team).or_default().extend(kept);
-            }
-        }
         let mut ids = BTreeMap::new();
         for (((place, imposed), owned_here), spawned_here) in
             self.rules.places.iter_mut().zip(imposed_by_place).zip(&owned_by_place).zip(&spawned_by_place)

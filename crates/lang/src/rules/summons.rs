@@ -61,6 +61,11 @@ impl Checker<'_> {
         });
         self.rules.teams[team].max_units = most;
         self.rules.teams[team].has_summon_slots = slots.is_some();
+        if let Some(kept) =
+            self.campaign.kept_summons.get(&self.rules.teams[team].name).filter(|kept| !kept.is_empty())
+        {
+            self.summons.entry(team).or_default().extend(kept);
+        }
         let Some(&kind) = self.summons.get(&team).and_then(BTreeSet::first) else { return };
         let filled = slots.unwrap_or(most.unwrap_or(limits::SUMMONS).max(1));
         let room = limits::UNITS.saturating_sub(self.rules.places.len());

@@ -234,7 +234,9 @@ impl Lower<'_> {
         let tried: Vec<_> =
             candidates.iter().map(|candidate| self.evaluate_candidate(candidate, mode, at, scope)).collect();
         let weights = self.weights_at_top(&tried);
-        self.when(self.lt(0.0, self.total(&weights)), || {
+        // The passes can often settle this total, and seldom that of the weights that are left.
+        let before_ranking = self.total(&Vec::from_iter(tried.iter().map(|one| one.weight)));
+        self.when(self.lt(0.0, before_ranking), || {
             count_draw();
             let entries: Vec<_> = candidates.iter().map(|candidate| candidate.entry).collect();
             self.draw_entry(choice, &entries, &weights, scope, |at| {

@@ -53,8 +53,8 @@ impl Lower<'_> {
         } else {
             self.times(self.unit_count - 1, |earlier, _| self.roll_initiative(self.add(earlier, 1)));
         }
-        self.draw_lots();
-        self.unless(self.is_still_in_order(), || self.sort_and_shuffle());
+        let lots = self.draw_lots();
+        self.unless(self.is_still_in_order(), || self.sort_and_shuffle(lots));
         self.set_cell(Slot::Cursor, 0);
         if self.lists_pending() {
             let units = (0..self.unit_count).rev().map(|position| self.queued(position.into()));
@@ -97,13 +97,17 @@ impl Lower<'_> {
         self.rules.initiative.len() + usize::from(self.lot_bits() > 0)
     }
 
-    fn draw_lots(&self) {
-        let bits = self.lot_bits();
-        if bits == 0 {
-            return;
+    /// Returns every unit's lot in one word, the first lowest.
+    fn draw_lots(&self) -> Val {
+        match self.lot_bits() {
+            0 => Val::Int(0),
+            bits => self.draw(Draw::Below((1u64 << (bits * self.unit_count)).into())),
         }
-        let lots = self.draw(Draw::Below((1u64 << (bits * self.unit_count)).into()));
-        for place in 0..self.unit_count {
+    }
+
+    fn store_lots(&self, lots: Val) {
+        let bits = self.lot_bits();
+        for place in (0..self.unit_count).filter(|_| bits > 0) {
             let lot = self.and(self.shr(lots, bits * place), (1 << bits) - 1);
             self.store(self.slot(Slot::Initiative(1)), place, self.as_number(lot, f64::from(1 << bits)));
         }
@@ -129,7 +133,7 @@ impl Lower<'_> {
     }
 
     /// Every sort leaves ties in line order, so it does not matter to the battle which is used.
-    fn sort_and_shuffle(&self) {
+    fn sort_and_shuffle(&self, lots: Val) {
         let leader = self.var(0);
         let latest = self.var(0);
         let swap = |position| self.swap_tied(position, leader, latest);
@@ -147,16 +151,20 @@ impl Lower<'_> {
             self.set_group(&tied, &self.group(self.all_places(), |_| bits));
         };
         let by_network = || {
-            let sorted = self.sort_by_network();
-            mark_ties(&|at| {
-                self.binary(
-                    Binary::LtUnsigned,
-                    self.binary(Binary::Xor, sorted[at - 1], sorted[at]),
-                    (1 << PLACE_BITS).into(),
-                )
+            let sorted = self.sort_by_network(lots);
+            // Two that tie differ only in their places. The sign of this shows at little cost whether any are so close.
+            let closeness = sorted.windows(2).fold(Val::Int(0), |signs, pair| {
+                self.or(signs, self.sub(self.sub(pair[1], pair[0]), self.unit_count))
+            });
+            self.when(self.lt(closeness, 0), || {
+                mark_ties(&|at| {
+                    let difference = self.binary(Binary::Xor, sorted[at - 1], sorted[at]);
+                    self.binary(Binary::LtUnsigned, difference, (1 << PLACE_BITS).into())
+                })
             });
         };
         self.if_else(self.can_pack_keys(), by_network, || {
+            self.store_lots(lots);
             self.sort_by_rank();
             mark_ties(&|at| self.ties_at(at.into()));
         });
@@ -179,14 +187,13 @@ impl Lower<'_> {
     }
 
     /// Batcher's merge exchange, on integers that hold a key above a place. Returns them in order.
-    fn sort_by_network(&self) -> Vec<Val> {
+    fn sort_by_network(&self, lots: Val) -> Vec<Val> {
+        let bits = self.lot_bits() as i64;
+        let lots = self.shl(lots, PLACE_BITS);
         let pack = |(place, key): (usize, Val)| {
-            let mut key = self.unary(Unary::ToInt, key);
-            if self.lot_bits() > 0 {
-                let lot = self.unary(Unary::ToInt, self.load(self.slot(Slot::Initiative(1)), place));
-                key = self.or(self.shl(key, self.lot_bits()), lot);
-            }
-            self.sub(place, self.shl(key, PLACE_BITS))
+            let lot = self.and(self.shr(lots, bits * place as i64), ((1 << bits) - 1) << PLACE_BITS);
+            let key = self.shl(self.unary(Unary::ToInt, key), bits + PLACE_BITS);
+            self.sub(place, self.or(key, lot))
         };
         let mut packed: Vec<Val> = self.first_keys().enumerate().map(pack).collect();
         for run in (0..).map(|doublings| 1 << doublings).take_while(|run| *run < self.unit_count) {

@@ -187,11 +187,12 @@ impl Lower<'_> {
             // Places, or positions in the queue.
             let visited = if by_queue { self.all_places() } else { affected_places };
             let to_come = self.group_var(&self.fixed(visited), visited);
+            let delivered = self.empty_group_var(self.all_places());
             self.forever(|done| {
                 let candidates = candidates();
                 let later = self.get_group(&to_come);
                 let waiting = if by_queue {
-                    self.jump_unless(self.any(&candidates), done);
+                    self.jump_unless(self.any(&self.except(&candidates, &self.get_group(&delivered))), done);
                     self.positions_of(&candidates, &later)
                 } else {
                     self.both(&later, &candidates)
@@ -199,7 +200,14 @@ impl Lower<'_> {
                 self.jump_unless(self.any(&waiting), done);
                 let next = self.first(&waiting);
                 self.set_group(&to_come, &self.both(&self.fixed(visited), &self.after(next)));
-                deliver(if by_queue { self.queued(next.index) } else { next });
+                let unit = if by_queue { self.queued(next.index) } else { next };
+                if by_queue {
+                    self.set_group(
+                        &delivered,
+                        &self.union(&self.get_group(&delivered), &self.singleton(unit)),
+                    );
+                }
+                deliver(unit);
             });
         });
         self.get(cancelled)
@@ -329,6 +337,7 @@ impl Lower<'_> {
                     Owner::Status(_) if is_lost_status => self.contains(&self.fixed(possible), owner),
                     Owner::Team(_) => self.contains(&self.fixed(possible), owner),
                     Owner::Status(id) => self.is_under(owner, *id, true.into()),
+                    Owner::Kinds(_) if self.keeps_role(owner) => self.contains(&self.fixed(possible), owner),
                     Owner::Kinds(kinds) => {
                         self.by_role(owner, |role| role.is_some_and(|role| kinds.contains(&role.kind)).into())
                     }

@@ -117,18 +117,31 @@ impl Lower<'_> {
         let group = self.looped_over(group, site, scope);
         let tied = if self.is_simple(key) && group.single.is_none() {
             let key_of = |unit| self.number(key, &scope.with_it(unit));
-            let best = self.var(key_of(self.first(&group)));
-            self.unroll(&group, |unit| {
-                let so_far = self.get(best);
-                let value = key_of(unit);
-                self.set(best, if highest { self.max(so_far, value) } else { self.min(so_far, value) });
-            });
-            let best = self.get(best);
+            let best = self.best_of(highest, &group, key_of);
             self.filter(&group, |unit| self.eq(key_of(unit), best))
         } else {
             self.leaders(highest, &group, key, scope)
         };
         self.choose_when(self.any(&group), group.possible, site, || self.draw_member(&tied).index)
+    }
+
+    /// The key may be evaluated for others than the members. A branch on the best unit's fate often follows, so a few keys
+    /// are compared in pairs, which gives the answer sooner than a chain.
+    fn best_of(&self, highest: bool, group: &Group, key_of: impl Fn(Unit) -> Val) -> Val {
+        let better = |a: Val, b: Val| if highest { self.max(a, b) } else { self.min(a, b) };
+        let of_first = key_of(self.first(group));
+        if !(2..=MOST_UNROLLED).contains(&group.possible.len()) {
+            let best = self.var(of_first);
+            self.unroll(group, |unit| self.set(best, better(self.get(best), key_of(unit))));
+            return self.get(best);
+        }
+        let or_first = |unit| self.select(self.contains(group, unit), key_of(unit), of_first);
+        let mut keys = Vec::from_iter(group.possible.iter().skip(1).map(Unit::at).map(or_first));
+        keys.push(of_first);
+        while keys.len() > 1 {
+            keys = keys.chunks(2).map(|pair| better(pair[0], pair[pair.len() - 1])).collect();
+        }
+        keys[0]
     }
 
     /// Those who tie for the best key, which is evaluated once for each member.

@@ -7,7 +7,7 @@ use super::{Slot, State};
 use crate::lower::emitter::group::{Group, Unit};
 
 impl State<'_> {
-    fn keeps_role(&self, unit: Unit) -> bool {
+    pub fn keeps_role(&self, unit: Unit) -> bool {
         self.rules
             .places
             .iter_enumerated()

@@ -57,7 +57,6 @@ pub type Opcode = &'static [u8];
 
 pub const LOAD: Opcode = &[0x8b];
 pub const LOAD_SIGNED_32: Opcode = &[0x63];
-pub const LOAD_BYTE: Opcode = &[0x0f, 0xb6];
 pub const STORE: Opcode = &[0x89];
 pub const LEA: Opcode = &[0x8d];
 pub const TEST: Opcode = &[0x85];
@@ -71,7 +70,6 @@ pub const TZCNT: Opcode = &[0xf3, 0x0f, 0xbc];
 pub type Extended = (Opcode, u8);
 
 pub const STORE_CONSTANT: Extended = (&[0xc7], 0);
-pub const TEST_CONSTANT: Extended = (&[0xf7], 0);
 pub const BT_CONSTANT: Extended = (&[0x0f, 0xba], 4);
 pub const SHL: Extended = (&[0xc1], 4);
 pub const SHR: Extended = (&[0xc1], 5);
@@ -210,7 +208,11 @@ impl Assembler {
                 self.distance_to(label, immediate.len());
             }
             Rm::Memory { base, index, offset } => {
-                let (mode, size) = if i8::try_from(offset).is_ok() { (0x40, 1) } else { (0x80, 4) };
+                let (mode, size) = match i8::try_from(offset) {
+                    Ok(0) if base & 7 != RBP => (0, 0),
+                    Ok(_) => (0x40, 1),
+                    Err(_) => (0x80, 4),
+                };
                 match index.or((base & 7 == RSP).then_some((RSP, 0))) {
                     Some((index, shift)) => {
                         self.raw(&[mode | register | 4, shift << 6 | (index & 7) << 3 | base & 7])
@@ -229,6 +231,33 @@ impl Assembler {
         self.raw(&[0x48 | register >> 3 << 2 | rm.extension()]);
         self.raw(opcode);
         self.operands(register, rm, immediate);
+    }
+
+    /// An instruction on a byte or on 32 bits, which is shorter where it needs no prefix. One that writes 32 bits clears the rest.
+    fn narrow(&mut self, opcode: &[u8], register: u8, rm: Rm, is_on_byte: bool, immediate: &[u8]) {
+        let prefix = register >> 3 << 2 | rm.extension();
+        // Without a prefix, these four numbers would name the second bytes of the first four registers.
+        let needs_prefix = prefix != 0 || is_on_byte && matches!(rm, Rm::Register(RSP..=RDI));
+        self.bytes.extend(needs_prefix.then_some(0x40 | prefix));
+        self.raw(opcode);
+        self.operands(register, rm, immediate);
+    }
+
+    /// It changes the flags.
+    pub fn clear(&mut self, register: u8) {
+        self.narrow(&[(Alu::Xor as u8) << 3 | 3], register, Rm::Register(register), false, &[]);
+    }
+
+    pub fn widen_byte(&mut self, register: u8) {
+        self.narrow(&[0x0f, 0xb6], register, Rm::Register(register), true, &[]);
+    }
+
+    /// Only the flag for equality is sure to be right afterwards.
+    pub fn test_constant(&mut self, rm: Rm, mask: i32) {
+        match mask {
+            0..=0xff => self.narrow(&[0xf6], 0, rm, true, &[mask as u8]),
+            _ => self.op_with(&[0xf7], 0, rm, &mask.to_le_bytes()),
+        }
     }
 
     pub fn op(&mut self, opcode: &[u8], register: u8, rm: Rm) {
@@ -266,9 +295,11 @@ impl Assembler {
     }
 
     pub fn alu_constant(&mut self, alu: Alu, rm: Rm, constant: i32) {
-        match i8::try_from(constant) {
-            Ok(byte) => self.op_with(&[0x83], alu as u8, rm, &[byte as u8]),
-            Err(_) => self.op_with(&[0x81], alu as u8, rm, &constant.to_le_bytes()),
+        let (opcode, size) = if i8::try_from(constant).is_ok() { (0x83, 1) } else { (0x81, 4) };
+        let immediate = &constant.to_le_bytes()[..size];
+        match (alu, rm, constant) {
+            (Alu::And, Rm::Register(_), 0..) => self.narrow(&[opcode], alu as u8, rm, false, immediate),
+            _ => self.op_with(&[opcode], alu as u8, rm, immediate),
         }
     }
 
@@ -278,7 +309,7 @@ impl Assembler {
 
     /// Writes only the lowest byte of the register.
     pub fn set_if(&mut self, flag: Flag, register: u8) {
-        self.op(&[0x0f, 0x90 | flag.0], 0, Rm::Register(register));
+        self.narrow(&[0x0f, 0x90 | flag.0], 0, Rm::Register(register), true, &[]);
     }
 
     /// An instruction whose opcode holds its register.

@@ -28,6 +28,13 @@ fn word_thresholds(weights: &[Val]) -> Option<Vec<u64>> {
 impl<'a> Selector<'a> {
     pub fn draw(&mut self, draw: &Draw, only_if: Option<Predicate>) -> Temp<'a> {
         let result = match *draw {
+            Draw::Below(Val::Int(bound @ 2..)) if bound.count_ones() == 1 => {
+                let unused_bits = Operand::Constant(64 - u64::from(bound.ilog2()));
+                Temp {
+                    largest: bound as u64 - 1,
+                    ..Temp::of(self.int(IntOp::Shr, Operand::Word, unused_bits))
+                }
+            }
             Draw::Below(bound) => {
                 let Temp { operand, largest, .. } = self.temp(bound);
                 let drawn = self.int(IntOp::MulHigh, operand, Operand::Word);

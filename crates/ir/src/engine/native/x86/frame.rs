@@ -16,6 +16,8 @@ use crate::{Exit, Layout, RETURNED, Ty};
 /// and a like offset. Among the cells of a fight it is wrong often enough to cost a tenth of the time, so stores use the second.
 const MEMORY: u8 = RBX;
 const MEMORY_FOR_STORES: u8 = R13;
+/// They point this many bytes into the memory, so that twice as many cells have an offset of one byte.
+const BIAS: i32 = 128;
 /// The high and the low half of the generator's state.
 pub const RNG: [u8; 2] = [R14, R15];
 /// The registers that a function of the System V convention leaves as it found them.
@@ -36,7 +38,7 @@ fn bytes(words: usize) -> i32 {
 }
 
 fn word_of_memory(word: usize) -> Rm {
-    Rm::at(MEMORY, bytes(word))
+    Rm::at(MEMORY, bytes(word) - BIAS)
 }
 
 /// Returns the same address in the form that a store should have.
@@ -66,7 +68,7 @@ impl Shared<'_> {
         PRESERVED.into_iter().for_each(|register| code.push(register));
         [MEMORY, MEMORY_FOR_STORES]
             .into_iter()
-            .for_each(|register| code.op(LOAD, register, Rm::Register(RDI)));
+            .for_each(|register| code.op(LEA, register, Rm::at(RDI, BIAS)));
         code.op(STORE, RSI, self.caller());
         code.op(STORE, RSP, self.stack_at_entry());
         move_rng(code, LOAD);

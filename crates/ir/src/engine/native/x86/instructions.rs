@@ -135,7 +135,7 @@ impl Writer<'_> {
             (Test::Compare, ..) => self.alu(Alu::Compare, a, b),
             (Test::And, ..) if let Some(mask) = b.immediate() => {
                 let a = self.rm(a);
-                self.code.extended(TEST_CONSTANT, a, &mask.to_le_bytes())
+                self.code.test_constant(a, mask)
             }
             (Test::And, Place::Int(register), other) | (Test::And, other, Place::Int(register)) => {
                 let other = self.rm(other);
@@ -241,12 +241,12 @@ impl Writer<'_> {
             && !self.flags_show(condition, a, b)
             && ![a, b].map(|one| self.place(one)).contains(&result);
         if clears_first {
-            self.code.alu(Alu::Xor, register, Rm::Register(register));
+            self.code.clear(register);
         }
         let flag = self.test(condition, instruction);
         self.code.set_if(flag, register);
         if !clears_first {
-            self.code.op(LOAD_BYTE, register, Rm::Register(register));
+            self.code.widen_byte(register);
         }
         self.copy(result, Place::Int(register));
     }

@@ -78,6 +78,11 @@ impl<'a> Selector<'a> {
                 self.truth(comparison(op, a.ty(), self.operand(a), self.operand(b)))
             }
             Op::Binary(Binary::And, a, b) => self.and(a, b),
+            Op::Binary(Binary::Add, a, Val::Int(step)) if let Some((stored, earlier)) = self.advanced(a) => {
+                let operand =
+                    self.int(IntOp::Add, stored, Operand::Constant(step.wrapping_sub(earlier) as u64));
+                Temp { largest: largest(Binary::Add, self.temp(a).largest, step as u64), ..Temp::of(operand) }
+            }
             Op::Binary(op, a, b) if ty == Ty::Int => {
                 let [a, b] = [a, b].map(|value| self.temp(value));
                 let operand = self.on_ints(op, a.operand, b.operand);
@@ -107,7 +112,7 @@ impl<'a> Selector<'a> {
         }
     }
 
-    /// One bit of a word can be tested without a shift, and moved to the lowest place without a copy.
+    /// One bit of a word can be tested without a shift, and any field of it moved to the lowest place without a copy.
     fn and(&mut self, a: Val, b: Val) -> Temp<'a> {
         let (mut left, right) = (self.operand(a), self.operand(b));
         let mut predicate = Predicate::new(Test::And, Flag::NOT_EQUAL, left, right);
@@ -119,8 +124,14 @@ impl<'a> Selector<'a> {
                 }
                 _ => Predicate::new(Test::Bit, Flag::BELOW, word, index),
             };
-            if let Operand::Constant(_) = index {
-                left = self.int(IntOp::RotateRight, word, index);
+        }
+        if let (Some(&Op::Binary(Binary::Shr, word, Val::Int(shift @ 0..64))), Val::Int(mask)) =
+            (self.temp(a).definition, b)
+            && i64::from(mask.leading_zeros()) >= shift
+        {
+            left = self.int(IntOp::RotateRight, self.operand(word), Operand::Constant(shift as u64));
+            if mask != 1 {
+                predicate.operands[0] = left;
             }
         }
         let largest = largest(Binary::And, self.temp(a).largest, self.temp(b).largest);
@@ -192,7 +203,8 @@ impl<'a> Selector<'a> {
             Binary::Shl => IntOp::Shl,
             Binary::Shr => IntOp::Shr,
             Binary::Deposit => IntOp::Deposit,
-            Binary::Min => return self.choose(Ty::Int, comparison(Binary::Lt, Ty::Int, b, a), b, a),
+            // Both make the same comparison, so that a sort's exchange needs only one.
+            Binary::Min => return self.choose(Ty::Int, comparison(Binary::Lt, Ty::Int, a, b), a, b),
             Binary::Max => return self.choose(Ty::Int, comparison(Binary::Lt, Ty::Int, a, b), b, a),
             Binary::Mod => return self.modulo(a, b),
             Binary::External => return self.compute(Ty::Int, Operation::CallRust(Import::External), &[a, b]),

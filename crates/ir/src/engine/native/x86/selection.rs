@@ -59,6 +59,7 @@ struct Edge {
 enum Scoped {
     Masked(Operand, usize),
     Variable(usize),
+    Advanced(Operand),
 }
 
 pub struct Selector<'a> {
@@ -72,6 +73,8 @@ pub struct Selector<'a> {
     /// For a weighted draw, the predicates that its result is at most 0, at most 1, and so on.
     pub thresholds: FxHashMap<Operand, Vec<Predicate>>,
     masked: FxHashMap<(Operand, usize), Operand>,
+    /// For a value to which a constant was added before it was stored: that sum, and the constant.
+    advanced: FxHashMap<Operand, (Operand, i64)>,
     scoped: Vec<Scoped>,
     jumps: FxHashMap<Label, Vec<Edge>>,
     profiled_branches: usize,
@@ -89,6 +92,7 @@ pub fn select<'a>(function: &'a Function, program: &'a Program, largest_cells: &
         largest_in_variables: vec![None; function.vars.len()],
         thresholds: FxHashMap::default(),
         masked: FxHashMap::default(),
+        advanced: FxHashMap::default(),
         scoped: Vec::new(),
         jumps: FxHashMap::default(),
         profiled_branches: 0,
@@ -115,6 +119,11 @@ impl<'a> Selector<'a> {
     pub fn predicate(&self, value: Val) -> Predicate {
         let Temp { operand, predicate, .. } = self.temp(value);
         predicate.unwrap_or(Predicate::new(Test::Compare, Flag::NOT_EQUAL, operand, ZERO))
+    }
+
+    /// Once a clock has been advanced, a deadline is worked out from its new value, so that the old one needs no register.
+    pub fn advanced(&self, old: Val) -> Option<(Operand, i64)> {
+        self.advanced.get(&self.operand(old)).copied()
     }
 
     fn define(&mut self, result: Val, temp: Temp<'a>) {
@@ -229,6 +238,7 @@ impl<'a> Selector<'a> {
         for scoped in self.scoped.drain(outer..) {
             match scoped {
                 Scoped::Masked(index, mask) => _ = self.masked.remove(&(index, mask)),
+                Scoped::Advanced(value) => _ = self.advanced.remove(&value),
                 Scoped::Variable(var) => self.largest_in_variables[var] = None,
             }
         }
@@ -281,7 +291,14 @@ impl<'a> Selector<'a> {
             Stmt::Set(var, value) => self.assign(var.0, *value),
             Stmt::Store(array, index, value) => {
                 let (address, index) = self.cell(*array, *index);
-                self.emit(Operation::Store(address), &[index, self.operand(*value)]);
+                let Temp { operand, definition, .. } = self.temp(*value);
+                self.emit(Operation::Store(address), &[index, operand]);
+                if let Some(&Op::Binary(Binary::Add, old @ Val::Temp(..), Val::Int(step))) = definition
+                    && self.advanced(old).is_none()
+                {
+                    self.advanced.insert(self.operand(old), (operand, step));
+                    self.scoped.push(Scoped::Advanced(self.operand(old)));
+                }
             }
             Stmt::Tally(array, index, amount) => {
                 let (address, index) = self.cell(*array, *index);
