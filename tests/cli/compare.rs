@@ -83,3 +83,11 @@ fn a_comparison_that_makes_no_sense_is_refused() {
     dir.edit("a/baseline.csv", "heroes", "villains");
     dir.run("compare a fight.toml").assert_refused("a is damaged");
 }
+
+#[test]
+fn a_run_that_kept_no_battle_is_not_called_exact() {
+    let dir = Workdir::with_fight(COIN);
+    dir.run_ok("solve fight.toml --out exact");
+    dir.run_ok("run fight.toml -n 100 --where round>5 --out none");
+    dir.run_ok("compare exact none --out out").saying("exact odds against 0 battles");
+}

@@ -164,3 +164,28 @@ fn a_sweep_can_write_its_summary_alone() {
         assert_shards_make_the_whole(&dir, &format!("{line} --summary-only"));
     }
 }
+
+#[test]
+fn each_kind_of_figure_is_the_same_when_it_is_a_summary_alone() {
+    let campaign =
+        "campaign.start = 'one'\nstages.one.next = 'if won(heroes) { finish(cleared) } else { go(one) }'";
+    let of_battles = [
+        "metrics.rounds.median",
+        "metrics.left.p95",
+        "metrics.turns.sd",
+        "metrics.turns.max",
+        "histograms.rounds.5..inf.share",
+        "by_round.heroes.2.hp",
+        "units.heroes.knight.damage_taken",
+    ];
+    let of_campaigns = ["metrics.battles.median", "metrics.one.rounds.p95", "stages.one.win_rate"];
+    for (more, figures) in [("", &of_battles[..]), (campaign, &of_campaigns[..])] {
+        let dir = Workdir::with_fight(&format!("{FIGHT}\n{more}"));
+        for figure in figures {
+            let line = format!("sweep fight.toml --vary edge=1,2 -n 100 --figure {figure}");
+            dir.run_ok(&format!("{line} --out full"));
+            dir.run_ok(&format!("{line} --summary-only --out alone"));
+            assert_eq!(dir.read("alone/summary.csv"), dir.read("full/summary.csv"), "{figure}");
+        }
+    }
+}

@@ -132,10 +132,11 @@ impl Part {
         if is_detailed {
             self.detail.values.extend([ending.rounds, ending.turns].map(|count| count as f64));
             self.detail.values.extend(runner.metrics().take(self.metrics));
-            let round_history = runner.machine.cells(runner.simulator.lowered.outputs.round_history);
+            let lowered = &runner.simulator.lowered;
             let (last, history) = match &self.course {
                 Some(course) => (ending.rounds as usize - 1, &course[..]),
-                None => (ending.rounds as usize, round_history),
+                None if !lowered.has_history => return,
+                None => (ending.rounds as usize, runner.machine.cells(lowered.outputs.round_history)),
             };
             self.detail.add_history(self.totals.detail.teams, last, history);
         }

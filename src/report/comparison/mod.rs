@@ -71,11 +71,14 @@ fn sides(contrast: &Contrast) -> [String; 2] {
 
 /// Says how many battles each side played.
 fn extent(comparison: &Comparison) -> String {
-    let describe = |battles| match battles {
-        0 => "exact odds".to_owned(),
-        _ => plural(battles, comparison.paired.unwrap_or("battle")),
+    // A run whose `--where` kept no battle has no figures, and exact odds have figures without battles.
+    let describe = |side: usize| match comparison.battles[side] {
+        0 if comparison.contrasts.iter().any(|contrast| contrast.sides[side].is_some()) => {
+            "exact odds".to_owned()
+        }
+        battles => plural(battles, comparison.paired.unwrap_or("battle")),
     };
-    match comparison.battles.map(describe) {
+    match [0, 1].map(describe) {
         [a, _] if comparison.paired.is_some() => format!("the same {a} on both sides"),
         [a, b] => format!("{a} against {b}"),
     }

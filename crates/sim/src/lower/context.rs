@@ -167,6 +167,7 @@ impl<'a> Lower<'a> {
         let [outcome, rounds, turns, metrics, rollout_score, carried] =
             [Slot::Outcome, Slot::Round, Slot::TurnsBegun, Slot::Metrics, Slot::RolloutScore, Slot::Carried]
                 .map(|slot| self.slot(slot));
+        let has_history = self.options.tallies;
         let [records_history, round_history, blamed] =
             [Slot::RecordsHistory, Slot::RoundHistory, Slot::Blamed].map(|slot| self.slot(slot));
         let known_inputs = self.outcome_inputs().cloned();
@@ -186,6 +187,7 @@ impl<'a> Lower<'a> {
             has_checkpoints,
             leaves_turns_to_host,
             needs_scoring: needs_scoring.get(),
+            has_history,
             outputs: Outputs {
                 outcome,
                 rounds,

@@ -121,6 +121,8 @@ pub struct Lowered {
     pub(crate) leaves_turns_to_host: bool,
     /// Whether `SCORE` does more than write the last round of the history.
     pub(crate) needs_scoring: bool,
+    /// A program that counts nothing for the reports has no room for a history either.
+    pub(crate) has_history: bool,
     pub outputs: Outputs,
     pub(crate) prompt_layout: PromptLayout,
     pub(crate) tally_layout: TallyLayout,
