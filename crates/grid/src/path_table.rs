@@ -66,8 +66,9 @@ mod tests {
         for (columns, rows) in [(1, 1), (3, 9), (8, 4), (13, 6), (64, 64)] {
             let grid = Grid { tiling: Tiling::Square, columns, rows };
             for largest in [65_534, 65_535, NO_PATH - 1] {
-                let cost =
-                    |number: usize| if number % 5 == 0 { NO_PATH } else { largest - number as u32 + 1 };
+                let cost = |number: usize| {
+                    if number.is_multiple_of(5) { NO_PATH } else { largest - number as u32 + 1 }
+                };
                 let table = PathTable::new(grid, (0..grid.numbers()).map(cost).collect());
                 assert_eq!(matches!(table, PathTable::Tiled(_)), largest == 65_534);
                 for number in 0..2 * grid.numbers() + 64 {
